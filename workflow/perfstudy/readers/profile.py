@@ -1,0 +1,58 @@
+"""The one form that every profile takes, whichever tool collected it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal["cpu", "mpi", "gpu", "copy", "api", "io"]
+
+# Kernels, API calls and host code overlap in time, so a share is taken within one timeline.
+_TIMELINE = {"cpu": "host", "mpi": "host", "io": "host", "gpu": "device", "copy": "device", "api": "api"}
+
+
+class Unreadable(Exception):
+    """A profile cannot be read. The message names the file and the cause, in one line."""
+
+
+@dataclass(frozen=True)
+class Region:
+    """A function, loop, timer, kernel, copy or call, with the time spent in it alone."""
+
+    kind: Kind
+    name: str
+    seconds: float  # exclusive, summed over ranks and threads
+    calls: int | None = None
+    max_seconds: float | None = None  # the slowest rank's
+    by_rank: tuple[float, ...] = ()  # seconds of each rank, where the tool tells them apart
+
+
+@dataclass(frozen=True)
+class Counter:
+    """Any other figure. An empty region means the whole run.
+
+    The report knows these names, whichever reader gives them: `mpi_share` (0 to 1), `bytes_read` and
+    `bytes_written`; `gflops_per_s` and `intensity` (FLOP/byte) for a point of a roofline; and
+    `roof_gflops_per_s` and `roof_gbytes_per_s` for a roof, whose name is the region.
+    """
+
+    region: str
+    name: str
+    value: float
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Profile:
+    regions: tuple[Region, ...] = ()
+    counters: tuple[Counter, ...] = ()
+    stacks: Mapping[str, float] = field(default_factory=dict)  # "main;solve;step": exclusive seconds
+    host_seconds: float | None = None  # all host time, where the regions cover only part of it
+
+    def hotspots(self) -> list[tuple[Region, float]]:
+        """Each region with its share (0 to 1) of its timeline, the longest first."""
+        totals = dict.fromkeys(_TIMELINE.values(), 0.0)
+        for region in self.regions:
+            totals[_TIMELINE[region.kind]] += region.seconds
+        totals["host"] = max(totals["host"], self.host_seconds or 0.0)
+        ranked = sorted(self.regions, key=lambda region: (-region.seconds, region.name))
+        return [(region, region.seconds / (totals[_TIMELINE[region.kind]] or 1.0)) for region in ranked]
