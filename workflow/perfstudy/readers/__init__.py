@@ -1,26 +1,68 @@
-"""One module for each profile format, each with `VERSION` and `read(path) -> Profile`."""
+"""One module for each profile format, each with `VERSION` and `read(path) -> Profile`.
 
+Another package adds one by naming its module in the entry point group `perfstudy.readers`.
+"""
+
+import math
 import pkgutil
+from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
 
+from perfstudy.readers._files import reading
 from perfstudy.readers.profile import Counter, Profile, Region, Unreadable
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
 
 __all__ = ["Counter", "Profile", "Region", "Unreadable", "names", "read", "version"]
 
 
 def names() -> list[str]:
     """The readers that a tool file may name."""
-    modules = (module.name for module in pkgutil.iter_modules(__path__))
-    return sorted(name for name in modules if name != "profile" and not name.startswith("_"))
+    return sorted(_bundled() | _installed().names)
 
 
 def version(reader: str) -> int:
     """Rises when a reader would make something else of the same files."""
-    return int(import_module(f"{__name__}.{reader}").VERSION)
+    return int(_module(reader).VERSION)
 
 
 def read(reader: str, path: Path) -> Profile:
     """Read a folder or a single file. Raises `Unreadable`."""
-    profile: Profile = import_module(f"{__name__}.{reader}").read(path)
+    module = _module(reader)
+    with reading(path, f"{reader} output"):
+        profile: Profile = module.read(path)
+    if not profile.counters and not any(region.seconds for region in profile.regions):
+        raise Unreadable(f"{path}: {reader} collected no samples; the run may have been too short")
+    for region in profile.regions:
+        if not 0 <= region.seconds < math.inf:
+            raise Unreadable(f"{path}: {region.name[:80]} took {region.seconds} seconds, which cannot be")
+    for counter in profile.counters:
+        if not math.isfinite(counter.value):
+            raise Unreadable(f"{path}: {counter.name[:80]} is {counter.value}, which cannot be")
     return profile
+
+
+@cache
+def _bundled() -> set[str]:
+    modules = (module.name for module in pkgutil.iter_modules(__path__))
+    return {name for name in modules if name != "profile" and not name.startswith("_")}
+
+
+@cache
+def _installed() -> "EntryPoints":
+    from importlib.metadata import entry_points  # slow to import, and most commands never need it
+
+    return entry_points(group=__name__)
+
+
+def _module(reader: str) -> ModuleType:
+    if reader in _bundled():
+        return import_module(f"{__name__}.{reader}")
+    if reader not in _installed().names:
+        raise Unreadable(f'no reader is called "{reader}"; there are {", ".join(names())}')
+    module: ModuleType = _installed()[reader].load()
+    return module

@@ -1,0 +1,88 @@
+/* Preload this library to learn the time, calls and bytes of each MPI function. At MPI_Finalize every rank
+   writes $MPI_TIMER_DIR/mpi-timer.RANK.json. The clock runs from the end of MPI_Init to that moment. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <limits.h>
+#include <mpi.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+typedef unsigned long long Count;
+
+#define CALL(name, ...) CALL_##name,
+enum {
+#include "calls.h"
+    CALLS
+};
+#undef CALL
+
+#define CALL(name, ...) "MPI_" #name,
+static const char *const names[] = {
+#include "calls.h"
+};
+#undef CALL
+
+static struct { _Atomic Count calls, nanoseconds, bytes; } totals[CALLS];
+static Count started;
+/* MPI-IO and the Fortran bindings call other MPI functions. Only the outermost call counts. */
+static _Thread_local int depth;
+static _Thread_local int fortran_call = CALLS; /* the one under way, if any */
+
+static Count now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000ULL + time.tv_nsec;
+}
+
+static Count enter(void)
+{
+    depth++;
+    return now();
+}
+
+/* True if the call was counted. */
+static int leave(int call, Count entered)
+{
+    if (--depth)
+        return 0;
+    totals[call].nanoseconds += now() - entered;
+    totals[call].calls++;
+    return 1;
+}
+
+static void report(void)
+{
+    Count elapsed = now() - started;
+    if (!started)
+        return;
+    started = 0;
+
+    int rank, ranks;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    const char *folder = getenv("MPI_TIMER_DIR"), *comma = "";
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/mpi-timer.%d.json", folder ? folder : ".", rank);
+    FILE *file = fopen(path, "w");
+    if (!file) {
+        perror(path);
+        return;
+    }
+    fprintf(file, "{\"mpi_timer\": 1, \"rank\": %d, \"ranks\": %d, \"nanoseconds\": %llu, \"functions\": {",
+            rank, ranks, elapsed);
+    for (int call = 0; call < CALLS; call++)
+        if (totals[call].calls) {
+            fprintf(file, "%s\n  \"%s\": {\"calls\": %llu, \"nanoseconds\": %llu, \"bytes\": %llu}", comma, names[call],
+                    (Count)totals[call].calls, (Count)totals[call].nanoseconds, (Count)totals[call].bytes);
+            comma = ",";
+        }
+    fputs("\n}}\n", file);
+    if (fclose(file))
+        perror(path);
+}
+
+#include "c-bindings.h"
+#include "fortran-bindings.h"

@@ -1,0 +1,8 @@
+description: Time, calls and bytes of each MPI function on each rank, from the bundled PMPI library
+needs: [mpi-timer]
+# By name, not by path: LD_PRELOAD would split a path at its spaces.
+wrap: >-
+  env MPI_TIMER_DIR="$profile" LD_PRELOAD="libmpi-timer.so${LD_PRELOAD:+:$LD_PRELOAD}"
+  LD_LIBRARY_PATH="$mpi_timer_prefix/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+reader: mpi
+view: less $profile/mpi-timer.0.json

@@ -1,0 +1,59 @@
+"""Finding a profile's files, opening them, and saying what is wrong with one."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from perfstudy.readers.profile import Unreadable
+
+
+def find(path: Path, *patterns: str) -> list[Path]:
+    """The file itself, whatever its name, or all in a folder that match; rank 2 comes before rank 10."""
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise Unreadable(f"{path}: no such file or folder")
+    files = {
+        file
+        for file in path.rglob("*")
+        if any(map(file.match, patterns)) and file.is_file() and not file.name.startswith(".")
+    }
+    if not files:
+        raise Unreadable(f"{path}: holds no {' or '.join(patterns)}; the tool collected nothing")
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(file)))
+
+
+@contextmanager
+def reading(file: Path, what: str) -> Iterator[None]:
+    """Turn a failure to read `file` into `Unreadable`. A reader's own ValueError gives the cause."""
+    try:
+        if file.is_file() and not file.stat().st_size:
+            raise Unreadable(f"{file}: the file is empty")
+        yield
+    except Unreadable:
+        raise
+    except OSError as error:
+        raise Unreadable(f"{file}: {error.strerror or _one_line(error)}") from error
+    except Exception as error:  # on damaged bytes, parsers and other people's libraries raise anything
+        cause = _one_line(error)
+        if type(error) is KeyError:
+            cause = f"{cause} is missing"
+        elif type(error) is not ValueError:
+            cause = f"it is cut short, damaged or of another format ({cause})"
+        raise Unreadable(f"{file}: cannot be read as {what}: {cause}") from error
+
+
+def open_text(file: Path) -> TextIO:
+    """Symbol names and a program's own output come in any encoding, and must not spoil the figures."""
+    return file.open(encoding="utf-8-sig", errors="replace")
+
+
+def text(file: Path) -> str:
+    with open_text(file) as stream:
+        return stream.read()
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split())[:300] or type(error).__name__

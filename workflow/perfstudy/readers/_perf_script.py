@@ -1,0 +1,75 @@
+"""The samples in the text that `perf script` prints."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from perfstudy.readers.profile import Kind
+
+# Command, thread, [CPU], time, period, event; then the one frame of a sample without a stack.
+_SAMPLE = re.compile(
+    r" *+\S.{0,31}? ++(?:-?\d++/)?(?P<thread>-?\d++) ++(?:\[\d++\] ++)?(?:(?P<time>\d++\.\d++): ++)?"
+    r"(?P<period>\d++)(?: ++(?P<event>\S+):(?= |$))?(?: ++[0-9a-f]++ (?P<frame>.*)| *+)$"
+)
+_MPI_CALL = re.compile(r"P?MPI_([A-Z][a-z][a-z_0-9]*)$")
+_MPI_FORTRAN_CALL = re.compile(r"[op]?mpi_([a-z_]{1,40}?)(?:_f08(?:ts)?_|_f|__?)$")
+_MPI_LIBRARY = re.compile(r"lib(mpi|open-pal|uc[mpst]\b|fabric|psm)|mca_")
+
+
+class Frame(NamedTuple):
+    name: str
+    kind: Kind
+
+
+Stack = tuple[Frame, ...]  # from the root
+
+
+class Sample(NamedTuple):
+    thread: str
+    time: float | None
+    period: int
+    event: str | None
+    stack: Stack
+
+
+def samples(lines: Iterable[str]) -> Iterator[Sample]:
+    head, frames = None, list[Frame]()
+    for number, line in enumerate(chain(lines, ["\n"]), 1):
+        if number == 1 and line.startswith("PERFILE"):
+            raise ValueError("this is the raw data; read the output of `perf script -i FILE`")
+        if line[-1] not in "\n)":
+            raise ValueError(f"it stops in the middle of line {number}")
+        if head and line[0] == "\t":
+            frames.append(_frame(line.lstrip().partition(" ")[2]))
+            continue
+        if head:
+            time = float(head["time"]) if head["time"] else None
+            stack = _up_to_mpi(frames[::-1] or [_frame(head["frame"] or "")])
+            yield Sample(head["thread"], time, int(head["period"]), head["event"], stack)
+        head, frames = None, []
+        if line.strip() and line[0] != "#" and not (head := _SAMPLE.match(line)):
+            raise ValueError(f"line {number} is no sample with a thread and a period: {line[:60]!r}")
+
+
+def _up_to_mpi(frames: list[Frame]) -> Stack:
+    """End the stack at the MPI call, or else where it enters the library, whose insides are its own affair."""
+    inside = [depth for depth, frame in enumerate(frames) if frame.kind == "mpi"]
+    calls = [depth for depth in inside if frames[depth].name.startswith("MPI_")]
+    return tuple(frames[: (calls or inside or [len(frames)])[0] + 1])
+
+
+@lru_cache(maxsize=1 << 16)
+def _frame(text: str) -> Frame:
+    """From `symbol+0x1f (library)`."""
+    symbol, library = text.strip(), ""
+    if (start := max(symbol.rfind(opening) for opening in (" (/", " ([", " (inlined)"))) >= 0:
+        symbol, library = symbol[:start], symbol[start + 2 : -1].rpartition("/")[2]
+    symbol = symbol.partition("+0x")[0].partition("@")[0]
+    in_mpi = bool(_MPI_LIBRARY.match(library))
+    if call := _MPI_CALL.match(symbol) or (in_mpi and _MPI_FORTRAN_CALL.match(symbol)):
+        return Frame(f"MPI_{call[1].capitalize()}", "mpi")
+    if symbol in ("", "[unknown]"):
+        symbol = f"[{library.strip('[]') or 'unknown'}]"
+    return Frame(symbol, "mpi" if in_mpi else "cpu")

@@ -1,0 +1,42 @@
+"""The flat profile that `gprof` prints, one file for each rank."""
+
+import re
+from pathlib import Path
+
+from perfstudy.readers._files import find, reading, text
+from perfstudy.readers._tally import Tally
+from perfstudy.readers.profile import Profile
+
+VERSION = 1
+
+_HEADER = re.compile(r"^ *time +seconds +seconds +calls .*name *\n", re.MULTILINE)
+# Percent, cumulative seconds, own seconds; calls and two times per call, if built with -pg; name.
+_ROW = re.compile(r" *([\d.]+) +[\d.]+ +([\d.]+) +(?:(\d+) +[\d.]+ +[\d.]+ +)?([^\d\s].*)")
+
+
+def read(path: Path) -> Profile:
+    tally = Tally()
+    for file in find(path, "*.txt", "*.gprof"):
+        with reading(file, "gprof's flat profile"):
+            for _, seconds, calls, name in _rows(text(file)):
+                tally.add("cpu", name.strip(), float(seconds), int(calls) if calls else None, rank=file)
+    return tally.profile()
+
+
+def _rows(listing: str) -> list[tuple[str, ...]]:
+    if listing.startswith("gmon"):
+        raise ValueError("this is the raw data; read the output of `gprof -b -p PROGRAM FILE`")
+    header = _HEADER.search(listing)
+    if not header:
+        raise ValueError('it has no table headed "time seconds seconds calls"')
+    rows = []
+    for line in listing[header.end() :].split("\n"):
+        if not line.strip():
+            break
+        if not (row := _ROW.fullmatch(line)):
+            raise ValueError(f"this row is damaged: {line[:80]!r}")
+        rows.append(row.groups(""))
+    percent = sum(float(row[0]) for row in rows)
+    if 0 < percent < 99 - 0.005 * len(rows):  # each row is rounded
+        raise ValueError(f"its rows add up to {percent:.0f} %, so it is cut short")
+    return rows

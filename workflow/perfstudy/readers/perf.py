@@ -1,0 +1,97 @@
+"""What `perf script` prints, with or without call stacks; one file for each rank."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from perfstudy.readers._files import find, open_text, reading
+from perfstudy.readers._perf_script import Frame, Sample, Stack, samples
+from perfstudy.readers._tally import Tally
+from perfstudy.readers.profile import Profile
+
+VERSION = 1
+
+_ASLEEP = 0.02  # seconds without a sample, after which a thread outside MPI is taken to have slept
+
+
+@dataclass
+class _Thread:
+    """A thread's wall time between MPI_Init and MPI_Finalize, and the part of it inside MPI.
+
+    Samples alone understate that part: a waiting rank polls through system calls, which perf may not
+    sample for an ordinary user. So all the time between two samples inside MPI counts.
+    """
+
+    last: float
+    elapsed: float = 0.0
+    in_mpi: float = 0.0
+    was_in_mpi: bool = False
+    calls_mpi: bool = False
+    finalized: bool = False
+    gaps: list[float] = field(default_factory=list)  # the first few
+
+    def see(self, time: float, leaf: Frame) -> None:
+        gap, self.last = max(0.0, time - self.last), time
+        if gap and len(self.gaps) < 1000:
+            self.gaps.append(gap)
+        if self.finalized:
+            return
+        self.elapsed += gap
+        self.finalized = leaf.name == "MPI_Finalize"
+        self.calls_mpi |= leaf.name.startswith("MPI_")
+        inside = leaf.kind == "mpi" and not self.finalized
+        if leaf.name.startswith("MPI_Init"):
+            self.elapsed, self.in_mpi, inside = 0.0, 0.0, False
+        elif inside:
+            self.in_mpi += gap if self.was_in_mpi else min(gap, _ASLEEP)
+        self.was_in_mpi = inside
+
+
+def read(path: Path) -> Profile:
+    tally, callers = Tally(), list[_Thread]()
+    files = find(path, "*.stacks", "*.perf", "*.script", "*.txt")
+    for file in [file for file in files if file.suffix == ".stacks"] or files:
+        with reading(file, "the output of `perf script`"), open_text(file) as lines:
+            callers += (thread for thread in _read_rank(samples(lines), tally, file) if thread.calls_mpi)
+    if elapsed := sum(thread.elapsed for thread in callers):
+        tally.count("", "mpi_share", sum(thread.in_mpi for thread in callers) / elapsed)
+    else:
+        tally.count_mpi_share()
+    return tally.profile()
+
+
+def _read_rank(recorded: Iterable[Sample], tally: Tally, rank: Path) -> Iterable[_Thread]:
+    periods: dict[Stack, int] = defaultdict(int)
+    threads: dict[str, _Thread] = {}
+    previous: dict[str, Stack] = {}
+    event, count = None, 0
+    for sample in recorded:
+        event = event or sample.event
+        if sample.event != event:  # a second event would count the same time again
+            continue
+        stack = previous[sample.thread] = _mended(sample.stack, previous.get(sample.thread))
+        periods[stack] += sample.period
+        count += 1
+        if sample.time is not None:
+            threads.setdefault(sample.thread, _Thread(sample.time)).see(sample.time, stack[-1])
+
+    if event is None or "-clock" in event:
+        scale = 1e-9
+    elif gaps := [gap for thread in threads.values() for gap in thread.gaps]:
+        scale = statistics.median(gaps) * count / sum(periods.values())  # cycles, at a steady sample rate
+    else:
+        raise ValueError(f"its samples count {event} and have no times; record with `-e cpu-clock`")
+    while periods:
+        stack, period = periods.popitem()
+        tally.add(stack[-1].kind, stack[-1].name, period * scale, rank=rank)
+        tally.stack((frame.name for frame in stack), period * scale)
+    return threads.values()
+
+
+def _mended(stack: Stack, previous: Stack | None) -> Stack:
+    """After an exec, perf often fails to unwind out of sched_yield, where MPI libraries wait."""
+    if previous and previous[-1].kind == "mpi" and len(stack) <= 2 and stack[-1].name.endswith("sched_yield"):
+        return previous
+    return stack
