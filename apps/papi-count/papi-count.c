@@ -5,6 +5,7 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <math.h>
 #include <papi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -106,7 +107,7 @@ static void run(const struct test *test) {
   must(PAPI_stop(events, &ignored), test);
 
   printf("%s: counted %lld, expected %.0f\n", test->event, counted, expected);
-  printf("Counted over expected: %.5f\n", counted / expected);
+  printf("Off by %.3f %%\n", 100 * fabs(counted / expected - 1));
   printf("One read takes %.1f ns\n", read_time);
 }
 
