@@ -17,3 +17,7 @@ conflicts:
     severity: warning
     why: gprof charges an OpenMP region to whatever function precedes it in the executable. Use perf.
     source: seen with GCC 16 and binutils 2.40
+  - module: darshan-runtime
+    fix: unload
+    why: Darshan intercepts MPI and I/O calls in every program, which disturbs other profilers
+    source: https://github.com/olcf/olcf-user-docs/blob/master/data/index.rst

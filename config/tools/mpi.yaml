@@ -6,3 +6,8 @@ wrap: >-
   LD_LIBRARY_PATH="$mpi_timer_prefix/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 reader: mpi
 view: less $profile/mpi-timer.0.json
+conflicts:
+  - module: darshan-runtime
+    fix: unload
+    why: Darshan intercepts MPI and I/O calls in every program, which disturbs other profilers
+    source: https://github.com/olcf/olcf-user-docs/blob/master/data/index.rst

@@ -16,3 +16,8 @@ process: |
   done
 reader: perf
 view: perf report -i $profile/perf.0.data
+conflicts:
+  - module: darshan-runtime
+    fix: unload
+    why: Darshan intercepts MPI and I/O calls in every program, which disturbs other profilers
+    source: https://github.com/olcf/olcf-user-docs/blob/master/data/index.rst

@@ -25,6 +25,17 @@ def find(path: Path, *patterns: str) -> list[Path]:
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(file)))
 
 
+def find_one(path: Path, *patterns: str) -> Path:
+    """For a format that describes a whole run in one file. An earlier pattern is preferred."""
+    files = find(path, *patterns)
+    for pattern in patterns:
+        files = [file for file in files if file.match(pattern)] or files
+    if len(files) > 1:
+        found = ", ".join(str(file.relative_to(path)) for file in files[:3])
+        raise Unreadable(f"{path}: holds more than one profile ({found}); name one of them")
+    return files[0]
+
+
 @contextmanager
 def reading(file: Path, what: str) -> Iterator[None]:
     """Turn a failure to read `file` into `Unreadable`. A reader's own ValueError gives the cause."""
@@ -53,6 +64,17 @@ def open_text(file: Path) -> TextIO:
 def text(file: Path) -> str:
     with open_text(file) as stream:
         return stream.read()
+
+
+def head(file: Path, size: int = 16) -> bytes:
+    with file.open("rb") as stream:
+        return stream.read(size)
+
+
+def require_whole(percentages: list[float], rounding: float) -> None:
+    """A table that lost its last rows looks sound, but for this."""
+    if 0 < sum(percentages) < 99 - rounding * len(percentages):
+        raise ValueError(f"its rows add up to {sum(percentages):.0f} %, so it is cut short")
 
 
 def _one_line(error: Exception) -> str:

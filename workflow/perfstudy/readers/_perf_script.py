@@ -54,7 +54,7 @@ def samples(lines: Iterable[str]) -> Iterator[Sample]:
 
 
 def _up_to_mpi(frames: list[Frame]) -> Stack:
-    """End the stack at the MPI call, or else where it enters the library, whose insides are its own affair."""
+    """End the stack at the MPI call, or else where it enters the library, whose insides are no help."""
     inside = [depth for depth, frame in enumerate(frames) if frame.kind == "mpi"]
     calls = [depth for depth in inside if frames[depth].name.startswith("MPI_")]
     return tuple(frames[: (calls or inside or [len(frames)])[0] + 1])

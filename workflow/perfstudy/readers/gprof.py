@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from perfstudy.readers._files import find, reading, text
+from perfstudy.readers._files import find, reading, require_whole, text
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Profile
 
@@ -36,7 +36,5 @@ def _rows(listing: str) -> list[tuple[str, ...]]:
         if not (row := _ROW.fullmatch(line)):
             raise ValueError(f"this row is damaged: {line[:80]!r}")
         rows.append(row.groups(""))
-    percent = sum(float(row[0]) for row in rows)
-    if 0 < percent < 99 - 0.005 * len(rows):  # each row is rounded
-        raise ValueError(f"its rows add up to {percent:.0f} %, so it is cut short")
+    require_whole([float(row[0]) for row in rows], rounding=0.005)
     return rows

@@ -46,13 +46,15 @@ class Profile:
     regions: tuple[Region, ...] = ()
     counters: tuple[Counter, ...] = ()
     stacks: Mapping[str, float] = field(default_factory=dict)  # "main;solve;step": exclusive seconds
-    host_seconds: float | None = None  # all host time, where the regions cover only part of it
+    host_seconds: float | None = None  # all host time, where the regions cover only part of it or overlap
 
     def hotspots(self) -> list[tuple[Region, float]]:
         """Each region with its share (0 to 1) of its timeline, the longest first."""
         totals = dict.fromkeys(_TIMELINE.values(), 0.0)
         for region in self.regions:
             totals[_TIMELINE[region.kind]] += region.seconds
-        totals["host"] = max(totals["host"], self.host_seconds or 0.0)
+        totals["host"] = self.host_seconds or totals["host"]
         ranked = sorted(self.regions, key=lambda region: (-region.seconds, region.name))
-        return [(region, region.seconds / (totals[_TIMELINE[region.kind]] or 1.0)) for region in ranked]
+        return [
+            (region, min(1.0, region.seconds / (totals[_TIMELINE[region.kind]] or 1.0))) for region in ranked
+        ]

@@ -1,0 +1,30 @@
+"""Print the sums of a Darshan log as JSON. A program, since a damaged log can crash the C library."""
+
+import json
+import sys
+from collections import defaultdict
+from typing import Any
+
+
+def totals(file: str) -> dict[str, Any]:
+    from darshan.backend import cffi_backend as backend
+
+    log = backend.log_open(file)
+    if not log["handle"]:
+        sys.exit("Error: its header is damaged")
+    job = backend.log_get_job(log)
+    modules = {}
+    for module in ("POSIX", "STDIO", "MPI-IO"):
+        sums: dict[str, float] = defaultdict(float)
+        while record := backend.log_get_generic_record(log, module, dtype="dict"):
+            for name, value in (record["counters"] | record["fcounters"]).items():
+                sums[name.partition("_")[2]] += max(0, float(value))  # -1 stands for "not measured"
+        if sums:
+            modules[module] = sums
+    listed = backend.log_get_modules(log).values()
+    partial = any(module["partial_flag"] for module in listed)
+    return {"ranks": job["nprocs"], "seconds": job["run_time"], "modules": modules, "partial": partial}
+
+
+if __name__ == "__main__":
+    print(json.dumps(totals(sys.argv[1])))

@@ -1,0 +1,55 @@
+"""What the two ROCm profilers share: the statistics table and the hardware counters."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from perfstudy.readers._csv import rows
+from perfstudy.readers._files import require_whole
+from perfstudy.readers._tally import Tally
+from perfstudy.readers.profile import Kind
+
+# Raw counts add up over dispatches. The other names are derived ratios, such as VALUBusy.
+_COUNT = re.compile(r"[A-Z0-9]+_|(FetchSize|WriteSize|Wavefronts)$")
+_INSTRUCTION = re.compile(r"SQ_INSTS_VALU_(ADD|MUL|TRANS|FMA|MFMA_MOPS)_B?F\d+")
+_FLOPS = {"ADD": 64, "MUL": 64, "TRANS": 64, "FMA": 128, "MFMA_MOPS": 512}  # a wavefront has 64 lanes
+
+
+def statistics(file: Path) -> Iterator[tuple[str, float, int]]:
+    """Name, seconds and calls."""
+    percentages = []
+    for row in rows(file, "TotalDurationNs"):
+        percentages.append(row.number("Percentage"))
+        yield row.text("Name"), row.number("TotalDurationNs") / 1e9, row.integer("Calls")
+    require_whole(percentages, rounding=0.005)
+
+
+def kind_by_name(name: str) -> Kind:
+    """For a file whose own name does not say what it lists."""
+    if re.match(r"Copy[A-Z]|MEMORY_COPY", name):
+        return "copy"
+    return "api" if re.fullmatch(r"(__)?hip[A-Z]\w+|hsa_\w+|\w+_API|(SCRATCH_)?MEMORY_\w+", name) else "gpu"
+
+
+def add_counters(tally: Tally, readings: Iterable[tuple[str, str, float]]) -> None:
+    """From (kernel, counter, value), once the kernels' times are in the tally."""
+    totals: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for kernel, counter, value in readings:
+        (tally.count if _COUNT.match(counter) else tally.average)(kernel, counter, value)
+        totals[kernel][counter] += value
+    seconds = {region.name: region.seconds for region in tally.profile().regions}
+    for kernel, counts in totals.items():
+        flops = [
+            _FLOPS[op[1]] * count for name, count in counts.items() if (op := _INSTRUCTION.fullmatch(name))
+        ]
+        if flops:
+            tally.roofline_point(kernel, sum(flops), _bytes_moved(counts), seconds.get(kernel, 0.0))
+
+
+def _bytes_moved(counts: dict[str, float]) -> float:
+    """Between the L2 cache and memory. A request is for 32 or 64 bytes."""
+    if kilobytes := sum(counts[name] for name in ("FETCH_SIZE", "WRITE_SIZE", "FetchSize", "WriteSize")):
+        return kilobytes * 1024
+    read = 64 * counts["TCC_EA_RDREQ_sum"] - 32 * counts["TCC_EA_RDREQ_32B_sum"]
+    return read + 32 * counts["TCC_EA_WRREQ_sum"] + 32 * counts["TCC_EA_WRREQ_64B_sum"]

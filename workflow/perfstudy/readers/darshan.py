@@ -1,0 +1,63 @@
+"""Darshan logs, through Darshan's own library."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from perfstudy.readers._files import find, head, reading
+from perfstudy.readers._tally import Tally
+from perfstudy.readers.profile import Profile
+
+VERSION = 1
+
+_MAGIC = 6567223
+_TIME_LIMIT = 600  # seconds
+_OPERATIONS = {
+    "read": ("F_READ_TIME", "READS"),
+    "write": ("F_WRITE_TIME", "WRITES"),
+    "metadata": ("F_META_TIME", ""),
+}
+
+
+def read(path: Path) -> Profile:
+    tally, host_seconds = Tally(), 0.0
+    for file in find(path, "*.darshan"):
+        with reading(file, "a Darshan log"):
+            log = _totals(file)
+        host_seconds += log["seconds"] * log["ranks"]
+        tally.count("", "ranks", log["ranks"])
+        tally.average("", "run_time", log["seconds"], "s")
+        if log["partial"]:
+            tally.count("", "logs_missing_files", 1)
+        for module, sums in log["modules"].items():
+            _add_module(module, sums, tally)
+    if not tally.seconds("io"):
+        raise ValueError("Darshan recorded no I/O")
+    return tally.profile(max(host_seconds, tally.seconds("io")))
+
+
+def _add_module(module: str, sums: dict[str, float], tally: Tally) -> None:
+    passes_on = module == "MPI-IO"  # to POSIX, where the same bytes and time are counted again
+    for region in [module] if passes_on else [module, ""]:
+        tally.count(region, "bytes_read", sums["BYTES_READ"], "B")
+        tally.count(region, "bytes_written", sums["BYTES_WRITTEN"], "B")
+    for operation, (time, calls) in _OPERATIONS.items():
+        if passes_on:
+            tally.count(f"{module} {operation}", "inclusive_seconds", sums[time], "s")
+        elif sums[time]:
+            tally.add("io", f"{module} {operation}", sums[time], int(sums[calls]) if calls else None)
+
+
+def _totals(file: Path) -> Any:
+    if head(file)[8:] not in (_MAGIC.to_bytes(8, "little"), _MAGIC.to_bytes(8, "big")):
+        raise ValueError("it does not start like one")
+    # With -P, this folder's darshan.py does not shadow the library.
+    command = [sys.executable, "-P", str(Path(__file__).with_name("_darshan_totals.py")), str(file)]
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_TIME_LIMIT)
+    # The library reports a record that it cannot read only in words, and then as the end of the log.
+    errors = [line for line in result.stderr.splitlines() if "Error" in line]
+    if result.returncode or errors:
+        raise ValueError(f"it is cut short or damaged ({errors[0] if errors else 'the library crashed'})")
+    return json.loads(result.stdout)

@@ -1,0 +1,99 @@
+"""The database that hpcprof has written since release 2022.10, with every thread and GPU stream."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from perfstudy.readers import _hpctoolkit_db as db
+from perfstudy.readers._files import find_one, reading
+from perfstudy.readers._tally import CallPath, Tally, host_kind
+from perfstudy.readers.profile import Kind, Profile, Unreadable
+
+VERSION = 1
+
+_WHAT = "part of an HPCToolkit database"
+_CLOCKS = {
+    "CPUTIME (sec)": 1.0,
+    "REALTIME (sec)": 1.0,
+    "task-clock": 1e-9,
+    "cpu-clock": 1e-9,
+}  # the best first
+_DEVICE: dict[str, Kind] = {"GKER (sec)": "gpu", "GXCOPY (sec)": "copy", "GMSET (sec)": "copy"}
+_GPU_METRIC = re.compile(r"G[A-Z]+[: ]")
+_NOISE = 1e-9  # of a thread's total: what subtracting children from their caller can leave behind
+
+Own = dict[tuple[str, db.Frame], dict[int, float]]  # exclusive values by metric and frame, then by rank
+
+
+def read(path: Path) -> Profile:
+    folder = _database(path)
+    with reading(folder / "meta.db", _WHAT):
+        meta = db.File(folder / "meta.db", "meta")
+        metrics, frames = db.inclusive_metrics(meta), db.frames(meta)
+    with reading(folder / "profile.db", _WHAT):
+        own, threads = _exclusive(db.File(folder / "profile.db", "prof"), metrics, frames)
+    if not own:
+        raise Unreadable(f"{folder}: hpcrun collected no samples; the run may have been too short")
+
+    tally = Tally()
+    measured = {metric.removeprefix("perf::"): metric for metric, _ in own}
+    clock, scale = next(
+        ((measured[name], scale) for name, scale in _CLOCKS.items() if name in measured), ("", 0)
+    )
+    for (metric, frame), by_rank in own.items():
+        total = sum(by_rank.values())
+        tally.count("", metric, total)
+        if metric == clock or metric in _DEVICE:
+            calls = _call_path(frame)
+            kind = _DEVICE.get(metric) or ("mpi" if "mpi" in map(host_kind, calls) else "cpu")
+            for rank, value in by_rank.items():
+                tally.add(kind, frame.name, value * (1 if metric in _DEVICE else scale), rank=rank)
+            if metric == clock or not clock:
+                tally.stack(calls, total * (scale or 1))
+        elif not _GPU_METRIC.match(metric):
+            tally.count(frame.name, metric, total)
+    tally.count("", "thread_profiles", threads)
+    tally.count_mpi_share()
+    return tally.profile()
+
+
+def _database(path: Path) -> Path:
+    if any(path.glob("*.hpcrun")) and not any(path.rglob("meta.db")):
+        raise Unreadable(f"{path}: these are raw measurements; run hpcstruct and hpcprof on them first")
+    file = find_one(path, "meta.db", "experiment.xml")
+    if file.suffix in (".xml", ".metric-db"):
+        raise Unreadable(
+            f"{file}: this is the XML database of HPCToolkit before 2022.10; "
+            "run a newer hpcprof on the measurements"
+        )
+    if file.suffix != ".db":
+        raise Unreadable(f"{file}: not an HPCToolkit database, which is a folder with meta.db and profile.db")
+    return file.parent
+
+
+def _exclusive(profiles: db.File, metrics: dict[int, str], frames: dict[int, db.Frame]) -> tuple[Own, int]:
+    own: Own = defaultdict(lambda: defaultdict(float))
+    count = 0
+    for rank, values in db.threads(profiles):
+        count += 1
+        thread: dict[tuple[str, db.Frame], float] = defaultdict(float)
+        totals: dict[str, float] = defaultdict(float)
+        for context, metric_id, value in values:
+            if (metric := metrics.get(metric_id)) and (frame := frames.get(context)):
+                thread[metric, frame] += value
+                if frame.caller:
+                    thread[metric, frame.caller] -= value
+                else:
+                    totals[metric] += value
+        for (metric, frame), value in thread.items():
+            if value > _NOISE * totals[metric]:
+                own[metric, frame][rank] += value
+    return own, count
+
+
+def _call_path(frame: db.Frame | None) -> CallPath:
+    names = []
+    while frame:
+        names.append(frame.name)
+        frame = frame.caller
+    return tuple(reversed(names))

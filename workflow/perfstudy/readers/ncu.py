@@ -1,0 +1,120 @@
+"""What `ncu --csv` prints: a row for each metric (the details page) or for each launch (the raw page)."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, groupby
+from pathlib import Path
+
+from perfstudy.readers._csv import is_number, rows
+from perfstudy.readers._files import find, head, reading
+from perfstudy.readers._tally import Tally
+from perfstudy.readers.profile import Profile
+
+VERSION = 1
+
+Metrics = dict[tuple[str, str], float]  # of one launch, by name and base unit
+
+_UNIT = re.compile(r"([numKMGT]?)(second|s|byte|hz|Hz)")
+_PREFIX = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+_BASE = {"second": "s", "s": "s", "byte": "B", "hz": "Hz", "Hz": "Hz"}
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+_OPERATION = re.compile(r"sm(?:sp)?__sass_thread_inst_executed_op_([dfh](?:add|mul|fma))_pred_on\.sum(.*)")
+_PER_UNIT = re.compile(r"\.(avg(?!\.pct)|min|max)\b")  # of little use beside the sum
+_NOT_ABOUT_THE_KERNEL = ("device__", "numa__", "nvlink__", "c2clink__", "profiler__")
+
+
+@dataclass
+class _Work:
+    flops: float | None = None
+    moved: float = 0.0
+    seconds: float = 0.0
+
+
+def read(path: Path) -> Profile:
+    tally, kernels = Tally(), defaultdict[str, _Work](_Work)
+    for file in find(path, "*.csv"):
+        with reading(file, "the output of `ncu --csv`"):
+            if head(file).startswith(b"NVR"):
+                raise ValueError("this is the raw data; read the output of `ncu --csv --page raw -i FILE`")
+            for kernel, metrics in _launches(file):
+                _add_launch(tally, kernel, metrics, kernels[kernel], file)
+    for kernel, work in kernels.items():
+        if work.flops is not None:
+            tally.roofline_point(kernel, work.flops, work.moved, work.seconds)
+        elif work.moved:
+            tally.count(kernel, "bytes", work.moved, "B")
+    return tally.profile()
+
+
+def _launches(file: Path) -> Iterator[tuple[str, Metrics]]:
+    table = (row for row in rows(file, "Kernel Name", ragged=True) if not row.cells[0].startswith("=="))
+    if (first := next(table, None)) is None:
+        return
+    if "Metric Name" in first:
+        for _, group in groupby(chain([first], table), lambda row: row.text("ID")):
+            launch = list(group)
+            cells = (map(row.get, ("Metric Name", "Metric Unit", "Metric Value")) for row in launch)
+            yield launch[0].text("Kernel Name"), _metrics(cells)
+    elif first.get("ID"):
+        raise ValueError("the row of units under the header is missing")
+    else:
+        names = [name for name in first.header if "__" in name]
+        for row in table:
+            yield row.text("Kernel Name"), _metrics((name, first.get(name), row.get(name)) for name in names)
+
+
+def _metrics(cells: Iterable[Iterable[str]]) -> Metrics:
+    metrics = {}
+    for name, unit, cell in cells:
+        if "," in cell and not cell.strip("0123456789.,") and not _THOUSANDS.fullmatch(cell):
+            raise ValueError(f'{name} is "{cell}", with a decimal comma; run ncu with LC_ALL=C')
+        if is_number(number := cell.replace(",", "")) and not name.startswith(_NOT_ABOUT_THE_KERNEL):
+            base, scale = _base_unit(unit)
+            metrics[name, base] = float(number) * scale
+    return metrics
+
+
+def _base_unit(unit: str) -> tuple[str, float]:
+    """`Gbyte/second` is 1e9 `B/s`."""
+    parts, scale = unit.split("/"), 1.0
+    for index, part in enumerate(parts):
+        if scaled := _UNIT.fullmatch(part):
+            scale *= _PREFIX[scaled[1]] ** (-1 if index else 1)
+            parts[index] = _BASE[scaled[2]]
+    return "/".join(parts), scale
+
+
+def _add_launch(tally: Tally, kernel: str, metrics: Metrics, work: _Work, rank: Path) -> None:
+    values = {name: value for (name, _), value in metrics.items()}
+    seconds = values.get("gpu__time_duration.sum", values.get("Duration", 0.0))
+    if seconds:
+        tally.add("gpu", kernel, seconds, 1, rank=rank)
+    tally.count(kernel, "launches", 1)
+    for (name, unit), value in metrics.items():
+        if name.endswith(".sum"):
+            tally.count(kernel, name, value, unit)
+        elif not _PER_UNIT.search(name) or _PER_UNIT.sub(".sum", name) not in values:
+            tally.average(kernel, name, value, unit, weight=seconds or 1.0)
+
+    work.seconds += seconds
+    work.moved += (
+        values.get("dram__bytes.sum")
+        or values.get("dram__bytes_read.sum", 0) + values.get("dram__bytes_write.sum", 0)
+        or values.get("dram__bytes.sum.per_second", metrics.get(("Memory Throughput", "B/s"), 0)) * seconds
+    )
+    if operations := _operations(values, seconds):
+        work.flops = (work.flops or 0) + sum(
+            count * (2 if "fma" in op else 1) for op, count in operations.items()
+        )
+
+
+def _operations(values: dict[str, float], seconds: float) -> dict[str, float]:
+    """Instructions by type. The roofline sections of `--set full` give them for each cycle only."""
+    cycles = values.get("smsp__cycles_elapsed.avg.per_second", 0) * seconds
+    found = [(match, value) for name, value in values.items() if (match := _OPERATION.fullmatch(name))]
+    rates = {
+        match[1]: value * cycles for match, value in found if cycles and match[2] == ".per_cycle_elapsed"
+    }
+    return rates | {match[1]: value for match, value in found if not match[2]}

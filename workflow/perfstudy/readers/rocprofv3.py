@@ -1,0 +1,110 @@
+"""The CSV files of rocprofv3, named NAME_DOMAIN_stats.csv and so on, with one NAME for each rank."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from perfstudy.readers import _rocm
+from perfstudy.readers._csv import rows
+from perfstudy.readers._files import find, head, reading
+from perfstudy.readers._tally import Tally
+from perfstudy.readers.profile import Kind, Profile, Unreadable
+
+VERSION = 1
+
+_WHAT = "a rocprofv3 table"
+_MAIN: dict[str, Kind] = {"kernel": "gpu", "memory_copy": "copy", "hip_api": "api"}
+_DOMAIN = re.compile(
+    r"(kernel|memory_copy|memory_allocation|scratch_memory|(?:hip|hsa|marker|rccl)_api|domain)_(?:stats|trace)$"
+    r"|counter_collection$|agent_info$"
+)
+_FORMS = ("TotalDurationNs", "Counter_Name", "Agent_Type", "Start_Timestamp")  # by the column that tells each
+
+
+@dataclass(frozen=True)
+class _Table:
+    file: Path
+    rank: Path
+    domain: str | None
+    form: str | None  # None without rows
+
+
+def read(path: Path) -> Profile:
+    tables = [_table(file) for file in find(path, "*.csv", "*_results.db") if path.is_file() or _wanted(file)]
+    tally, timed = Tally(), _timed(tables)
+    has_main = any(table.domain in _MAIN for table in timed)
+    for table in timed:
+        with reading(table.file, _WHAT):
+            for name, seconds, calls in _times(table):
+                if kind := _MAIN.get(table.domain or "") or (not has_main and _rocm.kind_by_name(name)):
+                    tally.add(kind, name, seconds, calls, rank=table.rank)
+                else:  # allocations, markers and the like overlap the calls
+                    tally.count(name, "inclusive_seconds", seconds, "s")
+    counted = [table.file for table in tables if table.form == "Counter_Name"]
+    _rocm.add_counters(tally, chain.from_iterable(map(_readings, counted)))
+    if path.is_dir() and not timed and not counted:
+        raise Unreadable(f"{path}: rocprofv3 saw no kernel, copy or call")
+    for table in tables:
+        if table.form == "Agent_Type":
+            with reading(table.file, _WHAT):
+                agents = [row.get("Agent_Type") for row in rows(table.file, "Agent_Type")]
+            tally.average("", "gpu_agents", agents.count("GPU"))
+    return tally.profile()
+
+
+def _wanted(file: Path) -> bool:
+    """A database is only there to be refused, which CSV files beside it make needless."""
+    return file.suffix == ".csv" or not any(file.parent.glob("*.csv"))
+
+
+def _table(file: Path) -> _Table:
+    with reading(file, _WHAT):
+        if head(file).startswith(b"SQLite"):
+            raise ValueError(
+                "this is a database; read the output of `rocpd convert --output-format csv -i FILE`"
+            )
+        first = next(rows(file, *_FORMS), None)
+    named = _DOMAIN.search(file.stem)
+    form = next((column for column in _FORMS if first and column in first), None)
+    domain = "kernel" if first and "Kernel_Name" in first else named and named[1]
+    if form == "Counter_Name" and first and "Start_Timestamp" not in first:
+        domain = None
+    return _Table(file, file.parent / file.stem[: named.start() if named else None], domain or None, form)
+
+
+def _timed(tables: list[_Table]) -> list[_Table]:
+    """One table for each rank and domain: the sums if there are any, else the trace, else the counters."""
+    chosen: dict[tuple[Path, str | None], _Table] = {}
+    for form in ("TotalDurationNs", "Start_Timestamp", "Counter_Name"):
+        for table in tables:
+            # Each further line of counters runs the program again, into pmc_2, pmc_3 and so on.
+            again = len(tables) > 1 and any(
+                re.fullmatch(r"pmc_(?!1$)\d+", part) for part in table.file.parts[-3:]
+            )
+            if table.form == form and not again and (form != "Counter_Name" or table.domain):
+                chosen.setdefault((table.rank, table.domain), table)
+    return list(chosen.values())
+
+
+def _times(table: _Table) -> Iterator[tuple[str, float, int]]:
+    if table.form == "TotalDurationNs":
+        yield from _rocm.statistics(table.file)
+        return
+    dispatches = set()
+    for row in rows(table.file, "Start_Timestamp"):
+        if "Counter_Name" in row:  # a row for each counter of a dispatch
+            if row.text("Dispatch_Id") in dispatches:
+                continue
+            dispatches.add(row.text("Dispatch_Id"))
+        nanoseconds = row.integer("End_Timestamp") - row.integer("Start_Timestamp")
+        if nanoseconds < 0:
+            raise ValueError(f"line {row.line} ends before it starts")
+        yield row.text("Kernel_Name", "Direction", "Function", "Operation"), nanoseconds / 1e9, 1
+
+
+def _readings(file: Path) -> Iterator[tuple[str, str, float]]:
+    with reading(file, _WHAT):
+        for row in rows(file, "Counter_Name"):
+            yield row.text("Kernel_Name"), row.text("Counter_Name"), row.number("Counter_Value")
