@@ -14,7 +14,7 @@ process: |
     advisor --report=survey "${of_rank[@]}" --format=csv --show-all-columns \
       --report-output="$profile/survey.$number.csv"
   done
-  advisor --report=roofs "${of_rank[@]}" --report-output="$profile/roofs.csv"
+  advisor --report=roofs "${of_rank[@]}" --format=csv --report-output="$profile/roofs.csv"
 reader: advisor
 view: advisor-gui $profile/project
 conflicts:
