@@ -1,6 +1,7 @@
 """Darshan logs, through Darshan's own library."""
 
 import json
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -25,6 +26,7 @@ def read(path: Path) -> Profile:
     tally, host_seconds = Tally(), 0.0
     for file in find(path, "*.darshan"):
         with reading(file, "a Darshan log"):
+            _check_length(file)
             log = _totals(file)
         host_seconds += log["seconds"] * log["ranks"]
         tally.count("", "ranks", log["ranks"])
@@ -50,9 +52,19 @@ def _add_module(module: str, sums: dict[str, float], tally: Tally) -> None:
             tally.add("io", f"{module} {operation}", sums[time], int(sums[calls]) if calls else None)
 
 
-def _totals(file: Path) -> Any:
-    if head(file)[8:] not in (_MAGIC.to_bytes(8, "little"), _MAGIC.to_bytes(8, "big")):
+def _check_length(file: Path) -> None:
+    """The header maps every part of the log. The library misses the loss of one that we do not read."""
+    header = head(file, 2048)
+    order = next((order for order in "<>" if header[8:16] == struct.pack(f"{order}q", _MAGIC)), None)
+    if order is None:
         raise ValueError("it does not start like one")
+    start, parts = (32, 65) if header[:4] >= b"3.41" else (24, 17)
+    spans = struct.iter_unpack(f"{order}QQ", header[start : start + 16 * parts])
+    if any(offset + length > file.stat().st_size for offset, length in spans):
+        raise ValueError("it is cut short")
+
+
+def _totals(file: Path) -> Any:
     # With -P, this folder's darshan.py does not shadow the library.
     command = [sys.executable, "-P", str(Path(__file__).with_name("_darshan_totals.py")), str(file)]
     result = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_TIME_LIMIT)

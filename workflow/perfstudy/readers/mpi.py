@@ -26,7 +26,7 @@ def read(path: Path) -> Profile:
                     tally.count(name, "bytes", call["bytes"], "B")
     if path.is_dir() and len(files) != ranks:
         raise Unreadable(
-            f"{path}: holds {len(files)} files for {ranks} ranks; each writes one in MPI_Finalize"
+            f"{path}: has the files of {len(files)} of {ranks} ranks; they are written in MPI_Finalize"
         )
     tally.count("", "mpi_share", min(1.0, tally.seconds("mpi") / elapsed))
     return tally.profile(elapsed)

@@ -57,10 +57,8 @@ def _read_report(file: Path, tally: Tally, overlaps: bool) -> None:
             row.number(*_TIMES) * scale,
             row.integer("Instances", "Num Calls", "Count", "Operations"),
         )
-        if (
-            name.startswith("MPI_Sendrecv") and row.get("Source") == "p2p"
-        ):  # listed once as a send and once as a receive
-            seconds, calls = seconds / 2, calls // 2
+        if name.startswith("MPI_Sendrecv"):  # listed twice: as a send that takes no time, and as a receive
+            calls //= 2
         if overlaps:
             tally.count(name, "inclusive_seconds", seconds, "s")
         else:
