@@ -1,0 +1,1 @@
+"""From records to conclusions: judging, statistics, comparison and findings."""

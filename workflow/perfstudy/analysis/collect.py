@@ -1,0 +1,140 @@
+"""Judging all that the store holds for a study's manifests."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from perfstudy.analysis import profiles
+from perfstudy.analysis.endings import as_expected, ending_of, expectation_for
+from perfstudy.analysis.judge import Verdict, judge
+from perfstudy.analysis.logs import EndlessPattern
+from perfstudy.analysis.results import BuildResult, Outcome, Results, RunResult
+from perfstudy.readers import Unreadable
+from perfstudy.spec.fields import Selector
+from perfstudy.spec.judging import WALL_TIME
+from perfstudy.spec.names import PLAIN
+from perfstudy.spec.selector import selects
+from perfstudy.store import jobs, lock, record
+from perfstudy.store.layout import Attempt, Kind, Store
+from perfstudy.store.manifest import Hold, Manifest, Series
+
+
+def collect(
+    folder: Path, manifests: Sequence[Manifest], only: Selector | None = None, idle: bool = False
+) -> Results:
+    """`folder` is the study's output folder. `idle` is for the lock's holder, who knows that nothing runs here."""
+    builds: list[BuildResult] = []
+    runs: list[RunResult] = []
+    for manifest in manifests:
+        machine = _MachineResults(folder.parent, manifest, idle)
+        for series in manifest.series:
+            if not only or selects(only, manifest.facts(series)):
+                runs += machine.runs(series)
+        builds += machine.builds()
+    return Results(manifests[0].study, folder, tuple(manifests), tuple(builds), tuple(runs))
+
+
+class _MachineResults:
+    def __init__(self, results: Path, manifest: Manifest, idle: bool) -> None:
+        self.manifest = manifest
+        self.store = Store(results, manifest.machine)
+        self.submitted: Mapping[str, str] = jobs.by_step(self.store.folder)
+        self.driven = not idle and lock.in_use(self.store.folder)
+        self.supports: dict[str, Outcome] = {}
+
+    def runs(self, series: Series) -> list[RunResult]:
+        facts = self.manifest.facts(series)
+        expectation = expectation_for(self.manifest.rules[series.rules].expect, facts)
+        obstacle = self._obstacle(series.hold, series.needs)
+        results = []
+        for repeat, digest in enumerate(series.runs, 1):
+            outcome, metrics = self._outcome("runs", digest, obstacle), {}
+            if outcome.status == "passed" and outcome.attempt:
+                verdict = self._judge(series, facts, outcome.attempt)
+                outcome, metrics = (
+                    replace(outcome, status=verdict.status, reason=verdict.reason),
+                    verdict.metrics,
+                )
+            try:
+                expected = expectation is not None and as_expected(expectation, outcome.status, outcome.cause)
+            except EndlessPattern as problem:
+                expected, outcome = False, replace(outcome, reason=f"{outcome.reason}; {problem}")
+            results.append(RunResult(self.manifest, series, repeat, outcome, metrics, expectation, expected))
+        return results
+
+    def builds(self) -> list[BuildResult]:
+        """Those that the runs asked for so far rest on."""
+        return [
+            BuildResult(
+                self.manifest.machine,
+                build.application,
+                build.variables,
+                build.tool,
+                outcome,
+                _seconds(outcome),
+            )
+            for digest, build in self.manifest.supports.items()
+            if build.kind == "builds" and (outcome := self.supports.get(digest))
+        ]
+
+    def _support(self, digest: str) -> Outcome:
+        if digest not in self.supports:
+            support = self.manifest.supports[digest]
+            obstacle = self._obstacle(support.hold, support.needs)
+            self.supports[digest] = self._outcome(support.kind, digest, obstacle)
+        return self.supports[digest]
+
+    def _obstacle(self, hold: Hold | None, needs: list[str]) -> Outcome | None:
+        """What keeps a step from starting, if anything does."""
+        outcomes = {digest: self._support(digest) for digest in needs}
+        if hold:
+            return Outcome(hold.status, hold.reason)
+        for digest, outcome in outcomes.items():
+            if outcome.status in ("blocked", "skipped"):
+                return Outcome(outcome.status, outcome.reason, cause=outcome.cause)
+            if outcome.status in ("failed", "timeout"):
+                label = self.manifest.supports[digest].label
+                return Outcome("blocked", f"{label} failed: {outcome.reason}", cause=outcome.cause)
+        return None
+
+    def _outcome(self, kind: Kind, digest: str, obstacle: Outcome | None) -> Outcome:
+        attempt = self.store.latest(kind, digest)
+        if attempt and attempt.record.ending == "ok":
+            return Outcome("passed", "", attempt, attempt)
+        job = self.submitted.get(digest)
+        if attempt and not attempt.record.ending and (job or self.driven):
+            return Outcome("pending", f"running in job {job}" if job else "running", attempt)
+        if job and (attempt is None or attempt.folder != self.store.attempts(kind, digest)[-1]):
+            return Outcome("pending", f"waiting in job {job}")
+        if obstacle:
+            return obstacle
+        return (
+            Outcome(*ending_of(attempt), attempt, attempt) if attempt else Outcome("pending", "not run yet")
+        )
+
+    def _judge(self, series: Series, facts: dict[str, str], attempt: Attempt) -> Verdict:
+        rules = self.manifest.rules[series.rules]
+        wall_times = attempt.record.wall_times
+        if not wall_times:
+            return Verdict("unreadable", "its record is damaged: it lacks the wall time", {})
+        verdicts = []
+        for number, wall_time in enumerate(wall_times, 1):
+            suffix = "" if number == 1 else f".{number}"
+            log, work = attempt.folder / f"log{suffix}", attempt.folder / f"work{suffix}"
+            verdicts.append(judge(rules, facts, log, work, wall_time))
+        verdict = next((verdict for verdict in verdicts if verdict.status != "passed"), verdicts[0])
+        verdict.metrics[WALL_TIME] = sum(wall_times)
+        reader = "none" if series.tool == PLAIN else self.manifest.tools[series.tool].reader
+        if verdict.status == "passed" and reader != "none":
+            try:
+                profiles.ensure(attempt.folder, reader)
+            except Unreadable as problem:
+                return replace(verdict, status="unreadable", reason=str(problem))
+        return verdict
+
+
+def _seconds(outcome: Outcome) -> float | None:
+    if outcome.attempt is None:
+        return None
+    phases = (record.read(outcome.attempt.folder / name) for name in (record.CONFIGURE_RECORD, record.RECORD))
+    return sum(phase.seconds or 0.0 for phase in phases if phase)

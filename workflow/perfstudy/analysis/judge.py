@@ -1,0 +1,108 @@
+"""Reading metrics from a program's output, and holding them to its checks."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from perfstudy.analysis.logs import EndlessPattern, Log
+from perfstudy.spec.fields import allowance
+from perfstudy.spec.judging import WALL_TIME, Check, Metric, Rules, Status
+from perfstudy.spec.selector import selects
+from perfstudy.spec.shell import expanded
+
+_PICKS: dict[str | None, Callable[[float, float], float]] = {
+    None: lambda kept, _: kept,
+    "first": lambda kept, _: kept,
+    "last": lambda _, new: new,
+    "min": min,
+    "max": max,
+    "sum": lambda kept, new: kept + new,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    status: Status
+    reason: str
+    metrics: dict[str, float]  # every one that could be read
+
+
+class _Wrong(Exception):
+    pass
+
+
+class _Unreadable(Exception):
+    pass
+
+
+def judge(
+    rules: Rules, facts: dict[str, str], log: Path, work: Path, wall_time: float | None = None
+) -> Verdict:
+    """Judge the output of a program that exited with 0. `work` holds the files that metrics name."""
+    output = Log(log)
+    metrics: dict[str, float] = {} if wall_time is None else {WALL_TIME: wall_time}
+    problems: list[Exception] = []
+    for name, metric in rules.metrics.items():
+        if selects(metric.when, facts):
+            try:
+                source = Log(work / expanded(metric.file, facts)) if metric.file else output
+                metrics[str(name)] = _measure(name, metric, source)
+            except (_Wrong, _Unreadable, EndlessPattern, OSError) as problem:
+                problems.append(problem)
+    for check in rules.checks:
+        if selects(check.when, facts):
+            try:
+                _hold_to(check, output, metrics)
+            except (_Wrong, EndlessPattern, OSError) as problem:
+                problems.append(problem)
+    # A proven wrong answer says more than a missing number.
+    if wrong := next((problem for problem in problems if isinstance(problem, _Wrong)), None):
+        return Verdict("wrong", str(wrong), metrics)
+    if problems and isinstance(first := problems[0], OSError):
+        return Verdict("unreadable", f"cannot read {Path(first.filename).name}: {first.strerror}", metrics)
+    return Verdict("unreadable", str(problems[0]), metrics) if problems else Verdict("passed", "", metrics)
+
+
+def _measure(name: str, metric: Metric, source: Log) -> float:
+    value, count = 0.0, 0
+    for count, match in enumerate(source.matches(metric.pattern), 1):
+        number = _number(name, match[1] or "")
+        value = number if count == 1 else _PICKS[metric.pick](value, number)
+    if count == 0:
+        raise _Unreadable(f"{name}: nothing in {metric.file or 'the output'} matches '{metric.pattern}'")
+    if metric.count and count != metric.count:
+        raise _Unreadable(f"{name}: found {count} matches, and `count` demands {metric.count}")
+    if count > 1 and not metric.pick:
+        raise _Unreadable(f"{name}: found {count} matches; choose with `pick`: first, last, min, max or sum")
+    return value * metric.scale
+
+
+def _number(name: str, text: str) -> float:
+    # Fortran writes 1.0D+03, and drops the letter from a three-digit exponent.
+    plain = re.sub(r"(?<=[\d.])(?:[dD](?=[-+]?\d+$)|(?=[-+]\d{3}$))", "e", text.strip())
+    try:
+        number = float(re.sub(r"(?i)(?<=nan)(\(\w*\)|q|s)$", "", plain))
+    except ValueError:
+        raise _Unreadable(f"{name}: {text[:40]!r} is not a number") from None
+    if not math.isfinite(number):
+        raise _Wrong(f"{name} is {'NaN' if math.isnan(number) else 'infinite'}")
+    return number
+
+
+def _hold_to(check: Check, output: Log, metrics: dict[str, float]) -> None:
+    if check.contains and not output.search(check.contains):
+        raise _Wrong(f"the output lacks '{check.contains}'")
+    if check.absent and (match := output.search(check.absent)):
+        raise _Wrong(f"the output holds {match[0][:80]!r}, which must be absent")
+    if check.metric is None or check.metric not in metrics:
+        return  # it does not apply to this case, or is already reported as unreadable
+    value = metrics[check.metric]
+    found = f"{check.metric} is {value:.10g}"
+    if check.near is not None and abs(value - check.near) > allowance(check.tolerance or "0", check.near):
+        raise _Wrong(f"{found}, not within {check.tolerance} of {check.near:.10g}")
+    if check.below is not None and not value < check.below:
+        raise _Wrong(f"{found}, not below {check.below:g}")
+    if check.above is not None and not value > check.above:
+        raise _Wrong(f"{found}, not above {check.above:g}")

@@ -1,0 +1,92 @@
+"""What a study has come to: every build and run, judged. It needs no pandas."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from perfstudy.analysis import profiles
+from perfstudy.analysis.logs import tail
+from perfstudy.readers import Profile
+from perfstudy.spec.judging import Expectation, Rules, Status
+from perfstudy.spec.names import PLAIN
+from perfstudy.store.layout import Attempt
+from perfstudy.store.manifest import Manifest, Series
+
+CaseKey = tuple[str, str, tuple[tuple[str, str], ...]]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    status: Status
+    reason: str = ""
+    attempt: Attempt | None = None  # the step's own last attempt
+    cause: Attempt | None = None  # the attempt whose log explains a failure: its own, or one that it rests on
+
+    def log_tail(self, lines: int = 15) -> list[str]:
+        return tail(self.cause.log if self.cause else None, lines)
+
+
+@dataclass(frozen=True, slots=True)
+class BuildResult:
+    machine: str
+    application: str
+    variables: Mapping[str, str]
+    tool: str
+    outcome: Outcome
+    seconds: float | None  # configure and build together
+
+
+@dataclass(frozen=True, slots=True)
+class RunResult:
+    manifest: Manifest = field(repr=False)
+    series: Series
+    repeat: int  # from 1
+    outcome: Outcome
+    metrics: Mapping[str, float]  # also of a wrong run; `wall_time` is among them
+    expectation: Expectation | None  # the entry of `expect` that selects this run
+    expected: bool  # whether it came true
+
+    @property
+    def digest(self) -> str:
+        return self.series.runs[self.repeat - 1]
+
+    @property
+    def status(self) -> Status:
+        return self.outcome.status
+
+    @property
+    def acceptable(self) -> bool:
+        return self.status in ("passed", "skipped") or self.expected
+
+    @property
+    def plain(self) -> bool:
+        return self.series.tool == PLAIN
+
+    @property
+    def rules(self) -> Rules:
+        return self.manifest.rules[self.series.rules]
+
+    @property
+    def facts(self) -> dict[str, str]:
+        return self.manifest.facts(self.series)
+
+    @property
+    def case(self) -> CaseKey:
+        """The same for a case's plain runs and its runs under any tool."""
+        return self.manifest.machine, self.series.application, tuple(self.series.variables.items())
+
+    def profile(self) -> Profile | None:
+        """Of a passed run under a tool that has a reader. Read from disk at each call."""
+        if self.plain or self.status != "passed" or self.outcome.attempt is None:
+            return None
+        reader = self.manifest.tools[self.series.tool].reader
+        return None if reader == "none" else profiles.profile_of(self.outcome.attempt.folder, reader)
+
+
+@dataclass(frozen=True)
+class Results:
+    study: str
+    folder: Path  # the study's output folder; the store is beside it
+    manifests: tuple[Manifest, ...]
+    builds: tuple[BuildResult, ...]
+    runs: tuple[RunResult, ...]

@@ -1,0 +1,98 @@
+"""Expanding sweeps and rows into cases."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+
+from perfstudy.plan.counts import counts, misfit
+from perfstudy.spec import limits
+from perfstudy.spec.application import Application, Need, with_needs
+from perfstudy.spec.errors import InputError, Where
+from perfstudy.spec.machine import Machine, Toolchain
+from perfstudy.spec.names import COUNTS, PLAIN
+from perfstudy.spec.selector import selects
+from perfstudy.spec.study import Experiment, ToolUse
+from perfstudy.spec.tool import Tool
+from perfstudy.spec.tree import Text
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """A case, plain or under one tool."""
+
+    application: Application
+    toolchain: Toolchain
+    variables: dict[str, str]
+    use: ToolUse | None
+    tool_variables: dict[str, str]
+    facts: dict[str, str]  # all that a selector may name
+    misfit: str  # why the machine cannot hold it
+
+    @property
+    def tool(self) -> Tool | None:
+        return self.use.tool if self.use else None
+
+
+def options_of(needs: list[Need]) -> dict[Text, Text]:
+    return {name: value for needed in reversed(with_needs(needs)) for name, value in needed.options.items()}
+
+
+def defaults(owner: Application | Tool) -> dict[Text, Text]:
+    """Its own variables, then the options of all that it may need."""
+    return {**owner.variables, **options_of(owner.needs), **owner.variables}
+
+
+def too_many(where: Where) -> InputError:
+    return InputError(
+        f"the study has more than {limits.RUNS:,} runs. Sweep fewer values, or split it.", where
+    )
+
+
+def variants(
+    experiment: Experiment, machine: Machine, excluded: list[dict[str, str]] | None = None
+) -> Iterator[Variant]:
+    """`machine` has its CPU filled in. The facts of what `exclude` leaves out are added to `excluded`."""
+    combinations = prod(map(len, experiment.sweep.values())) * max(1, len(experiment.cases))
+    if combinations * (1 if experiment.exclude else max(1, experiment.repeats)) > limits.RUNS:
+        raise too_many(next(iter(experiment.sweep), experiment.application[0].name).where)
+    for application in experiment.application:
+        for variant in _variants_of(application, experiment, machine):
+            if not any(selects(selector, variant.facts) for selector in experiment.exclude if selector):
+                yield variant
+            elif excluded is not None:
+                excluded.append(variant.facts)
+
+
+def _variants_of(application: Application, experiment: Experiment, machine: Machine) -> Iterator[Variant]:
+    toolchains = machine.all_toolchains
+    place = {"machine": machine.name, "application": application.name}
+    place |= {"cpu": machine.node.cpu, "cpu_model": machine.node.cpu_model}
+    own = defaults(application)
+    uses: list[tuple[ToolUse | None, Mapping[Text, Text]]] = [(None, {})] if experiment.repeats else []
+    uses += [(use, defaults(use.tool)) for use in experiment.tools]
+    seen = set()
+    for row, values in product(experiment.cases or [{}], product(*experiment.sweep.values())):
+        chosen: dict[str, Text] = {**dict(zip(experiment.sweep, values, strict=True)), **row}
+        name = chosen.get("toolchain", next(iter(toolchains)))
+        if name not in toolchains:
+            continue  # it is one of another machine of the study
+        declared = {
+            key: chosen.get(key, value) for key, value in {**toolchains[name].variables, **own}.items()
+        }
+        count = counts({**declared, **{key: chosen[key] for key in COUNTS if key in chosen}}, machine)
+        variables = {str(key): str(value) for key, value in {"toolchain": name, **declared, **count}.items()}
+        for use, tool_defaults in uses:
+            extra = {
+                str(key): str(chosen.get(key, value))
+                for key, value in tool_defaults.items()
+                if key not in variables
+            }
+            tool = use.tool.name if use else PLAIN
+            facts = {**place, "tool": tool, **variables, **extra}
+            identity = (tool, *variables.values(), *extra.values())
+            if identity not in seen and (use is None or selects(use.when, facts)):
+                seen.add(identity)
+                yield Variant(
+                    application, toolchains[name], variables, use, extra, facts, misfit(machine, count)
+                )

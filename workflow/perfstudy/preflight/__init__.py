@@ -1,0 +1,1 @@
+"""Loading module sets and probing tools for real, before any queue wait."""

@@ -1,0 +1,85 @@
+"""Rendering templates, with users' values kept as text."""
+
+import hashlib
+import re
+import shlex
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from perfstudy.spec.environment import module_commands
+from perfstudy.spec.names import prefix_variable
+from perfstudy.spec.shell import VARIABLE
+from perfstudy.spec.tool import module_rule
+from perfstudy.store import files
+
+_LIBRARY = Path(__file__).with_name("lib")
+# Users' commands are pasted as they are, with their unquoted and unused variables and their sourced files.
+_QUIET = "SC1090,SC1091,SC2016,SC2034,SC2046,SC2086,SC2154,SC2164,SC2206,SC2317,SC2319,SC2320"
+
+
+@dataclass(frozen=True)
+class Library:
+    """The bash that all scripts share. Its names hold a hash, so that an upgrade leaves queued jobs alone."""
+
+    harness: Path
+    modules: Path
+
+    @classmethod
+    def under(cls, folder: Path) -> "Library":
+        return cls(*(folder / _versioned(name) for name in ("harness", "modules")))
+
+    def texts(self) -> dict[Path, str]:
+        return {self.harness: _text("harness"), self.modules: _text("modules")}
+
+    def write(self) -> None:
+        self.harness.parent.mkdir(parents=True, exist_ok=True)
+        for path, text in self.texts().items():
+            if not path.exists():
+                files.write(path, text)
+
+
+def _text(name: str) -> str:
+    return (_LIBRARY / f"{name}.sh").read_text(encoding="utf-8")
+
+
+def _versioned(name: str) -> str:
+    return f"{name}-{hashlib.sha256(_text(name).encode()).hexdigest()[:8]}.sh"
+
+
+def expanding(text: str) -> str:
+    """One bash word in which `$name` and `${name}` expand, and nothing else does."""
+    special = re.compile(rf'{VARIABLE.pattern}|([\\"`$])', re.ASCII)
+    return '"' + special.sub(lambda match: f"\\{match[3]}" if match[3] else match[0], text) + '"'
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+        comment_start_string="{# ",  # bash writes ${#array}
+    )
+    templates.filters |= {
+        "quote": lambda value: shlex.quote(str(value)),
+        "expanding": expanding,
+        "module_commands": module_commands,
+        "module_rule": lambda rule: [
+            (parts := module_rule(rule))[0],
+            *(word for bound in parts[1] for word in bound),
+        ],
+        "prefix_variable": prefix_variable,
+    }
+    templates.globals["QUIET"] = _QUIET
+    return templates
+
+
+def render(template: str, **context: Any) -> str:
+    return _templates().get_template(f"{template}.sh.j2").render(context)

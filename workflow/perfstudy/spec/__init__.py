@@ -1,0 +1,1 @@
+"""What users write: studies, machines, applications and tools."""

@@ -1,0 +1,101 @@
+"""An application: how to fetch, build, run and judge a program."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, model_validator
+
+from perfstudy.spec import shell
+from perfstudy.spec.environment import Block
+from perfstudy.spec.errors import suggestion
+from perfstudy.spec.fields import (
+    AS_TEXT,
+    NO_TEXT,
+    Bash,
+    Identifier,
+    Many,
+    Model,
+    Name,
+    Selector,
+    TimeLimit,
+    mistake,
+)
+from perfstudy.spec.judging import WALL_TIME, Check, Metric
+from perfstudy.spec.names import refuse_reserved
+from perfstudy.spec.tree import Text
+
+
+class Source(Model):
+    path: Text | None = None
+    git: Text | None = None
+    ref: Text | None = None
+    """A branch, tag or commit. Default: the repository's HEAD."""
+    url: Text | None = None
+    sha256: Text | None = None
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        given = {key for key, value in self if value is not None}
+        if given not in [{"path"}, {"git"}, {"git", "ref"}, {"url", "sha256"}]:
+            raise mistake(
+                f"a source cannot be {{{', '.join(sorted(given))}}}. Write {{path}}, {{git, ref}} or {{url, sha256}}."
+            )
+        return self
+
+
+def _one_command(text: Text) -> Text:
+    shell.command(text)
+    return text
+
+
+class Need(Model):
+    application: Annotated["Application", AS_TEXT]
+    when: Selector = {}
+
+
+class Application(Block):
+    name: Name
+    source: Source | None = None
+    fetch: Bash = NO_TEXT
+    """Further commands that need the network. They run once, in $source."""
+    needs: Many[Annotated[Need, AS_TEXT]] = []
+    """Applications to build first, with the same toolchain."""
+    in_source: bool = False
+    """Copy the source into $build first."""
+    configure: Bash = NO_TEXT
+    build: Bash = NO_TEXT
+    build_time_limit: TimeLimit = 3600
+    prepare: Bash = NO_TEXT
+    run: Annotated[Bash, AfterValidator(_one_command)] = NO_TEXT
+    """One command. The launcher and the tool go in front of it, and only it is timed."""
+    finish: Bash = NO_TEXT
+    metrics: dict[Identifier, Metric] = {}
+    """Numbers to read from the output. The first that applies is the figure of merit."""
+    checks: Many[Check] = []
+
+    @property
+    def has_build(self) -> bool:
+        return bool(self.configure or self.build or self.in_source)
+
+    @model_validator(mode="after")
+    def _metrics_fit(self) -> Self:
+        refuse_reserved(self.metrics, "metric")
+        for name in self.metrics:
+            if name in self.variables:
+                raise mistake(f'"{name}" is both a metric and a variable. Rename one.', name)
+        known = [*self.metrics, WALL_TIME]
+        for check in self.checks:
+            if check.metric and check.metric not in known:
+                problem = f'a check names "{check.metric}", which is not a metric of {self.name}.'
+                raise mistake(f"{problem} {suggestion(check.metric, known)}", check.metric)
+        return self
+
+
+def with_needs(needs: list[Need]) -> list[Application]:
+    """Every application that may be needed, directly or not, each once."""
+    found: dict[str, Application] = {}
+    waiting = [need.application for need in needs]
+    while waiting:
+        application = waiting.pop(0)
+        if found.setdefault(application.name, application) is application:
+            waiting += [need.application for need in application.needs if need.application.name not in found]
+    return list(found.values())

@@ -1,0 +1,107 @@
+"""Reading YAML without reinterpreting any value."""
+
+import codecs
+from dataclasses import replace
+from pathlib import Path
+
+import yaml
+
+from perfstudy.spec import limits
+from perfstudy.spec.errors import InputError, Where
+from perfstudy.spec.tree import Items, Node, Table, Text, items, listed, table
+
+
+def read(path: Path) -> Table:
+    """The mapping that a file holds."""
+    where = Where(path, 1)
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.YAML_BYTES + 1)
+        if len(data) > limits.YAML_BYTES:
+            raise InputError("the file is larger than the limit of 1 MB. Put data under `files`.", where)
+        document = parse(data.decode("utf-8-sig"), where)
+    except OSError as error:
+        raise InputError(f"cannot read the file: {error.strerror}.", Where(path)) from None
+    except UnicodeDecodeError as error:
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        found = "UTF-16" if wide else "another encoding, perhaps Latin-1 or Windows-1252"
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"the file is not UTF-8 but {found}. Save it as UTF-8.", Where(path, line)) from None
+    if not isinstance(document, Table):
+        problem = "is empty" if document == "" else "is not a mapping"
+        raise InputError(f"the file {problem}. Write lines of the form `key: value`.", document.where)
+    return document
+
+
+def parse(text: str, where: Where) -> Node:
+    # Editors do not show spaces at the end of a line, so they must not change a hash.
+    lines = [line.rstrip(" \t\r") for line in text.split("\n")]
+    try:
+        root = yaml.compose("\n".join(lines), yaml.BaseLoader)
+        return Text.at("", where, blank=True) if root is None else _Converter(where).convert(root)
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, lines, where) from None
+    except yaml.reader.ReaderError as error:
+        line = "\n".join(lines).count("\n", 0, error.position) + 1
+        message = f"there is a control character (code {error.character}). Save the file as plain UTF-8."
+        raise InputError(message, replace(where, line=line)) from None
+    except RecursionError:
+        raise InputError("the nesting never ends. Remove the alias that holds itself.", where) from None
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str], where: Where) -> InputError:
+    unclosed = any(word in (error.context or "") for word in ("flow", "quoted", "simple key"))
+    mark = error.context_mark if unclosed else error.problem_mark
+    number = min(mark.line if mark else 0, len(lines) - 1)
+    if "\t" in lines[number]:
+        message = "there is a tab, which YAML does not allow here. Use spaces."
+    elif "escape" in (error.problem or ""):
+        message = f"{error.problem}. Put text with backslashes in single quotes."
+    else:
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        message = (
+            f"this is not valid YAML: {cause}. Check the indentation, close every bracket and quote, "
+            "and quote any text that holds `: `, `{` or `[`."
+        )
+    return InputError(message, replace(where, line=number + 1))
+
+
+class _Converter:
+    """Turns PyYAML's nodes into ours, and counts them: aliases can make a small file huge."""
+
+    def __init__(self, where: Where) -> None:
+        self.start = where
+        self.nodes = 0
+
+    def convert(self, node: yaml.Node) -> Node:
+        where = Where(self.start.file, node.start_mark.line + 1, self.start.option)
+        self.nodes += 1
+        if self.nodes > limits.YAML_NODES:
+            message = f"the file expands to more than {limits.YAML_NODES:,} values. Use fewer aliases."
+            raise InputError(message, where)
+        if isinstance(node, yaml.ScalarNode):
+            if "\0" in node.value:
+                raise InputError("no program can be given a NUL character. Remove it.", where)
+            return Text.at(node.value, where, blank=not node.style and node.value in ("", "~", "null"))
+        if isinstance(node, yaml.SequenceNode):
+            return items([self.convert(child) for child in node.value], where)
+        return self._mapping(node, where)
+
+    def _mapping(self, node: yaml.Node, where: Where) -> Table:
+        own: dict[Text, Node] = {}
+        inherited: dict[Text, Node] = {}
+        for key_node, value_node in node.value:
+            key, value = self.convert(key_node), self.convert(value_node)
+            if isinstance(key, Items | Table):
+                raise InputError("a key must be a plain name. Quote text that starts with `{`.", key.where)
+            if key == "<<":
+                for base in listed(value):
+                    if not isinstance(base, Table):
+                        raise InputError("`<<` merges mappings only. Give it an alias of one.", key.where)
+                    inherited = {**base, **inherited}
+            elif key in own:
+                first = next(other for other in own if other == key).where.line
+                raise InputError(f'"{key}" is repeated; line {first} has it too. Keep one.', key.where)
+            else:
+                own[key] = value
+        return table({**inherited, **own}, where)

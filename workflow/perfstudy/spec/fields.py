@@ -1,0 +1,121 @@
+"""The kinds of value that the four kinds of file are made of."""
+
+import re
+from typing import Annotated, Any, TypeVar
+
+import regex
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, GetJsonSchemaHandler
+from pydantic import model_validator as validator
+from pydantic_core import CoreSchema, PydanticCustomError
+
+from perfstudy.spec.errors import suggestion
+from perfstudy.spec.tree import Text, listed
+
+T = TypeVar("T")
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True)
+
+    @validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        for key in data:
+            if key not in cls.model_fields:
+                raise mistake(f'"{key}" is not a known key here. {suggestion(key, cls.model_fields)}', key)
+        return {key: value for key, value in data.items() if not getattr(value, "blank", False)}
+
+
+def mistake(message: str, culprit: object = None) -> PydanticCustomError:
+    """An error for a validator to raise: a whole message, placed at the culprit's line if it has one."""
+    return PydanticCustomError("mistake", "{message}", {"message": message, "culprit": culprit})
+
+
+class Also:
+    """Tells editors that a field takes a further form, which is turned into the usual one on reading."""
+
+    def __init__(self, form: dict[str, Any] | None = None) -> None:
+        self.form = form  # None: one item in place of a list
+
+    def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        usual = handler(core)
+        return {"anyOf": [usual, self.form or usual["items"]]}
+
+
+def _seconds(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = value.lower().replace(" ", "")
+    if match := re.fullmatch(r"(\d+):([0-5]\d):([0-5]\d)", text):
+        return 3600 * int(match[1]) + 60 * int(match[2]) + int(match[3])
+    if text == "0" or re.fullmatch(r"(\d+(\.\d+)?[smhd])+", text):
+        unit = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+        return sum(float(number) * unit[letter] for number, letter in re.findall(r"([\d.]+)([smhd])", text))
+    raise ValueError("is not a duration. Write it like 90s, 10m, 2h or 01:30:00")
+
+
+def _not_zero(seconds: float) -> float:
+    if not 0.01 <= seconds <= 366 * 86400:
+        raise ValueError("is out of range. Give a time above zero and under a year")
+    return seconds
+
+
+def _pattern(text: Text) -> Text:
+    try:
+        regex.compile(text)
+    except regex.error as error:
+        raise ValueError(
+            f"is not a valid pattern: {error}. Put a backslash before a literal ( [ or *"
+        ) from None
+    return text
+
+
+def _tolerance(text: Text) -> Text:
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)? ?%?", text):
+        raise ValueError("is not a tolerance. Write it like 0.5, 1e-9 or 10%")
+    return text
+
+
+def allowance(tolerance: str, around: float) -> float:
+    """How far a value may be from `around`."""
+    return abs(around) * float(tolerance[:-1]) / 100 if tolerance.endswith("%") else float(tolerance)
+
+
+def matching(pattern: str, rule: str) -> AfterValidator:
+    def check(text: Text) -> Text:
+        if not re.fullmatch(pattern, text):
+            raise mistake(f"{text!r} {rule}.", text)
+        return text
+
+    return AfterValidator(check)
+
+
+def duration(seconds: float) -> str:
+    """A time in the form that files use."""
+    for letter, size in (("h", 3600), ("m", 60)):
+        if seconds >= size and seconds % size == 0:
+            return f"{seconds / size:g}{letter}"
+    return f"{seconds:g}s"
+
+
+AS_TEXT = Also({"type": "string"})
+ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+Many = Annotated[list[T], BeforeValidator(listed), Also()]
+Duration = Annotated[float, BeforeValidator(_seconds), AS_TEXT]
+TimeLimit = Annotated[Duration, AfterValidator(_not_zero)]
+Pattern = Annotated[Text, AfterValidator(_pattern)]
+Tolerance = Annotated[Text, AfterValidator(_tolerance)]
+Bash = Annotated[Text, AfterValidator(lambda text: Text.at(text.strip(), text.where))]
+Name = Annotated[
+    Text, matching(r"\w[\w.+-]{0,79}", "cannot be a name. Use up to 80 letters, digits, `_`, `.` and `-`")
+]
+Identifier = Annotated[
+    Text, matching(r"[A-Za-z][A-Za-z0-9_]*", "cannot be a shell variable. Use ASCII letters, digits and `_`")
+]
+Word = Annotated[Text, matching(r"[\w.@:+/,=-]+", "cannot be given to a scheduler. Write one plain word")]
+Line = Annotated[Text, matching(r"[^\n\r]*", "is more than one line. Give each its own list entry")]
+Selector = dict[Text, Many[Text]]
+NO_TEXT = Text("")

@@ -1,0 +1,106 @@
+"""What decides a run's status and its figures. None of it is in a hash, so changing it runs nothing."""
+
+from typing import Annotated, Literal, Self
+
+import regex
+from pydantic import FiniteFloat, PositiveInt, model_validator
+
+from perfstudy.spec.fields import ANY_CASE, NO_TEXT, Many, Model, Pattern, Selector, Tolerance, mistake
+from perfstudy.spec.selector import selects
+from perfstudy.spec.tree import Text
+
+Status = Literal[
+    "passed", "wrong", "unreadable", "failed", "timeout", "interrupted", "blocked", "skipped", "pending"
+]
+WALL_TIME = "wall_time"
+
+
+class Metric(Model):
+    pattern: Pattern
+    """A multi-line regular expression whose one group is the number."""
+    unit: Text = NO_TEXT
+    better: Annotated[Literal["lower", "higher"], ANY_CASE] = "lower"
+    file: Text | None = None
+    """Read this file of the run's folder in place of its output."""
+    pick: Annotated[Literal["first", "last", "min", "max", "sum"], ANY_CASE] | None = None
+    """Which of several matches counts."""
+    scale: FiniteFloat = 1.0
+    count: PositiveInt | None = None
+    """Demand exactly this many matches."""
+    when: Selector = {}
+
+    @model_validator(mode="after")
+    def _one_number(self) -> Self:
+        if (groups := regex.compile(self.pattern).groups) != 1:
+            message = (
+                f"the pattern has {groups} groups. Put one ( ) around the number, and use (?: ) elsewhere."
+            )
+            raise mistake(message, self.pattern)
+        if (self.count or 1) > 1 and not self.pick:
+            raise mistake("several matches need `pick`. Add first, last, min, max or sum.", self.pattern)
+        return self
+
+
+class Check(Model):
+    contains: Pattern | None = None
+    absent: Pattern | None = None
+    metric: Text | None = None
+    near: FiniteFloat | None = None
+    tolerance: Tolerance | None = None
+    below: FiniteFloat | None = None
+    above: FiniteFloat | None = None
+    when: Selector = {}
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        given = {key for key, value in self if value is not None and key != "when"}
+        bounds = [{"near", "tolerance"}, {"below"}, {"above"}, {"below", "above"}]
+        if given not in [{"contains"}, {"absent"}, *({"metric", *bound} for bound in bounds)]:
+            raise mistake(
+                f"a check cannot be {{{', '.join(sorted(given))}}}. Write {{contains}}, {{absent}}, "
+                "{metric, near, tolerance}, {metric, below} or {metric, above}."
+            )
+        return self
+
+
+class Reference(Model):
+    """A figure to reproduce. Only falling short of it fails."""
+
+    when: Selector = {}
+    metric: Text | None = None
+    """Default: the figure of merit."""
+    value: FiniteFloat
+    tolerance: Tolerance = Text("10%")
+    source: Text = NO_TEXT
+
+
+class Expectation(Model):
+    """A case that is known to be wrong or to fail."""
+
+    when: Selector = {}
+    status: Many[Annotated[Literal["wrong", "unreadable", "failed", "timeout", "blocked"], ANY_CASE]]
+    contains: Pattern | None = None
+    """A pattern that its log must hold."""
+    why: Text = NO_TEXT
+
+
+class Rules(Model):
+    """All that judges one application's cases in one experiment. Manifests carry it."""
+
+    application: str
+    metrics: dict[Text, Metric] = {}
+    checks: list[Check] = []
+    expect: list[Expectation] = []
+    references: list[Reference] = []
+    baseline: Selector = {}
+    scaling: Literal["strong", "weak"] = "strong"
+
+    def merit(self, facts: dict[str, str]) -> str:
+        """The metric that ranks a case: the first that applies."""
+        return next((name for name, metric in self.metrics.items() if selects(metric.when, facts)), WALL_TIME)
+
+    def unit(self, metric: str) -> str:
+        return "s" if metric == WALL_TIME else self.metrics[Text(metric)].unit
+
+    def higher_is_better(self, metric: str) -> bool:
+        return metric != WALL_TIME and self.metrics[Text(metric)].better == "higher"

@@ -1,0 +1,7 @@
+"""Bounds on input, set well above real use. Past them we refuse at once."""
+
+YAML_BYTES = 1_000_000
+YAML_NODES = 200_000  # after aliases are expanded
+DEPTH = 16  # of `extends`, and of `needs`
+RUNS = 100_000  # in a study, on one machine
+COUNT = 100_000_000  # ranks, threads, GPUs or nodes

@@ -1,0 +1,112 @@
+"""Finding a file by its name, and following `extends`."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from perfstudy.spec import document, limits
+from perfstudy.spec.errors import InputError, shown, suggestion
+from perfstudy.spec.tree import Node, Table, Text, merged
+
+Kind = Literal["study", "machine", "application", "tool", "environment"]
+_FOLDERS = {
+    "study": "config/studies",
+    "machine": "config/machines",
+    "application": "config/applications",
+    "tool": "config/tools",
+    "environment": "envs",
+}
+_SUFFIXES = (".yaml", ".yml")
+
+
+def bundled() -> Path:
+    """The folder that holds the Snakefile, config/, envs/ and apps/, in a wheel or in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "bundled" if (package / "bundled").is_dir() else package.parents[1]
+
+
+def folders(kind: Kind) -> list[Path]:
+    """Where names are looked up, in order."""
+    home = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser() / "perfstudy"
+    folder = _FOLDERS[kind]
+    here = [] if Path.cwd() == bundled() else [Path.cwd() / folder]  # in a checkout, the user's files win
+    return [*here, home / folder.removeprefix("config/"), bundled() / folder]
+
+
+def available(kind: Kind) -> dict[str, Path]:
+    files = [
+        file for folder in reversed(folders(kind)) for file in folder.glob("*") if file.suffix in _SUFFIXES
+    ]
+    return {file.stem: file for file in sorted(files, key=lambda file: file.stem)}
+
+
+def is_path(reference: str) -> bool:
+    return "/" in reference or reference.endswith(_SUFFIXES)
+
+
+def find(kind: Kind, reference: Text, after: Path | None = None) -> Path:
+    """The file for a name or a path. With `after`, the next one in the look-up order."""
+    if is_path(reference):
+        path = reference.path()
+        if kind == "study" and (path / "study.yaml").is_file():
+            return path / "study.yaml"
+        if not path.is_file():
+            raise InputError(f"there is no {kind} file {shown(path)}. Check the path.", reference.where)
+        return path
+    files = [folder / (reference + suffix) for folder in folders(kind) for suffix in _SUFFIXES]
+    found = [file.resolve() for file in files if os.path.isfile(file)]  # noqa: PTH113 - bears any name
+    if after in found:
+        found = found[found.index(after) + 1 :]
+    if not found:
+        others = set(available(kind)) - {reference}
+        problem = f'there is no {"further " if after in files else ""}{kind} named "{reference}".'
+        raise InputError(f"{problem} {suggestion(reference, others)}", reference.where)
+    return found[0]
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A file or an inline block, merged over all that it extends."""
+
+    tree: Table
+    names: tuple[str, ...]  # its own, then those that it extends
+    files: tuple[Path, ...]
+
+
+def definition(kind: Kind, reference: Node) -> Definition:
+    if isinstance(reference, Text):
+        return _from_file(kind, find(kind, reference), ())
+    if not isinstance(reference, Table):
+        raise InputError(
+            f"this list cannot be one {kind}. Give a name, a path or a mapping.", reference.where
+        )
+    if not reference.value("name") and not reference.value("extends"):
+        raise InputError(f'this inline {kind} lacks "name". Add it.', reference.where)
+    return _extended(kind, reference, ())
+
+
+def _from_file(kind: Kind, path: Path, chain: tuple[Path, ...]) -> Definition:
+    tree = document.read(path)
+    if not tree.value("name"):
+        stem = path.parent.name if path.name == "study.yaml" else path.stem
+        tree = tree.replacing(name=Text.at("-".join(stem.split()), tree.where))
+    return _extended(kind, tree, (*chain, path), path)
+
+
+def _extended(kind: Kind, tree: Table, chain: tuple[Path, ...], file: Path | None = None) -> Definition:
+    own = Definition(tree.without("extends"), (tree.value("name"),), (file,) if file else ())
+    parent = tree.value("extends")
+    if parent is None:
+        return own
+    if not isinstance(parent, Text):
+        raise InputError(f"extends takes one name or path. Name one {kind}.", parent.where)
+    path = find(kind, parent, after=file)
+    route = " -> ".join(link.stem for link in (*chain, path))
+    if path in chain:
+        raise InputError(f"extends goes round in a cycle: {route}. Remove one link.", parent.where)
+    if len(chain) > limits.DEPTH:
+        raise InputError(f"extends is deeper than {limits.DEPTH}: {route}. Merge some files.", parent.where)
+    base = _from_file(kind, path, chain)
+    tree = merged(base.tree, own.tree)
+    return Definition(tree, (tree["name"], *base.names), own.files + base.files)

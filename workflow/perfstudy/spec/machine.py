@@ -1,0 +1,106 @@
+"""A machine: one kind of node, its scheduler and its toolchains."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from perfstudy.spec.environment import Block
+from perfstudy.spec.fields import (
+    ANY_CASE,
+    AS_TEXT,
+    NO_TEXT,
+    Bash,
+    Duration,
+    Line,
+    Many,
+    Model,
+    Name,
+    Pattern,
+    TimeLimit,
+    Word,
+)
+from perfstudy.spec.tree import Text
+
+REQUIRED = "required"  # the account of a bundled machine, until the user sets theirs
+
+
+class Node(Model):
+    cores: PositiveInt | None = None
+    gpus: NonNegativeInt | None = None
+    cpu: Text = NO_TEXT
+    """The microarchitecture, such as zen3. Default: that of the host."""
+    cpu_model: Text = NO_TEXT
+    """The model name, for conflict rules that concern one model."""
+    gpu: Text = NO_TEXT
+    peak_gflops: PositiveFloat | None = None
+    peak_gbytes_per_s: PositiveFloat | None = None
+
+
+class Queue(Model):
+    name: Word
+    min_nodes: PositiveInt = 1
+    max_nodes: PositiveInt | None = None
+    min_time: Duration = 0
+    max_time: TimeLimit | None = None
+    max_jobs: PositiveInt | None = None
+
+
+_Named = BeforeValidator(lambda queue: {"name": queue} if isinstance(queue, str) else queue)
+
+
+class Scheduler(Model):
+    kind: Annotated[Literal["slurm", "pbs", "torque"], ANY_CASE]
+    account: Word | None = None
+    queue: Many[Annotated[Queue, _Named, AS_TEXT]] = []
+    """A name, or a list of queues of which the first that fits is taken."""
+    request: Line = NO_TEXT
+    """Replaces the usual size options. $nodes, $ranks and the other counts expand."""
+    options: Many[Line] = []
+    exclusive: bool = True
+    max_jobs: PositiveInt = 20
+    """Allocations queued or running at once."""
+    max_time: TimeLimit | None = None
+    pack_time: Duration = 3600
+    """Runs share an allocation up to this sum of time limits; 0 gives each its own."""
+    poll: TimeLimit = 30
+    """The longest wait between two questions to the scheduler."""
+    record_wait: Duration = 30
+    """How long a record may take to appear on the shared file system after its job has ended."""
+    build_on: Annotated[Literal["login", "compute"], ANY_CASE] = "login"
+
+
+class Toolchain(Block):
+    launcher: Bash | None = None
+
+
+_Empty = BeforeValidator(lambda block: {} if getattr(block, "blank", False) else block)
+
+
+class Machine(Model):
+    name: Name
+    description: Text = NO_TEXT
+    hostname: Pattern | None = None
+    """Matches the whole host name of a login node."""
+    node: Node = Field(default_factory=Node)
+    scheduler: Scheduler | None = None
+    launcher: Bash | None = None
+    module_init: Text | None = None
+    """The script that defines the `module` function, where it is not found without help."""
+    toolchains: dict[Name, Annotated[Toolchain, _Empty]] = {}
+    """Named module sets. The first is the default."""
+    applications: dict[Text, dict[Text, Any]] = {}
+    """What an application needs here. It is merged into the application."""
+    tools: dict[Text, dict[Text, Any]] = {}
+    """What a tool needs here. It is merged into the tool."""
+
+    @property
+    def all_toolchains(self) -> dict[Text, Toolchain]:
+        return self.toolchains or {Text("system"): Toolchain()}
+
+    def launcher_for(self, toolchain: Toolchain, ranks: int) -> str:
+        for launcher in (toolchain.launcher, self.launcher):
+            if launcher is not None:
+                return launcher
+        if self.scheduler and self.scheduler.kind == "slurm":
+            return "srun -N $nodes -n $ranks -c $threads"
+        return "mpiexec -n $ranks" if self.scheduler or ranks > 1 else ""

@@ -1,0 +1,39 @@
+"""Names that perfstudy keeps for itself."""
+
+from collections.abc import Iterable
+
+from perfstudy.spec.fields import mistake
+from perfstudy.spec.tree import Text
+
+COUNTS = ("ranks", "threads", "gpus", "nodes")
+OF_EVERY_CASE = ("toolchain", *COUNTS)
+OF_SELECTORS = ("machine", "application", "tool", "cpu", "cpu_model")
+DERIVED = ("ranks_per_node", "gpus_per_node")
+PLAIN = "none"  # the tool of a run that has none
+
+_IN_SCRIPTS = "gpu source build prefix jobs profile program rank log"
+_COLUMNS = """status reason seconds commit compiler folder repeat wall_time started host job_id metric unit n
+    median low high reference speedup efficiency kind name max_seconds share calls region value"""
+_OF_THE_SHELL = """CC CXX FC CFLAGS CXXFLAGS FFLAGS LDFLAGS PATH HOME IFS PWD UID EUID PPID RANDOM SECONDS LINENO
+    GROUPS SHELLOPTS BASHOPTS BASHPID"""
+
+_RESERVED = {
+    **dict.fromkeys(_COLUMNS.split(), "a column of the result tables"),
+    **dict.fromkeys(_OF_THE_SHELL.split(), "a variable of the shell"),
+    **dict.fromkeys(
+        [*OF_EVERY_CASE, *OF_SELECTORS, *DERIVED, *_IN_SCRIPTS.split()], "one of perfstudy's own"
+    ),
+}
+
+
+def refuse_reserved(names: Iterable[Text], what: str) -> None:
+    for name in names:
+        if name in _RESERVED:
+            fix = "Set it in the study's sweep" if name in OF_EVERY_CASE else f'Rename it, say to "my_{name}"'
+            raise mistake(f'a {what} cannot be named "{name}", which is {_RESERVED[name]}. {fix}.', name)
+
+
+def prefix_variable(application: str) -> str:
+    """The variable that says where a needed application is installed."""
+    name = "".join(letter if letter.isascii() and letter.isalnum() else "_" for letter in application)
+    return f"{'_' if name[0].isdigit() else ''}{name}_prefix"

@@ -1,0 +1,23 @@
+"""Choosing cases by the values of their variables."""
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import Any
+
+
+def selects(selector: Mapping[Any, Sequence[str]], facts: Mapping[str, str]) -> bool:
+    """Whether every name of the selector has one of its values. An empty selector takes everything."""
+    return all(
+        name in facts and any(_fits(facts[name], wanted) for wanted in values)
+        for name, values in selector.items()
+    )
+
+
+def _fits(value: str, wanted: str) -> bool:
+    if wanted.lower() in ("true", "false"):
+        return value.lower() == wanted.lower()
+    return value == wanted or fnmatchcase(value, wanted)
+
+
+def described(selector: Mapping[Any, Sequence[str]]) -> str:
+    return " ".join(f"{name}={','.join(values)}" for name, values in selector.items())

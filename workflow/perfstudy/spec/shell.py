@@ -1,0 +1,82 @@
+"""The little that we need to know of bash syntax. Users' commands are otherwise pasted as they are."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})", re.ASCII)
+_CLOSER = {"'": "'", '"': '"', "`": "`", "(": ")", "${": "}"}
+
+
+@cache
+def mentioned(text: str) -> frozenset[str]:
+    """The variables that a command or a value may expand."""
+    names = re.findall(r"\$\{?[#!]?([A-Za-z_]\w*)", text)
+    for arithmetic in re.findall(r"\(\((.*?)\)\)", text):
+        names += re.findall(r"[A-Za-z_]\w*", arithmetic)
+    return frozenset(names)
+
+
+def expanded(text: str, variables: Mapping[str, str]) -> str:
+    """Put in the variables that are known, and leave the others."""
+    return VARIABLE.sub(lambda match: variables.get(match[1] or match[2], match[0]), text)
+
+
+@dataclass(frozen=True)
+class Command:
+    """One command, cut where a launcher and a tool go in."""
+
+    assignments: str
+    program: str
+    rest: str
+
+
+@cache
+def command(text: str) -> Command:
+    """Raises ValueError if the text is not one command."""
+    words = _words(text)
+    first = next((span for span in words if not re.match(r"[A-Za-z_]\w*=", text[span[0] :])), None)
+    if first is None:
+        raise ValueError("names no program. Add the one to run")
+    return Command(text[: first[0]], text[first[0] : first[1]], text[first[1] : words[-1][1]])
+
+
+def _words(text: str) -> list[tuple[int, int]]:
+    """Where each word starts and ends. Quotes and substitutions are part of a word."""
+    spans: list[tuple[int, int]] = []
+    waiting: list[str] = []  # the closers of what is open
+    in_word = False
+    skip_to = 0
+    for match in re.finditer(r"\\\n|\\[^']|\$\{|[<>]&|&>|\|[|&]?|.", text, re.DOTALL):
+        token, top = match[0], waiting[-1] if waiting else ""
+        if match.start() < skip_to:
+            continue
+        if not top:
+            if token == "#" and not in_word:
+                skip_to = (text + "\n").index("\n", match.start())
+                continue
+            if token == "<" and text.startswith("<<", match.start()) and "\n" in text[match.start() :]:
+                return [*spans, (match.start(), len(text))]  # a here-document takes the rest
+            if token in (";", "&", "||") or (token == "\n" and spans):
+                raise ValueError(
+                    "is more than one command, so a launcher cannot go in front of it. "
+                    "Move the others to `prepare` or `finish`, or into a script"
+                )
+            if token in (" ", "\t", "\n", "\\\n"):
+                in_word = False
+                continue
+            in_word = in_word and token[0] not in "<>|"
+        if token == "\\" and top != "'":
+            skip_to = match.end() + 1
+        elif token == top:
+            waiting.pop()
+        elif top != "'" and token in _CLOSER:
+            substitution = token in ("`", "${") or text[match.start() - 1 : match.end()] == "$("
+            if top != '"' or substitution:
+                waiting.append(_CLOSER[token])
+        spans.append((spans.pop()[0] if in_word else match.start(), max(match.end(), skip_to)))
+        in_word = True
+    if waiting:
+        raise ValueError(f"lacks a closing {waiting[-1]}. Add it")
+    return spans

@@ -1,0 +1,1 @@
+"""Where results are kept: folders, records and manifests."""

@@ -1,0 +1,42 @@
+"""Content hashes of input files, remembered so that a large mesh is read once."""
+
+import hashlib
+import json
+import os
+import stat
+import time
+from pathlib import Path
+
+from perfstudy.store import files
+
+_SETTLED_NS = 2_000_000_000  # a younger file could change again without its time changing
+
+
+class Digests:
+    def __init__(self, results: Path) -> None:
+        self._file = results / "store" / "digests.json"
+        self._changed = False
+        try:
+            self._known: dict[str, list[object]] = json.loads(self._file.read_bytes())
+        except (OSError, ValueError):
+            self._known = {}
+
+    def of(self, path: Path) -> str:
+        """The hash of a file's content and of whether it can be executed."""
+        status = path.stat()
+        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        known = self._known.get(os.fspath(path))
+        if known and known[:-1] == stamp:
+            return str(known[-1])
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest() + (
+                "x" if status.st_mode & stat.S_IXUSR else ""
+            )
+        if time.time_ns() - status.st_ctime_ns > _SETTLED_NS:
+            self._known[os.fspath(path)] = [*stamp, digest]
+            self._changed = True
+        return digest
+
+    def save(self) -> None:
+        if self._changed:
+            files.write(self._file, json.dumps(self._known))

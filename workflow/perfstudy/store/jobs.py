@@ -1,0 +1,20 @@
+"""Which steps are in the hands of a batch scheduler."""
+
+from pathlib import Path
+
+from perfstudy.store.layout import ATTEMPT
+from snakemake_executor_plugin_packed.ledger import Ledger
+
+
+def ledger_of(machine_folder: Path) -> Ledger:
+    return Ledger(machine_folder / "jobs")
+
+
+def by_step(machine_folder: Path) -> dict[str, str]:
+    """The id of the live job that holds each step, by the step's hash."""
+    return {
+        match[1]: allocation.job_id or "(being submitted)"
+        for allocation in ledger_of(machine_folder).allocations()
+        for key in allocation.tasks
+        if (match := ATTEMPT.fullmatch(Path(key).parent.name))
+    }

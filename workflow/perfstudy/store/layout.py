@@ -1,0 +1,108 @@
+"""The folders of a store.
+
+    store/format
+    store/MACHINE/KIND/SLUG-HASH       a step's first attempt
+    store/MACHINE/KIND/SLUG-HASH.2     the next one
+
+A step is found by its hash alone, so one listing of a folder shows every attempt of every step.
+"""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from perfstudy.spec.errors import InputError, Where
+from perfstudy.store import files, record
+from perfstudy.store.record import Record
+
+FORMAT = 1
+Kind = Literal["environments", "sources", "builds", "runs"]
+KINDS: tuple[Kind, ...] = ("environments", "sources", "builds", "runs")
+HASH_LENGTH = 16
+ATTEMPT = re.compile(rf".*-([0-9a-f]{{{HASH_LENGTH}}})(?:\.([0-9]+))?")
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One try of a step that has started."""
+
+    folder: Path
+    record: Record
+
+    @property
+    def log(self) -> Path:
+        """The log of the stage that the step was last in."""
+        return self.folder / Path(self.record["log"] or "log").name
+
+
+def check_format(results: Path) -> None:
+    file = results / "store" / "format"
+    if file.exists() and (found := file.read_text(errors="replace").strip()) != str(FORMAT):
+        fix = "Upgrade perfstudy" if found.isdigit() else f"If the file is damaged, write {FORMAT} into it"
+        raise InputError(
+            f"the store has format {found!r}, and this perfstudy reads {FORMAT}. {fix}.", Where(file)
+        )
+
+
+def create(results: Path) -> None:
+    file = results / "store" / "format"
+    if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        files.write(file, f"{FORMAT}\n")
+
+
+class Store:
+    """One machine's part of a store. It lists each folder once, so make a new one to see new steps."""
+
+    def __init__(self, results: Path, machine: str) -> None:
+        check_format(results)
+        self.folder = results / "store" / machine
+        self._listings: dict[Kind, dict[str, list[str]]] = {}
+
+    def attempts(self, kind: Kind, digest: str) -> list[Path]:
+        """The step's folders, the oldest first."""
+        if kind not in self._listings:
+            self._listings[kind] = self._list(kind)
+        return [self.folder.joinpath(kind, name) for name in self._listings[kind].get(digest, ())]
+
+    def latest(self, kind: Kind, digest: str) -> Attempt | None:
+        """The last attempt that has started."""
+        for folder in reversed(self.attempts(kind, digest)):
+            if found := _record_in(kind, folder):
+                return Attempt(folder, found)
+        return None
+
+    def next_folder(self, kind: Kind, digest: str, slug: str) -> Path:
+        """Where to try the step: a folder that was made ready but never used, or a new one."""
+        folders = self.attempts(kind, digest)
+        if not folders:
+            return self.folder.joinpath(kind, f"{slug}-{digest}")
+        if _record_in(kind, folders[-1]) is None:
+            return folders[-1]
+        return self.folder.joinpath(kind, f"{slug}-{digest}.{_number(folders[-1].name) + 1}")
+
+    def _list(self, kind: Kind) -> dict[str, list[str]]:
+        folder = self.folder / kind
+        found: dict[str, list[str]] = {}
+        for name in sorted(os.listdir(folder) if folder.is_dir() else (), key=_number):  # noqa: PTH208 - faster
+            if match := ATTEMPT.fullmatch(name):
+                found.setdefault(match[1], []).append(name)
+        return found
+
+
+def _number(name: str) -> int:
+    suffix = name.rpartition(".")[2]
+    return int(suffix) if suffix.isascii() and suffix.isdigit() else 1
+
+
+def _record_in(kind: Kind, folder: Path) -> Record | None:
+    """A build has two phases in one folder. Until the second starts, the first speaks for it."""
+    found = record.read(folder / record.RECORD)
+    if found or kind != "builds":
+        return found
+    found = record.read(folder / record.CONFIGURE_RECORD)
+    if found and found.ending == "ok":
+        return Record({key: value for key, value in found.notes.items() if key not in ("ending", "ended")})
+    return found

@@ -1,0 +1,91 @@
+"""Keeping two drivers off one machine's part of a store. Both locks die with their holders."""
+
+import fcntl
+import json
+import os
+import socket
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+_DRIVER = "driver.lock"  # held by the driver alone
+_STEPS = "steps.lock"  # inherited by its steps, which may outlive it
+_STOP = "stop"
+
+
+class Busy(Exception):
+    """Another driver is at work."""
+
+
+class Lock:
+    def __init__(self, folder: Path, study: str) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder = folder
+        self._driver = os.open(folder / _DRIVER, os.O_RDWR | os.O_CREAT, 0o666)
+        # A `status` holds the lock for an instant, so one refusal proves nothing.
+        if not any(_take(self._driver, fcntl.LOCK_EX) or time.sleep(0.05) for _ in range(10)):
+            os.close(self._driver)
+            holder = _holder(folder)
+            raise Busy(
+                f"another perfstudy is already running {holder.get('study', 'a study')} on {folder.name} in this "
+                f"store (process {holder.get('pid', '?')} on {holder.get('host', '?')}). "
+                "Wait for it, stop it with `perfstudy cancel`, or choose another --results."
+            )
+        (folder / _STOP).unlink(missing_ok=True)
+        os.ftruncate(self._driver, 0)
+        os.write(
+            self._driver,
+            json.dumps({"study": study, "pid": os.getpid(), "host": socket.gethostname()}).encode(),
+        )
+        self.steps = os.open(folder / _STEPS, os.O_RDWR | os.O_CREAT, 0o666)
+
+    def await_steps(self, on_wait: Callable[[], None]) -> None:
+        """Let the steps of a killed driver end first."""
+        if not _take(self.steps, fcntl.LOCK_EX):
+            on_wait()
+            fcntl.flock(self.steps, fcntl.LOCK_EX)
+
+    @property
+    def asked_to_stop(self) -> bool:
+        return (self._folder / _STOP).exists()
+
+    def release(self) -> None:
+        os.close(self.steps)
+        os.close(self._driver)
+
+
+def driven_study(folder: Path) -> str | None:
+    """The study that a live driver is working on."""
+    return str(_holder(folder).get("study", "")) if _held(folder / _DRIVER) else None
+
+
+def in_use(folder: Path) -> bool:
+    """Whether a driver, or a step that outlived one, is alive."""
+    return _held(folder / _STEPS)
+
+
+def ask_to_stop(folder: Path) -> None:
+    """Through a file, since the driver may be on another login node."""
+    (folder / _STOP).touch()
+
+
+def _take(descriptor: int, mode: int) -> bool:
+    try:
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _held(path: Path) -> bool:
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        return not _take(file.fileno(), fcntl.LOCK_SH)
+
+
+def _holder(folder: Path) -> dict[str, object]:
+    try:
+        return dict(json.loads((folder / _DRIVER).read_bytes()))
+    except ValueError:  # it is being written
+        return {}

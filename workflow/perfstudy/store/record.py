@@ -1,0 +1,74 @@
+"""What a step's script notes about itself: lines of `key=value`, of which the last for a key counts."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from perfstudy.store import files
+
+RECORD = "record"
+CONFIGURE_RECORD = "configure.record"
+ENDINGS = ("ok", "failed", "timeout", "interrupted", "blocked")
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """The keys are listed in docs/results.md."""
+
+    notes: Mapping[str, str]
+
+    def __getitem__(self, key: str) -> str:
+        return self.notes.get(key, "")
+
+    def number(self, key: str) -> float | None:
+        try:
+            return float(self[key])
+        except ValueError:
+            return None
+
+    @property
+    def ending(self) -> str:
+        """One of ENDINGS. Empty while the step runs, or if it was killed outright."""
+        return self["ending"] if self["ending"] in ENDINGS and not self.damaged else ""
+
+    @property
+    def damaged(self) -> bool:
+        return self.number("started") is None
+
+    @property
+    def seconds(self) -> float | None:
+        """How long the whole step took."""
+        started, ended = self.number("started"), self.number("ended")
+        return None if started is None or ended is None else ended - started
+
+    @property
+    def wall_times(self) -> list[float]:
+        """The time of the `run` command in each pass."""
+        times = [self.number("wall_time")]
+        while times[-1] is not None:
+            times.append(self.number(f"wall_time.{len(times) + 1}"))
+        return [seconds for seconds in times if seconds is not None]
+
+    @property
+    def modules(self) -> list[str]:
+        return [name for name in self["modules"].split(":") if name]
+
+
+def read(path: Path) -> Record | None:
+    """None if the step has not started."""
+    try:
+        text = path.read_bytes().decode(errors="replace")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    whole_lines = text.split("\n")[:-1]
+    return Record({key: value for key, _, value in (line.partition("=") for line in whole_lines)})
+
+
+def end(path: Path, ending: str, reason: str) -> None:
+    """Close the record of a step that cannot do so itself, such as one whose job vanished."""
+    now = f"{time.time():.6f}"
+    earlier = read(path)
+    notes = {"started": now, **(earlier.notes if earlier else {})}
+    notes |= {"reason": " ".join(reason.split()), "ended": now, "ending": ending}
+    files.write(path, "".join(f"{key}={value}\n" for key, value in notes.items()))

@@ -1,0 +1,95 @@
+"""PBS Pro and OpenPBS.
+
+qstat is asked for text, since its JSON can be invalid or hold the first job only, and without -x, which
+fails even for a running job where the server keeps no history.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from snakemake_executor_plugin_packed.dialect import Job, NoAnswer, Refusal, ask, one_line
+from snakemake_executor_plugin_packed.site import Request
+
+SUBMIT = ("qsub",)
+CANCEL = ("qdel",)
+DIRECTIVE = "#PBS"
+JOB_ID_VARIABLE = "PBS_JOBID"
+
+_REFUSALS = {
+    Refusal.FULL: r"would exceed|maximum number of jobs",
+    Refusal.UNREACHABLE: r"cannot connect|Connection (refused|reset)|timed out|End of File|Communication failure",
+    Refusal.ACCOUNT: r"account|project",
+    Refusal.QUEUE: r"Unknown queue|Queue is not enabled|Access to queue|No default queue",
+}
+_GONE = re.compile(r"Unknown Job Id (?:Error )?(\d+)|(\d+)\S* Job has finished")
+
+
+def options(request: Request, size: str | None, log: Path) -> list[str]:
+    shape = request.shape
+    chunk = f"ncpus={shape.ranks_per_node * shape.threads}:mpiprocs={shape.ranks_per_node}:ompthreads={shape.threads}"
+    gpus = f":ngpus={shape.gpus_per_node}" if shape.gpus else ""
+    placed = any("place=" in option for option in (size or "", *request.site.options, *shape.options))
+    place = "-l place=scatter:excl" if request.site.exclusive else "-l place=scatter"
+    return [
+        *common_options(request, log),
+        size or f"-l select={shape.nodes}:{chunk}{gpus}",
+        *([] if placed else [place]),
+    ]
+
+
+def common_options(request: Request, log: Path) -> list[str]:
+    return [
+        f"-N {log.stem}",
+        f"-o {log.name}",
+        "-j oe",
+        "-r n",
+        "-W umask=0022",  # the default makes every result private
+        f"-l walltime={request.walltime}",
+        *([f"-A {request.site.account}"] if request.site.account else []),
+        *([f"-q {request.queue.name}"] if request.queue.name else []),
+    ]
+
+
+def job_id(answer: str) -> str | None:
+    found = re.findall(r"^(\d+(?:\.[\w.-]+)?)\n", answer, re.MULTILINE)
+    return found[-1] if found else None
+
+
+def refusal(words: str) -> Refusal:
+    return next(
+        (kind for kind, sign in _REFUSALS.items() if re.search(sign, words, re.IGNORECASE)), Refusal.REQUEST
+    )
+
+
+def query(ids: Sequence[str] | None) -> list[Job]:
+    answer = ask("qstat", "-f", *(ids or ()))
+    return jobs_in(answer.stdout, answer.stderr, answer.returncode, ids)
+
+
+def jobs_in(stdout: str, stderr: str, code: int, ids: Sequence[str] | None) -> list[Job]:
+    """A finished job, an unknown one and a dead server all print nothing. Only stderr tells them apart."""
+    gone = [unknown or finished for unknown, finished in _GONE.findall(stderr)]
+    if code and not gone:
+        raise NoAnswer(one_line(stderr))
+    if stdout and not stdout.endswith("\n\n"):
+        raise NoAnswer("the answer of qstat was cut off")
+    # The server's name after the number is not always spelt as qsub spelt it.
+    asked = {identifier.partition(".")[0]: identifier for identifier in ids or ()}
+    jobs = [Job(asked[number], "ended", "no longer in the queue") for number in gone if number in asked]
+    for block in re.split(r"^Job Id: *", stdout.replace("\n\t", ""), flags=re.MULTILINE)[1:]:
+        identifier = block.partition("\n")[0].strip()
+        jobs.append(_job(asked.get(identifier.partition(".")[0], identifier), block))
+    return jobs
+
+
+def _job(identifier: str, block: str) -> Job:
+    fields = dict(re.findall(r"^ +([\w.]+) = (.*)$", block, re.MULTILINE))
+    state, comment = fields.get("job_state", "?"), fields.get("comment", "")
+    if state in ("F", "C"):
+        return Job(identifier, "ended", state, comment, block)
+    if "Can Never Run" in comment or "too many failed attempts" in comment:
+        return Job(identifier, "never", state, comment, block)
+    if state in ("R", "E", "B", "S", "U"):
+        return Job(identifier, "running", state, "", block)
+    return Job(identifier, "held" if state == "H" else "waiting", state, comment, block)
