@@ -94,6 +94,7 @@ class Rules(Model):
     references: list[Reference] = []
     baseline: Selector = {}
     scaling: Literal["strong", "weak"] = "strong"
+    rank_within: list[Text] = []
 
     def merit(self, facts: dict[str, str]) -> str:
         """The metric that ranks a case: the first that applies."""

@@ -45,6 +45,8 @@ class Experiment(Model):
     baseline: Selector = {}
     """The case that its siblings' speed-up is measured against."""
     scaling: Annotated[Literal["strong", "weak"], ANY_CASE] = "strong"
+    rank_within: Many[Text] = []
+    """Variables that change the problem. A case is ranked only against those with the same values."""
     references: Many[Reference] = []
     expect: Many[Expectation] = []
 
@@ -57,6 +59,7 @@ class Experiment(Model):
             references=self.references,
             baseline=self.baseline,
             scaling=self.scaling,
+            rank_within=self.rank_within,
         )
 
 

@@ -1,0 +1,58 @@
+"""Ranking the correct cases that solve the same problem on the same machine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from perfstudy.analysis.cases import Case, varying
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    shared: dict[str, str]  # the values that tell it from other contests
+    ranked: list[Case]  # the correct cases, the best first
+    wrong: list[Case]  # those with a figure that does not count, the best first
+
+    @property
+    def first(self) -> Case:
+        """Any case of it, for the metric and its unit."""
+        return (self.ranked or self.wrong)[0]
+
+    @cached_property
+    def leaders(self) -> list[Case]:
+        """The best case, and those that noise does not let us tell from it."""
+        return [case for case in self.ranked if case is self.ranked[0] or not self.ranked[0].beats(case)]
+
+
+def contests_of(cases: Sequence[Case]) -> list[Contest]:
+    groups: dict[tuple[object, ...], list[Case]] = {}
+    for case in cases:
+        if case.correct or case.wrong_result:
+            key = (case.merit, case.unit, case.higher_is_better, *_problem(case).items())
+            groups.setdefault(key, []).append(case)
+    differing = varying(_problem(members[0]) for members in groups.values())
+    return [
+        Contest(
+            {name: value for name, value in _problem(members[0]).items() if name in differing},
+            sorted((case for case in members if case.correct), key=_order),
+            sorted((case for case in members if not case.correct), key=_order),
+        )
+        for members in groups.values()
+    ]
+
+
+def _problem(case: Case) -> dict[str, str]:
+    """Weak scaling changes the problem with the count that its baseline names."""
+    rules = case.rules
+    names = [
+        "machine",
+        "application",
+        *rules.rank_within,
+        *(rules.baseline if rules.scaling == "weak" else ()),
+    ]
+    return {str(name): case.place[name] for name in names if name in case.place}
+
+
+def _order(case: Case) -> float:
+    median = (case.result if case.correct else case.wrong_result or case.result).median
+    return -median if case.higher_is_better else median

@@ -1,0 +1,154 @@
+"""Medians, ratios and their confidence intervals. docs/report.md gives the method."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from statistics import NormalDist, fmean, median
+
+from perfstudy.analysis.student import critical_t
+
+CONFIDENCE = 0.95
+FEWEST = 3  # repeats below which nothing is claimed
+MOST_ADVISED = 100  # repeats
+_TRIM_FROM = 10  # repeats that can spare their extremes
+_POWER = 0.8  # the chance that the advised repeats settle a question
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """The repeats of one metric, in ascending order, with a confidence interval for their median."""
+
+    values: tuple[float, ...]
+    median: float
+    interval: tuple[float, float] | None
+
+    @property
+    def n(self) -> int:
+        return len(self.values)
+
+    @property
+    def scatter(self) -> float:
+        """About the standard deviation over the mean; 0 where that has no meaning."""
+        if self.n < 2 or self.values[0] <= 0:
+            return 0.0
+        return math.sqrt(_variance([math.log(value) for value in self.values]))
+
+
+@dataclass(frozen=True, slots=True)
+class Ratio:
+    """One median over another."""
+
+    value: float
+    interval: tuple[float, float] | None
+
+    def scaled(self, factor: float) -> "Ratio":
+        bounds = self.interval
+        return Ratio(self.value * factor, bounds and (bounds[0] * factor, bounds[1] * factor))
+
+
+def sample_of(values: Iterable[float]) -> Sample:
+    ordered = tuple(sorted(values))
+    return Sample(ordered, median(ordered), _median_interval(ordered) if len(ordered) >= FEWEST else None)
+
+
+def ratio(top: Sample, bottom: Sample, confidence: float = CONFIDENCE) -> Ratio | None:
+    """None unless every value is above zero."""
+    if min(top.values[0], bottom.values[0]) <= 0:
+        return None
+    value = top.median / bottom.median
+    if min(top.n, bottom.n) < FEWEST:
+        return Ratio(value, None)
+    low, high = _difference([*map(math.log, top.values)], [*map(math.log, bottom.values)], confidence)
+    return Ratio(value, (min(value, _exp(low)), max(value, _exp(high))))
+
+
+def exceeds(first: Sample, second: Sample, confidence: float = CONFIDENCE) -> bool:
+    """Whether the first is the larger beyond noise."""
+    if min(first.n, second.n) < FEWEST or first.median <= second.median:
+        return False
+    if (quotient := ratio(first, second, confidence)) and quotient.interval:
+        return quotient.interval[0] > 1
+    return _difference(first.values, second.values, confidence)[0] > 0
+
+
+def jointly(claims: int) -> float:
+    """The confidence that each of several claims needs for all of them to hold together (Bonferroni)."""
+    return 1 - (1 - CONFIDENCE) / max(1, claims)
+
+
+def repeats_to_narrow(sample: Sample, within: float) -> int | None:
+    """The repeats after which the median should be known to ± a fraction of itself. None: too many."""
+    spread = sample.scatter * math.sqrt(math.pi / 2)  # a median wanders that much further than a mean
+    enough = (
+        n
+        for n in range(max(sample.n + 1, 6), MOST_ADVISED + 1)
+        if critical_t(CONFIDENCE, n - 1) * spread / math.sqrt(n) <= math.log1p(within)
+    )
+    return next(enough, None)
+
+
+def repeats_to_separate(first: Sample, second: Sample) -> int | None:
+    """The repeats that should tell two cases apart, if their gap is real. None: too many."""
+    if not (quotient := ratio(first, second)):
+        return None
+    spread, margin = math.hypot(first.scatter, second.scatter), NormalDist().inv_cdf(_POWER)
+    enough = (
+        n
+        for n in range(max(min(first.n, second.n) + 1, FEWEST), MOST_ADVISED + 1)
+        if (critical_t(CONFIDENCE, 2 * n - 2) + margin) * spread / math.sqrt(n)
+        < abs(math.log(quotient.value))
+    )
+    return next(enough, None)
+
+
+def _median_interval(ordered: Sequence[float]) -> tuple[float, float]:
+    if rank := _order_statistic(len(ordered)):
+        return ordered[rank - 1], ordered[-rank]
+    # Under six repeats even the whole range holds the median too seldom, so it is widened.
+    positive = ordered[0] > 0
+    values = [math.log(value) for value in ordered] if positive else ordered
+    margin = critical_t(CONFIDENCE, len(values) - 1) * math.sqrt(_variance(values) / len(values))
+    low, high = fmean(values) - margin, fmean(values) + margin
+    if ordered[0] == ordered[-1]:
+        return ordered[0], ordered[0]
+    return min(ordered[0], _exp(low) if positive else low), max(ordered[-1], _exp(high) if positive else high)
+
+
+@cache
+def _order_statistic(n: int) -> int:
+    """The largest k for which the k-th smallest and k-th largest value hold the median often enough."""
+    k, ways, missing, outcomes = 0, 1, 1, 2**n
+    while 2 * missing / outcomes <= 1 - CONFIDENCE:
+        k += 1
+        ways = ways * (n - k + 1) // k
+        missing += ways
+    return k
+
+
+def _difference(first: Sequence[float], second: Sequence[float], confidence: float) -> tuple[float, float]:
+    """Welch's interval for a difference of means, which with trimming is Yuen's."""
+    (mean_1, error_1, kept_1), (mean_2, error_2, kept_2) = _centre(first), _centre(second)
+    error, margin = error_1 + error_2, 0.0
+    if error:
+        freedom = 1 / ((error_1 / error) ** 2 / (kept_1 - 1) + (error_2 / error) ** 2 / (kept_2 - 1))
+        margin = critical_t(confidence, freedom) * math.sqrt(error)
+    return mean_1 - mean_2 - margin, mean_1 - mean_2 + margin
+
+
+def _centre(ordered: Sequence[float]) -> tuple[float, float, int]:
+    """The trimmed mean, the square of its standard error, and the number of values in it."""
+    n = len(ordered)
+    cut = n // 5 if n >= _TRIM_FROM else 0
+    kept = ordered[cut : n - cut]
+    clipped = [*[kept[0]] * cut, *kept, *[kept[-1]] * cut]
+    return fmean(kept), (n - 1) * _variance(clipped) / (len(kept) * (len(kept) - 1)), len(kept)
+
+
+def _variance(values: Sequence[float]) -> float:
+    mean = fmean(values)  # statistics.variance is exact, and 30 times slower
+    return sum((value - mean) * (value - mean) for value in values) / (len(values) - 1)
+
+
+def _exp(power: float) -> float:
+    return math.exp(min(power, 700))

@@ -1,0 +1,56 @@
+"""A study's results with all that is derived from them. Findings, tables and figures are drawn from this."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from perfstudy.analysis.baselines import Sibling, siblings_of
+from perfstudy.analysis.cases import Case, cases_of, varying
+from perfstudy.analysis.profiled import Profiled, tool_label
+from perfstudy.analysis.ranking import Contest, contests_of
+from perfstudy.analysis.references import Attainment, attainments
+from perfstudy.analysis.results import Results, RunResult
+from perfstudy.readers import Profile, Unreadable
+
+
+@dataclass(frozen=True)
+class Analysis:
+    results: Results
+    cases: list[Case]
+    series: dict[Case, dict[str, list[RunResult]]]  # each case's runs, by the label of their tool
+    contests: list[Contest]
+    siblings: dict[Case, Sibling]
+    references: dict[Case, list[Attainment]]
+    profiles: list[Profiled]
+
+    def all_series(self) -> Iterator[tuple[Case, str, list[RunResult]]]:
+        return ((case, *entry) for case, by_tool in self.series.items() for entry in by_tool.items())
+
+
+def analyse(results: Results, on_profile: Callable[[Profiled, Profile], None] | None = None) -> Analysis:
+    """`on_profile` sees each whole profile, of which only one is in memory at a time."""
+    cases = cases_of(results.runs)
+    swept = set(varying(run.series.tool_variables for run in results.runs))
+    series: dict[Case, dict[str, list[RunResult]]] = {case: {} for case in cases}
+    profiles = []
+    for case in cases:
+        for run in case.runs:
+            tool = tool_label(run, swept)
+            series[case].setdefault(tool, []).append(run)
+            if not run.plain and run.status == "passed":
+                profile = _profile(run)
+                profiles.append(Profiled.of(case, run, tool, profile))
+                if on_profile:
+                    on_profile(profiles[-1], profile)
+    by_key = {case.key: case for case in cases}
+    references: dict[Case, list[Attainment]] = {}
+    for attainment in attainments(results.runs):
+        references.setdefault(by_key[attainment.run.case], []).append(attainment)
+    return Analysis(results, cases, series, contests_of(cases), siblings_of(cases), references, profiles)
+
+
+def _profile(run: RunResult) -> Profile:
+    """Without a profile, a run still shows its tool's overhead."""
+    try:
+        return run.profile() or Profile()
+    except Unreadable:  # its normal form is damaged, and the raw data is elsewhere
+        return Profile()

@@ -1,0 +1,69 @@
+"""Numbers and names as they read in a sentence."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Without the control characters that a terminal would obey and XML forbids."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def number(value: float, digits: int = 3) -> str:
+    if value == 0 or not 1e-3 <= abs(value) < 1e7:
+        return f"{value:.{digits}g}"
+    rounded = float(f"{value:.{digits}g}")
+    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(rounded))))}f}"
+
+
+def quantity(value: float, unit: str) -> str:
+    return f"{number(value)} {unit}".rstrip()
+
+
+def percent(fraction: float, sign: str = "") -> str:
+    """`sign` is "+" to show it on a gain too."""
+    return f"{100 * fraction:{sign},.{1 if abs(fraction) < 0.0995 else 0}f} %"
+
+
+def margin(ratio: float) -> str:
+    """How far a ratio above 1 is from it: "4.0 %" or "1.85×"."""
+    return percent(ratio - 1) if ratio < 1.2 else f"{number(ratio)}×"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(items: Iterable[str], most: int = 3, joiner: str = "and") -> str:
+    words = list(items)
+    if len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def shortened(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def value_text(value: str) -> str:
+    """A variable's value, in quotes unless it is one word."""
+    value = shortened(value, 60)
+    return value if re.fullmatch(r'[^\s"]+', value) else json.dumps(value, ensure_ascii=False)
+
+
+def assignments(values: Mapping[str, str]) -> str:
+    return " ".join(f"{name}={value_text(value)}" for name, value in values.items())
+
+
+def as_numbers(values: Iterable[str]) -> dict[str, float] | None:
+    """Each value as a number, if all are distinct numbers. Versions such as 1.1 and 1.10 are not."""
+    try:
+        numbers = {value: float(value) for value in values}
+    except ValueError:
+        return None
+    distinct = len(set(numbers.values())) == len(numbers)
+    return numbers if distinct and all(abs(value) < 1e100 for value in numbers.values()) else None

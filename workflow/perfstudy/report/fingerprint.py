@@ -1,0 +1,45 @@
+"""A hash of all that a report is made from, to tell when it need not be made again."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from perfstudy import __version__
+from perfstudy.analysis.profiles import NORMAL_FORM, RAW
+from perfstudy.analysis.results import Outcome, Results
+
+
+def fingerprint(results: Results) -> str:
+    digest = hashlib.sha256()
+    for part in _parts(results):
+        digest.update(ascii(part).encode())
+    return digest.hexdigest()
+
+
+def _parts(results: Results) -> Iterator[object]:
+    yield __version__, results.folder, Path.cwd()  # commands in the report are relative to it
+    package = Path(__file__).parents[1]
+    for file in sorted([*package.glob("report/**/*.*"), *package.glob("analysis/**/*.py")]):
+        if file.suffix != ".pyc":
+            yield _stamp(file)
+    for manifest in results.manifests:
+        yield manifest.model_dump_json()
+    for build in results.builds:
+        yield _outcome(build.outcome), build.seconds
+    for run in results.runs:
+        yield run.digest, _outcome(run.outcome), run.metrics, run.expected
+        if not run.plain and (attempt := run.outcome.attempt):
+            yield _stamp(attempt.folder / NORMAL_FORM), (attempt.folder / RAW).is_dir()
+
+
+def _outcome(outcome: Outcome) -> tuple[object, ...]:
+    attempts = [attempt for attempt in (outcome.attempt, outcome.cause) if attempt]
+    return outcome.status, outcome.reason, [(one.folder.name, one.record.notes) for one in attempts]
+
+
+def _stamp(file: Path) -> tuple[int, int] | None:
+    try:
+        status = file.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_size, status.st_mtime_ns
