@@ -38,7 +38,7 @@ def packs(site: Site, tasks: Iterable[Task]) -> list[Pack]:
 
 def _request(site: Site, queue: Queue, tasks: list[Task]) -> Request:
     limits = sum(task.seconds for task in tasks)
-    seconds = ceil((limits + _MARGIN) / 60) * 60
+    seconds: float = ceil((limits + _MARGIN) / 60) * 60
     # The margin must not push a request over a round figure, which is often a limit that we were not told of.
     seconds = min(seconds, site.longest(queue), site.pack_time if limits <= site.pack_time else seconds)
     return Request(site, queue, tasks[0].shape, ceil(max(seconds, queue.min_time)))

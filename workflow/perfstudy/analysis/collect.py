@@ -1,6 +1,6 @@
 """Judging all that the store holds for a study's manifests."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,13 +20,21 @@ from perfstudy.store.manifest import Hold, Manifest, Series
 
 
 def collect(
-    folder: Path, manifests: Sequence[Manifest], only: Selector | None = None, idle: bool = False
+    folder: Path,
+    manifests: Sequence[Manifest],
+    only: Selector | None = None,
+    idle: Container[str] = (),
+    judged: bool = True,
 ) -> Results:
-    """`folder` is the study's output folder. `idle` is for the lock's holder, who knows that nothing runs here."""
+    """`folder` is the study's output folder.
+
+    `idle` names the machines whose lock the caller holds, where it knows that no step runs.
+    Without `judged` no output is read, and `passed` means only that a run exited with 0.
+    """
     builds: list[BuildResult] = []
     runs: list[RunResult] = []
     for manifest in manifests:
-        machine = _MachineResults(folder.parent, manifest, idle)
+        machine = _MachineResults(folder.parent, manifest, manifest.machine in idle, judged)
         for series in manifest.series:
             if not only or selects(only, manifest.facts(series)):
                 runs += machine.runs(series)
@@ -35,7 +43,8 @@ def collect(
 
 
 class _MachineResults:
-    def __init__(self, results: Path, manifest: Manifest, idle: bool) -> None:
+    def __init__(self, results: Path, manifest: Manifest, idle: bool, judged: bool) -> None:
+        self.judged = judged
         self.manifest = manifest
         self.store = Store(results, manifest.machine)
         self.submitted: Mapping[str, str] = jobs.by_step(self.store.folder)
@@ -49,14 +58,11 @@ class _MachineResults:
         results = []
         for repeat, digest in enumerate(series.runs, 1):
             outcome, metrics = self._outcome("runs", digest, obstacle), {}
-            if outcome.status == "passed" and outcome.attempt:
-                verdict = self._judge(series, facts, outcome.attempt)
-                outcome, metrics = (
-                    replace(outcome, status=verdict.status, reason=verdict.reason),
-                    verdict.metrics,
-                )
+            if self.judged and outcome.status == "passed" and (attempt := outcome.attempt):
+                verdict = self._judge(series, facts, attempt)
+                outcome, metrics = Outcome(verdict.status, verdict.reason, attempt, attempt), verdict.metrics
             try:
-                expected = expectation is not None and as_expected(expectation, outcome.status, outcome.cause)
+                expected = expectation is not None and as_expected(expectation, outcome)
             except EndlessPattern as problem:
                 expected, outcome = False, replace(outcome, reason=f"{outcome.reason}; {problem}")
             results.append(RunResult(self.manifest, series, repeat, outcome, metrics, expectation, expected))
@@ -99,13 +105,13 @@ class _MachineResults:
 
     def _outcome(self, kind: Kind, digest: str, obstacle: Outcome | None) -> Outcome:
         attempt = self.store.latest(kind, digest)
-        if attempt and attempt.record.ending == "ok":
-            return Outcome("passed", "", attempt, attempt)
         job = self.submitted.get(digest)
-        if attempt and not attempt.record.ending and (job or self.driven):
-            return Outcome("pending", f"running in job {job}" if job else "running", attempt)
         if job and (attempt is None or attempt.folder != self.store.attempts(kind, digest)[-1]):
             return Outcome("pending", f"waiting in job {job}")
+        if attempt and attempt.record.ending == "ok":
+            return Outcome("passed", "", attempt, attempt)
+        if attempt and not attempt.record.ending and (job or self.driven):
+            return Outcome("pending", f"running in job {job}" if job else "running", attempt)
         if obstacle:
             return obstacle
         return (

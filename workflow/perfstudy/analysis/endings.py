@@ -3,7 +3,10 @@
 import re
 import signal
 
+import regex
+
 from perfstudy.analysis.logs import Log, tail
+from perfstudy.analysis.results import Outcome
 from perfstudy.spec.fields import duration
 from perfstudy.spec.judging import Expectation, Status
 from perfstudy.spec.selector import selects
@@ -51,11 +54,11 @@ def expectation_for(expect: list[Expectation], facts: dict[str, str]) -> Expecta
     return next((entry for entry in expect if selects(entry.when, facts)), None)
 
 
-def as_expected(expectation: Expectation, status: Status, attempt: Attempt | None) -> bool:
-    if status not in expectation.status:
+def as_expected(expectation: Expectation, outcome: Outcome) -> bool:
+    if outcome.status not in expectation.status:
         return False
     if expectation.contains is None:
         return True
-    return (
-        attempt is not None and attempt.log.is_file() and bool(Log(attempt.log).search(expectation.contains))
-    )
+    if outcome.cause is None:  # a check held it back, so there is no log
+        return bool(regex.search(expectation.contains, outcome.reason, timeout=1))
+    return outcome.cause.log.is_file() and bool(Log(outcome.cause.log).search(expectation.contains))

@@ -16,7 +16,7 @@ RAW = "profile"
 def ensure(folder: Path, reader: str) -> None:
     """Bring the normal form up to date. Raises `Unreadable` if there is none to be had."""
     file = folder / NORMAL_FORM
-    if not (folder / RAW).is_dir() or reader not in readers.names():
+    if not (folder / RAW).is_dir() or not readers.exists(reader):
         if not file.exists():
             raise Unreadable(f"the raw profile or the reader {reader} is missing")
     elif _heading(file) != _current_heading(reader):

@@ -1,6 +1,6 @@
 """Expanding sweeps and rows into cases."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -8,10 +8,11 @@ from math import prod
 from perfstudy.plan.counts import counts, misfit
 from perfstudy.spec import limits
 from perfstudy.spec.application import Application, Need, with_needs
-from perfstudy.spec.errors import InputError, Where
+from perfstudy.spec.errors import InputError, Where, suggestion
 from perfstudy.spec.machine import Machine, Toolchain
-from perfstudy.spec.names import COUNTS, PLAIN
+from perfstudy.spec.names import COUNTS, OF_EVERY_CASE, OF_SELECTORS, PLAIN
 from perfstudy.spec.selector import selects
+from perfstudy.spec.settings import pair
 from perfstudy.spec.study import Experiment, ToolUse
 from perfstudy.spec.tool import Tool
 from perfstudy.spec.tree import Text
@@ -34,11 +35,11 @@ class Variant:
         return self.use.tool if self.use else None
 
 
-def options_of(needs: list[Need]) -> dict[Text, Text]:
+def options_of(needs: list[Need]) -> dict[str, Text]:
     return {name: value for needed in reversed(with_needs(needs)) for name, value in needed.options.items()}
 
 
-def defaults(owner: Application | Tool) -> dict[Text, Text]:
+def defaults(owner: Application | Tool) -> dict[str, Text]:
     """Its own variables, then the options of all that it may need."""
     return {**owner.variables, **options_of(owner.needs), **owner.variables}
 
@@ -69,11 +70,11 @@ def _variants_of(application: Application, experiment: Experiment, machine: Mach
     place = {"machine": machine.name, "application": application.name}
     place |= {"cpu": machine.node.cpu, "cpu_model": machine.node.cpu_model}
     own = defaults(application)
-    uses: list[tuple[ToolUse | None, Mapping[Text, Text]]] = [(None, {})] if experiment.repeats else []
+    uses: list[tuple[ToolUse | None, Mapping[str, Text]]] = [(None, {})] if experiment.repeats else []
     uses += [(use, defaults(use.tool)) for use in experiment.tools]
     seen = set()
     for row, values in product(experiment.cases or [{}], product(*experiment.sweep.values())):
-        chosen: dict[str, Text] = {**dict(zip(experiment.sweep, values, strict=True)), **row}
+        chosen: dict[str, Text] = dict([*zip(experiment.sweep, values, strict=True), *row.items()])
         name = chosen.get("toolchain", next(iter(toolchains)))
         if name not in toolchains:
             continue  # it is one of another machine of the study
@@ -96,3 +97,27 @@ def _variants_of(application: Application, experiment: Experiment, machine: Mach
                 yield Variant(
                     application, toolchains[name], variables, use, extra, facts, misfit(machine, count)
                 )
+
+
+def lone_case(application: Application, settings: Sequence[str]) -> dict[str, str]:
+    """The facts of a run that was made elsewhere: the defaults, changed by `--set`."""
+    facts = {
+        "application": application.name,
+        "tool": PLAIN,
+        "ranks": "1",
+        "threads": "1",
+        "gpus": "0",
+        "nodes": "1",
+    }
+    facts |= defaults(application)
+    known = [*facts, *OF_EVERY_CASE, *OF_SELECTORS]
+    known += [name for selector in application.selectors for name in selector]
+    for name, value in (pair("--set", option) for option in settings):
+        if name not in known:
+            raise InputError(
+                f'{application.name} does not declare "{name}". {suggestion(name, known)}', name.where
+            )
+        if not isinstance(value, Text):
+            raise InputError("one log is one case. Give one value.", name.where)
+        facts[name] = value
+    return facts

@@ -9,14 +9,14 @@ from perfstudy.spec.tree import Text
 
 # By vendor, family and model. Feature flags mislead: a virtual machine hides some of them.
 _AMD = {
-    0x17: {range(0x00, 0x30): "zen", range(0x30, 0x100): "zen2"},
+    0x17: {range(0x30): "zen", range(0x30, 0x100): "zen2"},
     0x19: {
         range(0x10, 0x20): "zen4",
         range(0x60, 0x80): "zen4",
         range(0x90, 0xB0): "zen4",
-        range(0x00, 0x100): "zen3",
+        range(0x100): "zen3",
     },
-    0x1A: {range(0x00, 0x100): "zen5"},
+    0x1A: {range(0x100): "zen5"},
 }
 _INTEL = {
     0x3F: "haswell",

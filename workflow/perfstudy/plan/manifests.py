@@ -60,7 +60,7 @@ def rejudged(manifest: Manifest, study: Study) -> Manifest:
     """A stored manifest with the metrics, checks and expectations that the study's files have now."""
     now = expand(study, manifest.machine)
     exact = {
-        (variant.application.name, frozenset(variant.variables.items())): rules
+        (str(variant.application.name), frozenset(variant.variables.items())): rules
         for variant, rules, *_ in reversed(now.variants)
     }
     by_application = {rules.application: index for index, rules in reversed(list(enumerate(now.rules)))}

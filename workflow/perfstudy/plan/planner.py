@@ -29,7 +29,9 @@ class Planner:
         build = None
         if application.has_build:
             build = self._build(application, variant, tool if tool and tool.build else None)
-        options = {name: variant.facts[name] for name in (*variant.toolchain.options, *application.options)}
+        options = {
+            str(name): variant.facts[name] for name in (*variant.toolchain.options, *application.options)
+        }
         source = build.source if build else self._inputs.source(application, options)
         launcher = self._machine.launcher_for(variant.toolchain, int(variant.variables["ranks"]))
         stack = self._stack(application, variant, tool, None)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.plan.cases import defaults
-from perfstudy.spec.application import with_needs
 from perfstudy.spec.errors import InputError, suggestion
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import WALL_TIME
@@ -21,8 +20,8 @@ def declared(placements: Sequence[Placement]) -> set[str]:
         for toolchain in placement.machine.toolchains.values():
             names.update(toolchain.variables)
         for experiment in placement.experiments:
-            for owner in (*experiment.application, *(use.tool for use in experiment.tools)):
-                names.update(defaults(owner))
+            names.update(*map(defaults, experiment.application))
+            names.update(*(defaults(use.tool) for use in experiment.tools))
     return names
 
 
@@ -49,9 +48,8 @@ def review(placement: Placement, everywhere: Sequence[Placement], named: bool) -
         for key, selector in _selectors(experiment):
             refuse_unknown(key, selector, variables)
         for application in experiment.application:
-            inner = [need for owner in (application, *with_needs(application.needs)) for need in owner.needs]
-            for part in (*application.metrics.values(), *application.checks, *inner):
-                refuse_unknown("when", part.when, variables)
+            for selector in application.selectors:
+                refuse_unknown("when", selector, variables)
             for name in application.metrics:
                 if name in variables:
                     raise InputError(f'"{name}" is both a metric and a variable. Rename one.', name.where)

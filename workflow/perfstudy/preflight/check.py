@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfstudy.plan import allocation
-from perfstudy.plan.steps import Build, Run, Setting, Stack, digest_of
+from perfstudy.plan.steps import Build, Run, Setting, Stack, digest_of, words
 from perfstudy.preflight import conflicts, verdicts
 from perfstudy.preflight.proposal import proposal
 from perfstudy.preflight.trial import Answer, Launcher, Trial, put
@@ -25,6 +25,11 @@ class Findings:
     warnings: dict[str, list[str]] = field(default_factory=dict)  # by the hash of a run
     launch_tests: dict[str, LaunchTest] = field(default_factory=dict)  # the same
     matrix: dict[tuple[str, str], dict[Remark, None]] = field(default_factory=dict)  # by toolchain and tool
+
+    def remark(self, run: Run, remarks: Sequence[Remark]) -> None:
+        variant = run.setting.variant
+        toolchain = variant.variables["toolchain"] + words(variant.variables, variant.toolchain.options)
+        self.matrix.setdefault((toolchain, variant.facts["tool"]), {}).update(dict.fromkeys(remarks))
 
     def level(self, toolchain: str, tool: str) -> Level:
         return max((remark.level for remark in self.matrix[toolchain, tool]), key=LEVELS.index, default="ok")
@@ -160,9 +165,7 @@ class _Checker:
                 remarks = [Remark("warning", f"skipped, as it is optional: {error}")]
         else:
             findings.warnings[run.digest] = [remark.text for remark in remarks if remark.level == "warning"]
-        options = "".join(f" {name}={variant.variables[name]}" for name in variant.toolchain.options)
-        cell = (variant.variables["toolchain"] + options, variant.facts["tool"])
-        findings.matrix.setdefault(cell, {}).update(dict.fromkeys(remarks))
+        findings.remark(run, remarks)
         program = self._program(key)
         if (
             program

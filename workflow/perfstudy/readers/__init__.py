@@ -17,12 +17,16 @@ from perfstudy.readers.profile import Counter, Profile, Region, Unreadable
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
 
-__all__ = ["Counter", "Profile", "Region", "Unreadable", "names", "read", "version"]
+__all__ = ["Counter", "Profile", "Region", "Unreadable", "exists", "names", "read", "version"]
 
 
 def names() -> list[str]:
     """The readers that a tool file may name."""
     return sorted(_bundled() | _installed().names)
+
+
+def exists(reader: str) -> bool:
+    return reader in _bundled() or reader in _installed().names
 
 
 def version(reader: str) -> int:

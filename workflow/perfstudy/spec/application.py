@@ -76,6 +76,11 @@ class Application(Block):
     def has_build(self) -> bool:
         return bool(self.configure or self.build or self.in_source)
 
+    @property
+    def selectors(self) -> list[Selector]:
+        judging = [metric.when for metric in self.metrics.values()] + [check.when for check in self.checks]
+        return judging + [need.when for owner in (self, *with_needs(self.needs)) for need in owner.needs]
+
     @model_validator(mode="after")
     def _metrics_fit(self) -> Self:
         refuse_reserved(self.metrics, "metric")

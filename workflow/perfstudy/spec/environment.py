@@ -62,8 +62,8 @@ class Block(Model):
     """Input files, each as a variable that holds its path. They are hashed by content."""
 
     @property
-    def variables(self) -> dict[Text, Text]:
-        return {**self.options, **self.parameters}
+    def variables(self) -> dict[str, Text]:
+        return dict([*self.options.items(), *self.parameters.items()])
 
     @model_validator(mode="after")
     def _distinct_variables(self) -> Self:

@@ -45,6 +45,16 @@ def is_path(reference: str) -> bool:
     return "/" in reference or reference.endswith(_SUFFIXES)
 
 
+def exists(kind: Kind, reference: str) -> bool:
+    return is_path(reference) or any(map(os.path.isfile, _candidates(kind, reference)))
+
+
+def _candidates(kind: Kind, name: str) -> list[Path]:
+    files = [folder / (name + suffix) for folder in folders(kind) for suffix in _SUFFIXES]
+    nearby = [Path.cwd() / name / "study.yaml", Path.cwd() / f"{name}.yaml"]
+    return files + nearby if kind == "study" else files
+
+
 def find(kind: Kind, reference: Text, after: Path | None = None) -> Path:
     """The file for a name or a path. With `after`, the next one in the look-up order."""
     if is_path(reference):
@@ -54,7 +64,7 @@ def find(kind: Kind, reference: Text, after: Path | None = None) -> Path:
         if not path.is_file():
             raise InputError(f"there is no {kind} file {shown(path)}. Check the path.", reference.where)
         return path
-    files = [folder / (reference + suffix) for folder in folders(kind) for suffix in _SUFFIXES]
+    files = _candidates(kind, reference)
     found = [file.resolve() for file in files if os.path.isfile(file)]  # noqa: PTH113 - bears any name
     if after in found:
         found = found[found.index(after) + 1 :]

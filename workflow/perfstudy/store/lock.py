@@ -23,7 +23,11 @@ class Lock:
         self._folder = folder
         self._driver = os.open(folder / _DRIVER, os.O_RDWR | os.O_CREAT, 0o666)
         # A `status` holds the lock for an instant, so one refusal proves nothing.
-        if not any(_take(self._driver, fcntl.LOCK_EX) or time.sleep(0.05) for _ in range(10)):
+        for _ in range(10):
+            if _take(self._driver, fcntl.LOCK_EX):
+                break
+            time.sleep(0.05)
+        else:
             os.close(self._driver)
             holder = _holder(folder)
             raise Busy(
@@ -45,11 +49,27 @@ class Lock:
             on_wait()
             fcntl.flock(self.steps, fcntl.LOCK_EX)
 
+    def share_steps_with(self, other: "Lock") -> None:
+        """Steps inherit one lock only, so a driver's further machines point to that of its first."""
+        file = self._folder / _STEPS
+        if other is self and not file.is_symlink():
+            return
+        file.unlink()
+        if other is self:
+            os.close(self.steps)
+            self.steps = os.open(file, os.O_RDWR | os.O_CREAT, 0o666)
+            fcntl.flock(self.steps, fcntl.LOCK_EX)
+        else:
+            file.symlink_to(other._folder / _STEPS)
+
     @property
     def asked_to_stop(self) -> bool:
         return (self._folder / _STOP).exists()
 
     def release(self) -> None:
+        if (self._folder / _STEPS).is_symlink():
+            (self._folder / _STEPS).unlink()
+        fcntl.flock(self.steps, fcntl.LOCK_UN)
         os.close(self.steps)
         os.close(self._driver)
 

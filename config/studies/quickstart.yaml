@@ -1,0 +1,13 @@
+description: Does the heat solver scale from one rank to two, what does its picture cost, and where does the time go?
+application: heat
+sweep:
+  toolchain: gnu
+  ranks: [1, 2]
+  png: [false, true]
+repeats: 3
+baseline: {ranks: 1}
+tools:
+  - {tool: perf, optional: true}
+  - gprof
+  - mpi
+time_limit: 2m

@@ -1,0 +1,5 @@
+"""`python -m perfstudy`."""
+
+from perfstudy.cli import main
+
+main()

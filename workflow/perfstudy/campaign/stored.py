@@ -1,0 +1,69 @@
+"""A study's stored results, judged by its files as they are now."""
+
+from collections.abc import Container, Sequence
+from pathlib import Path
+
+from perfstudy.analysis.collect import collect
+from perfstudy.analysis.results import Results
+from perfstudy.campaign.request import Request
+from perfstudy.plan import review
+from perfstudy.plan.manifests import rejudged
+from perfstudy.spec import lookup
+from perfstudy.spec.errors import InputError, shown
+from perfstudy.spec.load import Study
+from perfstudy.spec.settings import only as selector_of
+from perfstudy.spec.tree import Text
+from perfstudy.store import manifest
+from perfstudy.store.manifest import Manifest
+
+
+def stored(
+    study: str, machines: Sequence[str], results: Path, settings: Sequence[str], only: Sequence[str]
+) -> Results:
+    request = Request(study, machines, results, settings, only)
+    folder, machines = output_folder(request), machine_names(machines)
+    manifests = [
+        found for found in manifests_of(folder, request) if not machines or found.machine in machines
+    ]
+    if not manifests:
+        where = f" on {' or '.join(machines)}" if machines else ""
+        raise InputError(
+            f"{shown(folder.parent)} holds no results of {folder.name}{where}. "
+            f"Run `perfstudy run {study}` first, or give --results."
+        )
+    selector = selector_of(only)
+    names = {name for found in manifests for series in found.series for name in found.facts(series)}
+    review.refuse_unknown("this", selector, names)
+    return collect(folder, manifests, selector)
+
+
+def output_folder(request: Request) -> Path:
+    """The study's file need not be at hand if its results are."""
+    folder = request.results_folder / request.study
+    if not lookup.is_path(request.study) and any(folder.glob("manifest.*.json")):
+        return folder
+    return request.results_folder / Study(request.study, request.settings).name
+
+
+def machine_names(machines: Sequence[str]) -> list[str]:
+    """`--machine` may give a file."""
+    return [
+        lookup.definition("machine", Text(name)).names[0] if lookup.is_path(name) else name
+        for name in machines
+    ]
+
+
+def manifests_of(folder: Path, request: Request, leave_out: Container[str] = ()) -> list[Manifest]:
+    paths = sorted(folder.glob("manifest.*.json"))
+    wanted = [path for path in paths if path.name[len("manifest.") : -len(".json")] not in leave_out]
+    return [_as_judged_now(manifest.read(path), request) for path in wanted]
+
+
+def _as_judged_now(found: Manifest, request: Request) -> Manifest:
+    """Results that came from elsewhere, without their study or machine file, keep the rules that they brought."""
+    named = lookup.exists("study", request.study)
+    if not named and not Path(found.study_file).is_file():
+        return found
+    study = Study(request.study if named else found.study_file, [*found.settings, *request.settings])
+    known = found.machine in study.machines or lookup.exists("machine", found.machine)
+    return rejudged(found, study) if known and study.name == found.study else found

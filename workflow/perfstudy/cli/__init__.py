@@ -1,0 +1,48 @@
+"""The `perfstudy` command. Each subcommand imports what it needs when it is called, so that --help is quick."""
+
+from typing import Annotated
+
+import typer
+
+from perfstudy import __version__
+from perfstudy.campaign import exits
+from perfstudy.cli import cancel, check, init, listing, plan, read, report, run, schema, status
+
+app = typer.Typer(
+    help="Configure, build, run, profile and report a performance study, here or through Slurm or PBS.",
+    epilog="Start with: perfstudy run quickstart",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+app.command()(run.run)
+app.command()(plan.plan)
+app.command()(check.check)
+app.command()(status.status)
+app.command()(cancel.cancel)
+app.command()(report.report)
+app.command()(read.read)
+app.command()(init.init)
+app.command("list")(listing.list_)
+app.command()(schema.schema)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"perfstudy {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    with exits.on_errors():
+        app(prog_name="perfstudy")

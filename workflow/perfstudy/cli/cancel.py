@@ -1,0 +1,49 @@
+"""`perfstudy cancel`."""
+
+import time
+
+import typer
+
+from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
+
+_PATIENCE = 90  # seconds for a driver to cancel its jobs and write the report
+
+
+def cancel(
+    study: StudyName,
+    machines: Machines = None,
+    results: ResultsFolder = RESULTS,
+    only: Only = None,
+    settings: Settings = None,
+) -> None:
+    """Stop this study's driver and cancel its jobs. Finished runs are kept."""
+    from perfstudy.campaign import exits
+    from perfstudy.campaign.request import Request
+    from perfstudy.campaign.stored import machine_names, output_folder
+    from perfstudy.spec.errors import InputError
+    from perfstudy.store import jobs, lock
+    from snakemake_executor_plugin_packed import control
+
+    if only:
+        raise InputError(
+            "cases share their jobs, so cancel cannot take --only. Cancel all, then run with --only."
+        )
+    output = output_folder(Request(study, results=results, settings=settings or ()))
+    wanted = machine_names(machines or ())
+    acted, alive = False, []
+    for folder in sorted(output.parent.glob("store/*/")):
+        if wanted and folder.name not in wanted:
+            continue
+        ledger = jobs.ledger_of(folder)
+        acted |= any(allocation.owner == output.name for allocation in ledger.allocations())
+        if lock.driven_study(folder) == output.name:
+            print(f"Stopping the driver on {folder.name}, which cancels its jobs.", flush=True)
+            lock.ask_to_stop(folder)
+            acted, deadline = True, time.monotonic() + _PATIENCE
+            while lock.driven_study(folder) == output.name and time.monotonic() < deadline:
+                time.sleep(0.2)
+        alive += control.cancel(ledger, output.name, print)
+    if alive:
+        print(f"Not cancelled: {', '.join(job.job_id or job.token for job in alive)}. Try again later.")
+        raise typer.Exit(exits.NOT_PASSED)
+    print(f"Nothing of {output.name} is running{' any more' * acted}.")

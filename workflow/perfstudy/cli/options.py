@@ -1,0 +1,49 @@
+"""The argument and the options that every command on a study takes."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from perfstudy.spec.lookup import Kind
+
+RESULTS = Path("results")
+
+
+def names_of(kind: "Kind") -> Callable[[str], list[str]]:
+    """For shell completion."""
+
+    def complete(incomplete: str) -> list[str]:
+        from perfstudy.spec import lookup
+
+        return [name for name in lookup.available(kind) if name.startswith(incomplete)]
+
+    return complete
+
+
+StudyName = Annotated[
+    str,
+    typer.Argument(metavar="STUDY", help="A study's name, file or folder.", autocompletion=names_of("study")),
+]
+Machines = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--machine", metavar="NAME", help="A machine's name or file.", autocompletion=names_of("machine")
+    ),
+]
+ResultsFolder = Annotated[
+    Path, typer.Option("--results", metavar="DIR", help="Holds the store and the reports.")
+]
+Only = Annotated[
+    list[str] | None,
+    typer.Option("--only", metavar="NAME=VALUE", help="Only these cases. VALUE may be a glob or a [list]."),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="Change a variable, a study key or a machine key: ranks=[1,2]."
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -1,0 +1,99 @@
+"""`perfstudy status`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
+
+if TYPE_CHECKING:
+    from perfstudy.analysis.results import RunResult
+
+_SHOWN = 20
+
+
+def status(
+    study: StudyName,
+    machines: Machines = None,
+    results: ResultsFolder = RESULTS,
+    only: Only = None,
+    settings: Settings = None,
+) -> None:
+    """Count the runs by status, list live jobs, and show each failure's cause."""
+    from perfstudy.analysis.references import attainments
+    from perfstudy.campaign import summary
+    from perfstudy.campaign.request import Request
+    from perfstudy.campaign.stored import output_folder, stored
+
+    folder = output_folder(Request(study, results=results))
+    if not any(folder.glob("manifest.*.json")):
+        print(
+            f"{folder.name} has not been run into {results}. `perfstudy plan {study}` shows what it would do."
+        )
+        return
+    found = stored(study, machines or (), results, settings or (), only or ())
+    for manifest in found.manifests:
+        runs = [run for run in found.runs if run.manifest is manifest]
+        print(f"{found.study} on {manifest.machine}: {summary.tally(runs)}")
+        _show_live(found.folder.parent / "store" / manifest.machine, found.study)
+        for missed in (each for each in attainments(runs) if not each.met):
+            figures = f"{missed.metric} is {missed.median:.4g}, and the reference {missed.reference.value:g}"
+            print(f"\nreference missed: {_case(missed.run)}\n  {figures}")
+        _show_troubles([run for run in runs if run.status not in ("passed", "pending")])
+    raise typer.Exit(summary.exit_code_so_far(found.runs))
+
+
+def _show_live(machine_folder: Path, study: str) -> None:
+    from perfstudy.cli.text import table
+    from perfstudy.store import jobs, lock
+    from snakemake_executor_plugin_packed import control
+    from snakemake_executor_plugin_packed.dialect import NoAnswer
+
+    if lock.driven_study(machine_folder) == study:
+        print("A driver is running it now.")
+    ledger = jobs.ledger_of(machine_folder)
+    allocations = [allocation for allocation in ledger.allocations() if allocation.owner == study]
+    try:
+        answers = control.survey(ledger, allocations)
+    except NoAnswer as error:
+        print(f"The scheduler does not answer: {error}")
+        answers = {}
+    rows = []
+    for allocation in allocations:
+        job = answers.get(allocation.token)
+        state = [job.state, job.reason] if job else ["unknown", ""]
+        rows.append([allocation.job_id or "-", str(len(allocation.tasks)), *state])
+    if rows:
+        print(f"\n{table(['job', 'steps', 'state', 'reason'], rows, right=['steps'])}")
+
+
+def _show_troubles(runs: Sequence["RunResult"]) -> None:
+    from perfstudy.spec.errors import shown
+
+    # Repeats that end alike, and runs that one step holds back, are shown once.
+    alike: dict[object, list[RunResult]] = {}
+    for run in sorted(runs, key=lambda run: run.acceptable):
+        subject = None if run.status in ("blocked", "skipped") else id(run.series)
+        alike.setdefault((run.status, run.outcome.reason, run.expected, subject), []).append(run)
+    for first, *others in [*alike.values()][:_SHOWN]:
+        more = f" (and {len(others)} more alike)" if others else ""
+        print(
+            f"\n{first.status}{' as expected' * first.expected}: {_case(first)}{more}\n  {first.outcome.reason}"
+        )
+        for line in () if first.acceptable else first.outcome.log_tail(8):
+            print(f"  | {line}")
+        if first.outcome.cause:
+            print(f"  {shown(first.outcome.cause.folder)}")
+    if len(alike) > _SHOWN:
+        print(f"\n{len(alike) - _SHOWN} more are in the report. --only NAME=VALUE narrows this list.")
+
+
+def _case(run: "RunResult") -> str:
+    from perfstudy.plan.steps import words
+
+    usual = {"threads": "1", "gpus": "0", "nodes": "1"}
+    variables = {**run.series.variables, **run.series.tool_variables}
+    named = words(variables, (name for name, value in variables.items() if usual.get(name) != value))
+    return f"{run.series.application}{named}{'' if run.plain else f' under {run.series.tool}'}"

@@ -1,0 +1,57 @@
+"""How a plan differs from the one that last ran, in a user's words."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from perfstudy.store.manifest import Manifest, Series
+
+_VALUES_SHOWN = 8
+
+
+def changes(before: Manifest, now: Manifest) -> list[str]:
+    earlier = {_case(series): series for series in before.series}
+    pairs = [(earlier[_case(series)], series) for series in now.series if _case(series) in earlier]
+    causes: Counter[str] = Counter()
+    for old, new in pairs:
+        if old.runs[0] != new.runs[0]:
+            causes[_cause(before, old, now, new)] += len(new.runs)
+    repeats = {(len(old.runs), len(new.runs)) for old, new in pairs if len(old.runs) != len(new.runs)}
+    lines = [*_values(before, now)]
+    lines += [f"repeats: {new} in place of {old}" for old, new in sorted(repeats)]
+    lines += [f"{cause}, which makes {count} run{'s' * (count > 1)} new" for cause, count in causes.items()]
+    if not lines and {*earlier} != {*map(_case, now.series)}:
+        lines.append("which combinations are run")
+    if [rules.model_dump() for rules in before.rules] != [rules.model_dump() for rules in now.rules]:
+        lines.append("metrics, checks, references or expectations, for which nothing needs to run")
+    return lines
+
+
+def _case(series: Series) -> frozenset[tuple[str, str]]:
+    names = {"application": series.application, "tool": series.tool}
+    return frozenset({**names, **series.variables, **series.tool_variables}.items())
+
+
+def _values(before: Manifest, now: Manifest) -> Iterator[str]:
+    old, new = ({pair for series in manifest.series for pair in _case(series)} for manifest in (before, now))
+    for name in sorted({name for name, _ in old ^ new}):
+        parts = []
+        for word, pairs in (("new", new - old), ("gone", old - new)):
+            if values := sorted(value for key, value in pairs if key == name):
+                more = f" and {len(values) - _VALUES_SHOWN} more" * (len(values) > _VALUES_SHOWN)
+                parts.append(f"{word} {', '.join(values[:_VALUES_SHOWN])}{more}")
+        yield f"{name}: {'; '.join(parts)}"
+
+
+def _cause(before: Manifest, old: Series, now: Manifest, new: Series) -> str:
+    """The deepest step that is new."""
+    needs, cause = new.needs, ""
+    while fresh := [now.supports[digest] for digest in needs if digest not in before.supports]:
+        name = fresh[0].application or fresh[0].label.partition(" of ")[2]
+        cause = {
+            "sources": f"the source of {name}",
+            "environments": f"the conda environment {name}",
+            "builds": f"the build commands or environment of {name}",
+        }[fresh[0].kind]
+        needs = fresh[0].needs
+    tool = "" if old.tool == "none" else f" under {old.tool}"
+    return cause or f"the commands, environment, input files or launcher of {new.application}{tool}"
