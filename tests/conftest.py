@@ -2,7 +2,8 @@ import pytest
 
 pytest.register_assert_rewrite("support.project")
 
-from support.project import Project  # noqa: E402
+from perfstudy import cli  # noqa: E402
+from support.project import Done, Project  # noqa: E402
 
 
 @pytest.fixture
@@ -10,3 +11,20 @@ def project(tmp_path):
     made = Project(tmp_path)
     yield made
     made.close()
+
+
+@pytest.fixture
+def command(project, monkeypatch, capsys):
+    """Like `project.perfstudy`, but in this process: quick, and good for all that starts no step."""
+    monkeypatch.chdir(project.folder)
+    monkeypatch.setenv("XDG_CONFIG_HOME", project.env["XDG_CONFIG_HOME"])
+
+    def call(*arguments, code=0):
+        monkeypatch.setattr("sys.argv", ["perfstudy", *map(str, arguments)])
+        with pytest.raises(SystemExit) as end:
+            cli.main()
+        done = Done(end.value.code, *capsys.readouterr())
+        assert code in (None, done.code), done.text
+        return done
+
+    return call

@@ -102,8 +102,9 @@ class Project:
         return self._drivers[-1]
 
     def rows(self, table, study="s"):
+        """Without the apostrophe that keeps a spreadsheet from running a cell such as -O2."""
         with (self.results / study / f"{table}.csv").open(newline="", encoding="utf-8-sig") as file:
-            return list(csv.DictReader(file))
+            return [{key: cell.removeprefix("'") for key, cell in row.items()} for row in csv.DictReader(file)]
 
     def statuses(self, study="s"):
         return Counter(row["status"] for row in self.rows("runs", study))
