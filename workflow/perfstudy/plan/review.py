@@ -1,6 +1,6 @@
 """Mistakes that show only when a study's files are seen together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from perfstudy.plan.cases import defaults
 from perfstudy.spec.errors import InputError, suggestion
@@ -47,6 +47,7 @@ def review(placement: Placement, everywhere: Sequence[Placement], named: bool) -
                     raise InputError(f"{problem} {advice} (--set toolchain=NAME)", value.where)
         for key, selector in _selectors(experiment):
             refuse_unknown(key, selector, variables)
+        refuse_unknown("rank_within", experiment.rank_within, variables)
         for application in experiment.application:
             for selector in application.selectors:
                 refuse_unknown("when", selector, variables)
@@ -69,7 +70,7 @@ def review(placement: Placement, everywhere: Sequence[Placement], named: bool) -
                 raise InputError(f"{problem} {suggestion(reference.metric, metrics)}", reference.metric.where)
 
 
-def refuse_unknown(key: str, selector: Selector, variables: set[str]) -> None:
+def refuse_unknown(key: str, selector: Iterable[Text], variables: set[str]) -> None:
     known = {*variables, *OF_SELECTORS}
     for name in selector:
         if name not in known:

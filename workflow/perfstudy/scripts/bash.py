@@ -17,6 +17,7 @@ from perfstudy.spec.tool import module_rule
 from perfstudy.store import files
 
 _LIBRARY = Path(__file__).with_name("lib")
+_PARTS = {"harness": ("step", "supervisor"), "modules": ("modules",)}  # joined, so that a step opens one file
 # Users' commands are pasted as they are, with their unquoted and unused variables and their sourced files.
 _QUIET = "SC1090,SC1091,SC2016,SC2034,SC2046,SC2086,SC2154,SC2164,SC2206,SC2317,SC2319,SC2320"
 
@@ -42,8 +43,9 @@ class Library:
                 files.write(path, text)
 
 
+@cache
 def _text(name: str) -> str:
-    return (_LIBRARY / f"{name}.sh").read_text(encoding="utf-8")
+    return "\n".join((_LIBRARY / f"{part}.sh").read_text(encoding="utf-8") for part in _PARTS[name])
 
 
 def _versioned(name: str) -> str:

@@ -113,8 +113,9 @@ _ps_claim_module() {
     local name
     if ! _ps_find "$1"; then
         # An alias loads under another name.
-        [[ ${LOADEDMODULES-} != "$2" ]] && module is-loaded "$1" ||
+        if [[ ${LOADEDMODULES-} == "$2" ]] || ! module is-loaded "$1"; then
             _ps_module_fail "module $1 does not load: it is unknown here, or refuses what is loaded" "$1"
+        fi
         _ps_found=${LOADEDMODULES##*:}
     fi
     _ps_asked[$_ps_found]=$1
@@ -149,7 +150,8 @@ _ps_unmet() {
         [[ $line =~ ^[[:space:]]*(load|always_load|depends_on|always-load|depends-on|module[[:space:]]+(load|add))[\([:space:]](.*) ]] || continue
         read -r -a words <<<"${BASH_REMATCH[3]//[\",\)]/ }"
         for _ps_need in "${words[@]}"; do
-            [[ $_ps_need == */[0-9]* && ! ${_ps_waived[${_ps_need%/*}]-} ]] && ! _ps_find "$_ps_need" || continue
+            [[ $_ps_need == */[0-9]* && ! ${_ps_waived[${_ps_need%/*}]-} ]] || continue
+            ! _ps_find "$_ps_need" || continue
             _ps_find "${_ps_need%/*}" || [[ ${_ps_brought[$_ps_need]-} ]] && return
         done
     done <<<"$(module show "$@" 2>&1)"

@@ -1,0 +1,110 @@
+# shellcheck shell=bash disable=SC2154,SC2317
+# What the script of a step of perfstudy calls: notes for its record, the clock, search paths and compilers.
+
+ps_note() { printf '%s=%s\n' "$1" "${2//$'\n'/ }" >>"$_ps_record"; }
+
+# ps_stage NAME LOG: say what the step is doing, and send its output there.
+ps_stage() {
+    printf 'stage=%s\nlog=%s\n' "$1" "$2" >>"$_ps_record"
+    exec >>"$_ps_folder/$2" 2>&1
+}
+
+ps_fail() {
+    echo "perfstudy: $1" >&2
+    ps_note reason "$1"
+    exit 1
+}
+
+# `set -e` overlooks a failure on the left of &&, but the last status of a block counts.
+ps_last_status() { (($1 == 0)) || exit "$1"; }
+
+ps_enter() {
+    [[ -d $1 ]] || mkdir -p -- "$1"
+    cd -- "$1" || exit
+}
+
+# ps_inherit RECORD KEY...: copy notes from a step that this one rests on.
+ps_inherit() {
+    local line key
+    while IFS= read -r line; do
+        for key in "${@:2}"; do
+            [[ $line != "$key="* ]] || printf '%s\n' "$line"
+        done
+    done <"$1" >>"$_ps_record"
+}
+
+_ps_tick() { _ps_now=${EPOCHREALTIME:-$(date +%s.%6N)} && _ps_now=${_ps_now/,/.}; }
+
+ps_start_clock() { _ps_tick && _ps_clock=$_ps_now; }
+
+ps_stop_clock() {
+    _ps_tick
+    local microseconds=$((${_ps_now/./} - ${_ps_clock/./}))
+    printf '%s=%d.%06d\n' "$1" $((microseconds / 1000000)) $((microseconds % 1000000)) >>"$_ps_record"
+}
+
+# ps_prepend VARIABLE FOLDER...: put the folders that exist on a search path.
+ps_prepend() {
+    local folder
+    for folder in "${@:2}"; do
+        [[ ! -d $folder ]] || export "$1=$folder${!1:+:${!1}}"
+    done
+}
+
+ps_use_install() {
+    ps_prepend PATH "$1/bin"
+    ps_prepend CPATH "$1/include"
+    ps_prepend LIBRARY_PATH "$1"/lib{64,}
+    ps_prepend LD_LIBRARY_PATH "$1"/lib{64,}
+    ps_prepend PKG_CONFIG_PATH "$1"/{share,lib64,lib}/pkgconfig
+    ps_prepend CMAKE_PREFIX_PATH "$1"
+}
+
+# Conda's compilers find their own headers and libraries, and its libraries must not shadow the system's.
+ps_use_conda() {
+    export CONDA_PREFIX=$1
+    ps_prepend PATH "$1/bin"
+    ps_prepend PKG_CONFIG_PATH "$1/lib/pkgconfig"
+    ps_prepend CMAKE_PREFIX_PATH "$1"
+}
+
+ps_default_compilers() {
+    if hash mpicc; then export CC=${CC:-mpicc}; else export CC=${CC:-cc}; fi
+    if hash mpicxx; then export CXX=${CXX:-mpicxx}; else export CXX=${CXX:-c++}; fi
+    if hash mpifort; then export FC=${FC:-mpifort}; else export FC=${FC:-gfortran}; fi
+} 2>/dev/null
+
+# ps_flags [FLAGS]: every build has -g, so that sampling tools can share it.
+ps_flags() {
+    export CFLAGS="-g${CFLAGS:+ $CFLAGS}${1:+ $1}" CXXFLAGS="-g${CXXFLAGS:+ $CXXFLAGS}${1:+ $1}"
+    export FFLAGS="-g${FFLAGS:+ $FFLAGS}${1:+ $1}" LDFLAGS="${LDFLAGS-}${1:+ $1}"
+}
+
+ps_note_compilers() {
+    local name version versions=
+    for name; do
+        version=$(${!name} --version 2>/dev/null) || continue
+        version=${version#"${version%%[![:space:]]*}"}
+        [[ $versions == *"${version%%$'\n'*}"* ]] || versions+="${versions:+; }${version%%$'\n'*}"
+    done
+    ps_note compiler "$versions"
+}
+
+# ps_note_gpu FALLBACK
+ps_note_gpu() {
+    local names
+    names=$(nvidia-smi --query-gpu=name --format=csv,noheader 2>/dev/null) || names=$1
+    ps_note gpu "${names%%$'\n'*}"
+}
+
+# ps_confirm_launcher MARKER RANKS COMMAND...: once for each marker, see that the ranks form one MPI job.
+ps_confirm_launcher() {
+    [[ ! -e $1 ]] || return 0
+    local sizes
+    sizes=$("${@:3}" 2>&1) || return 0 # the run itself will show what is wrong
+    if [[ $sizes =~ perfstudy-world-size\ ([0-9]+) && ${BASH_REMATCH[1]} != "$2" ]]; then
+        ps_note blocked true
+        ps_fail "the launcher starts separate MPI jobs of size ${BASH_REMATCH[1]}, not one of $2 ranks; use the launcher of this MPI library, or tell srun its PMI (--mpi=pmi2 or --mpi=pmix)"
+    fi
+    : >"$1"
+}
