@@ -1,10 +1,12 @@
 """Finding each case's baseline, for speed-up and parallel efficiency."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from perfstudy.analysis.cases import Case, follows, varying
 from perfstudy.analysis.statistics import Ratio
+from perfstudy.analysis.words import assignments
+from perfstudy.spec.names import COUNTS
 from perfstudy.spec.selector import selects
 
 _WHERE = {"machine", "cpu", "cpu_model", "application"}
@@ -42,6 +44,28 @@ class Sibling:
             return None
         level = rules.scaling == "weak" and not rules.higher_is_better(metric or self.case.merit)
         return speedup if level else speedup.scaled(self.size(self.baseline) / self.size(self.case))
+
+
+def scaling_series(siblings: Iterable[Sibling]) -> list[list[Sibling]]:
+    """The cases that differ only in a count, the smallest first."""
+    series: dict[object, list[Sibling]] = {}
+    for sibling in siblings:
+        if sibling.efficiency():
+            named = (name for name in sibling.case.rules.baseline if name not in COUNTS)
+            key = (sibling.baseline, sibling.case.rules.scaling, *map(sibling.case.facts.get, named))
+            series.setdefault(key, []).append(sibling)
+    return [
+        sorted(members, key=lambda member: member.size(member.case))
+        for members in series.values()
+        if any(member.size(member.case) != member.size(member.baseline) for member in members)
+    ]
+
+
+def series_label(series: Sequence[Sibling]) -> str:
+    """What tells a scaling series from the others. Empty if it is the only one."""
+    cases = [member.case for member in series]
+    changing = {series[0].resource, *varying(case.place for case in cases)}
+    return assignments({name: value for name, value in cases[0].distinction.items() if name not in changing})
 
 
 def siblings_of(cases: Sequence[Case]) -> dict[Case, Sibling]:

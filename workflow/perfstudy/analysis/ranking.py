@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from perfstudy.analysis.cases import Case, varying
+from perfstudy.analysis.statistics import FEWEST, jointly
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,6 +13,7 @@ class Contest:
     shared: dict[str, str]  # the values that tell it from other contests
     ranked: list[Case]  # the correct cases, the best first
     wrong: list[Case]  # those with a figure that does not count, the best first
+    confidence: float  # higher where a study has many contests, lest one have a winner by chance
 
     @property
     def first(self) -> Case:
@@ -21,7 +23,12 @@ class Contest:
     @cached_property
     def leaders(self) -> list[Case]:
         """The best case, and those that noise does not let us tell from it."""
-        return [case for case in self.ranked if case is self.ranked[0] or not self.ranked[0].beats(case)]
+        return [case for case in self.ranked if not self.ranked[0].beats(case, self.confidence)]
+
+    @property
+    def testable(self) -> bool:
+        """Whether the leaders have the repeats that any claim needs."""
+        return all(case.result.n >= FEWEST for case in self.leaders)
 
 
 def contests_of(cases: Sequence[Case]) -> list[Contest]:
@@ -31,11 +38,13 @@ def contests_of(cases: Sequence[Case]) -> list[Contest]:
             key = (case.merit, case.unit, case.higher_is_better, *_problem(case).items())
             groups.setdefault(key, []).append(case)
     differing = varying(_problem(members[0]) for members in groups.values())
+    confidence = jointly(sum(len(members) > 1 for members in groups.values()))
     return [
         Contest(
             {name: value for name, value in _problem(members[0]).items() if name in differing},
             sorted((case for case in members if case.correct), key=_order),
             sorted((case for case in members if not case.correct), key=_order),
+            confidence,
         )
         for members in groups.values()
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from perfstudy.analysis.baselines import Sibling, siblings_of
 from perfstudy.analysis.cases import Case, cases_of, varying
@@ -24,6 +25,20 @@ class Analysis:
 
     def all_series(self) -> Iterator[tuple[Case, str, list[RunResult]]]:
         return ((case, *entry) for case, by_tool in self.series.items() for entry in by_tool.items())
+
+    @cached_property
+    def telling_profiles(self) -> list[Profiled]:
+        """Those of the best cases first, and for each case the most trustworthy first."""
+        rank = {case: place for contest in self.contests for place, case in enumerate(contest.ranked)}
+        return sorted(
+            self.profiles,
+            key=lambda profile: (
+                rank.get(profile.case, len(rank)),
+                not profile.regions("gpu"),
+                not profile.has_stacks,
+                profile.doubtful,
+            ),
+        )
 
 
 def analyse(results: Results, on_profile: Callable[[Profiled, Profile], None] | None = None) -> Analysis:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -31,7 +31,21 @@ def percent(fraction: float, sign: str = "") -> str:
 
 def margin(ratio: float) -> str:
     """How far a ratio above 1 is from it: "4.0 %" or "1.85×"."""
-    return percent(ratio - 1) if ratio < 1.2 else f"{number(ratio)}×"
+    return percent(ratio - 1) if ratio < 1.2 else times(ratio)
+
+
+def better(unit: str) -> str:
+    return "faster" if re.fullmatch(r"[mnuµ]?s|sec\w*|min|h|.*/s|.*flops", unit, re.IGNORECASE) else "better"
+
+
+def span(values: Iterable[float], form: Callable[[float], str]) -> str:
+    """From the least to the greatest, or one figure where both read alike."""
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys([form(ordered[0]), form(ordered[-1])]))
+
+
+def times(ratio: float) -> str:
+    return f"{number(ratio)}×"
 
 
 def counted(count: int, noun: str) -> str:

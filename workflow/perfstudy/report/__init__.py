@@ -38,3 +38,4 @@ def write(results: Results) -> list[str]:
 def warm_up() -> None:
     """Import all that `write` may need, for a caller that has to wait for something else anyway."""
     import_module("perfstudy.report.outputs")
+    import_module("perfstudy.report.rendering").compile_all()

@@ -1,0 +1,48 @@
+"""The shortest description that fits some cases and none of the others."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+from perfstudy.analysis.cases import varying
+from perfstudy.analysis.words import as_numbers, listing, value_text
+
+Place = Mapping[str, str]
+
+_MOST_CONDITIONS = 3
+_MOST_VALUES = 3  # a longer list describes nothing
+
+
+def in_common(chosen: Sequence[Place], others: Sequence[Place]) -> str | None:
+    """Conditions such as "nproma ≥ 128 and variant=hip". Empty if there are no others; None if nothing fits."""
+    conditions: dict[str, tuple[set[str], str]] = {}
+    for name, everywhere in varying([*chosen, *others]).items():
+        if all(name in place for place in chosen):
+            values = {place[name] for place in chosen}
+            if len(values) < len(everywhere) and (words := _condition(name, values, everywhere)):
+                conditions[name] = values, words
+    # The conditions that each of the others meets. Few such sets differ, however many cases there are.
+    met = {
+        frozenset(n for n, (values, _) in conditions.items() if place.get(n) in values) for place in others
+    }
+    narrowest_first = sorted(conditions, key=lambda name: len(conditions[name][0]))
+    for size in range(_MOST_CONDITIONS + 1):
+        for names in combinations(narrowest_first, size):
+            if not any(conditions_met.issuperset(names) for conditions_met in met):
+                return listing(words for name, (_, words) in conditions.items() if name in names)
+    return None
+
+
+def _condition(name: str, values: set[str], everywhere: list[str]) -> str | None:
+    if len(values) > 1 and (numbers := as_numbers(everywhere)):
+        everywhere = sorted(everywhere, key=numbers.__getitem__)
+        places = [index for index, value in enumerate(everywhere) if value in values]
+        least, greatest = everywhere[places[0]], everywhere[places[-1]]
+        if places[-1] - places[0] + 1 == len(places):
+            if greatest == everywhere[-1]:
+                return f"{name} ≥ {least}"
+            return f"{name} ≤ {greatest}" if least == everywhere[0] else f"{name} from {least} to {greatest}"
+    if len(values) <= _MOST_VALUES:
+        return f"{name}={listing((value_text(v) for v in everywhere if v in values), joiner='or')}"
+    if len(left := [value for value in everywhere if value not in values]) == 1:
+        return f"{name} ≠ {value_text(left[0])}"
+    return None

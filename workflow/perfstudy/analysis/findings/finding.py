@@ -1,0 +1,42 @@
+"""One conclusion, and where its evidence is."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Topic(Enum):
+    """The most important first. Each has a heading, a tone, and the report's section that bears it out."""
+
+    UNFINISHED = "Unfinished", "caution", "cases"
+    FAILURE = "Failure", "bad", "cases"
+    REFERENCE_MISSED = "Reference missed", "bad", "references"
+    BEST = "Best", "good", "ranking"
+    FAST_BUT_WRONG = "Fast but wrong", "caution", "ranking"
+    WORKING = "What works", "good", "cases"
+    EXPECTED_FAILURE = "Known failure", "plain", "cases"
+    NO_WINNER = "No clear winner", "plain", "ranking"
+    RESULT = "Result", "plain", "ranking"
+    UNEXPECTED_PASS = "Unexpected pass", "caution", "cases"
+    REFERENCE_MET = "Reference met", "good", "references"
+    BASELINE = "Against the baseline", "plain", "ranking"
+    MACHINES = "Machines", "plain", "ranking"
+    SCALING_FALLS = "Scaling falls off", "caution", "scaling"
+    SCALING = "Scaling", "plain", "scaling"
+    NOISE = "Noise", "caution", "ranking"
+    MIXED = "Mixed conditions", "caution", "provenance"
+    HOTSPOT = "Hotspot", "plain", "hotspots"
+    ROOFLINE = "Roofline", "plain", "roofline"
+    MPI = "MPI", "plain", "mpi"
+    IMBALANCE = "Imbalance", "caution", "mpi"
+    OVERHEAD = "Tool overhead", "caution", "overhead"
+    SKIPPED = "Skipped", "plain", "cases"
+    WARNING = "Warning", "caution", "provenance"
+
+    def __init__(self, heading: str, tone: str, section: str) -> None:
+        self.heading, self.tone, self.section = heading, tone, section
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: Topic
+    text: str

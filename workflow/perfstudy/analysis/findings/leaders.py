@@ -1,0 +1,116 @@
+"""Which correct case is the best and by how much, and which wrong case would have been."""
+
+from collections.abc import Iterator, Sequence
+
+from perfstudy.analysis import statistics
+from perfstudy.analysis.cases import Case, worst
+from perfstudy.analysis.findings.finding import Finding, Topic
+from perfstudy.analysis.ranking import Contest
+from perfstudy.analysis.statistics import FEWEST, MOST_ADVISED
+from perfstudy.analysis.study import Analysis
+from perfstudy.analysis.words import assignments, better, counted, listing, margin, number, quantity, span
+
+_TOLD_SINGLY = 3  # more contests than this are summed up
+
+
+def find(analysis: Analysis) -> Iterator[Finding]:
+    contests = [contest for contest in analysis.contests if len(contest.ranked) > 1]
+    if len(contests) > _TOLD_SINGLY:
+        yield from _summed_up(contests)
+    else:
+        yield from map(_outcome, contests)
+    alone = [contest.ranked[0] for contest in analysis.contests if len(contest.ranked) == 1]
+    if len(alone) <= _TOLD_SINGLY:
+        yield from map(_result, alone)
+    for contest in analysis.contests:
+        yield from _impostors(contest)
+
+
+def _outcome(contest: Contest) -> Finding:
+    best, leaders, total = contest.ranked[0], contest.leaders, len(contest.ranked)
+    among = f"With {assignments(contest.shared)}, " if contest.shared else ""
+    name, figure = best.label_without(contest.shared), quantity(best.result.median, best.unit)
+    if not contest.testable:
+        repeats = counted(min(case.result.n for case in leaders), "repeat")
+        extreme = "highest" if best.higher_is_better else "lowest"
+        text = (
+            f"{among}{name} has the {extreme} {best.merit} of {total:,} correct cases, {figure}, "
+            f"but {repeats} cannot tell that from noise. A claim needs `repeats: {FEWEST}` or more."
+        )
+        return Finding(Topic.NO_WINNER, text)
+    if len(leaders) == 1:
+        text = f"{among}{name} is the best of {total:,} correct cases: its {best.merit} is {figure}"
+        return Finding(Topic.BEST, f"{text}{_lead(contest, contest.ranked[1], 'the next')}.")
+    figures = span((case.result.median for case in leaders), number)
+    names = listing((case.label_without(contest.shared) for case in leaders), 3)
+    text = f"{among}{names} cannot be told apart: their {best.merit} is {figures} {best.unit}".rstrip()
+    # The extremes of many equal cases differ by chance, so this claim has to hold for any pair.
+    sure = statistics.jointly(total * (total - 1) // 2)
+    behind = next((case for case in contest.ranked if case not in leaders and best.beats(case, sure)), None)
+    if behind and (gain := best.gain_over(behind)):
+        text += f". The first is {margin(gain.value)} {better(best.unit)} than {behind.label_without(contest.shared)}"
+    return Finding(Topic.NO_WINNER, f"{text}. {_advice(best, leaders[1])}")
+
+
+def _lead(contest: Contest, other: Case, role: str) -> str:
+    best, name = contest.ranked[0], other.label_without(contest.shared)
+    if gain := best.gain_over(other):
+        return f", {margin(gain.value)} {better(best.unit)} than {role}, {name}"
+    return f", against {number(other.result.median)} for {role}, {name}"
+
+
+def _advice(best: Case, rival: Case) -> str:
+    if repeats := statistics.repeats_to_separate(best.result, rival.result):
+        return f"About {repeats} repeats would settle it."
+    return f"Even {max(MOST_ADVISED, best.result.n)} repeats are unlikely to settle it."
+
+
+def _summed_up(contests: Sequence[Contest]) -> Iterator[Finding]:
+    won: dict[str, list[Contest]] = {}
+    for contest in contests:
+        if len(contest.leaders) == 1:
+            won.setdefault(contest.ranked[0].label_without(contest.shared), []).append(contest)
+    for name, wins in sorted(won.items(), key=lambda entry: -len(entry[1])):
+        gains = [gain.value for win in wins if (gain := win.ranked[0].gain_over(win.ranked[1]))]
+        by = f", by {span(gains, margin)}" if len(gains) == len(wins) else ""
+        yield Finding(Topic.BEST, f"{name} is the best in {_groups(wins, contests)}{by}.")
+    if tied := [contest for contest in contests if len(contest.leaders) > 1 and contest.testable]:
+        yield Finding(Topic.NO_WINNER, f"The leaders cannot be told apart in {_groups(tied, contests)}.")
+    if untested := [contest for contest in contests if not contest.testable]:
+        text = (
+            f"A ranking needs `repeats: {FEWEST}` or more, which is lacking in {_groups(untested, contests)}."
+        )
+        yield Finding(Topic.NO_WINNER, text)
+
+
+def _groups(some: Sequence[Contest], contests: Sequence[Contest]) -> str:
+    if len(some) == len(contests):
+        return f"all {len(contests):,} groups, one for each {listing(contests[0].shared) or 'metric'}"
+    names = listing((assignments(contest.shared) or contest.first.merit for contest in some), 2)
+    return f"{len(some):,} of {len(contests):,} groups ({names})"
+
+
+def _result(case: Case) -> Finding:
+    result = case.result
+    bounds = f"; 95 % interval {span(result.interval, number)}" if result.interval else ""
+    source = f"the median of {result.n} repeats" if result.n > 1 else "one run"
+    text = f"The {case.merit} of {case.label} is {quantity(result.median, case.unit)} ({source}{bounds})."
+    return Finding(Topic.RESULT, text)
+
+
+def _impostors(contest: Contest) -> Iterator[Finding]:
+    if not contest.ranked:
+        return
+    best = contest.ranked[0]
+    claims = [(case, case.wrong_result) for case in contest.wrong if case.wrong_result]
+    pairs = ((case, claim, *best.oriented(claim, best.result)) for case, claim in claims)
+    ahead = [(case, claim) for case, claim, larger, smaller in pairs if larger.median > smaller.median]
+    if ahead:
+        case, claim = ahead[0]
+        reason = worst(run for run in case.plain if run.status == "wrong").outcome.reason
+        more = f" So would {counted(len(ahead) - 1, 'more wrong case')}." if len(ahead) > 1 else ""
+        text = (
+            f"{case.label} would have won, with a {best.merit} of {quantity(claim.median, best.unit)} against "
+            f"{quantity(best.result.median, best.unit)}, but it is wrong: {reason}.{more}"
+        )
+        yield Finding(Topic.FAST_BUT_WRONG, text)

@@ -1,0 +1,108 @@
+"""Where the time goes, and which tools disturb it too much to say."""
+
+from collections.abc import Iterator, Sequence
+
+from perfstudy.analysis.findings.finding import Finding, Topic
+from perfstudy.analysis.profiled import Profiled
+from perfstudy.analysis.roofline import points_of
+from perfstudy.analysis.study import Analysis
+from perfstudy.analysis.words import counted, listing, number, percent, shortened, span, times
+from perfstudy.readers import Region
+
+IMBALANCED = 0.1  # of a rank's time, between the ranks that spend the most and the least in MPI
+_NOTABLE_COPIES = 0.25
+
+
+def find(analysis: Analysis) -> Iterator[Finding]:
+    for application in dict.fromkeys(profile.case.application for profile in analysis.profiles):
+        own = [profile for profile in analysis.telling_profiles if profile.case.application == application]
+        yield from _hotspot([profile for profile in own if profile.regions("cpu", "gpu")])
+        yield from _roofline(own)
+        parallel = [profile for profile in own if profile.case.place["ranks"] != "1"]
+        yield from _mpi([profile for profile in parallel if profile.mpi_share is not None])
+        yield from _imbalance(
+            [profile for profile in parallel if profile.mpi_by_rank and profile.host_seconds]
+        )
+    for tool in dict.fromkeys(profile.tool for profile in analysis.profiles):
+        yield from _overhead([profile for profile in analysis.profiles if profile.tool == tool])
+
+
+def _top(profile: Profiled) -> tuple[Region, float]:
+    return (profile.regions("gpu") or profile.regions("cpu", "mpi", "io"))[0]
+
+
+def _hotspot(profiles: Sequence[Profiled]) -> Iterator[Finding]:
+    if not profiles:
+        return
+    first = profiles[0]
+    region, share = _top(first)
+    views = [(other.tool, *_top(other)) for other in profiles[1:] if other.case is first.case]
+    agreeing = [f"{tool} says {percent(part)}" for tool, top, part in views if top.name == region.name]
+    text = (
+        f"`{shortened(region.name)}` takes {percent(share)} of the {'GPU ' * (region.kind == 'gpu')}time in "
+        f"{first.case.label}, by {first.tool}{f' ({listing(agreeing)})' if agreeing else ''}."
+    )
+    tops = [_top(other)[0].name for other in profiles if other.tool == first.tool]
+    if (leads := tops.count(region.name)) > 1:
+        text += (
+            f" It leads in {'all' if leads == len(tops) else f'{leads:,} of'} {len(tops):,} profiled cases."
+        )
+    if (copies := sum(part for _, part in first.regions("copy"))) >= _NOTABLE_COPIES:
+        text += f" Copies take {percent(copies)}."
+    yield Finding(Topic.HOTSPOT, text)
+
+
+def _roofline(profiles: Sequence[Profiled]) -> Iterator[Finding]:
+    point = next((points[0] for profile in profiles if (points := points_of(profile))), None)
+    if point:
+        text = (
+            f"`{shortened(point.region)}` reaches {number(point.gflops)} GFLOP/s at {number(point.intensity)} "
+            f"FLOP/byte in {point.profile.case.label}"
+        )
+        if point.roof and point.attained:
+            rate = f"{number(point.roof.rate)} {'GB/s' if point.roof.memory else 'GFLOP/s'}"
+            text += f": {percent(point.attained)} of the {point.roof.name} roof above it ({rate})"
+        yield Finding(Topic.ROOFLINE, f"{text}.")
+
+
+def _mpi(profiles: Sequence[Profiled]) -> Iterator[Finding]:
+    if not profiles:
+        return
+    tool = min(
+        profiles, key=lambda profile: (profile.doubtful, not profile.mpi_by_rank, profile.has_stacks)
+    ).tool
+    shares = {profile: profile.mpi_share or 0.0 for profile in profiles if profile.tool == tool}
+    top = max(shares, key=shares.__getitem__)
+    calls = top.regions("mpi")
+    most = calls and calls[0][0].seconds > sum(call.seconds for call, _ in calls) / 2
+    text = f"MPI takes {percent(shares.pop(top))} of the time in {top.case.label}, by the tool {tool}"
+    text += f", most of it in `{shortened(calls[0][0].name)}`." if most else "."
+    if shares:
+        text += (
+            f" In {counted(len(shares), 'other parallel case')} it takes {span(shares.values(), percent)}."
+        )
+    yield Finding(Topic.MPI, text)
+
+
+def _imbalance(profiles: Sequence[Profiled]) -> Iterator[Finding]:
+    shares = {
+        profile: [
+            seconds * len(profile.mpi_by_rank) / profile.host_seconds for seconds in profile.mpi_by_rank
+        ]
+        for profile in profiles
+    }
+    gaps = {profile: max(parts) - min(parts) for profile, parts in shares.items()}
+    if gaps and gaps[top := max(gaps, key=gaps.__getitem__)] >= IMBALANCED:
+        most, least = max(shares[top]), min(shares[top])
+        text = (
+            f"The ranks of {top.case.label} are out of balance: rank {shares[top].index(most)} spends "
+            f"{percent(min(1, most))} of its time in MPI, and rank {shares[top].index(least)} only {percent(least)}."
+        )
+        yield Finding(Topic.IMBALANCE, text)
+
+
+def _overhead(profiles: Sequence[Profiled]) -> Iterator[Finding]:
+    if doubtful := [profile.overhead for profile in profiles if profile.doubtful and profile.overhead]:
+        part = f" in {len(doubtful):,} of {len(profiles):,} cases" if len(doubtful) < len(profiles) else ""
+        text = f"Under {profiles[0].tool} a run takes {span(doubtful, times)} as long{part}"
+        yield Finding(Topic.OVERHEAD, f"{text}, so its picture may be distorted.")

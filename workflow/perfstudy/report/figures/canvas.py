@@ -1,0 +1,146 @@
+"""Small figures as inline SVG.
+
+Margins are fixed and legends are left to the page, since measuring text is most of what a figure costs.
+"""
+
+import io
+import math
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import matplotlib as mpl
+import seaborn as sns
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Each series has its own marker too.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+MARKERS = ("o", "s", "^", "v", "p", "h")
+SYMBOLS = ("●", "■", "▲", "▼", "⬟", "⬢")
+# These stand for colours of the page, which follow the reader's choice of light or dark.
+INK, MUTED, GRID, PAPER = "#010101", "#020202", "#030303", "#040404"
+_OF_THE_PAGE = {INK: "var(--ink)", MUTED: "var(--muted)", GRID: "var(--line)", PAPER: "var(--card)"}
+
+WIDTH = 4.9  # inches: about a phone's screen, so that text stays legible there
+_STYLE = {
+    **sns.axes_style("whitegrid"),
+    **dict.fromkeys(["text.color", "axes.labelcolor"], INK),
+    **dict.fromkeys(["xtick.color", "ytick.color"], MUTED),
+    **dict.fromkeys(["grid.color", "axes.edgecolor"], GRID),
+    **dict.fromkeys(["axes.spines.top", "axes.spines.right", "text.parse_math", "text.usetex"], False),
+    **dict.fromkeys(["figure.facecolor", "axes.facecolor"], "none"),
+    "font.family": "DejaVu Sans",  # it comes with matplotlib; the page shows its own font instead
+    "font.size": 9.5,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "perfstudy",
+}
+
+
+@dataclass(frozen=True)
+class Key:
+    symbol: str
+    label: str
+    colour: str = ""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    title: str
+    subtitle: str
+    svg: Markup
+    legend: list[Key] = field(default_factory=list)
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    with mpl.rc_context(), warnings.catch_warnings():
+        mpl.rcdefaults()  # a user's matplotlibrc is for their own figures
+        mpl.rcParams.update(_STYLE)
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has more fonts
+        yield
+
+
+def new_axes(height: float = 3.0, left: float = 0.72, right: float = 0.2) -> Axes:
+    """Sizes are in inches."""
+    figure = Figure((WIDTH, height))
+    FigureCanvasSVG(figure)
+    return figure.add_axes((left / WIDTH, 0.5 / height, 1 - (left + right) / WIDTH, 1 - 0.62 / height))
+
+
+def label(axes: Axes, x: str, y: str) -> None:
+    box = axes.get_position()
+    height = axes.get_figure(root=True).get_figheight()  # type: ignore[union-attr]
+    axes.set(xlabel=x, ylabel=y)
+    axes.xaxis.set_label_coords(0.5, -0.3 / (box.height * height))
+    axes.yaxis.set_label_coords(-(box.x0 - 0.17 / WIDTH) / box.width, 0.5)
+    axes.set_title("", y=1)  # a set place spares matplotlib the search for one
+
+
+def sweep_axis(axes: Axes, values: Sequence[float]) -> None:
+    """The x axis of a swept variable: logarithmic where its values grow by factors, and ticked at them if few."""
+    ordered = sorted(set(values))
+    low, middle, high = ordered[0], ordered[len(ordered) // 2], ordered[-1]
+    logarithmic = low > 0 and high >= 4 * low and middle**2 <= 4 * low * high and middle < 0.45 * (low + high)
+    if logarithmic:
+        axes.set_xscale("log")
+    tick(axes.xaxis, logarithmic)
+    places = [math.log(value) if logarithmic else value for value in ordered]
+    gaps = (right - left for left, right in zip(places, places[1:], strict=False))
+    if all(gap >= (places[-1] - places[0]) / 9 for gap in gaps):
+        axes.xaxis.set_major_locator(FixedLocator(ordered))
+
+
+def value_axis(axes: Axes, name: str, values: Sequence[float]) -> None:
+    """From zero, so that differences look no larger than they are, unless the values span decades."""
+    low, high = min(values), max(values)
+    logarithmic = low > 0 and high > 50 * low
+    room = 0.08 * (max(0, high) - min(0, low)) or 1
+    limits = (low / 1.6, high * 1.6) if logarithmic else (low - room if low < 0 else 0, max(0, high) + room)
+    axes.set(**{f"{name}scale": "log" if logarithmic else "linear", f"{name}lim": limits})
+    tick(getattr(axes, f"{name}axis"), logarithmic)
+
+
+def tick(axis: Axis, logarithmic: bool) -> None:
+    axis.set_major_locator(
+        LogLocator(numticks=7) if logarithmic else MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])
+    )
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: brief(value)))
+
+
+def brief(value: float) -> str:
+    """A tick's label."""
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if 1e4 <= abs(value) < 1e12 and abs(value) >= size and len(text := f"{value / size:g}") <= 4:
+            return text + suffix
+    return (
+        re.sub(r"(\.?0*)e\+?(-?)0?", r"e\2", f"{value:.2e}")
+        if value and not 1e-3 <= abs(value) < 1e7
+        else f"{value:.7g}"
+    )
+
+
+def svg_of(axes: Axes) -> Markup:
+    file = io.StringIO()
+    figure = axes.get_figure(root=True)
+    assert figure is not None and isinstance(figure.canvas, FigureCanvasSVG)
+    figure.canvas.print_svg(file, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    text = file.getvalue()
+    text = re.sub(r"<style.*?</style>", "", text[text.index("<svg") :], count=1)
+    # Text is escaped by now, so each < starts a tag.
+    return Markup(re.sub(r"\s*<[^>]+>", _tidied, text))
+
+
+def _tidied(match: re.Match[str]) -> str:
+    tag = re.sub(
+        r'(?<=<g) id="[^"]*"| xmlns\S*="[^"]*"|font-family: [^;"]*;?', "", " ".join(match[0].split())
+    )
+    tag = re.sub(r"(?<=\d\.\d\d)\d+", "", tag) if "transform" not in tag else tag
+    return re.sub(r"#0\d0\d0\d", lambda colour: _OF_THE_PAGE.get(colour[0], colour[0]), tag)

@@ -1,0 +1,92 @@
+"""Kernels and loops under the roofs of the hardware."""
+
+from collections.abc import Iterator
+from math import atan2, degrees
+
+import pandas as pd
+import seaborn as sns
+
+from perfstudy.analysis.roofline import Point, Roof, points_of
+from perfstudy.analysis.study import Analysis
+from perfstudy.analysis.words import number, percent, shortened
+from perfstudy.report.figures import canvas
+from perfstudy.report.figures.canvas import COLOURS, MARKERS, MUTED, PAPER, SYMBOLS, Drawing, Key
+
+_MOST_ROOFS = 3  # of each kind
+
+
+def groups_of(analysis: Analysis) -> Iterator[list[Point]]:
+    """For each machine, application and tool, the longest regions of the best cases."""
+    groups: dict[tuple[str, str, str], list[tuple[int, Point]]] = {}
+    for profile in analysis.telling_profiles:
+        key = (profile.case.machine, profile.case.application, profile.tool)
+        groups.setdefault(key, []).extend(enumerate(points_of(profile)))
+    for points in filter(None, groups.values()):
+        yield [point for _, point in sorted(points, key=lambda entry: entry[0])[: len(COLOURS)]]
+
+
+def draw(points: list[Point]) -> Drawing:
+    first = points[0]
+    memory, compute = (_chosen(first, memory) for memory in (True, False))
+    ridges = [flat.rate / sloped.rate for flat in compute for sloped in memory]
+    across = [*ridges, *(point.intensity for point in points)]
+    left, right = min(across) / 6, max(across) * 6
+    top = max(
+        *(point.gflops for point in points),
+        *(roof.limit(right) for roof in compute or memory),
+        first.gflops,
+    )
+    axes = canvas.new_axes(3.2)
+    for roof in memory:
+        end = max((flat.rate / roof.rate for flat in compute), default=right)
+        axes.plot([left, end], [roof.limit(left), roof.limit(end)], color=MUTED, linewidth=1.4)
+    for roof in compute:
+        start = min((roof.rate / sloped.rate for sloped in memory), default=left)
+        axes.plot([start, right], [roof.rate] * 2, color=MUTED, linewidth=1.4)
+        axes.text(right, roof.rate * 1.08, _name(roof), color=MUTED, size=8, ha="right", va="bottom")
+    table = pd.DataFrame([(point.intensity, point.gflops, str(n)) for n, point in enumerate(points)])
+    looks = {"palette": list(COLOURS[: len(points)]), "markers": list(MARKERS[: len(points)])}
+    sns.scatterplot(
+        x=table[0],
+        y=table[1],
+        hue=table[2],
+        style=table[2],
+        **looks,
+        s=60,
+        edgecolor=PAPER,
+        legend=False,
+        zorder=3,
+        ax=axes,
+    )
+    bottom = min(*(point.gflops / 3 for point in points), *(roof.limit(left) for roof in memory), top / 10)
+    axes.set(xscale="log", yscale="log", xlim=(left, right), ylim=(bottom, top * 2.2))
+    for roof in memory:
+        start = (left * 1.15, roof.limit(left) * 1.35)
+        (x0, y0), (x1, y1) = axes.transData.transform([start, (start[0] * 2, start[1] * 2)])
+        slope = degrees(atan2(y1 - y0, x1 - x0))
+        axes.text(*start, _name(roof), color=MUTED, size=8, rotation=slope, rotation_mode="anchor")
+    canvas.tick(axes.xaxis, logarithmic=True)
+    canvas.tick(axes.yaxis, logarithmic=True)
+    canvas.label(axes, "arithmetic intensity (FLOP/byte)", "performance (GFLOP/s)")
+    legend = [Key(SYMBOLS[n], _described(point), COLOURS[n]) for n, point in enumerate(points)]
+    profile = first.profile
+    hint = "" if first.roofs else "; for roofs, give the machine `peak_gflops` and `peak_gbytes_per_s`"
+    subtitle = f"by {profile.tool} on {profile.case.machine}{hint}"
+    return Drawing(f"{profile.case.application}: roofline", subtitle, canvas.svg_of(axes), legend)
+
+
+def _chosen(point: Point, memory: bool) -> list[Roof]:
+    """The lowest, the highest, and the one that bounds the first point."""
+    roofs = sorted((roof for roof in point.roofs if roof.memory is memory), key=lambda roof: roof.rate)
+    if len(roofs) <= _MOST_ROOFS:
+        return roofs
+    return [roof for roof in roofs if roof in (roofs[0], roofs[-1], point.roof)]
+
+
+def _name(roof: Roof) -> str:
+    return f"{shortened(roof.name, 24)} {number(roof.rate)} {'GB/s' if roof.memory else 'GFLOP/s'}"
+
+
+def _described(point: Point) -> str:
+    attained = f", {percent(point.attained)} of its roof" if point.attained else ""
+    return f"`{shortened(point.region, 50)}` in {point.profile.case.label}: {number(point.gflops)} GFLOP/s{attained}"

@@ -1,0 +1,41 @@
+"""The Jinja2 environment of the report's templates."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+
+from perfstudy.analysis import words
+from perfstudy.report import markup
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=select_autoescape(["html", "xml"]),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters |= {
+    "counted": words.counted,
+    "listing": words.listing,
+    "number": words.number,
+    "percent": words.percent,
+    "quantity": words.quantity,
+    "shortened": words.shortened,
+    "times": words.times,
+    "assignments": words.assignments,
+    "span": lambda values, form=words.number: words.span(values, _TEMPLATES.filters.get(form, form)),
+    "css": lambda fraction: f"{100 * fraction:.4g}%",
+    "prose": markup.html,
+    "md": markup.markdown,
+}
+
+
+def render(template: str, **values: object) -> str:
+    return words.printable(_TEMPLATES.get_template(template).render(values))
+
+
+def compile_all() -> None:
+    for name in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(name)
