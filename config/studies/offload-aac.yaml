@@ -9,6 +9,7 @@ sweep:
 exclude:
   - {memory: unified, xnack: 0}  # OpenMP requires such a program to stop; early amdflang runs it anyway
 baseline: {memory: map, xnack: 0}
+rank_within: exercise
 tools: [rocprofv3]
 time_limit: 2m
 

@@ -7,4 +7,5 @@ sweep:
   exercise: [saxpy, vecadd, reduction, reduction_scalars, device_routine, derived_types, jacobi]
   memory: [map, unified]
 baseline: {memory: map}
+rank_within: exercise
 tools: [{tool: perf, when: {exercise: jacobi}, optional: true}]

@@ -5,6 +5,7 @@ machines: [local]
 sweep:
   toolchain: [system, gnu]
   event: [instructions, branches, cpu-time, page-faults]
+rank_within: event
 
 expect:
   - when: {event: [instructions, branches]}

@@ -8,6 +8,7 @@ time_limit: 5m
 experiments:
   - application: papi-count
     sweep: {event: [instructions, branches]}
+    rank_within: event
     repeats: 20  # on some Zen 2 models counts go wrong at random: https://github.com/icl-utk-edu/papi/issues/160
     expect:
       - when: {cpu: zen4, toolchain: gompi-2023a}

@@ -10,6 +10,8 @@ wrap: |
   ncu_metrics=(
     gpu__time_duration.sum dram__bytes.sum launch__registers_per_thread
     smsp__sass_thread_inst_executed_op_{d,f,h}{add,mul,fma}_pred_on.sum
+    dram__bytes.sum.peak_sustained sm__sass_thread_inst_executed_op_{d,f}fma_pred_on.sum.peak_sustained
+    {dram,sm}__cycles_elapsed.avg.per_second
     {gpu__dram_throughput,sm__throughput}.avg.pct_of_peak_sustained_elapsed
     {sm__warps_active,sm__pipe_fp64_cycles_active}.avg.pct_of_peak_sustained_active
   )

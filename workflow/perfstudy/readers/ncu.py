@@ -23,6 +23,12 @@ _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _OPERATION = re.compile(r"sm(?:sp)?__sass_thread_inst_executed_op_([dfh](?:add|mul|fma))_pred_on\.sum(.*)")
 _PER_UNIT = re.compile(r"\.(avg(?!\.pct)|min|max)\b")  # of little use beside the sum
 _NOT_ABOUT_THE_KERNEL = ("device__", "numa__", "nvlink__", "c2clink__", "profiler__")
+# As ncu's own roofline chart has them: the most that one cycle can do, the clock, and the worth of each.
+_ROOFS = {
+    "DRAM": ("dram__bytes", "dram", 1, "roof_gbytes_per_s", "GB/s"),
+    "FP64": ("sm__sass_thread_inst_executed_op_dfma_pred_on", "sm", 2, "roof_gflops_per_s", "GFLOP/s"),
+    "FP32": ("sm__sass_thread_inst_executed_op_ffma_pred_on", "sm", 2, "roof_gflops_per_s", "GFLOP/s"),
+}
 
 
 @dataclass
@@ -97,6 +103,11 @@ def _add_launch(tally: Tally, kernel: str, metrics: Metrics, work: _Work, rank: 
             tally.count(kernel, name, value, unit)
         elif not _PER_UNIT.search(name) or _PER_UNIT.sub(".sum", name) not in values:
             tally.average(kernel, name, value, unit, weight=seconds or 1.0)
+
+    for roof, (metric, clock, worth, name, unit) in _ROOFS.items():
+        peak = values.get(f"{metric}.sum.peak_sustained", 0)
+        if rate := peak * worth * values.get(f"{clock}__cycles_elapsed.avg.per_second", 0):
+            tally.average(roof, name, rate / 1e9, unit, weight=seconds or 1.0)
 
     work.seconds += seconds
     work.moved += (

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Supervises a step of perfstudy: keeps its record, holds it to its time limit, and ends all that it started.
 #
 #   [[ ${_ps_supervised-} ]] || source harness.sh RECORD SECONDS "$@"
