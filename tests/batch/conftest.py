@@ -13,7 +13,12 @@ from support.clusters import Pbs, Slurm
 @pytest.fixture(scope="session")
 def slurm_home():
     """A real Slurm of two nodes, one for each process of the test run."""
-    for program, package in {"slurmctld": "slurmctld", "slurmd": "slurmd", "sbatch": "slurm-client", "munged": "munge"}.items():
+    for program, package in {
+        "slurmctld": "slurmctld",
+        "slurmd": "slurmd",
+        "sbatch": "slurm-client",
+        "munged": "munge",
+    }.items():
         require(program, package)
     if socket.gethostbyname(socket.gethostname()) != "127.0.0.1":
         missing("a host name that resolves to 127.0.0.1", "add it to that line of /etc/hosts")

@@ -8,7 +8,6 @@ test_pbs_transcripts.py holds its answers to those of a real OpenPBS. Files in t
 
 import getopt
 import json
-import os
 import re
 import shlex
 import signal
@@ -47,8 +46,15 @@ def parsed(words):
 
 
 def resources_in(options):
-    resources = dict(part.split("=", 1) for flag, value in options if flag == "-l" for part in value.split(","))
-    for name in resources.keys() - {"walltime", "nodes", "mem", *(() if TORQUE else ("select", "place", "ncpus"))}:
+    resources = dict(
+        part.split("=", 1) for flag, value in options if flag == "-l" for part in value.split(",")
+    )
+    for name in resources.keys() - {
+        "walltime",
+        "nodes",
+        "mem",
+        *(() if TORQUE else ("select", "place", "ncpus")),
+    }:
         refuse(187, f"Unknown resource Resource_List.{name}")
     if "select" in resources and "mem" in resources:
         refuse(5, '"-lresource=" cannot be used with "select" or "place", resource is: mem')
@@ -61,7 +67,9 @@ def resources_in(options):
 def qsub():
     given, (script,) = parsed(ARGUMENTS)
     text = Path(script).read_text()
-    options = parsed([word for line in re.findall(r"^#PBS (.*)", text, re.M) for word in shlex.split(line)])[0]
+    options = parsed([word for line in re.findall(r"^#PBS (.*)", text, re.M) for word in shlex.split(line)])[
+        0
+    ]
     resources, flags = resources_in(options + given), dict(options + given)
     queue, walltime = flags.get("-q", "workq"), resources.get("walltime", "00:05:00")
     if not re.fullmatch(r"[\w.+-]+", flags.get("-N", "job")):
@@ -95,7 +103,9 @@ def qsub():
 def serve():
     job = jobs()[ARGUMENTS[0]]
     deleted = STATE / f"{job['number']}.deleted"
-    while not deleted.exists() and (job["state"] == "H" or job["cores"] > CORES or (STATE / "paused").exists()):
+    while not deleted.exists() and (
+        job["state"] == "H" or job["cores"] > CORES or (STATE / "paused").exists()
+    ):
         time.sleep(0.1)
     if not deleted.exists():
         save(job | {"state": "R", "comment": ""})
@@ -150,7 +160,9 @@ def qstat():
         return
     if ARGUMENTS == ["-Qf"]:
         for name, seconds in QUEUES.items():
-            print(f"Queue: {name}\n    resources_max.walltime = {seconds // 3600:02}:{seconds // 60 % 60:02}:00\n")
+            print(
+                f"Queue: {name}\n    resources_max.walltime = {seconds // 3600:02}:{seconds // 60 % 60:02}:00\n"
+            )
         return
     assert ARGUMENTS[0] == "-f"
     for job in known(ARGUMENTS[1:] or [number for number, job in jobs().items() if job["state"] != "F"]):

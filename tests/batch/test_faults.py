@@ -112,7 +112,9 @@ def test_an_ended_allocation_keeps_what_finished_and_the_rest_is_submitted_again
     assert cluster.accepted() == 2
 
 
-def test_a_scheduler_that_is_silent_cut_off_or_forgetful_causes_no_failure_and_no_second_job(project, cluster):
+def test_a_scheduler_that_is_silent_cut_off_or_forgetful_causes_no_failure_and_no_second_job(
+    project, cluster
+):
     driver = midway(cluster, record_wait="0s")
 
     def two_questions():
@@ -177,4 +179,7 @@ def test_a_build_that_fails_on_a_compute_node_blocks_its_runs(project, cluster):
     go(project)
     project.perfstudy("run", "s.yaml", "--set", "flavour=[good,bad]", code=1)
     assert project.statuses() == {"passed": 3, "blocked": 3}
-    assert {row["flavour"]: row["status"] for row in project.rows("builds")} == {"good": "passed", "bad": "failed"}
+    assert {row["flavour"]: row["status"] for row in project.rows("builds")} == {
+        "good": "passed",
+        "bad": "failed",
+    }

@@ -13,7 +13,9 @@ def heat_study(project, slurm, launcher):
     gnu = {"conda": "gnu", "env": {"UCX_TLS": "self,sm", "UCX_MEM_EVENTS": "no"}}
     machine = slurm.machine() | {"launcher": launcher, "toolchains": {"gnu": gnu}}
     sweep = {"ranks": 2, "nodes": 2, "size": 200, "steps": 100}
-    project.write("s.yaml", {"application": "heat", "machines": machine, "sweep": sweep, "repeats": 2, "tools": "mpi"})
+    project.write(
+        "s.yaml", {"application": "heat", "machines": machine, "sweep": sweep, "repeats": 2, "tools": "mpi"}
+    )
 
 
 def test_heat_runs_as_one_mpi_job_across_two_nodes(project, slurm):
@@ -40,9 +42,17 @@ def test_one_rank_with_two_gpus_starts_once_and_gets_its_cores(project, slurm):
         "build": "echo build >> $TRACE",
         "run": "bash -c 'echo run $SLURM_CPUS_PER_TASK $CUDA_VISIBLE_DEVICES >> $TRACE'",
     }
-    tool = {"name": "tool", "wrap": "env", "process": "echo process >> $TRACE", "scheduler_options": ["--comment=tool"]}
+    tool = {
+        "name": "tool",
+        "wrap": "env",
+        "process": "echo process >> $TRACE",
+        "scheduler_options": ["--comment=tool"],
+    }
     sweep = {"gpus": 2, "threads": 3}
-    project.write("s.yaml", {"application": application, "machines": machine, "sweep": sweep, "repeats": 0, "tools": tool})
+    project.write(
+        "s.yaml",
+        {"application": application, "machines": machine, "sweep": sweep, "repeats": 0, "tools": tool},
+    )
     project.perfstudy("run", "s.yaml")
     assert project.trace() == ["build", "run 3 0,1", "process"]
     job = project.rows("runs")[0]["job_id"]
@@ -65,7 +75,9 @@ def test_a_wrong_account_names_the_setting(project, slurm):
     """The test cluster has no accounts, so these are the words of one that has."""
     words = "sbatch: error: Batch job submission failed: Invalid account or account/partition combination specified"
     slurm.fault("submit", f"echo '{words}' >&2; exit 1")
-    project.write("s.yaml", {"application": {"name": "app", "run": "true"}, "machines": slurm.machine(account="x")})
+    project.write(
+        "s.yaml", {"application": {"name": "app", "run": "true"}, "machines": slurm.machine(account="x")}
+    )
     refusal = project.perfstudy("run", "s.yaml", code=2).err
     assert words in refusal
     assert "--set scheduler.account=NAME" in refusal
@@ -73,7 +85,9 @@ def test_a_wrong_account_names_the_setting(project, slurm):
 
 def test_a_study_on_a_cluster_and_on_this_host_runs_in_one_command(project, slurm):
     application = {"name": "app", "run": "echo ${SLURM_JOB_ID:+in a job} >> $TRACE"}
-    project.write("s.yaml", {"application": application, "machines": [slurm.machine(), "local"], "repeats": 1})
+    project.write(
+        "s.yaml", {"application": application, "machines": [slurm.machine(), "local"], "repeats": 1}
+    )
     project.perfstudy("run", "s.yaml")
     assert sorted(project.trace()) == ["", "in a job"]
 

@@ -9,7 +9,9 @@ pytestmark = pytest.mark.slow
 
 def study(project, application, **keys):
     base = {"name": "app", "parameters": {"case": "a"}, "prepare": "echo run $case >> $TRACE"}
-    project.write("s.yaml", {"application": base | application, "sweep": {"case": ["a", "b"]}, "repeats": 1} | keys)
+    project.write(
+        "s.yaml", {"application": base | application, "sweep": {"case": ["a", "b"]}, "repeats": 1} | keys
+    )
 
 
 def row_of(project, **wanted):
@@ -18,7 +20,7 @@ def row_of(project, **wanted):
 
 
 def test_a_crash_is_named_and_redone_alone_beside_its_first_attempt(project):
-    project.write("app", '#!/bin/bash\necho last words\n[[ $1 == a || -e $TRACE.mended ]] || kill -SEGV $$\n')
+    project.write("app", "#!/bin/bash\necho last words\n[[ $1 == a || -e $TRACE.mended ]] || kill -SEGV $$\n")
     study(project, {"files": {"app": "app"}, "run": "$app $case"})
     assert "SIGSEGV" in project.perfstudy("run", "s.yaml", code=1).out
     assert project.statuses() == {"passed": 1, "failed": 1}
@@ -42,7 +44,10 @@ def test_a_failed_build_blocks_its_runs_only(project, phase):
     assert row_of(project, flavour="good")["status"] == "passed"
     assert row_of(project, flavour="bad")["status"] == "blocked"
     assert f"{phase} exited with code 1" in row_of(project, flavour="bad")["reason"]
-    assert {row["flavour"]: row["status"] for row in project.rows("builds")} == {"good": "passed", "bad": "failed"}
+    assert {row["flavour"]: row["status"] for row in project.rows("builds")} == {
+        "good": "passed",
+        "bad": "failed",
+    }
 
     project.trace(clear=True)
     project.write("trace.mended", "")
@@ -120,7 +125,9 @@ def test_when_nothing_can_run_the_reasons_are_given(project):
 
 
 def test_an_environment_that_cannot_be_downloaded_offers_the_system_toolchain(project):
-    project.write("envs/gnu.yaml", {"channels": [(project.folder / "no-channel").as_uri()], "dependencies": ["gcc"]})
+    project.write(
+        "envs/gnu.yaml", {"channels": [(project.folder / "no-channel").as_uri()], "dependencies": ["gcc"]}
+    )
     project.env["XDG_CACHE_HOME"] = str(project.folder / "cache")
     study(project, {"run": "true"}, sweep={"toolchain": "gnu"})
     assert "--set toolchain=system" in project.perfstudy("run", "s.yaml", code=1).out

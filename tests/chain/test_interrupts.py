@@ -93,7 +93,9 @@ CHAOS = """
 
 
 def test_fifty_random_kills_change_no_status(project):
-    project.write("src/app", "#!/bin/bash\nsleep 0.03\ncase $1 in 3) exit 3 ;; 5) echo no ;; *) echo right ;; esac\n")
+    project.write(
+        "src/app", "#!/bin/bash\nsleep 0.03\ncase $1 in 3) exit 3 ;; 5) echo no ;; *) echo right ;; esac\n"
+    )
     project.write("s.yaml", CHAOS.replace("CASES", str([*range(55)])))
     chance, kills = random.Random(7), Counter()
 

@@ -9,7 +9,20 @@ from support import require
 
 pytestmark = pytest.mark.slow
 
-AWKWARD = ["a b", "it's", '"q"', "$(touch $TRACE.hit)", "`id`", "two\nlines", "größe 日本", "*", "{x}", "007", "1.10", "no"]
+AWKWARD = [
+    "a b",
+    "it's",
+    '"q"',
+    "$(touch $TRACE.hit)",
+    "`id`",
+    "two\nlines",
+    "größe 日本",
+    "*",
+    "{x}",
+    "007",
+    "1.10",
+    "no",
+]
 
 
 def test_timed_runs_have_the_machine_to_themselves_in_an_empty_folder(project):
@@ -37,7 +50,9 @@ def test_timed_runs_have_the_machine_to_themselves_in_an_empty_folder(project):
 
 @pytest.mark.parametrize("results", ["results", "my {results} ü"])
 def test_values_reach_the_program_unchanged_with_and_without_a_tool(project, results):
-    project.write("src/show.py", "import json, os, sys\nprint(json.dumps([sys.argv[1], os.environ['COPY']]))\n")
+    project.write(
+        "src/show.py", "import json, os, sys\nprint(json.dumps([sys.argv[1], os.environ['COPY']]))\n"
+    )
     application = {
         "name": "app",
         "source": {"path": "src"},
@@ -47,7 +62,9 @@ def test_values_reach_the_program_unchanged_with_and_without_a_tool(project, res
         "run": f'{sys.executable} $build/show.py "$text" >> $TRACE',
     }
     tools = [{"name": "wrapper", "wrap": "env"}]
-    project.write("s.yaml", {"application": application, "sweep": {"text": AWKWARD}, "repeats": 1, "tools": tools})
+    project.write(
+        "s.yaml", {"application": application, "sweep": {"text": AWKWARD}, "repeats": 1, "tools": tools}
+    )
     project.env["XDG_CACHE_HOME"] = str(project.folder / "cache")
     project.perfstudy("run", "s.yaml", "--results", results)
     assert sorted(map(json.loads, project.trace())) == sorted([text, text] for text in AWKWARD * 2)
@@ -131,7 +148,9 @@ def test_a_step_can_be_run_again_by_hand_and_its_scripts_pass_shellcheck(project
 
 
 def test_two_machines_in_one_command_make_one_report(project):
-    machines = [{"name": name, "toolchains": {"plain": {"env": {"WHERE": name}}}} for name in ("east", "west")]
+    machines = [
+        {"name": name, "toolchains": {"plain": {"env": {"WHERE": name}}}} for name in ("east", "west")
+    ]
     application = {"name": "app", "run": "echo $WHERE >> $TRACE"}
     project.write("s.yaml", {"application": application, "machines": machines, "repeats": 1})
     project.perfstudy("run", "s.yaml")

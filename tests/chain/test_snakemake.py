@@ -29,7 +29,13 @@ def snakemake(project):
     project.write("src/file", "")
 
     def call(*arguments, profile="local", code=0):
-        start = [BIN / "snakemake", "--snakefile", ROOT / "Snakefile", "--profile", ROOT / "profiles" / profile]
+        start = [
+            BIN / "snakemake",
+            "--snakefile",
+            ROOT / "Snakefile",
+            "--profile",
+            ROOT / "profiles" / profile,
+        ]
         return project.call([*start, *arguments, "--config", "study=s.yaml"], code)
 
     return call

@@ -21,7 +21,9 @@ class Cluster:
         self.project, self.kind, self.commands = project, kind, commands
         self.folder = project.folder / "cluster"
         for role, name in commands.items():
-            project.write(f"cluster/{name}", _SHIM.format(real=self.real(name), role=role, folder=self.folder))
+            project.write(
+                f"cluster/{name}", _SHIM.format(real=self.real(name), role=role, folder=self.folder)
+            )
         project.env["PATH"] = f"{self.folder}:{project.env['PATH']}"
 
     def machine(self, **scheduler):

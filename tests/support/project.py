@@ -73,7 +73,9 @@ class Project:
         """Text, or a mapping as YAML."""
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        text = dedent(content).lstrip("\n") if isinstance(content, str) else yaml.dump(content, sort_keys=False)
+        text = (
+            dedent(content).lstrip("\n") if isinstance(content, str) else yaml.dump(content, sort_keys=False)
+        )
         path.write_text(text)
         if text.startswith("#!"):
             path.chmod(0o755)
@@ -89,7 +91,13 @@ class Project:
         return self.call([BIN / "perfstudy", *arguments], code)
 
     def call(self, command, code=0, **options):
-        options = {"cwd": self.folder, "env": self.env, "stdin": subprocess.DEVNULL, "timeout": 600, **options}
+        options = {
+            "cwd": self.folder,
+            "env": self.env,
+            "stdin": subprocess.DEVNULL,
+            "timeout": 600,
+            **options,
+        }
         process = subprocess.run([*map(str, command)], capture_output=True, text=True, check=False, **options)
         done = Done(process.returncode, process.stdout, process.stderr)
         assert "Traceback" not in done.text, done.text
@@ -104,7 +112,9 @@ class Project:
     def rows(self, table, study="s"):
         """Without the apostrophe that keeps a spreadsheet from running a cell such as -O2."""
         with (self.results / study / f"{table}.csv").open(newline="", encoding="utf-8-sig") as file:
-            return [{key: cell.removeprefix("'") for key, cell in row.items()} for row in csv.DictReader(file)]
+            return [
+                {key: cell.removeprefix("'") for key, cell in row.items()} for row in csv.DictReader(file)
+            ]
 
     def statuses(self, study="s"):
         return Counter(row["status"] for row in self.rows("runs", study))

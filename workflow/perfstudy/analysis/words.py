@@ -24,6 +24,13 @@ def quantity(value: float, unit: str) -> str:
     return f"{number(value)} {unit}".rstrip()
 
 
+def size(count: int) -> str:
+    factor, unit = next(
+        pair for pair in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")) if count >= pair[0] or pair[1] == "kB"
+    )
+    return f"{count / factor:.1f} {unit}"
+
+
 def percent(fraction: float, sign: str = "") -> str:
     """`sign` is "+" to show it on a gain too."""
     return f"{100 * fraction:{sign},.{1 if abs(fraction) < 0.0995 else 0}f} %"

@@ -6,7 +6,21 @@ import typer
 
 from perfstudy import __version__
 from perfstudy.campaign import exits
-from perfstudy.cli import cancel, check, init, listing, plan, read, report, run, schema, status
+from perfstudy.cli import (
+    cancel,
+    check,
+    clean,
+    compare,
+    init,
+    listing,
+    plan,
+    read,
+    report,
+    run,
+    schema,
+    status,
+    transfer,
+)
 
 app = typer.Typer(
     help="Configure, build, run, profile and report a performance study, here or through Slurm or PBS.",
@@ -22,9 +36,13 @@ app.command()(check.check)
 app.command()(status.status)
 app.command()(cancel.cancel)
 app.command()(report.report)
+app.command()(compare.compare)
+app.command()(transfer.export)
+app.command("import")(transfer.import_)
 app.command()(read.read)
 app.command()(init.init)
 app.command("list")(listing.list_)
+app.command()(clean.clean)
 app.command()(schema.schema)
 
 

@@ -36,15 +36,10 @@ def _start_study(folder: Path) -> None:
 
 
 def _draft_machine(folder: Path, name: str) -> None:
-    import re
-
     from perfstudy.preflight.draft import draft
-    from perfstudy.spec.errors import InputError, Where
+    from perfstudy.spec.fields import refuse_as_name
 
-    if not re.fullmatch(r"\w[\w.+-]{0,79}", name):
-        raise InputError(
-            f'"{name}" cannot be a name. Use letters, digits, `_`, `.` and `-`.', Where(option="--machine")
-        )
+    refuse_as_name(name, "--machine")
     file = folder / "config" / "machines" / f"{name}.yaml"
     _make_room([file])
     text = draft(name)

@@ -9,8 +9,8 @@ _VALUES_SHOWN = 8
 
 
 def changes(before: Manifest, now: Manifest) -> list[str]:
-    earlier = {_case(series): series for series in before.series}
-    pairs = [(earlier[_case(series)], series) for series in now.series if _case(series) in earlier]
+    earlier = {series.identity: series for series in before.series}
+    pairs = [(earlier[series.identity], series) for series in now.series if series.identity in earlier]
     causes: Counter[str] = Counter()
     for old, new in pairs:
         if old.runs[0] != new.runs[0]:
@@ -19,20 +19,17 @@ def changes(before: Manifest, now: Manifest) -> list[str]:
     lines = [*_values(before, now)]
     lines += [f"repeats: {new} in place of {old}" for old, new in sorted(repeats)]
     lines += [f"{cause}, which makes {count} run{'s' * (count > 1)} new" for cause, count in causes.items()]
-    if not lines and {*earlier} != {*map(_case, now.series)}:
+    if not lines and {*earlier} != {series.identity for series in now.series}:
         lines.append("which combinations are run")
     if [rules.model_dump() for rules in before.rules] != [rules.model_dump() for rules in now.rules]:
         lines.append("metrics, checks, references or expectations, for which nothing needs to run")
     return lines
 
 
-def _case(series: Series) -> frozenset[tuple[str, str]]:
-    names = {"application": series.application, "tool": series.tool}
-    return frozenset({**names, **series.variables, **series.tool_variables}.items())
-
-
 def _values(before: Manifest, now: Manifest) -> Iterator[str]:
-    old, new = ({pair for series in manifest.series for pair in _case(series)} for manifest in (before, now))
+    old, new = (
+        {pair for series in manifest.series for pair in series.identity} for manifest in (before, now)
+    )
     for name in sorted({name for name, _ in old ^ new}):
         parts = []
         for word, pairs in (("new", new - old), ("gone", old - new)):

@@ -3,6 +3,7 @@
 from functools import partial
 
 from perfstudy import __version__
+from perfstudy.analysis import context
 from perfstudy.analysis.findings import findings_of
 from perfstudy.analysis.results import Results
 from perfstudy.analysis.study import Analysis, analyse
@@ -22,6 +23,7 @@ def write_all(results: Results) -> tuple[list[str], list[str]]:
     summary = {"findings": findings, **_summary(analysis)}
     texts = {
         **{f"{name}.csv": sheets.as_csv(table) for name, table in tables_of(analysis).items()},
+        context.FILE: context.Context.of(results).model_dump_json(indent=1),
         "junit.xml": junit.as_xml(analysis),
         "summary.md": render("summary.md", **summary),
         "report.html": render("report.html", **summary, **_evidence(analysis)),

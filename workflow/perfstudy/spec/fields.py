@@ -8,10 +8,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Get
 from pydantic import model_validator as validator
 from pydantic_core import CoreSchema, PydanticCustomError
 
-from perfstudy.spec.errors import suggestion
+from perfstudy.spec.errors import InputError, Where, suggestion
 from perfstudy.spec.tree import Text, listed
 
 T = TypeVar("T")
+NAME = r"\w[\w.+-]{0,79}"  # it becomes a folder's
+_NAME_RULE = "cannot be a name. Use up to 80 letters, digits, `_`, `.` and `-`"
 
 
 class Model(BaseModel):
@@ -92,6 +94,11 @@ def matching(pattern: str, rule: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def refuse_as_name(text: str, option: str) -> None:
+    if not re.fullmatch(NAME, text):
+        raise InputError(f"{text!r} {_NAME_RULE}.", Where(option=option))
+
+
 def duration(seconds: float) -> str:
     """A time in the form that files use."""
     for letter, size in (("h", 3600), ("m", 60)):
@@ -109,9 +116,7 @@ TimeLimit = Annotated[Duration, AfterValidator(_not_zero)]
 Pattern = Annotated[Text, AfterValidator(_pattern)]
 Tolerance = Annotated[Text, AfterValidator(_tolerance)]
 Bash = Annotated[Text, AfterValidator(lambda text: Text.at(text.strip(), text.where))]
-Name = Annotated[
-    Text, matching(r"\w[\w.+-]{0,79}", "cannot be a name. Use up to 80 letters, digits, `_`, `.` and `-`")
-]
+Name = Annotated[Text, matching(NAME, _NAME_RULE)]
 Identifier = Annotated[
     Text, matching(r"[A-Za-z][A-Za-z0-9_]*", "cannot be a shell variable. Use ASCII letters, digits and `_`")
 ]

@@ -4,4 +4,6 @@ YAML_BYTES = 1_000_000
 YAML_NODES = 200_000  # after aliases are expanded
 DEPTH = 16  # of `extends`, and of `needs`
 RUNS = 100_000  # in a study, on one machine
+ARCHIVE_BYTES = 200_000_000_000  # unpacked
+ARCHIVE_FILES = 5_000_000
 COUNT = 100_000_000  # ranks, threads, GPUs or nodes

@@ -13,7 +13,7 @@ def ledger_of(machine_folder: Path) -> Ledger:
 def by_step(machine_folder: Path) -> dict[str, str]:
     """The id of the live job that holds each step, by the step's hash."""
     return {
-        match[1]: allocation.job_id or "(being submitted)"
+        match["hash"]: allocation.job_id or "(being submitted)"
         for allocation in ledger_of(machine_folder).allocations()
         for key in allocation.tasks
         if (match := ATTEMPT.fullmatch(Path(key).parent.name))

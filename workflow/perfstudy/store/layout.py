@@ -21,7 +21,7 @@ FORMAT = 1
 Kind = Literal["environments", "sources", "builds", "runs"]
 KINDS: tuple[Kind, ...] = ("environments", "sources", "builds", "runs")
 HASH_LENGTH = 16
-ATTEMPT = re.compile(rf".*-([0-9a-f]{{{HASH_LENGTH}}})(?:\.([0-9]+))?")
+ATTEMPT = re.compile(rf"(?P<slug>.*)-(?P<hash>[0-9a-f]{{{HASH_LENGTH}}})(?:\.[0-9]+)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,11 @@ class Attempt:
     def log(self) -> Path:
         """The log of the stage that the step was last in."""
         return self.folder / Path(self.record["log"] or "log").name
+
+    @property
+    def made_here(self) -> bool:
+        """False in a store that was moved, and for a step that was imported."""
+        return os.path.realpath(self.record["folder"]) == os.path.realpath(self.folder)
 
 
 def check_format(results: Path) -> None:
@@ -77,18 +82,21 @@ class Store:
     def next_folder(self, kind: Kind, digest: str, slug: str) -> Path:
         """Where to try the step: a folder that was made ready but never used, or a new one."""
         folders = self.attempts(kind, digest)
-        if not folders:
-            return self.folder.joinpath(kind, f"{slug}-{digest}")
-        if _record_in(kind, folders[-1]) is None:
+        if folders and _record_in(kind, folders[-1]) is None:
             return folders[-1]
-        return self.folder.joinpath(kind, f"{slug}-{digest}.{_number(folders[-1].name) + 1}")
+        return self.new_folder(kind, digest, slug)
+
+    def new_folder(self, kind: Kind, digest: str, slug: str) -> Path:
+        folders = self.attempts(kind, digest)
+        suffix = f".{_number(folders[-1].name) + 1}" if folders else ""
+        return self.folder.joinpath(kind, f"{slug}-{digest}{suffix}")
 
     def _list(self, kind: Kind) -> dict[str, list[str]]:
         folder = self.folder / kind
         found: dict[str, list[str]] = {}
         for name in sorted(os.listdir(folder) if folder.is_dir() else (), key=_number):  # noqa: PTH208 - faster
             if match := ATTEMPT.fullmatch(name):
-                found.setdefault(match[1], []).append(name)
+                found.setdefault(match["hash"], []).append(name)
         return found
 
 

@@ -1,13 +1,15 @@
 """The expanded plan of a study on one machine. With the store, it is all that a report needs."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from perfstudy.spec.errors import InputError, Where
+from perfstudy.spec.fields import Name
 from perfstudy.spec.judging import Rules
 from perfstudy.spec.machine import Node
+from perfstudy.spec.names import PLAIN
 from perfstudy.store import files
 from perfstudy.store.layout import FORMAT, Kind
 
@@ -48,6 +50,12 @@ class Series(_Part):
     hold: Hold | None = None
     warnings: list[str] = []  # of the checks that came before its runs
 
+    @property
+    def identity(self) -> frozenset[tuple[str, str]]:
+        """The same in every manifest that has this case and tool, whatever its hashes."""
+        names = {"application": self.application, "tool": self.tool}
+        return frozenset({**names, **self.variables, **self.tool_variables}.items())
+
 
 class ToolNotes(_Part):
     reader: str
@@ -56,18 +64,43 @@ class ToolNotes(_Part):
 
 class Manifest(_Part):
     format: int = FORMAT
-    study: str
+    study: Name
     description: str = ""
     study_file: str  # where it was when the run started
     study_text: str
     settings: list[str] = []  # the --set options
-    machine: str
+    machine: Name
     node: Node  # with `cpu` and `cpu_model` filled in from the host where the file left them out
     rules: list[Rules]
     tools: dict[str, ToolNotes] = {}
-    supports: dict[str, Support] = {}  # by hash
+    supports: dict[str, Support] = {}  # by hash, each after those that it needs
     series: list[Series]
     warnings: list[str] = []  # the study's own, and those of all series
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        known: set[str] = set()
+        for digest, support in self.supports.items():
+            if known.issuperset(support.needs):
+                known.add(digest)
+        tools = {PLAIN, *self.tools}
+        if self.study == "store" or not all(
+            each.runs
+            and each.tool in tools
+            and 0 <= each.rules < len(self.rules)
+            and known.issuperset(each.needs)
+            for each in self.series
+        ):
+            raise ValueError("it names what it does not hold")
+        return self
+
+    def narrowed(self, series: list[Series]) -> Self:
+        """With these series alone, and only what they rest on."""
+        wanted = {need for each in series for need in each.needs}
+        for digest, support in reversed(self.supports.items()):
+            wanted.update(support.needs if digest in wanted else ())
+        supports = {digest: support for digest, support in self.supports.items() if digest in wanted}
+        return self.model_copy(update={"series": series, "supports": supports})
 
     def facts(self, series: Series) -> dict[str, str]:
         """All that a selector may name."""
@@ -83,26 +116,28 @@ def path_of(results: Path, study: str, machine: str) -> Path:
 def write(results: Path, manifest: Manifest) -> None:
     path = path_of(results, manifest.study, manifest.machine)
     path.parent.mkdir(parents=True, exist_ok=True)
-    files.write(
-        path, manifest.model_dump_json(exclude_defaults=True)[:-1] + f',"format":{manifest.format}}}\n'
-    )
+    files.write(path, as_text(manifest))
 
 
-def read(path: Path) -> Manifest:
+def as_text(manifest: Manifest) -> str:
+    return manifest.model_dump_json(exclude_defaults=True)[:-1] + f',"format":{manifest.format}}}\n'
+
+
+def read(path: Path, origin: Where | None = None) -> Manifest:
+    """`origin` is what a message names, for a file that was unpacked from another."""
+    where = origin or Where(path)
     try:
         manifest = Manifest.model_validate_json(path.read_bytes())
     except ValidationError:
         message = (
             "the manifest is damaged, or from a newer perfstudy. Run the study again: finished runs are kept."
         )
-        raise InputError(message, Where(path)) from None
+        raise InputError(message, where) from None
     if manifest.format > FORMAT:
-        raise InputError(
-            f"the manifest has the newer format {manifest.format}. Upgrade perfstudy.", Where(path)
-        )
+        raise InputError(f"the manifest has the newer format {manifest.format}. Upgrade perfstudy.", where)
     return manifest
 
 
-def read_all(folder: Path) -> list[Manifest]:
+def read_all(folder: Path, origin: Where | None = None) -> list[Manifest]:
     """The manifest of each machine in a study's output folder."""
-    return [read(path) for path in sorted(folder.glob("manifest.*.json"))]
+    return [read(path, origin) for path in sorted(folder.glob("manifest.*.json"))]

@@ -1,0 +1,47 @@
+"""What a comparison needs beside the tables, so that a copy of an output folder is enough for one."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from perfstudy.analysis.results import Results
+from perfstudy.analysis.words import listing
+from perfstudy.spec.errors import InputError, Where
+
+FILE = "context.json"
+_CONDITIONS = ("cpu", "gpu", "compiler", "commit", "modules")
+
+
+class Context(BaseModel):
+    higher_is_better: dict[str, dict[str, bool]]  # by application and metric, in the application's order
+    conditions: dict[str, list[str]]  # all values of each key in the runs' records
+
+    @classmethod
+    def of(cls, results: Results) -> "Context":
+        directions: dict[str, dict[str, bool]] = {}
+        for rules in {id(run.rules): run.rules for run in results.runs}.values():
+            own = {str(name): rules.higher_is_better(name) for name in rules.metrics}
+            directions.setdefault(rules.application, {}).update(own)
+        records = [run.outcome.attempt.record for run in results.runs if run.outcome.attempt]
+        conditions = {key: {record[key] for record in records} for key in _CONDITIONS}
+        conditions["modules"] = {module for loaded in conditions["modules"] for module in loaded.split(":")}
+        return cls(
+            higher_is_better=directions,
+            conditions={key: sorted(values - {""}) for key, values in conditions.items()},
+        )
+
+    @classmethod
+    def read(cls, folder: Path) -> "Context":
+        try:
+            return cls.model_validate_json((folder / FILE).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            message = "the file is missing or damaged; `perfstudy report` writes it again."
+            raise InputError(message, Where(folder.absolute() / FILE)) from None
+
+    def differences(self, other: "Context") -> Iterator[tuple[str, str, str]]:
+        """Each condition that differs, with the values that only this one has, and only the other."""
+        for key in _CONDITIONS:
+            old, new = (set(side.conditions.get(key, ())) for side in (self, other))
+            if old != new:
+                yield key, listing(sorted(old - new), most=20), listing(sorted(new - old), most=20)

@@ -1,0 +1,58 @@
+"""Carrying a study's results to another machine."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from perfstudy.analysis.results import Results, RunResult
+from perfstudy.spec.errors import InputError, Where
+from perfstudy.spec.shell import expanded
+from perfstudy.store import archive, layout, merge
+from perfstudy.store.layout import Store
+
+
+def export(results: Results, file: Path, raw: bool) -> int:
+    """Returns the number of runs written. Builds and sources go without their trees."""
+    ended = [(run, run.outcome.attempt) for run in results.runs if run.status != "pending"]
+    runs = [(run, attempt.folder) for run, attempt in ended if attempt]
+    paths = [path for run, folder in runs for path in _files_of(run, folder, raw)]
+    manifests = []
+    for found in results.manifests:
+        series = [run.series for run in results.runs if run.manifest is found and run.repeat == 1]
+        manifests.append(found.narrowed(series))
+        store = Store(results.folder.parent, found.machine)
+        for digest, support in manifests[-1].supports.items():
+            if (attempt := store.latest(support.kind, digest)) and attempt.record.ending:
+                paths += attempt.folder.iterdir()
+    root = results.folder.parent / "store"
+    regular = (path for path in paths if path.is_file() and not path.is_symlink())
+    archive.write(file, manifests, {str(path.relative_to(root)): path for path in regular})
+    return len(runs)
+
+
+def _files_of(run: RunResult, folder: Path, raw: bool) -> Iterator[Path]:
+    if raw:
+        yield from (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+        return
+    yield from folder.iterdir()
+    names = [expanded(metric.file, run.facts) for metric in run.rules.metrics.values() if metric.file]
+    for name in names:
+        paths = (Path(os.path.normpath(work / name)) for work in folder.glob("work*"))
+        yield from (path for path in paths if path.is_relative_to(folder))
+
+
+def import_(file: Path, results: Path, machine: str | None) -> tuple[str, int]:
+    """Returns the study's name and the number of runs that are new."""
+    layout.check_format(results)
+    # On the store's file system, so that steps arrive by rename, and without creating anything in it.
+    nearby = next(folder for folder in (results, *results.parents) if folder.is_dir())
+    with tempfile.TemporaryDirectory(prefix=".perfstudy-import-", dir=nearby) as staged:
+        Path(staged, "store").mkdir()
+        manifests = archive.unpack(file, Path(staged, "store"))
+        if machine and len(manifests) > 1:
+            machines = " and ".join(each.machine for each in manifests)
+            message = f"the archive holds {machines}. Export one of them, with --machine."
+            raise InputError(message, Where(option="--as"))
+        names = {manifests[0].machine: machine} if machine else {}
+        return manifests[0].study, merge.merge(results, Path(staged), manifests, names)

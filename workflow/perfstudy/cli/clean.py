@@ -1,0 +1,49 @@
+"""`perfstudy clean`."""
+
+from collections import Counter
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+from perfstudy.cli.options import RESULTS, ResultsFolder
+
+
+def clean(
+    results: ResultsFolder = RESULTS,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+) -> None:
+    """Free the disk of the steps that no study's manifest and no live job uses."""
+    from perfstudy.analysis.words import counted, listing, size
+    from perfstudy.store import layout, lock, unused
+
+    results = results.expanduser().resolve()
+    layout.check_format(results)
+    with ExitStack() as locks:
+        steps = []
+        for machine in sorted(results.glob("store/*/")):
+            if lock.in_use(machine):
+                print(f"Leaving {machine.name} alone: a study is running there.")
+                continue
+            locks.callback(lock.Lock(machine, "a clean-up").release)
+            steps += unused.unused_steps(machine)
+        if not steps:
+            print("Nothing to remove.")
+            return
+        kinds = Counter(step.parent.name.removesuffix("s") for step in steps)
+        what = listing((counted(count, kind) for kind, count in kinds.items()), most=4)
+        print(f"No study uses {what}, of {size(sum(map(unused.size_of, steps)))}.")
+        if not (yes or _confirmed()):
+            print("Nothing was removed.")
+            return
+        for step in steps:
+            unused.remove(step)
+        print("Removed.")
+
+
+def _confirmed() -> bool:
+    try:
+        return input("Remove them for good? [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        print("\nThere is nobody to ask. Pass --yes.")
+        return False

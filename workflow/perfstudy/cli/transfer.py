@@ -1,0 +1,47 @@
+"""`perfstudy export` and `perfstudy import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
+
+
+def export(
+    study: StudyName,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The archive to write, a .tar.gz.")],
+    machines: Machines = None,
+    results: ResultsFolder = RESULTS,
+    only: Only = None,
+    settings: Settings = None,
+    raw: Annotated[bool, typer.Option("--raw", help="Add raw profiles and working folders.")] = False,
+) -> None:
+    """Pack a study's results into one file, for `import` on another machine."""
+    from perfstudy.analysis.words import counted, size
+    from perfstudy.campaign import transfer
+    from perfstudy.campaign.stored import stored
+
+    runs = transfer.export(stored(study, machines or (), results, settings or (), only or ()), file, raw)
+    print(f"Wrote {counted(runs, 'run')} to {file} ({size(file.stat().st_size)}).")
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="An archive that `export` wrote.")],
+    machine: Annotated[
+        str | None, typer.Option("--as", metavar="MACHINE", help="Give its machine another name.")
+    ] = None,
+    results: ResultsFolder = RESULTS,
+) -> None:
+    """Add exported results to those that are here, and write the report."""
+    from perfstudy.analysis.words import counted
+    from perfstudy.campaign import summary, transfer
+    from perfstudy.campaign.stored import stored
+    from perfstudy.spec.fields import refuse_as_name
+
+    if machine is not None:
+        refuse_as_name(machine, "--as")
+    study, added = transfer.import_(file, results.expanduser().resolve(), machine)
+    print(f"Imported {counted(added, 'new run')} of {study}.")
+    found = stored(study, (), results, (), ())
+    summary.publish(found, found.runs, study)

@@ -1,0 +1,108 @@
+"""The file that carries results between machines: a gzipped tar.
+
+export.json                     first: the format, the study, and the size of the rest
+manifest.MACHINE.json
+MACHINE/KIND/STEP/...           the last attempt of each step
+"""
+
+import gzip
+import io
+import os
+import re
+import shutil
+import tarfile
+import zlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from perfstudy.spec import limits
+from perfstudy.spec.errors import InputError, Where
+from perfstudy.spec.fields import NAME
+from perfstudy.store import manifest
+from perfstudy.store.layout import FORMAT, KINDS
+from perfstudy.store.manifest import Manifest
+
+_HEADING = "export.json"
+_MEMBER = re.compile(rf"manifest\.{NAME}\.json|{NAME}/({'|'.join(KINDS)})/[^/]+/.+", re.DOTALL)
+_DAMAGE = (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error, ValidationError)
+
+
+class _Heading(BaseModel):
+    format: int
+    bytes: int = 0
+
+
+def write(file: Path, manifests: Sequence[Manifest], members: Mapping[str, Path]) -> None:
+    """`members` are regular files, by their names in the archive."""
+    if file.exists() and file.stat().st_size and not (file.is_file() and tarfile.is_tarfile(file)):
+        raise InputError("this exists and is not an archive. Choose another name.", Where(file.absolute()))
+    heading = _Heading(format=FORMAT, bytes=sum(path.stat().st_size for path in members.values()))
+    texts = {_HEADING: heading.model_dump_json()}
+    texts |= {f"manifest.{each.machine}.json": manifest.as_text(each) for each in manifests}
+    draft = file.with_name(f".{file.name}.{os.getpid()}")
+    try:
+        with tarfile.open(draft, "w:gz", compresslevel=4, dereference=True) as tar:
+            for name, text in texts.items():
+                entry = tarfile.TarInfo(name)
+                entry.size = len(text.encode())
+                tar.addfile(entry, io.BytesIO(text.encode()))
+            for name, path in members.items():
+                tar.add(path, name)
+        draft.replace(file)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(file.absolute())) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def unpack(file: Path, folder: Path) -> list[Manifest]:
+    """Into an empty folder. Returns only if all of the archive is sound."""
+    where = Where(file.absolute())
+    try:
+        with gzip.open(file) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+            _extract(tar, folder, where)
+            while stream.read(1 << 20):  # the checksum comes last
+                pass
+        manifests = manifest.read_all(folder, where)
+    except _DAMAGE as error:
+        cause = str(error).partition("\n")[0]
+        message = f"this is damaged, or is not an export of perfstudy ({cause}). Export and copy it again."
+        raise InputError(message, where) from None
+    if len({each.study for each in manifests}) != 1:
+        raise InputError("this does not hold one study. Export it again.", where)
+    return manifests
+
+
+def _extract(tar: tarfile.TarFile, folder: Path, where: Where) -> None:
+    room = min(limits.ARCHIVE_BYTES, shutil.disk_usage(folder).free)
+    too_large = InputError(
+        f"this unpacks to more than {room / 1e9:.1f} GB, which is the limit or the free space. "
+        "Export it without --raw, or in parts with --only.",
+        where,
+    )
+    for number, entry in enumerate(tar):
+        room -= entry.size
+        if room < 0:
+            raise too_large
+        if number > limits.ARCHIVE_FILES:
+            raise InputError(f"this has over {limits.ARCHIVE_FILES:,} files. Export it without --raw.", where)
+        if number == 0:
+            if _heading(tar, entry, where).bytes > room:
+                raise too_large
+        elif entry.isfile() and _MEMBER.fullmatch(entry.name) and ".." not in entry.name.split("/"):
+            tar.extract(entry, folder, filter="data")
+        else:
+            message = f"{entry.name!r} is a link or lies outside the store. Export the study again."
+            raise InputError(message, where)
+
+
+def _heading(tar: tarfile.TarFile, entry: tarfile.TarInfo, where: Where) -> _Heading:
+    content = entry.name == _HEADING and entry.isfile() and tar.extractfile(entry)
+    if not content:
+        raise tarfile.ReadError(f"it does not start with {_HEADING}")
+    heading = _Heading.model_validate_json(content.read(10_000))
+    if heading.format > FORMAT:
+        raise InputError(f"this has the newer format {heading.format}. Upgrade perfstudy.", where)
+    return heading

@@ -1,0 +1,96 @@
+"""Adding results from elsewhere to a store. No file of a step is ever replaced."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from perfstudy.spec.errors import InputError
+from perfstudy.store import layout, manifest
+from perfstudy.store.layout import ATTEMPT, Attempt, Kind, Store
+from perfstudy.store.lock import Lock
+from perfstudy.store.manifest import Manifest
+
+
+def merge(results: Path, staged: Path, manifests: Sequence[Manifest], names: Mapping[str, str]) -> int:
+    """Move the steps out of `staged`, a results folder. `names` renames machines. Returns the runs added."""
+    joined = [_joined(results, _renamed(each, names.get(each.machine, each.machine))) for each in manifests]
+    layout.create(results)
+    added = 0
+    with ExitStack() as locks:
+        for each in joined:
+            locks.callback(Lock(results / "store" / each.machine, "an import").release)
+        for theirs, ours in zip(manifests, joined, strict=True):
+            source, store = Store(staged, theirs.machine), Store(results, ours.machine)
+            for kind, digest in _steps(theirs):
+                if attempt := source.latest(kind, digest):
+                    added += _add(store, kind, digest, attempt) and kind == "runs"
+            manifest.write(results, ours)
+    return added
+
+
+def _steps(found: Manifest) -> Iterator[tuple[Kind, str]]:
+    yield from ((support.kind, digest) for digest, support in found.supports.items())
+    yield from (("runs", digest) for series in found.series for digest in series.runs)
+
+
+def _add(store: Store, kind: Kind, digest: str, theirs: Attempt) -> bool:
+    ours = store.latest(kind, digest)
+    if ours and ours.record == theirs.record:  # imported before, perhaps without its raw data
+        for file in [file for file in theirs.folder.rglob("*") if file.is_file()]:
+            _move_unless_taken(file, ours.folder / file.relative_to(theirs.folder))
+        return False
+    if ours and not _supersedes(theirs, ours):
+        return False
+    named = ATTEMPT.fullmatch(theirs.folder.name)
+    assert named is not None
+    _move_unless_taken(theirs.folder, store.new_folder(kind, digest, named["slug"]))
+    return True
+
+
+def _supersedes(theirs: Attempt, ours: Attempt) -> bool:
+    """A success beats a failure, and the later beats the earlier, but nothing beats a success made here."""
+    if ours.record.ending == "ok" and ours.made_here:
+        return False
+    new, old = ((one.record.ending == "ok", one.record.number("started") or 0) for one in (theirs, ours))
+    return new > old
+
+
+def _move_unless_taken(source: Path, target: Path) -> None:
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        source.rename(target)
+
+
+def _renamed(found: Manifest, machine: str) -> Manifest:
+    def rename(part: Any) -> Any:
+        """Selectors that name the machine must go on matching."""
+        if isinstance(part, list):
+            return [machine if item == found.machine else rename(item) for item in part]
+        return {key: rename(value) for key, value in part.items()} if isinstance(part, dict) else part
+
+    rules = [rename(each.model_dump()) for each in found.rules]
+    return Manifest.model_validate({**dict(found), "machine": machine, "rules": rules})
+
+
+def _joined(results: Path, theirs: Manifest) -> Manifest:
+    """Their manifest, with the cases that only ours has."""
+    store, path = Store(results, theirs.machine), manifest.path_of(results, theirs.study, theirs.machine)
+    if not path.exists():
+        return theirs
+    ours = manifest.read(path)
+    rules = [*theirs.rules, *(each for each in ours.rules if each not in theirs.rules)]
+    series = {each.identity: each for each in theirs.series}
+    for own in ours.series:
+        other = series.get(own.identity)
+        changed = other is not None and other.runs[0] != own.runs[0]
+        made_here = changed and (attempt := store.latest("runs", own.runs[0])) and attempt.made_here
+        if made_here or ours.node.cpu_model != theirs.node.cpu_model:
+            raise InputError(
+                f"this store has other results of {ours.study} on a machine named {ours.machine}. "
+                "Import these under a new name, with --as MACHINE."
+            )
+        if other is None or (not changed and len(own.runs) > len(other.runs)):
+            series[own.identity] = own.model_copy(update={"rules": rules.index(ours.rules[own.rules])})
+    both = {"tools": ours.tools | theirs.tools, "supports": ours.supports | theirs.supports}
+    return theirs.model_copy(update={"rules": rules, **both}).narrowed([*series.values()])

@@ -1,0 +1,36 @@
+"""Finding and removing the steps that no study and no live job uses."""
+
+import os
+import shutil
+import stat
+from pathlib import Path
+
+from perfstudy.store import jobs, manifest, record
+from perfstudy.store.layout import ATTEMPT, KINDS
+
+
+def unused_steps(machine_folder: Path) -> list[Path]:
+    """The caller holds the machine's lock."""
+    results = machine_folder.parents[1]
+    paths = (manifest.path_of(results, study.name, machine_folder.name) for study in results.iterdir())
+    used: set[str] = set()
+    for found in (manifest.read(path) for path in paths if path.is_file()):
+        used.update(found.supports, *(series.runs for series in found.series))
+    submitted = set(jobs.by_step(machine_folder))
+    # Nothing says what a job rests on once its study has changed, so then all builds and sources stay.
+    kinds = KINDS if submitted <= used else ("runs",)
+    used |= submitted
+    folders = (folder for kind in kinds for folder in machine_folder.glob(f"{kind}/*"))
+    return sorted(f for f in folders if (named := ATTEMPT.fullmatch(f.name)) and named["hash"] not in used)
+
+
+def size_of(folder: Path) -> int:
+    return sum(Path(parent, name).lstat().st_size for parent, _, files in os.walk(folder) for name in files)
+
+
+def remove(folder: Path) -> None:
+    for name in (record.RECORD, record.CONFIGURE_RECORD):  # first, lest half a step pass for a whole one
+        (folder / name).unlink(missing_ok=True)
+    for parent, _, _ in os.walk(folder):
+        Path(parent).chmod(stat.S_IRWXU)  # some builds leave folders read-only
+    shutil.rmtree(folder)
