@@ -29,7 +29,7 @@ def write_stacks(file: Path, paths: int, functions: int) -> None:
         while written < SIZE:
             path, now = random.Random(chance.randrange(paths)), now + 0.002
             frames = "".join(
-                f"\t{chance.getrandbits(24):16x} solver::step_{path.randrange(functions)} (/opt/app/bin/solver)\n"
+                f"\t{chance.getrandbits(24):16x} solver::step_{path.randrange(functions)} (/opt/bin/solver)\n"
                 for _ in range(path.randrange(5, 30))
             )
             written += stream.write(f"solver  4242 {now:12.6f}:    2004008 cpu-clock:u: \n{frames}\n")

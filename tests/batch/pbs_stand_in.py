@@ -3,7 +3,7 @@
     pbs_stand_in.py STATE_FOLDER pbs|torque qsub|qstat|qdel ARGUMENTS...
 
 test_pbs_transcripts.py holds its answers to those of a real OpenPBS. Files in the state folder steer it:
-`down`, `history`, `paused` (jobs stay queued), `cap` (the most jobs) and `NUMBER.expire` (the walltime is up).
+`down`, `history`, `paused` (jobs stay queued), `cap` (the most jobs) and `NUMBER.expire` (time is up).
 """
 
 import getopt
@@ -161,7 +161,8 @@ def qstat():
     if ARGUMENTS == ["-Qf"]:
         for name, seconds in QUEUES.items():
             print(
-                f"Queue: {name}\n    resources_max.walltime = {seconds // 3600:02}:{seconds // 60 % 60:02}:00\n"
+                f"Queue: {name}\n"
+                f"    resources_max.walltime = {seconds // 3600:02}:{seconds // 60 % 60:02}:00\n"
             )
         return
     assert ARGUMENTS[0] == "-f"

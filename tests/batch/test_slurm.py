@@ -73,7 +73,7 @@ def test_plain_snakemake_packs_interleaved_repeats_and_submits_no_skipped_run(pr
 
 def test_a_wrong_account_names_the_setting(project, slurm):
     """The test cluster has no accounts, so these are the words of one that has."""
-    words = "sbatch: error: Batch job submission failed: Invalid account or account/partition combination specified"
+    words = "Batch job submission failed: Invalid account or account/partition combination specified"
     slurm.fault("submit", f"echo '{words}' >&2; exit 1")
     project.write(
         "s.yaml", {"application": {"name": "app", "run": "true"}, "machines": slurm.machine(account="x")}

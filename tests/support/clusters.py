@@ -1,4 +1,4 @@
-"""One face for a real Slurm and for the stand-in PBS and Torque, with a way to make their commands misbehave."""
+"""One face for a real Slurm and for the stand-in PBS and Torque, whose commands can be made to misbehave."""
 
 import re
 import shutil

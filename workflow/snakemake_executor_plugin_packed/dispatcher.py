@@ -204,4 +204,5 @@ class Dispatcher:
 
 def _described(pack: Pack) -> str:
     steps, nodes = len(pack.tasks), pack.request.shape.nodes
-    return f"{steps} step{'s' * (steps > 1)} on {nodes} node{'s' * (nodes > 1)} for up to {pack.request.walltime}"
+    size = f"{steps} step{'s' * (steps > 1)} on {nodes} node{'s' * (nodes > 1)}"
+    return f"{size} for up to {pack.request.walltime}"

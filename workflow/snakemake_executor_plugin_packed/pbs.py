@@ -18,7 +18,8 @@ JOB_ID_VARIABLE = "PBS_JOBID"
 
 _REFUSALS = {
     Refusal.FULL: r"would exceed|maximum number of jobs",
-    Refusal.UNREACHABLE: r"cannot connect|Connection (refused|reset)|timed out|End of File|Communication failure",
+    Refusal.UNREACHABLE: r"cannot connect|Connection (refused|reset)|timed out|End of File"
+    r"|Communication failure",
     Refusal.ACCOUNT: r"account|project",
     Refusal.QUEUE: r"Unknown queue|Queue is not enabled|Access to queue|No default queue",
 }
@@ -27,7 +28,8 @@ _GONE = re.compile(r"Unknown Job Id (?:Error )?(\d+)|(\d+)\S* Job has finished")
 
 def options(request: Request, size: str | None, log: Path) -> list[str]:
     shape = request.shape
-    chunk = f"ncpus={shape.ranks_per_node * shape.threads}:mpiprocs={shape.ranks_per_node}:ompthreads={shape.threads}"
+    ranks = shape.ranks_per_node
+    chunk = f"ncpus={ranks * shape.threads}:mpiprocs={ranks}:ompthreads={shape.threads}"
     gpus = f":ngpus={shape.gpus_per_node}" if shape.gpus else ""
     placed = any("place=" in option for option in (size or "", *request.site.options, *shape.options))
     place = "-l place=scatter:excl" if request.site.exclusive else "-l place=scatter"

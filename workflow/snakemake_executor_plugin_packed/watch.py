@@ -53,4 +53,5 @@ class Watch:
 
     def last_words(self) -> str:
         assert self.job is not None
-        return f"job {self.allocation.job_id} ended ({', '.join(filter(None, [self.job.state, self.job.reason]))})"
+        words = ", ".join(filter(None, [self.job.state, self.job.reason]))
+        return f"job {self.allocation.job_id} ended ({words})"

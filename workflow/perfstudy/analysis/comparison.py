@@ -120,7 +120,7 @@ class _Judge:
     confidence: float
 
     def change(self, case: str, before: list[Row], after: list[Row]) -> Change | None:
-        """Nothing for a run under a tool that still passes: its time is the tool's as much as the program's."""
+        """Nothing for a run under a tool that still passes: its time is partly the tool's."""
         statuses = old, new = _status(before), _status(after)
         if {old, new} & {"pending", "skipped"}:
             return None if old == new == "skipped" else Change(case, "unfinished", statuses)

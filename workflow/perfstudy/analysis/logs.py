@@ -16,7 +16,8 @@ _endless: set[str] = set()  # one slow pattern must not cost its time again for 
 class EndlessPattern(Exception):
     def __init__(self, pattern: str) -> None:
         super().__init__(
-            f"the pattern '{pattern}' was stopped after {_SECONDS_PER_PIECE} s; remove nested repeats such as (a+)+"
+            f"the pattern '{pattern}' was stopped after {_SECONDS_PER_PIECE} s; "
+            "remove nested repeats such as (a+)+"
         )
 
 

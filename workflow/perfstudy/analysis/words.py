@@ -25,10 +25,7 @@ def quantity(value: float, unit: str) -> str:
 
 
 def size(count: int) -> str:
-    factor, unit = next(
-        pair for pair in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")) if count >= pair[0] or pair[1] == "kB"
-    )
-    return f"{count / factor:.1f} {unit}"
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.2f} MB"
 
 
 def percent(fraction: float, sign: str = "") -> str:

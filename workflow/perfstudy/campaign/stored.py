@@ -60,7 +60,7 @@ def manifests_of(folder: Path, request: Request, leave_out: Container[str] = ())
 
 
 def _as_judged_now(found: Manifest, request: Request) -> Manifest:
-    """Results that came from elsewhere, without their study or machine file, keep the rules that they brought."""
+    """Results from elsewhere, without their study or machine file, keep the rules that they brought."""
     named = lookup.exists("study", request.study)
     if not named and not Path(found.study_file).is_file():
         return found

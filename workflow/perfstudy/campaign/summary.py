@@ -82,4 +82,4 @@ def _why_nothing(part: Part) -> str:
         return f"--only {described(part.only)} matches no case on {part.name}"
     if part.plan.excluded:
         return f"every case on {part.name} is excluded by `exclude`"
-    return f"the study has no run on {part.name}: it has no repeats and no tool that applies, or no toolchain here"
+    return f"the study has no toolchain on {part.name}, or neither repeats nor a tool that applies"

@@ -53,8 +53,9 @@ def turns(machine: str, jobs: Sequence[Job], share: bool) -> list[Turn]:
 def local_command(jobs: Sequence[Job], cores: int) -> str:
     if len(jobs) == 1:
         return f"exec {command(jobs[0])} {cores}"
+    scripts = " ".join(quote(str(job.script)) for job in jobs)
     # No further run starts once the driver is gone or has been told to stop.
     return (
-        f"trap exit INT TERM HUP; status=0; for script in {' '.join(quote(str(job.script)) for job in jobs)}; "
+        f"trap exit INT TERM HUP; status=0; for script in {scripts}; "
         'do kill -0 $PPID 2>/dev/null; bash "$script" --driven || status=1; done; exit $status'
     )

@@ -1,4 +1,4 @@
-"""The `perfstudy` command. Each subcommand imports what it needs when it is called, so that --help is quick."""
+"""The `perfstudy` command. Each subcommand imports what it needs when called, so that --help is quick."""
 
 from typing import Annotated
 

@@ -79,9 +79,8 @@ def _show_troubles(runs: Sequence["RunResult"]) -> None:
         alike.setdefault((run.status, run.outcome.reason, run.expected, subject), []).append(run)
     for first, *others in [*alike.values()][:_SHOWN]:
         more = f" (and {len(others)} more alike)" if others else ""
-        print(
-            f"\n{first.status}{' as expected' * first.expected}: {_case(first)}{more}\n  {first.outcome.reason}"
-        )
+        print(f"\n{first.status}{' as expected' * first.expected}: {_case(first)}{more}")
+        print(f"  {first.outcome.reason}")
         for line in () if first.acceptable else first.outcome.log_tail(8):
             print(f"  | {line}")
         if first.outcome.cause:

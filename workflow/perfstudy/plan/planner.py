@@ -96,7 +96,8 @@ class Planner:
             if isinstance(step, Build)
             for name, value in step.variables.items()
         }
-        label = f"build of {application.name}{words(variables, self._varying)}{f' for {tool.name}' if tool else ''}"
+        label = f"build of {application.name}{words(variables, self._varying)}"
+        label += f" for {tool.name}" if tool else ""
         needs = tuple(step for step in (source, *stack.needs) if step)
         build = Build(digest, label, needs, application, tool, variables, source, stack)
         self._built_for[key] = self._builds.setdefault(digest, build)

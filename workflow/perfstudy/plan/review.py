@@ -38,7 +38,8 @@ def review(placement: Placement, everywhere: Sequence[Placement], named: bool) -
         subject = " or ".join(application.name for application in experiment.application)
         for key, name, values in _chosen(experiment):
             if name not in variables:
-                problem = f'{"this" if name.where.option else key} names "{name}", which {subject} does not declare.'
+                place = "this" if name.where.option else key
+                problem = f'{place} names "{name}", which {subject} does not declare.'
                 raise InputError(f"{problem} {suggestion(name, variables)}", name.where)
             for value in values if name == "toolchain" else ():
                 if value not in toolchains:
@@ -80,7 +81,7 @@ def refuse_unknown(key: str, selector: Iterable[Text], variables: set[str]) -> N
 
 
 def idle_selectors(placement: Placement, facts: Sequence[dict[str, str]]) -> list[str]:
-    """A warning for each selector of the study that matches no case, unless it is meant for another machine."""
+    """A warning for each selector that matches no case, unless it is meant for another machine."""
     here = {"machine": str(placement.machine.name)}
     warnings = []
     for key, selector in (pair for experiment in placement.experiments for pair in _selectors(experiment)):

@@ -36,7 +36,7 @@ class Findings:
 
 
 def check(runs: Sequence[Run], builds: Sequence[Build], place: Place, keep: Path | None) -> Findings:
-    """`builds` are those still to be made. Programs that test a launcher in a batch job are kept in `keep`."""
+    """`builds` are still to be made. Programs that test a launcher in a batch job are kept in `keep`."""
     return _Checker(place, keep).check(runs, builds)
 
 

@@ -45,7 +45,7 @@ class Trial:
 
     @classmethod
     def of(cls, stack: Stack, variables: Mapping[str, str], parameters: set[str], probe: str = "") -> "Trial":
-        """Nothing is built yet, so what names a build is left out. So is a `setup` that differs for each case."""
+        """Nothing is built yet, so what names a build is left out. So is a `setup` that varies by case."""
 
         def needs_a_build(text: str) -> bool:
             return any(

@@ -27,7 +27,8 @@ def loading(answer: Answer) -> Iterator[Remark]:
         leftovers = record["module_leftovers"].replace(":", ", ")
         yield Remark(
             "warning",
-            f"steps depend on your shell: the site has no defaults to reset to, and a purge leaves {leftovers}",
+            "steps depend on your shell: the site has no defaults to reset to, "
+            f"and a purge leaves {leftovers}",
         )
     elif record["module_no_defaults"]:
         yield Remark("warning", "the site has no default modules for `reset`, so steps start from none")

@@ -25,7 +25,7 @@ _TEMPLATES.filters |= {
     "shortened": words.shortened,
     "times": words.times,
     "assignments": words.assignments,
-    "span": lambda values, form=words.number: words.span(values, _TEMPLATES.filters.get(form, form)),
+    "span": lambda values, form="number": words.span(values, getattr(words, form)),
     "css": lambda fraction: f"{100 * fraction:.4g}%",
     "prose": markup.html,
     "md": markup.markdown,

@@ -20,9 +20,7 @@ async def _create(prefix: Path, channels: list[str], packages: list[str]) -> Non
 
 def main(prefix: Path, channels: list[str], packages: list[str]) -> None:
     if any(letter.isspace() for letter in str(prefix)):
-        sys.exit(
-            f"error: compiler wrappers cannot bear the space in {prefix}. Set XDG_CACHE_HOME to another folder."
-        )
+        sys.exit(f"error: compiler wrappers cannot bear the space in {prefix}. Change XDG_CACHE_HOME.")
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with prefix.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # another store may want the same environment

@@ -22,8 +22,9 @@ def create_plain_path(results: Path) -> None:
         return
     if not _PLAIN.fullmatch(str(link)):
         raise InputError(
-            f"compiler wrappers cannot bear the spaces or symbols in {results}, nor those in {cache_folder()}, "
-            "where a link would stand in for it. Choose another --results, or set XDG_CACHE_HOME."
+            f"compiler wrappers cannot bear the spaces or symbols in {results}, nor those in "
+            f"{cache_folder()}, where a link would stand in for it. "
+            "Choose another --results, or set XDG_CACHE_HOME."
         )
     link.parent.mkdir(parents=True, exist_ok=True)
     link.symlink_to(results)

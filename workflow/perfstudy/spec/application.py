@@ -37,7 +37,8 @@ class Source(Model):
         given = {key for key, value in self if value is not None}
         if given not in [{"path"}, {"git"}, {"git", "ref"}, {"url", "sha256"}]:
             raise mistake(
-                f"a source cannot be {{{', '.join(sorted(given))}}}. Write {{path}}, {{git, ref}} or {{url, sha256}}."
+                f"a source cannot be {{{', '.join(sorted(given))}}}. "
+                "Write {path}, {git, ref} or {url, sha256}."
             )
         return self
 

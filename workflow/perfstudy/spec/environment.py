@@ -28,7 +28,8 @@ def module_commands(entry: str) -> list[list[str]]:
     fewest, most = _MODULE_VERBS[verb]
     if not fewest <= len(names) <= most or any(not name or name.startswith("-") for name in names):
         raise ValueError(
-            "is not a module entry. Write NAME, `unload NAME`, `swap [OLD] NEW`, `use FOLDER`, `reset` or `purge`"
+            "is not a module entry. "
+            "Write NAME, `unload NAME`, `swap [OLD] NEW`, `use FOLDER`, `reset` or `purge`"
         )
     return [[verb, name] for name in names] if verb in ("load", "unload") else [[verb, *names]]
 

@@ -31,8 +31,8 @@ class Lock:
             os.close(self._driver)
             holder = _holder(folder)
             raise Busy(
-                f"another perfstudy is already running {holder.get('study', 'a study')} on {folder.name} in this "
-                f"store (process {holder.get('pid', '?')} on {holder.get('host', '?')}). "
+                f"another perfstudy is already running {holder.get('study', 'a study')} on {folder.name} "
+                f"in this store (process {holder.get('pid', '?')} on {holder.get('host', '?')}). "
                 "Wait for it, stop it with `perfstudy cancel`, or choose another --results."
             )
         (folder / _STOP).unlink(missing_ok=True)

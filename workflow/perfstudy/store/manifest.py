@@ -1,17 +1,20 @@
 """The expanded plan of a study on one machine. With the store, it is all that a report needs."""
 
+import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from perfstudy.spec.errors import InputError, Where
-from perfstudy.spec.fields import Name
+from perfstudy.spec.fields import NAME
 from perfstudy.spec.judging import Rules
 from perfstudy.spec.machine import Node
 from perfstudy.spec.names import PLAIN
 from perfstudy.store import files
 from perfstudy.store.layout import FORMAT, Kind
+
+_Name = Annotated[str, Field(pattern=re.compile(rf"\A{NAME}\Z"))]
 
 
 class _Part(BaseModel):
@@ -64,12 +67,12 @@ class ToolNotes(_Part):
 
 class Manifest(_Part):
     format: int = FORMAT
-    study: Name
+    study: _Name
     description: str = ""
     study_file: str  # where it was when the run started
     study_text: str
     settings: list[str] = []  # the --set options
-    machine: Name
+    machine: _Name
     node: Node  # with `cpu` and `cpu_model` filled in from the host where the file left them out
     rules: list[Rules]
     tools: dict[str, ToolNotes] = {}

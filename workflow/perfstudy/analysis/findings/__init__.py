@@ -1,4 +1,4 @@
-"""Conclusions in plain sentences. Each module looks for one kind, and says nothing that the data does not bear."""
+"""Conclusions in plain sentences. Each module looks for one kind, and says only what the data bears."""
 
 from collections import Counter
 

@@ -13,7 +13,7 @@ _MOST_VALUES = 3  # a longer list describes nothing
 
 
 def in_common(chosen: Sequence[Place], others: Sequence[Place]) -> str | None:
-    """Conditions such as "nproma ≥ 128 and variant=hip". Empty if there are no others; None if nothing fits."""
+    """Conditions such as "nproma ≥ 128 and variant=hip". Empty without others; None if nothing fits."""
     conditions: dict[str, tuple[set[str], str]] = {}
     for name, everywhere in varying([*chosen, *others]).items():
         if all(name in place for place in chosen):

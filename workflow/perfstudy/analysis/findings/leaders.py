@@ -48,7 +48,8 @@ def _outcome(contest: Contest) -> Finding:
     sure = statistics.jointly(total * (total - 1) // 2)
     behind = next((case for case in contest.ranked if case not in leaders and best.beats(case, sure)), None)
     if behind and (gain := best.gain_over(behind)):
-        text += f". The first is {margin(gain.value)} {better(best.unit)} than {behind.label_without(contest.shared)}"
+        other = behind.label_without(contest.shared)
+        text += f". The first is {margin(gain.value)} {better(best.unit)} than {other}"
     return Finding(Topic.NO_WINNER, f"{text}. {_advice(best, leaders[1])}")
 
 
@@ -110,7 +111,7 @@ def _impostors(contest: Contest) -> Iterator[Finding]:
         reason = worst(run for run in case.plain if run.status == "wrong").outcome.reason
         more = f" So would {counted(len(ahead) - 1, 'more wrong case')}." if len(ahead) > 1 else ""
         text = (
-            f"{case.label} would have won, with a {best.merit} of {quantity(claim.median, best.unit)} against "
-            f"{quantity(best.result.median, best.unit)}, but it is wrong: {reason}.{more}"
+            f"{case.label} would have won, with a {best.merit} of {quantity(claim.median, best.unit)} "
+            f"against {quantity(best.result.median, best.unit)}, but it is wrong: {reason}.{more}"
         )
         yield Finding(Topic.FAST_BUT_WRONG, text)

@@ -56,8 +56,8 @@ def _roofline(profiles: Sequence[Profiled]) -> Iterator[Finding]:
     point = next((points[0] for profile in profiles if (points := points_of(profile))), None)
     if point:
         text = (
-            f"`{shortened(point.region)}` reaches {number(point.gflops)} GFLOP/s at {number(point.intensity)} "
-            f"FLOP/byte in {point.profile.case.label}"
+            f"`{shortened(point.region)}` reaches {number(point.gflops)} GFLOP/s "
+            f"at {number(point.intensity)} FLOP/byte in {point.profile.case.label}"
         )
         if point.roof and point.attained:
             rate = f"{number(point.roof.rate)} {'GB/s' if point.roof.memory else 'GFLOP/s'}"
@@ -96,7 +96,8 @@ def _imbalance(profiles: Sequence[Profiled]) -> Iterator[Finding]:
         most, least = max(shares[top]), min(shares[top])
         text = (
             f"The ranks of {top.case.label} are out of balance: rank {shares[top].index(most)} spends "
-            f"{percent(min(1, most))} of its time in MPI, and rank {shares[top].index(least)} only {percent(least)}."
+            f"{percent(min(1, most))} of its time in MPI, "
+            f"and rank {shares[top].index(least)} only {percent(least)}."
         )
         yield Finding(Topic.IMBALANCE, text)
 

@@ -37,9 +37,10 @@ def _noise(correct: list[Case]) -> Iterator[Finding]:
         advice = f"About {repeats} repeats would fix its median to ±{NOISY:.0%}; only the new ones would run"
     else:
         advice = f"Even {statistics.MOST_ADVISED} repeats would not fix its median to ±{NOISY:.0%}"
+    extent = f"{span(case.result.values, number)} {case.unit}".rstrip()
     text = (
         f"{subject if found[1:] else f'{case.label} is noisy'}: its {case.result.n} repeats scatter by "
-        f"{percent(case.result.scatter)} ({f'{span(case.result.values, number)} {case.unit}'.rstrip()}){seen}. "
+        f"{percent(case.result.scatter)} ({extent}){seen}. "
         f"{advice.replace('%', ' %')}."
     )
     yield Finding(Topic.NOISE, text)

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import matplotlib as mpl
 import seaborn as sns
@@ -84,7 +85,7 @@ def label(axes: Axes, x: str, y: str) -> None:
 
 
 def sweep_axis(axes: Axes, values: Sequence[float]) -> None:
-    """The x axis of a swept variable: logarithmic where its values grow by factors, and ticked at them if few."""
+    """A swept variable's axis: logarithmic where its values grow by factors, and ticked at them if few."""
     ordered = sorted(set(values))
     low, middle, high = ordered[0], ordered[len(ordered) // 2], ordered[-1]
     logarithmic = low > 0 and high >= 4 * low and middle**2 <= 4 * low * high and middle < 0.45 * (low + high)
@@ -92,7 +93,7 @@ def sweep_axis(axes: Axes, values: Sequence[float]) -> None:
         axes.set_xscale("log")
     tick(axes.xaxis, logarithmic)
     places = [math.log(value) if logarithmic else value for value in ordered]
-    gaps = (right - left for left, right in zip(places, places[1:], strict=False))
+    gaps = (right - left for left, right in pairwise(places))
     if all(gap >= (places[-1] - places[0]) / 9 for gap in gaps):
         axes.xaxis.set_major_locator(FixedLocator(ordered))
 
@@ -131,7 +132,8 @@ def svg_of(axes: Axes) -> Markup:
     file = io.StringIO()
     figure = axes.get_figure(root=True)
     assert figure is not None and isinstance(figure.canvas, FigureCanvasSVG)
-    figure.canvas.print_svg(file, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    figure.canvas.print_svg(file, metadata=no_metadata)  # type: ignore[no-untyped-call]
     text = file.getvalue()
     text = re.sub(r"<style.*?</style>", "", text[text.index("<svg") :], count=1)
     # Text is escaped by now, so each < starts a tag.

@@ -61,10 +61,10 @@ def draw(points: list[Point]) -> Drawing:
     bottom = min(*(point.gflops / 3 for point in points), *(roof.limit(left) for roof in memory), top / 10)
     axes.set(xscale="log", yscale="log", xlim=(left, right), ylim=(bottom, top * 2.2))
     for roof in memory:
-        start = (left * 1.15, roof.limit(left) * 1.35)
-        (x0, y0), (x1, y1) = axes.transData.transform([start, (start[0] * 2, start[1] * 2)])
+        x, y = left * 1.15, roof.limit(left) * 1.35
+        (x0, y0), (x1, y1) = axes.transData.transform([(x, y), (x * 2, y * 2)])
         slope = degrees(atan2(y1 - y0, x1 - x0))
-        axes.text(*start, _name(roof), color=MUTED, size=8, rotation=slope, rotation_mode="anchor")
+        axes.text(x, y, _name(roof), color=MUTED, size=8, rotation=slope, rotation_mode="anchor")
     canvas.tick(axes.xaxis, logarithmic=True)
     canvas.tick(axes.yaxis, logarithmic=True)
     canvas.label(axes, "arithmetic intensity (FLOP/byte)", "performance (GFLOP/s)")
@@ -89,4 +89,5 @@ def _name(roof: Roof) -> str:
 
 def _described(point: Point) -> str:
     attained = f", {percent(point.attained)} of its roof" if point.attained else ""
-    return f"`{shortened(point.region, 50)}` in {point.profile.case.label}: {number(point.gflops)} GFLOP/s{attained}"
+    where = f"`{shortened(point.region, 50)}` in {point.profile.case.label}"
+    return f"{where}: {number(point.gflops)} GFLOP/s{attained}"

@@ -62,7 +62,7 @@ def _panels(every: list[Case]) -> Iterator[Panel]:
 
 
 def _axes(cases: list[Case]) -> dict[str, list[str]]:
-    """The variables that vary by themselves among the correct cases. Of two that move together, a count stays."""
+    """The variables that vary by themselves. Of two that move together, a count stays."""
     places = [case.place for case in cases]
     values = varying(places)
     names = [name for name in telling(places) if all(name in place for place in places)]
