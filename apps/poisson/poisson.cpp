@@ -10,6 +10,7 @@
 
 namespace {
 
+using Teuchos::arcp;
 using Teuchos::RCP;
 using Teuchos::rcp;
 using Matrix = Tpetra::CrsMatrix<double>;
@@ -31,23 +32,43 @@ template <class Work> auto timed(const char *name, Work work) {
   return work();
 }
 
+// A rank's own points, then those within `reach` of them.
+RCP<const Matrix::map_type> with_neighbours(Index first, Index last, Index reach, Index total) {
+  Teuchos::Array<Index> points;
+  for (Index point = first; point <= last; ++point)
+    points.push_back(point);
+  for (Index point = std::max(Index(0), first - reach); point < std::min(total, last + 1 + reach); ++point)
+    if (point < first || point > last)
+      points.push_back(point);
+  const auto unknown_size = Teuchos::OrdinalTraits<Tpetra::global_size_t>::invalid();
+  return rcp(new Matrix::map_type(unknown_size, points(), 0, Tpetra::getDefaultComm()));
+}
+
 // The seven-point Laplacian on n by n by n points, with zero beyond them.
 RCP<Matrix> laplacian(Index n) {
   const auto rows = rcp(new Matrix::map_type(n * n * n, 0, Tpetra::getDefaultComm()));
-  const auto matrix = rcp(new Matrix(rows, 7));
-  for (Index row = rows->getMinGlobalIndex(); row <= rows->getMaxGlobalIndex(); ++row) {
-    Teuchos::Array<Index> columns{row};
+  const Index first = rows->getMinGlobalIndex(), last = rows->getMaxGlobalIndex();
+  const auto known = with_neighbours(first, last, n * n, n * n * n);
+  // As whole arrays: Debian's Trilinos 13.2 takes quadratic time to insert the rows one by one.
+  const auto starts = rcp(new std::vector<size_t>{0});
+  const auto columns = rcp(new std::vector<int>);
+  const auto values = rcp(new std::vector<double>);
+  for (Index row = first; row <= last; ++row) {
+    std::map<int, double> entries{{known->getLocalElement(row), 6}};
     for (const Index stride : {Index(1), n, n * n}) {
       const Index along = row / stride % n;
       if (along > 0)
-        columns.push_back(row - stride);
+        entries[known->getLocalElement(row - stride)] = -1;
       if (along < n - 1)
-        columns.push_back(row + stride);
+        entries[known->getLocalElement(row + stride)] = -1;
     }
-    Teuchos::Array<double> values(columns.size(), -1.0);
-    values[0] = 6;
-    matrix->insertGlobalValues(row, columns(), values());
+    for (const auto &[column, value] : entries) {
+      columns->push_back(column);
+      values->push_back(value);
+    }
+    starts->push_back(columns->size());
   }
+  const auto matrix = rcp(new Matrix(rows, known, arcp(starts), arcp(columns), arcp(values)));
   matrix->fillComplete();
   return matrix;
 }

@@ -144,9 +144,9 @@ def known(identifiers):
         if job and (job["state"] != "F" or (TORQUE and (STATE / "history").exists())):
             yield job
         elif job and (STATE / "history").exists():
-            advice = ", use -x or -H to obtain historical job information" if COMMAND == "qstat" else ""
-            subject = f"{identifier} " if COMMAND == "qstat" else ""
-            print(f"{COMMAND}: {subject}Job has finished{advice}", file=sys.stderr)
+            advice = f"{identifier} Job has finished, use -x or -H to obtain historical job information"
+            words = advice if COMMAND == "qstat" else f"Job has finished {identifier}"
+            print(f"{COMMAND}: {words}", file=sys.stderr)
             code = 35
         else:
             print(f"{COMMAND}: Unknown Job Id {'Error ' * TORQUE}{identifier}", file=sys.stderr)

@@ -99,7 +99,8 @@ _ps_unload() {
     _ps_find "$1" || return 0
     local name=$_ps_found
     _ps_release "$name"
-    module unload "$name"
+    # Left to itself, Tcl Modules would also unload the module that brought this one.
+    if [[ ${LMOD_CMD-} || ! ${MODULES_CMD-} ]]; then module unload "$name"; else module unload --no-auto --force "$name"; fi
     ! _ps_is_loaded "$name" || _ps_module_fail "$name is still loaded after 'module unload'" ""
 }
 
