@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("support.project")
+pytest.register_assert_rewrite("support.browser", "support.project")
 
 from perfstudy import cli  # noqa: E402
 from support.project import Done, Project  # noqa: E402

@@ -17,7 +17,7 @@ scheduler:
 # Local rank i gets GPU i and the cores wired to it: one, or six if it has threads. This needs whole nodes.
 launcher: >-
   srun -N "$nodes" -n "$ranks"
-  --cpu-bind="$(((threads == 1)) && echo map_cpu:49,57,17,25,1,9,33,41 ||
+  --cpu-bind="$( ((threads == 1)) && echo map_cpu:49,57,17,25,1,9,33,41 ||
   echo mask_cpu:7e000000000000,7e00000000000000,7e0000,7e000000,7e,7e00,7e00000000,7e0000000000)"
   bash -c 'ROCR_VISIBLE_DEVICES=$SLURM_LOCALID exec "$@"' select-gpu
 

@@ -1,4 +1,4 @@
-description: Does the heat solver scale from one rank to two, what does its picture cost, and where does the time go?
+description: Does the heat solver scale from one rank to two, and where does the time go, with and without a picture?
 application: heat
 sweep:
   toolchain: gnu

@@ -135,7 +135,8 @@ class _MachineResults:
             try:
                 profiles.ensure(attempt.folder, reader)
             except Unreadable as problem:
-                return replace(verdict, status="unreadable", reason=str(problem))
+                reason = str(problem).replace(f"{attempt.folder}/", "")
+                return replace(verdict, status="unreadable", reason=reason)
         return verdict
 
 

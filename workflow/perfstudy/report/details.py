@@ -29,7 +29,8 @@ class Detail:
         """Those of the whole run, and of its longest region."""
         regions = ["", *(region.name for region, _ in self.profile.hotspots[:1])]
         found = (entry for region in regions for entry in self.profile.counters if entry.region == region)
-        return list(found)[:_MOST_COUNTERS]
+        # Those that a reader derives have plain names, and say more than a tool's raw dram__bytes.sum.
+        return sorted(found, key=lambda entry: "__" in entry.name)[:_MOST_COUNTERS]
 
     @property
     def viewer(self) -> str:

@@ -68,7 +68,10 @@ def mpi_charts(analysis: Analysis) -> list[Chart]:
         fitting = [profile for profile in profiles if profile.mpi_share is not None]
         if any(profile.case.place["ranks"] != "1" for profile in fitting):
             # A sampling tool's MPI regions leave out the library's inner functions, so they do not add up.
-            bars = [Bar(p.tool, _label(p), _shares(p, "mpi"), p.mpi_share) for p in _few(analysis, fitting)]
+            bars = [
+                Bar(p.tool, _label(p), _between_start_and_end(p), p.mpi_share)
+                for p in _few(analysis, fitting)
+            ]
             charts += _chart(f"{application}: share of the time in MPI", bars, len(fitting), "profiles")
     by_rank: dict[object, Profiled] = {}
     for profile in sorted(analysis.telling_profiles, key=lambda profile: profile.has_stacks):
@@ -115,6 +118,12 @@ def _few(analysis: Analysis, profiles: Sequence[Profiled]) -> list[Profiled]:
 
 def _shares(profile: Profiled, *kinds: str) -> dict[str, float]:
     return {region.name: share for region, share in reversed(profile.regions(*kinds)[:30])}
+
+
+def _between_start_and_end(profile: Profiled) -> dict[str, float]:
+    """The MPI share leaves out MPI's own start and end, so its bar does too."""
+    calls = _shares(profile, "mpi").items()
+    return {name: share for name, share in calls if not name.startswith(("MPI_Init", "MPI_Finalize"))}
 
 
 def _gap(profile: Profiled) -> float:

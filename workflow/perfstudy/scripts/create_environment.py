@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -18,9 +19,10 @@ async def _create(prefix: Path, channels: list[str], packages: list[str]) -> Non
     (prefix / ENVIRONMENT_READY).write_text("".join(listing))
 
 
-def main(prefix: Path, channels: list[str], packages: list[str]) -> None:
+def main(prefix: Path, channels: list[str], packages: list[str]) -> str:
+    """Returns what went wrong."""
     if any(letter.isspace() for letter in str(prefix)):
-        sys.exit(f"error: compiler wrappers cannot bear the space in {prefix}. Change XDG_CACHE_HOME.")
+        return f"error: compiler wrappers cannot bear the space in {prefix}. Change XDG_CACHE_HOME."
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with prefix.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # another store may want the same environment
@@ -29,9 +31,12 @@ def main(prefix: Path, channels: list[str], packages: list[str]) -> None:
             try:
                 asyncio.run(_create(prefix, channels, packages))
             except Exception as error:  # rattler's errors share no base class
-                sys.exit(f"error: {' '.join(str(error).split())}")
-    print((prefix / ENVIRONMENT_READY).read_text(), end="")
+                return f"error: {' '.join(str(error).split())}"
+    print((prefix / ENVIRONMENT_READY).read_text(), end="", flush=True)
+    return ""
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2].split(","), sys.argv[3:])
+    problem = main(Path(sys.argv[1]), sys.argv[2].split(","), sys.argv[3:])
+    print(problem, file=sys.stderr, flush=True)
+    os._exit(bool(problem))  # now and then, rattler's threads crash an interpreter that shuts down in order

@@ -33,8 +33,8 @@ class Attempt:
 
     @property
     def log(self) -> Path:
-        """The log of the stage that the step was last in."""
-        return self.folder / Path(self.record["log"] or "log").name
+        """The log of the stage that went wrong, or else the program's."""
+        return self.folder / Path((self.record.ending != "ok" and self.record["log"]) or "log").name
 
     @property
     def made_here(self) -> bool:

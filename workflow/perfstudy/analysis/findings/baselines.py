@@ -53,10 +53,15 @@ def _scaling(every: list[list[Sibling]]) -> Iterator[Finding]:
         )
         part = f" in {len(ends):,} of {len(every):,} series" if len(ends) < len(every) else ""
         few = any(min(last.case.result.n, last.baseline.result.n) < FEWEST for last in ends)
-        doubt = " There are too few repeats for an interval." if few else ""
+        vague = kind == "strong" and not all(_differs(last) for last in ends)
+        doubt = " There are too few repeats for an interval." if few else " Noise could explain that." * vague
         yield Finding(
             Topic.SCALING, f"From {start} to {end}, {application} {result} {efficiency}{part}.{doubt}"
         )
+
+
+def _differs(member: Sibling) -> bool:
+    return member.case.beats(member.baseline) or member.baseline.beats(member.case)
 
 
 def _poor(member: Sibling) -> bool:

@@ -71,7 +71,7 @@ def _among(every: Sequence[_Series], noun: str) -> Iterator[Finding]:
     failing = [series for series in every if series.worst.status != "passed"]
     for alike in _grouped(failing, lambda series: (series.worst.status, series.worst.expected, series.why)):
         by_cause = _grouped(alike, lambda series: re.sub(r"[-+\d.e]*\d", "", series.worst.outcome.reason))
-        for group in by_cause if len(by_cause) <= 3 else [alike]:
+        for group in by_cause if len(by_cause) <= 3 and not alike[0].why else [alike]:
             run = group[0].worst
             subject = _subject(group, every, noun)
             if run.expected:

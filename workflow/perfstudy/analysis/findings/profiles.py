@@ -44,9 +44,7 @@ def _hotspot(profiles: Sequence[Profiled]) -> Iterator[Finding]:
     )
     tops = [_top(other)[0].name for other in profiles if other.tool == first.tool]
     if (leads := tops.count(region.name)) > 1:
-        text += (
-            f" It leads in {'all' if leads == len(tops) else f'{leads:,} of'} {len(tops):,} profiled cases."
-        )
+        text += f" It leads in {leads:,} of {len(tops):,} profiled cases."
     if (copies := sum(part for _, part in first.regions("copy"))) >= _NOTABLE_COPIES:
         text += f" Copies take {percent(copies)}."
     yield Finding(Topic.HOTSPOT, text)

@@ -24,7 +24,7 @@ def draw(panel: Panel, references: References) -> Drawing:
     series = list(dict.fromkeys(map(panel.series, panel.peers)))
     values = list(dict.fromkeys(case.place[panel.axis] for case in panel.peers))
     marks = [value for case in panel.peers for value in (*_repeats(case), *_references(case, references))]
-    metric = f"{first.merit} ({first.unit})" if first.unit else first.merit
+    metric = f"{first.merit} ({shortened(first.unit, 24)})" if first.unit else first.merit
     if panel.kind == "lines":
         axes = canvas.new_axes()
         places = {case: float(case.place[panel.axis]) for case in panel.cases}

@@ -1,0 +1,205 @@
+"""Each kind of finding, on data that bears it and on data that does not."""
+
+import pytest
+
+from perfstudy.analysis.findings import Topic, findings_of
+from perfstudy.analysis.study import analyse
+from support.examples import kernel, sampled, timed_mpi
+from support.stores import RATE, around
+
+
+def two(study, first, second, status="passed", **rules):
+    return study(**rules).case(first, size=1).case(second, status, size=2)
+
+
+def by_block(study, wrong_from):
+    made = study()
+    for block in (32, 64, 128, 256):
+        for variant in "ab":
+            made.case(around(1), "wrong" if block >= wrong_from else "passed", nproma=block, variant=variant)
+    return made
+
+
+def reference(study, value):
+    return study(metrics=RATE, references=[{"value": 100}]).case(around(value))
+
+
+def expecting(study, status):
+    expect = [{"when": {"size": "2"}, "status": "wrong", "why": "a known bug"}]
+    return two(study, around(1), around(2), status, expect=expect)
+
+
+def scaled(study, *seconds):
+    made = study(baseline={"ranks": "1"})
+    for power, value in enumerate(seconds):
+        made.case(around(value), ranks=2**power)
+    return made
+
+
+def variants(study, **rules):
+    return study(**rules).case(around(2), size=1).case(around(1), size=2).case(around(4), size=3)
+
+
+def machines(study, size):
+    study(machine="old").case(around(2), size=1).save()
+    return study(machine="new").case(around(1), size=size)
+
+
+def profiled(study, profile, seconds=1.0, ranks=2):
+    return study().case(around(1), ranks=ranks).case([seconds], tool="perf", profile=profile, ranks=ranks)
+
+
+def compilers(study, second):
+    made = study().case(around(1))
+    record = sorted(made.results_folder.glob("store/*/runs/*/record"))[0]
+    record.write_text(record.read_text().replace("gcc 13", second))
+    return made
+
+
+def warned(study, warnings):
+    made = study().case([1])
+    made.head["warnings"] = warnings
+    return made
+
+
+NOISY = [1.0, 1.1, 1.2, 0.9, 0.95]
+# What the finding says, a study where it must appear, and one where it must not.
+FINDINGS = {
+    Topic.BEST: (
+        "size=1 is the best of 2 correct cases: its time is 1.00 s, 2.00× faster",
+        lambda s: two(s, around(1), around(2)),
+        lambda s: two(s, [1, 1], [2, 2]),
+    ),
+    Topic.NO_WINNER: (
+        "cannot be told apart",
+        lambda s: two(s, NOISY, around(1.05)),
+        lambda s: two(s, around(1), around(2)),
+    ),
+    Topic.RESULT: (
+        "is 2.00 s (the median of 5",
+        lambda s: s().case(around(2)),
+        lambda s: s().case(around(2), "wrong"),
+    ),
+    Topic.FAST_BUT_WRONG: (
+        "size=2 would have won",
+        lambda s: two(s, around(2), around(1), "wrong"),
+        lambda s: two(s, around(1), around(2), "wrong"),
+    ),
+    Topic.FAILURE: (
+        "Every case with nproma ≥ 128 is wrong",
+        lambda s: by_block(s, 128),
+        lambda s: expecting(s, "wrong"),
+    ),
+    Topic.WORKING: (
+        "Every case with nproma ≤ 64 passes",
+        lambda s: by_block(s, 128),
+        lambda s: by_block(s, 999),
+    ),
+    Topic.EXPECTED_FAILURE: (
+        "as expected: a known bug",
+        lambda s: expecting(s, "wrong"),
+        lambda s: expecting(s, "failed"),
+    ),
+    Topic.UNEXPECTED_PASS: (
+        "the study expects otherwise",
+        lambda s: expecting(s, "passed"),
+        lambda s: expecting(s, "wrong"),
+    ),
+    Topic.UNFINISHED: (
+        "5 of 10 runs have not finished",
+        lambda s: two(s, around(1), around(2), "pending"),
+        lambda s: two(s, around(1), around(2), "failed"),
+    ),
+    Topic.REFERENCE_MISSED: (
+        "80.0 GB/s, against 100 GB/s",
+        lambda s: reference(s, 80),
+        lambda s: reference(s, 150),
+    ),
+    Topic.REFERENCE_MET: (
+        "95.0 GB/s, against 100 GB/s",
+        lambda s: reference(s, 95),
+        lambda s: reference(s, 80),
+    ),
+    Topic.BASELINE: (
+        "Against size=1, size=2 is 2.00× faster",
+        lambda s: variants(s, baseline={"size": "1"}),
+        variants,
+    ),
+    Topic.MACHINES: ("Against new, old is 2.00× slower", lambda s: machines(s, 1), lambda s: machines(s, 2)),
+    Topic.SCALING_FALLS: (
+        "falls off at 4 ranks: the efficiency is 50 %",
+        lambda s: scaled(s, 8, 4, 4),
+        lambda s: scaled(s, 8, 4, 2.2),
+    ),
+    Topic.SCALING: (
+        "speeds up 4.00×, an efficiency of 100 %.",
+        lambda s: scaled(s, 8, 4, 2),
+        lambda s: scaled(s, 8, 4, 4),
+    ),
+    Topic.NOISE: (
+        "with a load of 0.1 as they started. About 37 repeats",
+        lambda s: s().case(NOISY),
+        lambda s: s().case(around(1)),
+    ),
+    Topic.MIXED: (
+        "differ in their compiler",
+        lambda s: compilers(s, "gcc 14"),
+        lambda s: compilers(s, "gcc 13"),
+    ),
+    Topic.HOTSPOT: ("`solve` takes 80 %", lambda s: profiled(s, sampled()), lambda s: profiled(s, None)),
+    Topic.ROOFLINE: (
+        "75 % of the DRAM roof",
+        lambda s: profiled(s, kernel(1500)),
+        lambda s: profiled(s, sampled()),
+    ),
+    Topic.MPI: (
+        "MPI takes 30 %",
+        lambda s: profiled(s, timed_mpi(0.3, 0.3)),
+        lambda s: profiled(s, timed_mpi(0.3), ranks=1),
+    ),
+    Topic.IMBALANCE: (
+        "rank 1 spends 60 %",
+        lambda s: profiled(s, timed_mpi(0.1, 0.6)),
+        lambda s: profiled(s, timed_mpi(0.3, 0.32)),
+    ),
+    Topic.OVERHEAD: (
+        "takes 3.00× as long",
+        lambda s: profiled(s, sampled(), 3),
+        lambda s: profiled(s, sampled(), 1.1),
+    ),
+    Topic.SKIPPED: (
+        "vtune was skipped: no driver",
+        lambda s: s().case([1], "skipped", "no driver", tool="vtune"),
+        lambda s: s().case([1], tool="vtune"),
+    ),
+    Topic.WARNING: ("an old PAPI", lambda s: warned(s, ["an old PAPI"]), lambda s: warned(s, [])),
+}
+
+
+def said(made, topic):
+    return " ".join(
+        finding.text for finding in findings_of(analyse(made.results())) if finding.topic is topic
+    )
+
+
+@pytest.mark.parametrize("topic", Topic)
+def test_it_appears_where_the_data_bears_it(study, topic):
+    words, bearing, _ = FINDINGS[topic]
+    assert words in said(bearing(study), topic)
+
+
+@pytest.mark.parametrize("topic", Topic)
+def test_it_is_absent_where_the_data_does_not(study, topic):
+    assert said(FINDINGS[topic][2](study), topic) == ""
+
+
+def test_a_speed_up_within_noise_is_called_so(study):
+    made = study(baseline={"ranks": "1"}).case([1, 2, 3], ranks=1).case([0.6, 1.2, 2], ranks=2)
+    assert "Noise could explain that" in said(made, Topic.SCALING)
+
+
+def test_failures_without_a_pattern_are_given_none(study):
+    made = study()
+    for size in range(12):
+        made.case([1], "failed" if size % 3 == 0 else "passed", size=size)
+    assert said(made, Topic.FAILURE).startswith("4 of 12 cases fail")

@@ -1,0 +1,58 @@
+"""Seeded simulations of the intervals and of `compare`."""
+
+import random
+
+import pandas as pd
+import pytest
+
+from perfstudy.analysis import statistics
+from perfstudy.analysis.comparison import Side, compare
+from perfstudy.analysis.context import Context
+from perfstudy.analysis.student import critical_t
+
+NO_HOTSPOTS = pd.DataFrame(columns=["tool"])
+
+
+def side(chance, noise, repeats, slowed=1.0):
+    rows = [
+        ("here", "app", case, "none", "passed", (slowed if case == 0 else 1) * chance.gauss(1, noise))
+        for case in range(20)
+        for _ in range(repeats)
+    ]
+    runs = pd.DataFrame(rows, columns=["machine", "application", "size", "tool", "status", "wall_time"])
+    return Side({"runs": runs, "hotspots": NO_HOTSPOTS}, Context(higher_is_better={}, conditions={}))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("noise", "repeats"), [(0.02, 5), (0.1, 3), (0.1, 10)])
+def test_false_alarms_on_unchanged_studies_of_twenty_cases(noise, repeats):
+    chance = random.Random(1)
+    studies = (compare(side(chance, noise, repeats), side(chance, noise, repeats), 0.02) for _ in range(300))
+    assert sum(any(change.is_regression for change in found.changes) for found in studies) <= 0.05 * 300
+
+
+@pytest.mark.slow
+def test_a_slowdown_of_a_tenth_in_one_of_twenty_cases_is_caught():
+    chance = random.Random(2)
+    studies = (compare(side(chance, 0.02, 5), side(chance, 0.02, 5, 1.1), 0.02) for _ in range(400))
+    assert sum(found.changes[0].is_regression for found in studies) >= 0.95 * 400
+
+
+@pytest.mark.parametrize("repeats", [3, 5, 6, 20])
+def test_the_interval_holds_the_true_median(repeats):
+    chance = random.Random(3)
+    samples = (
+        statistics.sample_of(chance.lognormvariate(0, 0.2) for _ in range(repeats)) for _ in range(2000)
+    )
+    assert sum(sample.interval[0] <= 1 <= sample.interval[1] for sample in samples) >= 0.94 * 2000
+
+
+def test_two_repeats_get_no_interval():
+    assert statistics.sample_of([1, 2]).interval is None
+
+
+@pytest.mark.parametrize(
+    ("confidence", "freedom", "tabled"), [(0.95, 2, 4.303), (0.95, 30, 2.042), (0.999, 8, 5.041)]
+)
+def test_quantiles_match_the_tables(confidence, freedom, tabled):
+    assert critical_t(confidence, freedom) == pytest.approx(tabled, abs=1e-3)

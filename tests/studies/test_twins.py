@@ -1,0 +1,66 @@
+"""Each twin at a small size. Its findings must answer its question."""
+
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, missing, require
+from support.clusters import Pbs
+
+pytestmark = pytest.mark.slow
+
+
+def run(project, study, *settings):
+    return project.perfstudy("run", study, *(f"--set={setting}" for setting in settings)).out
+
+
+def test_trilinos_local(project):
+    if not Path("/usr/include/trilinos").is_dir():
+        missing("Trilinos", "apt-get install trilinos-all-dev")
+    said = run(project, "trilinos-local", "points=20", "repeats=1", "opt=-O0", "tools=[teuchos]")
+    assert "is wrong, as expected: three iterations are too few" in said
+    assert "From 1 to 2 ranks, poisson" in said
+    assert {"Assembly", "Multigrid setup"} <= {
+        row["name"] for row in project.rows("hotspots", "trilinos-local")
+    }
+
+
+def test_offload_local(project):
+    run(project, "offload-local", "length=100000", "mesh=128", "repeats=1", "tools=[]")
+    assert project.statuses("offload-local") == {"passed": 14}
+
+
+def test_columns_local_and_its_ctest_hooks(project):
+    require("cmake", "cmake")
+    said = run(project, "columns-local", "columns=512", "steps=1", "repeats=1", "tools=[]")
+    assert "block=256 fails, as expected" in said
+    assert "is wrong, as expected: single precision" in said
+    (build,) = project.results.glob("store/local/builds/*double*/build")
+    assert "0 tests failed out of 6" in project.call(["ctest"], cwd=build).out
+
+
+def test_columns_compiles_for_an_mi250x(project):
+    require("hipcc", "hipcc libamdhip64-dev")
+    settings = ["backend=hip", "node.gpu=gfx90a", "launch_bound=128", "tools=[]"]
+    project.perfstudy("run", "columns-gpu", "--until", "build", *(f"--set={setting}" for setting in settings))
+    (program,) = project.results.glob("store/local/builds/*/build/columns")
+    assert b"amdhsa--gfx90a" in program.read_bytes()
+
+
+def test_papi_local(project):
+    if not Path("/usr/include/papi.h").exists():
+        missing("PAPI", "apt-get install libpapi-dev")
+    run(project, "papi-local", "repeats=1")
+    counted = {(row["toolchain"], row["event"]) for row in project.rows("summary", "papi-local")}
+    assert {("system", "page-faults"), ("gnu", "page-faults")} <= counted
+
+
+def test_heat_devcloud_runs_through_torque_though_mpiicc_complains(project):
+    """The stand-in's Torque, with MPICH behind the names of Intel's commands."""
+    torque = Pbs(project, "torque")
+    project.write("bin/mpiicc", '#!/bin/sh\necho "mpiicc: 17: [: unexpected operator" >&2\nexec mpicc "$@"\n')
+    oneapi = {"conda": str(ROOT / "envs/gnu.yaml"), "setup": f"PATH={project.folder}/bin:$PATH"}
+    project.write("config/machines/devcloud.yaml", {"extends": "devcloud", "toolchains": {"oneapi": oneapi}})
+    run(project, "heat-devcloud", "png=false", "size=100", "steps=50", "repeats=1", "tools=[]")
+    assert project.statuses("heat-devcloud") == {"passed": 2}
+    assert torque.accepted() == 3
