@@ -1,4 +1,4 @@
-"""Packing against a hand-written batch script, and the driver's cost while it waits. Needs the tests' Slurm."""
+"""Packing against a hand-written batch script, and the driver's cost while it waits."""
 
 import os
 import signal

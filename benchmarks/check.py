@@ -21,7 +21,7 @@ def main() -> None:
         }
         machine = {"name": "site", "toolchains": toolchains}
         write_study(1, machines=machine, sweep={"toolchain": [*sets]}, tools=tools)
-        print(f"{measure(PERFSTUDY, 'check', 's.yaml').seconds:.1f} s\n{Path('output').read_text()}")
+        print(f"{measure(PERFSTUDY, 'check', 's.yaml').seconds:.1f} s\n{Path('printed').read_text()}")
 
 
 if __name__ == "__main__":

@@ -50,12 +50,12 @@ def write_study(cases: int, **keys: object) -> None:
 
 
 def measure(*command: object) -> Cost:
-    with Path("output").open("w") as output:
+    with Path("printed").open("w") as output:
         start = time.perf_counter()
         process = subprocess.Popen([*map(str, command)], stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        sys.exit(f"{command} failed:\n{Path('output').read_text()[-2000:]}")
+        sys.exit(f"{command} failed:\n{Path('printed').read_text()[-2000:]}")
     return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)

@@ -1,5 +1,7 @@
 """The `perfstudy` command. Each subcommand imports what it needs when called, so that --help is quick."""
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -62,5 +64,8 @@ def _options(
 
 
 def main() -> None:
+    # Plans and imports make many objects that live to the end. Searching them for garbage is slow.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     with exits.on_errors():
         app(prog_name="perfstudy")

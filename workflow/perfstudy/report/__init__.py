@@ -5,7 +5,6 @@ This module is quick to import. pandas and seaborn come in only when there is so
 
 import fcntl
 import json
-from importlib import import_module
 
 from perfstudy.analysis.results import Results
 from perfstudy.report.fingerprint import fingerprint
@@ -33,9 +32,3 @@ def write(results: Results) -> list[str]:
         findings, files = write_all(results)
         json.dump({"fingerprint": current, "files": files, "findings": findings}, memo)
     return findings
-
-
-def warm_up() -> None:
-    """Import all that `write` may need, for a caller that has to wait for something else anyway."""
-    import_module("perfstudy.report.outputs")
-    import_module("perfstudy.report.rendering").compile_all()

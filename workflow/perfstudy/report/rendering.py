@@ -34,8 +34,3 @@ _TEMPLATES.filters |= {
 
 def render(template: str, **values: object) -> str:
     return words.printable(_TEMPLATES.get_template(template).render(values))
-
-
-def compile_all() -> None:
-    for name in _TEMPLATES.list_templates():
-        _TEMPLATES.get_template(name)
