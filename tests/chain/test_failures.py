@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from support import missing
+from support.project import BIN
+
 pytestmark = pytest.mark.slow
 
 
@@ -146,3 +149,24 @@ def test_a_damaged_record_costs_that_run_only(project):
     assert project.trace() == ["run b"]
     record = Path(row_of(project, case="b")["folder"])
     assert record.name.endswith(".2")
+
+
+def test_a_full_disk_gets_a_clear_message_and_loses_no_finished_run(project):
+    """The third run fills a small file system of the test's own, and exits with 0 though its output is lost."""
+    private = ["unshare", "--map-root-user", "--mount"]
+    if project.call([*private, "true"], code=None).code:
+        missing("a mount namespace", "allow user namespaces")
+    project.write("app", '#!/bin/bash\n(($(wc -l < $TRACE) != 3)) || cat /dev/zero > $1/filler\necho right\nexit 0\n')
+    application = {"files": {"app": "app"}, "run": f"$app {project.results}", "checks": {"contains": "right"}}
+    study(project, application, sweep={"case": [*"abcde"]})
+    script = f"""
+        mkdir results && mount -t tmpfs -o size=2m none results
+        {BIN}/perfstudy run s.yaml; echo "first: $?"
+        rm results/filler
+        {BIN}/perfstudy run s.yaml
+    """
+    done = project.call([*private, "bash", "-c", script])
+    assert "No space left on device. Free some space" in done.err
+    assert "first: 2" in done.out
+    assert "5 runs: 5 passed" in done.out
+    assert not set(project.trace()[:2]) & set(project.trace()[2:])

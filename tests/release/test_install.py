@@ -1,0 +1,96 @@
+"""Installed outside the checkout, and used by someone who is not root."""
+
+import os
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, missing, require
+from support.browser import opened
+from support.project import BIN, Project
+
+pytestmark = pytest.mark.slow
+
+
+def installed(project, source):
+    """In a new environment, which borrows only the dependencies from this one."""
+    venv = project.folder / "venv"
+    project.call([sys.executable, "-m", "venv", "--without-pip", venv])
+    project.call([sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-deps", source])
+    (packages,) = venv.glob("lib/python*/site-packages")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    where = project.call([venv / "bin/python", "-c", "import perfstudy.spec.lookup as l; print(l.bundled())"])
+    assert where.out.startswith(str(packages))
+    return venv / "bin/perfstudy"
+
+
+def test_from_a_git_url(project):
+    if not (ROOT / ".git").exists():
+        missing("the git history", "clone the repository")
+    perfstudy = installed(project, f"git+{ROOT.as_uri()}")
+    project.call([perfstudy, "init", "s"])
+    project.call([perfstudy, "run", "s", "--set", "repeats=1", "--only", "opt=-O2", "--only", "size=1000"])
+    assert "Runs: 24 new" in project.call([perfstudy, "plan", "quickstart"]).out
+
+
+@pytest.fixture
+def open_project():
+    """In a folder that another user can enter."""
+    with tempfile.TemporaryDirectory(prefix="perfstudy-user-") as folder:
+        Path(folder).chmod(0o777)
+        yield Project(Path(folder))
+
+
+def as_a_user(project):
+    """Root becomes nobody, who may still read, since Python itself can lie in root's home."""
+    project.env |= {"HOME": str(project.folder), "XDG_CACHE_HOME": str(project.folder / "cache")}
+    nobody = "--reuid=65534 --regid=65534 --clear-groups --inh-caps=+dac_read_search --ambient-caps=+dac_read_search"
+    return [require("setpriv", "util-linux"), *nobody.split()] if os.geteuid() == 0 else []
+
+
+def test_the_quickstart_from_a_wheel_for_a_user_who_is_not_root_and_its_report_in_a_browser(open_project):
+    project = open_project
+    require("perf", "linux-perf")
+    project.call([sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT])
+    perfstudy = installed(project, *project.folder.glob("*.whl"))
+    said = project.call([*as_a_user(project), perfstudy, "run", "quickstart"]).out
+    assert "24 runs: 24 passed." in said
+    assert "`apply_stencil` takes" in said
+    assert project.results.stat().st_uid != 0
+    assert len([*project.results.rglob("heat.png")]) == 12
+
+    with opened(project.results / "quickstart" / "report.html") as page:
+        flame = page.locator(".flame").first
+        frame = flame.get_by_text("apply_stencil").first
+        assert frame.bounding_box()["width"] < flame.bounding_box()["width"] - 5
+        frame.click()
+        assert frame.bounding_box()["width"] == pytest.approx(flame.bounding_box()["width"], abs=3)
+        page.fill("[name=words]", "ranks=2")
+        assert page.locator(".matrix tbody:visible").count() == 2
+
+
+def test_a_read_only_folder_gets_a_clear_message_and_loses_nothing(open_project):
+    project = open_project
+    project.write("s.yaml", {"application": {"name": "app", "run": "echo run >> $TRACE"}, "repeats": 1})
+    run = [*as_a_user(project), BIN / "perfstudy", "run", "s.yaml"]
+    project.call(run)
+    project.call(["chmod", "-R", "a-w", project.results])
+    assert "Permission denied. Change its permissions" in project.call([*run, "--set", "repeats=2"], code=2).err
+    assert "1 passed" in project.call([*run[:-2], "status", "s.yaml"]).out
+    project.call(["chmod", "-R", "u+w", project.results])
+    project.call([*run, "--set", "repeats=2"])
+    assert project.trace() == ["run", "run"]
+
+
+def test_the_shell_completes_commands_and_names(project):
+    def completions(line):
+        words = {"COMP_WORDS": line, "COMP_CWORD": str(len(line.split()) - 1)}
+        env = {**project.env, **words, "_PERFSTUDY_COMPLETE": "complete_bash"}
+        return project.call([BIN / "perfstudy"], env=env).out.split()
+
+    assert completions("perfstudy ca") == ["cancel"]
+    assert completions("perfstudy run quick") == ["quickstart"]
+    assert completions("perfstudy plan quickstart --machine fro") == ["frontier"]

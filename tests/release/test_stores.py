@@ -1,0 +1,27 @@
+"""Results that a release stored open, whole, in every later one. Never change a folder under stores/."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from pandas.testing import assert_frame_equal
+
+import perfstudy
+from perfstudy.store.layout import FORMAT
+
+STORES = Path(__file__).with_name("stores")
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_stored_study_gives_its_tables_and_runs_nothing_again(project, command, version):
+    stored = STORES / f"format-{version}"
+    shutil.copytree(stored, project.folder, dirs_exist_ok=True)
+    assert command("plan", "s.yaml", "--json").json()["runs"] == {"new": 0, "done": 12}
+    command("report", "s.yaml")
+    command("import", "export.tar.gz", "--results", "imported")
+    for folder in ("results", "imported"):
+        now = perfstudy.load(project.folder / folder / "s")
+        for name, then in perfstudy.load(stored / "results" / "s").items():
+            assert len(then)
+            assert_frame_equal(now[name][then.columns], then)
+    assert "0 regressions" in command("compare", stored / "results" / "s", "results/s").out
