@@ -7,8 +7,8 @@ jobs:
     timeout-minutes: 30
     container:
       image: python:3.11-bookworm
-      # The test cluster needs a host name that resolves to 127.0.0.1, and perf needs its system call.
-      options: --hostname localhost --cap-add PERFMON --cap-add SYS_PTRACE --init
+      # The test cluster needs a host name that resolves to 127.0.0.1. perf and a test's own mount need privileges.
+      options: --hostname localhost --privileged --init
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run

@@ -12,7 +12,9 @@ pytestmark = pytest.mark.slow
 
 def test_the_tutorial(project, slurm):
     script = []
-    for language, text in re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.M | re.S):
+    for language, text in re.findall(
+        r"^```(\w+)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.M | re.S
+    ):
         script.append(text if language == "sh" else f"cat > {text.split()[1]} <<'END'\n{text}END\n")
     project.env["PATH"] = f"{BIN}:{project.env['PATH']}"
     said = project.call(["bash", "-ec", "".join(script)]).out

@@ -152,11 +152,13 @@ def test_a_damaged_record_costs_that_run_only(project):
 
 
 def test_a_full_disk_gets_a_clear_message_and_loses_no_finished_run(project):
-    """The third run fills a small file system of the test's own, and exits with 0 though its output is lost."""
+    """The third run fills the test's own small file system, and exits with 0 though its output is lost."""
     private = ["unshare", "--map-root-user", "--mount"]
     if project.call([*private, "true"], code=None).code:
         missing("a mount namespace", "allow user namespaces")
-    project.write("app", '#!/bin/bash\n(($(wc -l < $TRACE) != 3)) || cat /dev/zero > $1/filler\necho right\nexit 0\n')
+    project.write(
+        "app", "#!/bin/bash\n(($(wc -l < $TRACE) != 3)) || cat /dev/zero > $1/filler\necho right\nexit 0\n"
+    )
     application = {"files": {"app": "app"}, "run": f"$app {project.results}", "checks": {"contains": "right"}}
     study(project, application, sweep={"case": [*"abcde"]})
     script = f"""

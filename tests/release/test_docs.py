@@ -67,10 +67,18 @@ def test_the_references_name_every_key_option_and_bundled_file(command):
     def words(*names):
         return set(re.findall(r"[\w-]+", " ".join((ROOT / "docs" / name).read_text() for name in names)))
 
-    keys = {key for kind in MODELS for key in re.findall(r'"(\w+)": {\s+"(?:anyOf|default|type|\$ref|desc)', command("schema", kind).out)}
-    assert {key for key in keys if key.islower()} - {"items"} <= words("files.md", "clusters.md", "modules.md")
+    keys = {
+        key
+        for kind in MODELS
+        for key in re.findall(r'"(\w+)": {\s+"(?:anyOf|default|type|\$ref|desc)', command("schema", kind).out)
+    }
+    assert {key for key in keys if key.islower()} - {"items"} <= words(
+        "files.md", "clusters.md", "modules.md"
+    )
     for name, each in typer.main.get_command(cli.app).commands.items():
-        options = {option for parameter in each.params for option in parameter.opts if option.startswith("--")}
+        options = {
+            option for parameter in each.params for option in parameter.opts if option.startswith("--")
+        }
         assert {name, *options} <= words("commands.md")
     for kind in ("machine", "application", "tool"):
         assert set(lookup.available(kind)) <= words("status.md")

@@ -19,7 +19,9 @@ def installed(project, source):
     """In a new environment, which borrows only the dependencies from this one."""
     venv = project.folder / "venv"
     project.call([sys.executable, "-m", "venv", "--without-pip", venv])
-    project.call([sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-deps", source])
+    project.call(
+        [sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-deps", source]
+    )
     (packages,) = venv.glob("lib/python*/site-packages")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     where = project.call([venv / "bin/python", "-c", "import perfstudy.spec.lookup as l; print(l.bundled())"])
@@ -47,7 +49,8 @@ def open_project():
 def as_a_user(project):
     """Root becomes nobody, who may still read, since Python itself can lie in root's home."""
     project.env |= {"HOME": str(project.folder), "XDG_CACHE_HOME": str(project.folder / "cache")}
-    nobody = "--reuid=65534 --regid=65534 --clear-groups --inh-caps=+dac_read_search --ambient-caps=+dac_read_search"
+    nobody = "--reuid=65534 --regid=65534 --clear-groups"
+    nobody += " --inh-caps=+dac_read_search --ambient-caps=+dac_read_search"
     return [require("setpriv", "util-linux"), *nobody.split()] if os.geteuid() == 0 else []
 
 
@@ -78,7 +81,9 @@ def test_a_read_only_folder_gets_a_clear_message_and_loses_nothing(open_project)
     run = [*as_a_user(project), BIN / "perfstudy", "run", "s.yaml"]
     project.call(run)
     project.call(["chmod", "-R", "a-w", project.results])
-    assert "Permission denied. Change its permissions" in project.call([*run, "--set", "repeats=2"], code=2).err
+    assert (
+        "Permission denied. Change its permissions" in project.call([*run, "--set", "repeats=2"], code=2).err
+    )
     assert "1 passed" in project.call([*run[:-2], "status", "s.yaml"]).out
     project.call(["chmod", "-R", "u+w", project.results])
     project.call([*run, "--set", "repeats=2"])

@@ -68,8 +68,12 @@ class _Listener(logging.Filter):
             jobs = self._running[entry["jobid"]] = self._steps.jobs_of(self._steps.turns[entry["output"][0]])
             if jobs and entry["local"]:
                 progress.started(jobs[0])
-        elif event in ("job_finished", "job_error"):
-            progress.ended(self._running.pop(entry["job_id" if event == "job_finished" else "jobid"], ()))
+        elif event == "job_finished":
+            progress.ended(self._running.pop(entry["job_id"], ()))
+        elif event == "job_error":
+            progress.ended(jobs := self._running.pop(entry["jobid"], []))
+            if jobs and not jobs[0].record.exists() and not self._campaign.interrupts.received:
+                progress.tell(f"{jobs[0].label} did not start. For the cause, add `-- --verbose`.")
         return self._verbose or not self._campaign.started or _is_a_fault_of_its_own(record)
 
 

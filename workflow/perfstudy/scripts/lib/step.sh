@@ -41,6 +41,8 @@ ps_stop_clock() {
     _ps_tick
     local microseconds=$((${_ps_now/./} - ${_ps_clock/./}))
     printf '%s=%d.%06d\n' "$1" $((microseconds / 1000000)) $((microseconds % 1000000)) >>"$_ps_record"
+    # Few programs notice that their output was lost. Judged, such a run would be wrong for good.
+    echo || ps_fail "its log cannot be written: the disk is full or over quota"
 }
 
 # ps_prepend VARIABLE FOLDER...: put the folders that exist on a search path.

@@ -1,0 +1,246 @@
+# shellcheck shell=bash disable=SC2154,SC2317
+# What the script of a step of perfstudy calls: notes for its record, the clock, search paths and compilers.
+
+ps_note() { printf '%s=%s\n' "$1" "${2//$'\n'/ }" >>"$_ps_record"; }
+
+# ps_stage NAME LOG: say what the step is doing, and send its output there.
+ps_stage() {
+    printf 'stage=%s\nlog=%s\n' "$1" "$2" >>"$_ps_record"
+    exec >>"$_ps_folder/$2" 2>&1
+}
+
+ps_fail() {
+    echo "perfstudy: $1" >&2
+    ps_note reason "$1"
+    exit 1
+}
+
+# `set -e` overlooks a failure on the left of &&, but the last status of a block counts.
+ps_last_status() { (($1 == 0)) || exit "$1"; }
+
+ps_enter() {
+    [[ -d $1 ]] || mkdir -p -- "$1"
+    cd -- "$1" || exit
+}
+
+# ps_inherit RECORD KEY...: copy notes from a step that this one rests on.
+ps_inherit() {
+    local line key
+    while IFS= read -r line; do
+        for key in "${@:2}"; do
+            [[ $line != "$key="* ]] || printf '%s\n' "$line"
+        done
+    done <"$1" >>"$_ps_record"
+}
+
+_ps_tick() { _ps_now=${EPOCHREALTIME:-$(date +%s.%6N)} && _ps_now=${_ps_now/,/.}; }
+
+ps_start_clock() { _ps_tick && _ps_clock=$_ps_now; }
+
+ps_stop_clock() {
+    _ps_tick
+    local microseconds=$((${_ps_now/./} - ${_ps_clock/./}))
+    printf '%s=%d.%06d\n' "$1" $((microseconds / 1000000)) $((microseconds % 1000000)) >>"$_ps_record"
+    # Few programs notice that their output was lost. Judged, such a run would be wrong for good.
+    echo || ps_fail "its log cannot be written: the disk is full or over quota"
+}
+
+# ps_prepend VARIABLE FOLDER...: put the folders that exist on a search path.
+ps_prepend() {
+    local folder
+    for folder in "${@:2}"; do
+        [[ ! -d $folder ]] || export "$1=$folder${!1:+:${!1}}"
+    done
+}
+
+ps_use_install() {
+    ps_prepend PATH "$1/bin"
+    ps_prepend CPATH "$1/include"
+    ps_prepend LIBRARY_PATH "$1"/lib{64,}
+    ps_prepend LD_LIBRARY_PATH "$1"/lib{64,}
+    ps_prepend PKG_CONFIG_PATH "$1"/{share,lib64,lib}/pkgconfig
+    ps_prepend CMAKE_PREFIX_PATH "$1"
+}
+
+# Conda's compilers find their own headers and libraries, and its libraries must not shadow the system's.
+ps_use_conda() {
+    export CONDA_PREFIX=$1
+    ps_prepend PATH "$1/bin"
+    ps_prepend PKG_CONFIG_PATH "$1/lib/pkgconfig"
+    ps_prepend CMAKE_PREFIX_PATH "$1"
+}
+
+ps_default_compilers() {
+    if hash mpicc; then export CC=${CC:-mpicc}; else export CC=${CC:-cc}; fi
+    if hash mpicxx; then export CXX=${CXX:-mpicxx}; else export CXX=${CXX:-c++}; fi
+    if hash mpifort; then export FC=${FC:-mpifort}; else export FC=${FC:-gfortran}; fi
+} 2>/dev/null
+
+# ps_flags [FLAGS]: every build has -g, so that sampling tools can share it.
+ps_flags() {
+    export CFLAGS="-g${CFLAGS:+ $CFLAGS}${1:+ $1}" CXXFLAGS="-g${CXXFLAGS:+ $CXXFLAGS}${1:+ $1}"
+    export FFLAGS="-g${FFLAGS:+ $FFLAGS}${1:+ $1}" LDFLAGS="${LDFLAGS-}${1:+ $1}"
+}
+
+ps_note_compilers() {
+    local name version versions=
+    for name; do
+        version=$(${!name} --version 2>/dev/null) || continue
+        version=${version#"${version%%[![:space:]]*}"}
+        [[ $versions == *"${version%%$'\n'*}"* ]] || versions+="${versions:+; }${version%%$'\n'*}"
+    done
+    ps_note compiler "$versions"
+}
+
+# ps_note_gpu FALLBACK
+ps_note_gpu() {
+    local names
+    names=$(nvidia-smi --query-gpu=name --format=csv,noheader 2>/dev/null) || names=$1
+    ps_note gpu "${names%%$'\n'*}"
+}
+
+# ps_confirm_launcher MARKER RANKS COMMAND...: once for each marker, see that the ranks form one MPI job.
+ps_confirm_launcher() {
+    [[ ! -e $1 ]] || return 0
+    local sizes
+    sizes=$("${@:3}" 2>&1) || return 0 # the run itself will show what is wrong
+    if [[ $sizes =~ perfstudy-world-size\ ([0-9]+) && ${BASH_REMATCH[1]} != "$2" ]]; then
+        ps_note blocked true
+        ps_fail "the launcher starts separate MPI jobs of size ${BASH_REMATCH[1]}, not one of $2 ranks; use the launcher of this MPI library, or tell srun its PMI (--mpi=pmi2 or --mpi=pmix)"
+    fi
+    : >"$1"
+}
+
+# shellcheck shell=bash disable=SC2154
+# Supervises a step of perfstudy: keeps its record, holds it to its time limit, and ends all that it started.
+#
+#   [[ ${_ps_supervised-} ]] || source harness.sh RECORD SECONDS "$@"
+#
+# The rest of the step's script then runs in a child, and this shell only waits. It starts no other program
+# on the way, since a study can have 100,000 steps. Needs bash 4.2, coreutils and Linux's /proc.
+
+# The step's processes: its process group, all that carry its mark, and their descendants.
+_ps_find_processes() {
+    local entry line fields pid grown=1
+    local -A parents=() ours=()
+    for entry in /proc/[0-9]*; do
+        pid=${entry#/proc/}
+        [[ -O $entry && $pid != "$BASHPID" ]] || continue
+        IFS= read -r line <"$entry/stat" || continue
+        # shellcheck disable=SC2206 # state, parent and group are plain words
+        fields=(${line##*) })
+        [[ ${fields[0]} != Z ]] || continue
+        parents[$pid]=${fields[1]}
+        [[ ${fields[2]} != "$1" ]] || ours[$pid]=1
+        while IFS= read -r -d '' line; do
+            [[ $line != "PERFSTUDY_STEP=$_ps_record" ]] || ours[$pid]=1
+        done <"$entry/environ"
+    done
+    while ((grown)); do
+        grown=0
+        for pid in "${!parents[@]}"; do
+            if [[ ! ${ours[$pid]-} && ${ours[${parents[$pid]}]-} ]]; then ours[$pid]=1 grown=1; fi
+        done
+    done
+    _ps_processes=("${!ours[@]}")
+} 2>/dev/null
+
+# First ask, so that a launcher can take down its ranks on other nodes.
+_ps_end_processes() {
+    local tries first pid left
+    _ps_find_processes "$1"
+    first=("${_ps_processes[@]}")
+    ((${#first[@]})) || return 0
+    kill -TERM "${first[@]}"
+    for ((tries = 0; tries < 40; tries++)); do
+        sleep 0.05
+        _ps_find_processes "$1"
+        ((${#_ps_processes[@]})) || break
+    done
+    # One that has lost its parent by now may bear no sign of ours any more.
+    for pid in "${first[@]}"; do [[ ! -e /proc/$pid ]] || left+=" $pid"; done
+    # shellcheck disable=SC2086 # numbers
+    kill -KILL "${_ps_processes[@]}" $left
+} 2>/dev/null
+
+# _ps_end ENDING EXIT_CODE [NOTE]
+_ps_end() {
+    trap '' INT TERM HUP
+    if [[ $_ps_group ]]; then
+        [[ $1 == ok ]] || _ps_end_processes "$_ps_group"
+        kill -KILL -- "-$_ps_group" 2>/dev/null
+    fi
+    if [[ $_ps_claimed ]]; then
+        _ps_tick
+        printf '%sexit=%s\nended=%s\nending=%s\n' "${3:+$3$'\n'}" "$2" "$_ps_now" "$1" >>"$_ps_record" || exit 1
+    fi
+    [[ $_ps_driven ]] || { cat -- "$_ps_folder"/*log* && echo "perfstudy: $1; see $_ps_folder"; } 2>/dev/null
+    exit "$2"
+}
+
+_ps_claim() {
+    local line cpu='' load
+    while IFS= read -r line; do
+        [[ $line != 'model name'* ]] || cpu=${line#*: }
+        [[ $line && ! $cpu ]] || break
+    done </proc/cpuinfo
+    read -r load _ </proc/loadavg
+    _ps_tick
+    set -o noclobber
+    printf 'started=%s\nhost=%s\ncpu=%s\nload=%s\njob_id=%s\ntime_limit=%s\nfolder=%s\n' "$_ps_now" "$HOSTNAME" \
+        "$cpu" "$load" "${SLURM_JOB_ID:-${PBS_JOBID-}}" "$1" "$_ps_folder" >"$_ps_record" && _ps_claimed=1
+    set +o noclobber
+} 2>/dev/null
+
+_ps_script=$0 _ps_driven='' _ps_claimed='' _ps_group='' _ps_jobs=${4-}
+[[ $_ps_script == /* ]] || _ps_script=$PWD/${_ps_script#./}
+[[ ${3-} != --driven ]] || _ps_driven=1
+_ps_folder=${_ps_script%/*}
+# Run by hand a second time, a step leaves its first result alone.
+[[ $_ps_driven || ! -e $_ps_folder/$1 ]] || _ps_folder=$(mktemp -d "$_ps_folder/again.XXXX")
+_ps_record=$_ps_folder/$1
+
+set +eu
+trap '_ps_end interrupted 130 signal=INT' INT
+trap '_ps_end interrupted 143 signal=TERM' TERM
+trap '_ps_end interrupted 129 signal=HUP' HUP
+_ps_claim "$2"
+if [[ ! $_ps_claimed ]]; then # no step runs twice in one folder
+    [[ -s $_ps_record ]] || echo "perfstudy: cannot write $_ps_record; is the disk full or read-only?" >&2
+    [[ -s $_ps_record && $(<"$_ps_record") == *ending=ok ]]
+    exit
+fi
+
+# None of these is in the step's hash, so none may come from the caller, be that a user, make or Snakemake.
+unset CC CXX FC CFLAGS CXXFLAGS FFLAGS LDFLAGS MAKEFLAGS MFLAGS MAKELEVEL CDPATH
+unset {OMP,GOTO,OPENBLAS,MKL,NUMEXPR}_NUM_THREADS VECLIB_MAXIMUM_THREADS
+
+exec {_ps_lock}<&0 # the driver's lock, if it passed one on
+set -m
+coproc _ps_child {
+    # This pipe closes only if the supervisor is killed outright. The step must not outlive it.
+    _ps_group=$BASHPID
+    { read -r _ || _ps_end_processes "$_ps_group"; } <&0 >/dev/null 2>&1 &
+    (
+        export PERFSTUDY_STEP=$_ps_record
+        _ps_supervised=1
+        set --
+        # shellcheck source=/dev/null
+        source "$_ps_script"
+    ) </dev/null {_ps_lock}<&- >>"$_ps_folder/log" 2>&1
+    echo "$?"
+    wait
+} 2>/dev/null
+_ps_group=$!
+set +m
+disown
+
+read -r -t "$2" -u "${_ps_child[0]}" _ps_status
+_ps_heard=$?
+((_ps_heard <= 128)) || _ps_end timeout 124
+_ps_status=${_ps_status:-137}
+((_ps_status)) || _ps_end ok 0
+# A scheduler that ends a job signals the program first. Ours may be on its way, and makes this `interrupted`.
+if [[ ${SLURM_JOB_ID:-${PBS_JOBID-}} && $_ps_status =~ ^(137|143)$ ]]; then sleep 2; fi
+[[ $(<"$_ps_record") != *$'\n'blocked=true* ]] || _ps_end blocked "$_ps_status"
+_ps_end failed "$_ps_status"

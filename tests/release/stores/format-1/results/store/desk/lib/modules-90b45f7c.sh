@@ -1,0 +1,204 @@
+# shellcheck shell=bash
+# Environment modules for a step of perfstudy, with Lmod or Tcl Modules.
+#
+# `module` exits with 0 after many a failure, and often prints nothing. So each command is judged by what is
+# loaded afterwards, and the whole set by what its modulefiles say that they need.
+
+declare -gA _ps_asked=()  # the modules that the files asked for, as they were resolved
+declare -gA _ps_waived=() # the names that the files swapped or unloaded on purpose
+declare -gA _ps_brought=() # for each module that a command loaded, the module that the command named
+_ps_commands=0
+
+_ps_list() { IFS=: read -r -a _ps_loaded <<<"${LOADEDMODULES-}"; }
+
+_ps_is_loaded() { [[ :${LOADEDMODULES-}: == *":$1:"* ]]; }
+
+# _ps_find SPEC: set _ps_found to the loaded module that a name, or a name and part of a version, stands for.
+_ps_find() {
+    local spec=${1%/default}
+    _ps_list
+    for _ps_found in "${_ps_loaded[@]}"; do
+        [[ $_ps_found == "$spec" || $_ps_found == "$spec"/* || ($spec == */* && $_ps_found == "$spec"[.-]*) ]] && return
+    done
+    _ps_found=
+    return 1
+}
+
+_ps_module_fail() {
+    ps_note modules "${LOADEDMODULES-}"
+    ps_note module_commands "$_ps_commands"
+    ps_note module_suspects "$2"
+    ps_fail "$1"
+}
+
+# ps_find_module [FILE]: define the `module` function, which a batch job's shell often lacks.
+ps_find_module() {
+    local file files=(/etc/profile.d/{z00_lmod,lmod,modules,00-modulepath,zz-cray-pe,cray-pe}.sh
+        {/opt/cray/pe,/usr/share}/lmod/lmod/init/profile {/usr/share/{M,m}odules,/opt/cray/pe/modules/default}/init/bash)
+    # A profile script sets MODULEPATH, and the init script does not.
+    if [[ ${MODULEPATH-} ]]; then files=("${MODULESHOME-}/init/bash" "${files[@]}"); else files+=("${MODULESHOME-}/init/bash"); fi
+    if [[ ${1-} ]]; then
+        files=("$1")
+        unset -f module
+    fi
+    set --
+    for file in "${files[@]}"; do
+        # shellcheck source=/dev/null
+        declare -F module >/dev/null || [[ ! -r $file ]] || source "$file"
+    done
+    declare -F module >/dev/null ||
+        ps_fail "there is no module command here; set module_init in the machine's file to the script that defines it"
+    export LMOD_PAGER=none MODULES_PAGER=cat
+    unset LMOD_DISABLE_SAME_NAME_AUTOSWAP
+}
+
+# Go back to the site's defaults, or where it has none, to no modules.
+_ps_reset() {
+    local path=${MODULEPATH-}
+    if [[ ${LMOD_CMD-} && ${LMOD_SYSTEM_DEFAULT_MODULES-} ]]; then
+        module reset
+    elif [[ ${__MODULES_LMINIT-} == *'module load'* ]]; then
+        module reset
+    else
+        module purge
+        # Sticky modules are the site's business, and are never forced out.
+        [[ ! ${LOADEDMODULES-} ]] || ps_note module_leftovers "$LOADEDMODULES"
+        [[ $1 != asked ]] || ps_note module_no_defaults true
+    fi
+    export MODULEPATH=${MODULEPATH:-$path}
+}
+
+_ps_load() {
+    local before=${LOADEDMODULES-}
+    if ! _ps_find "$1"; then
+        if [[ $1 == */* ]] && _ps_find "${1%/*}" && [[ ${LMOD_CMD-} || $_ps_found == */[0-9]* ]]; then
+            [[ ! ${_ps_asked[$_ps_found]-} || ${_ps_asked[$_ps_found]} != */* ]] ||
+                _ps_module_fail "$1 clashes with $_ps_found, which was asked for earlier; keep one, or write 'swap $1'" "$1 $_ps_found"
+            unset "_ps_asked[$_ps_found]"
+            module swap "$_ps_found" "$1"
+        else
+            module load "$1"
+        fi
+    fi
+    _ps_claim_module "$1" "$before"
+}
+
+_ps_swap() {
+    local before=${LOADEDMODULES-} new=${2:-$1} old=$1
+    [[ $# == 2 ]] || old=${1%/*}
+    if _ps_find "$old"; then
+        _ps_release "$_ps_found"
+        module swap "$_ps_found" "$new"
+    else
+        module load "$new"
+    fi
+    _ps_claim_module "$new" "$before"
+}
+
+_ps_unload() {
+    _ps_find "$1" || return 0
+    local name=$_ps_found
+    _ps_release "$name"
+    # Left to itself, Tcl Modules would also unload the module that brought this one.
+    if [[ ${LMOD_CMD-} || ! ${MODULES_CMD-} ]]; then module unload "$name"; else module unload --no-auto --force "$name"; fi
+    ! _ps_is_loaded "$name" || _ps_module_fail "$name is still loaded after 'module unload'" ""
+}
+
+_ps_release() {
+    unset "_ps_asked[$1]"
+    _ps_waived[${1%/*}]=1
+}
+
+# _ps_claim_module SPEC LIST_BEFORE: the module must be there now.
+_ps_claim_module() {
+    local name
+    if ! _ps_find "$1"; then
+        # An alias loads under another name.
+        if [[ ${LOADEDMODULES-} == "$2" ]] || ! module is-loaded "$1"; then
+            _ps_module_fail "module $1 does not load: it is unknown here, or refuses what is loaded" "$1"
+        fi
+        _ps_found=${LOADEDMODULES##*:}
+    fi
+    _ps_asked[$_ps_found]=$1
+    for name in "${_ps_loaded[@]}"; do
+        [[ :$2: == *":$name:"* ]] || _ps_brought[$name]=$1
+    done
+}
+
+# ps_module VERB [NAME...]: one module command.
+ps_module() {
+    local name
+    # What the user had loaded must not reach the step.
+    ((_ps_commands++)) || [[ $1 == reset || $1 == purge ]] || _ps_reset implied
+    case $1 in
+        reset) _ps_reset asked; _ps_asked=() _ps_brought=() ;;
+        purge) module purge; _ps_asked=() _ps_brought=() ;;
+        use) module use "$2" ;;
+        *) "_ps_$1" "${@:2}" ;;
+    esac
+    for name in "${!_ps_asked[@]}"; do
+        _ps_is_loaded "$name" && continue
+        _ps_find "${name%/*}" &&
+            _ps_module_fail "'$*' silently replaced $name with $_ps_found" "${*: -1} ${_ps_asked[$name]}"
+        _ps_module_fail "'$*' unloaded $name or made it inactive" "${*: -1} ${_ps_asked[$name]}"
+    done
+}
+
+# _ps_unmet MODULE...: set _ps_need to a version that one of them asks for and that is not loaded.
+_ps_unmet() {
+    local line words
+    while IFS= read -r line; do
+        [[ $line =~ ^[[:space:]]*(load|always_load|depends_on|always-load|depends-on|module[[:space:]]+(load|add))[\([:space:]](.*) ]] || continue
+        read -r -a words <<<"${BASH_REMATCH[3]//[\",\)]/ }"
+        for _ps_need in "${words[@]}"; do
+            [[ $_ps_need == */[0-9]* && ! ${_ps_waived[${_ps_need%/*}]-} ]] || continue
+            ! _ps_find "$_ps_need" || continue
+            _ps_find "${_ps_need%/*}" || [[ ${_ps_brought[$_ps_need]-} ]] && return
+        done
+    done <<<"$(module show "$@" 2>&1)"
+    return 1
+}
+
+# After a layer's commands: catch what happened inside one of them.
+ps_verify_modules() {
+    local name ours=()
+    local -A seen=()
+    _ps_list
+    for name in "${_ps_loaded[@]}"; do
+        if [[ $name == */[0-9]* ]]; then
+            [[ ! ${seen[${name%/*}]-} ]] || _ps_module_fail "${seen[${name%/*}]} and $name are both loaded" \
+                "${_ps_brought[$name]-} ${_ps_brought[${seen[${name%/*}]}]-}"
+            seen[${name%/*}]=$name
+        fi
+        [[ ! ${_ps_brought[$name]-} ]] || ours+=("$name")
+    done
+    ((${#ours[@]})) && _ps_unmet "${ours[@]}" || return 0
+    for name in "${ours[@]}"; do
+        _ps_unmet "$name" || continue
+        _ps_module_fail "$name needs $_ps_need, but ${_ps_found:-no ${_ps_need%/*}} is loaded" \
+            "${_ps_brought[$name]} ${_ps_brought[${_ps_found:-$name}]-}"
+    done
+}
+
+# ps_unload_conflict INIT_FILE NAME [OPERATOR VERSION]...: unload a module of that name and those versions.
+ps_unload_conflict() {
+    local name wanted=${2,,} bounds=("${@:3}") index version order
+    _ps_list
+    for name in "${_ps_loaded[@]}"; do
+        [[ ${name,,} == "$wanted" || ${name,,} == "$wanted"/* ]] || continue
+        for ((index = 0; index < ${#bounds[@]}; index += 2)); do
+            version=${name##*/} order='>'
+            printf '%s\n' "$version" "${bounds[index + 1]}" | sort --version-sort --check=quiet && order='<'
+            [[ $version. != "${bounds[index + 1]}"[.-]* ]] || order='='
+            [[ ${bounds[index]/!=/<>} == *"$order"* ]] || continue 2
+        done
+        declare -F module >/dev/null || ps_find_module "$1"
+        _ps_unload "$name"
+        ps_note "unloaded.$2" "$name"
+    done
+}
+
+ps_note_module_origins() {
+    local name
+    for name in "${!_ps_brought[@]}"; do ps_note "brought.$name" "${_ps_brought[$name]}"; done
+}
