@@ -147,6 +147,14 @@ def test_a_step_can_be_run_again_by_hand_and_its_scripts_pass_shellcheck(project
     project.call([require("shellcheck", "shellcheck"), *scripts])
 
 
+def test_a_locale_without_the_letters_of_a_value(project):
+    project.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    application = {"name": "app", "parameters": {"word": "a"}, "run": "echo $word >> $TRACE"}
+    project.write("s.yaml", {"application": application, "sweep": {"word": ["größe", "大"]}, "repeats": 1})
+    assert "2 passed" in project.perfstudy("run", "s.yaml").out
+    assert sorted(project.trace()) == ["größe", "大"]
+
+
 def test_two_machines_in_one_command_make_one_report(project):
     machines = [
         {"name": name, "toolchains": {"plain": {"env": {"WHERE": name}}}} for name in ("east", "west")

@@ -100,6 +100,18 @@ def test_raw_and_older_data_get_advice(reader, name, content, advice, read_text)
         read_text(reader, content, name)
 
 
+@pytest.mark.parametrize(
+    ("reader", "content", "cause"),
+    [
+        ("ncu", "ID,Kernel Name,Gpu Time\n,,us\n0,k,5\n", "no column is named like a metric"),
+        ("vtune", "CPU Time,Module\n3.0,heat\n", "no column of names"),
+    ],
+)
+def test_a_table_without_the_columns_that_matter(reader, content, cause, read_text):
+    with pytest.raises(Unreadable, match=cause):
+        read_text(reader, content)
+
+
 def test_a_rank_that_wrote_nothing(folder_of):
     folder = folder_of("mpi")
     (folder / "mpi-timer.1.json").unlink()
@@ -143,6 +155,11 @@ def test_another_separator_a_title_and_empty_rows(reader, delimiter, folder_of):
     clean = readers.read(reader, folder)
     resave(folder, delimiter)
     assert readers.read(reader, folder) == clean
+
+
+def test_ncu_metrics_in_capitals(read_text):
+    [kernel] = read_text("ncu", "ID,KERNEL NAME,GPU__TIME_DURATION.SUM\n,,s\n0,k,5\n").regions
+    assert kernel.seconds == 5
 
 
 @pytest.mark.parametrize("reader", CSV_READERS)

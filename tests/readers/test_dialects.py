@@ -89,6 +89,12 @@ def test_nsys_older_names_and_other_units(read_text):
     assert (kernel.kind, kernel.seconds, kernel.calls) == ("gpu", approx(0.01), 3)
 
 
+@pytest.mark.parametrize(("source", "calls"), [("p2p", 400), ("other", 800)])
+def test_nsys_lists_an_exchange_twice_only_when_it_has_a_partner(read_text, source, calls):
+    table = f"Time (%),Total Time (ns),Instances,Source,Name\n100.0,5000,800,{source},MPI_Sendrecv\n"
+    assert [call.calls for call in read_text("nsys", table, "a_mpi_event_sum.csv").regions] == [calls]
+
+
 def test_nvtx_ranges_stay_out_of_the_hotspots(folder_of):
     folder = folder_of("nsys")
     (folder / "nsys.0_nvtx_sum.csv").write_text(

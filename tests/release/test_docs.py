@@ -72,7 +72,7 @@ def test_the_references_name_every_key_option_and_bundled_file(command):
         for kind in MODELS
         for key in re.findall(r'"(\w+)": {\s+"(?:anyOf|default|type|\$ref|desc)', command("schema", kind).out)
     }
-    assert {key for key in keys if key.islower()} - {"items"} <= words(
+    assert {key for key in keys if key.islower()} - {"items", "properties"} <= words(
         "files.md", "clusters.md", "modules.md"
     )
     for name, each in typer.main.get_command(cli.app).commands.items():

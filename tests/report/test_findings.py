@@ -198,6 +198,13 @@ def test_a_speed_up_within_noise_is_called_so(study):
     assert "Noise could explain that" in said(made, Topic.SCALING)
 
 
+def test_mpi_share_and_imbalance_come_from_one_tool(study):
+    made = profiled(study, timed_mpi(0.1, 0.6), seconds=3)
+    made.case([1], tool="mpi", profile=timed_mpi(0.3, 0.3), ranks=2)
+    assert "by the tool mpi" in said(made, Topic.MPI)
+    assert said(made, Topic.IMBALANCE) == ""
+
+
 def test_failures_without_a_pattern_are_given_none(study):
     made = study()
     for size in range(12):

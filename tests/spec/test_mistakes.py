@@ -44,6 +44,7 @@ MISTAKES = [
     ("  name: sum", "  name: ../sum", 2, "cannot be a name"),
     ("  run: sum $size\n", "", 2, 'lacks "run"'),
     ("  run:", "\trun:", 5, "there is a tab"),
+    ("name: sum", "name:\xa0sum", 2, "a no-break space"),
     ("sum $size", "cd x && sum", 5, "more than one command"),
     ("sum $size", "sum '$size", 5, "lacks a closing '"),
     ("{size: 10}", "{size: 10, status: x}", 4, "a column of the result tables"),

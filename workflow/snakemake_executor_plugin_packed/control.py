@@ -15,7 +15,7 @@ def submit(ledger: Ledger, allocation: Allocation, script: str) -> str:
     """Note the allocation, then submit it. Returns the scheduler's words if it gave no id."""
     ledger.note(allocation)
     path = ledger.file(allocation.token, "sh")
-    path.write_text(script)
+    path.write_text(script, encoding="utf-8", errors="surrogateescape")
     scheduler = dialect(allocation.kind)
     with ledger.file(allocation.token, "answer").open("wb") as answer:
         try:

@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -67,5 +69,7 @@ def main() -> None:
     # Plans and imports make many objects that live to the end. Searching them for garbage is slow.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack some of our letters
     with exits.on_errors():
         app(prog_name="perfstudy")

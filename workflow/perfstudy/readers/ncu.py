@@ -66,7 +66,9 @@ def _launches(file: Path) -> Iterator[tuple[str, Metrics]]:
     elif first.get("ID"):
         raise ValueError("the row of units under the header is missing")
     else:
-        names = [name for name in first.header if "__" in name]
+        names = [name.lower() if name.isupper() else name for name in first.header if "__" in name]
+        if not names:
+            raise ValueError("no column is named like a metric, such as gpu__time_duration.sum")
         for row in table:
             yield row.text("Kernel Name"), _metrics((name, first.get(name), row.get(name)) for name in names)
 

@@ -57,7 +57,8 @@ def _read_report(file: Path, tally: Tally, overlaps: bool) -> None:
             row.number(*_TIMES) * scale,
             row.integer("Instances", "Num Calls", "Count", "Operations"),
         )
-        if name.startswith("MPI_Sendrecv"):  # listed twice: as a send that takes no time, and as a receive
+        # A call with a partner is listed twice: as a send that takes no time, and as a receive.
+        if name.startswith("MPI_Sendrecv") and row.get("Source") != "other":
             calls //= 2
         if overlaps:
             tally.count(name, "inclusive_seconds", seconds, "s")

@@ -35,6 +35,8 @@ def read(path: Path) -> Profile:
 def _read_hotspots(file: Path, tally: Tally) -> None:
     longest = 0.0
     for row in rows(file, *_TIME):
+        if row.header[0].lower().startswith("cpu time") and "Function" not in row:
+            raise ValueError("it has no column of names before the times")
         name = row.get("Function", "Source Function", "Function Stack") or row.cells[0].strip() or "[Unknown]"
         seconds = parse((row.get(*_TIME) or "0").removesuffix("s"), row.line)
         in_mpi = row.get("Module").startswith("libmpi")

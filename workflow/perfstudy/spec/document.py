@@ -1,6 +1,7 @@
 """Reading YAML without reinterpreting any value."""
 
 import codecs
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import yaml
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.tree import Items, Node, Table, Text, items, listed, table
+
+_NO_BREAK_SPACE = re.compile("^[ -]*\xa0|^[^#]*:\xa0")  # where YAML needs a plain one
 
 
 def read(path: Path) -> Table:
@@ -55,6 +58,9 @@ def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str], where: Where) -
     number = min(mark.line if mark else 0, len(lines) - 1)
     if "\t" in lines[number]:
         message = "there is a tab, which YAML does not allow here. Use spaces."
+    elif pasted := [index for index, line in enumerate(lines[: number + 1]) if _NO_BREAK_SPACE.search(line)]:
+        number = pasted[-1]  # YAML takes it for a letter, and may stumble only lines later
+        message = "there is a no-break space, as in text copied from a web page. Type a plain space."
     elif "escape" in (error.problem or ""):
         message = f"{error.problem}. Put text with backslashes in single quotes."
     else:

@@ -2,6 +2,8 @@
 
 import json
 
+from pydantic.json_schema import models_json_schema
+
 from perfstudy.spec.application import Application
 from perfstudy.spec.fields import Model
 from perfstudy.spec.machine import Machine
@@ -21,15 +23,16 @@ _EXTENDS = {
 
 
 def schema_text(kind: str) -> str:
-    schema = MODELS[kind].model_json_schema()
-    definitions = schema["$defs"]
-    root = definitions[MODELS[kind].__name__] if "$ref" in schema else schema
-    for whole in (
-        root,
-        *(definitions[model.__name__] for model in MODELS.values() if model.__name__ in definitions),
-    ):
-        whole["properties"]["extends"] = _EXTENDS
+    definitions = models_json_schema([(MODELS[kind], "validation")])[1]["$defs"]
+    for model in MODELS.values():
+        if model.__name__ in definitions:
+            definitions[model.__name__]["properties"]["extends"] = _EXTENDS
     # Any key may come from a file that is extended, and a name from the file's own.
-    for part in (schema, *definitions.values()):
+    for part in definitions.values():
         part.pop("required", None)
-    return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=1) + "\n"
+    schema = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **definitions[MODELS[kind].__name__],
+        "$defs": definitions,
+    }
+    return json.dumps(schema, indent=1) + "\n"

@@ -19,9 +19,10 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         yield from _hotspot([profile for profile in own if profile.regions("cpu", "gpu")])
         yield from _roofline(own)
         parallel = [profile for profile in own if profile.case.place["ranks"] != "1"]
-        yield from _mpi([profile for profile in parallel if profile.mpi_share is not None])
+        witnesses = _of_the_best_mpi_tool([profile for profile in parallel if profile.mpi_share is not None])
+        yield from _mpi(witnesses)
         yield from _imbalance(
-            [profile for profile in parallel if profile.mpi_by_rank and profile.host_seconds]
+            [profile for profile in witnesses if profile.mpi_by_rank and profile.host_seconds]
         )
     for tool in dict.fromkeys(profile.tool for profile in analysis.profiles):
         yield from _overhead([profile for profile in analysis.profiles if profile.tool == tool])
@@ -63,17 +64,20 @@ def _roofline(profiles: Sequence[Profiled]) -> Iterator[Finding]:
         yield Finding(Topic.ROOFLINE, f"{text}.")
 
 
+def _of_the_best_mpi_tool(profiles: Sequence[Profiled]) -> list[Profiled]:
+    """One tool speaks for MPI, so that two findings never quote different runs of a case."""
+    ranked = sorted(profiles, key=lambda each: (each.doubtful, not each.mpi_by_rank, each.has_stacks))
+    return [profile for profile in profiles if profile.tool == ranked[0].tool]
+
+
 def _mpi(profiles: Sequence[Profiled]) -> Iterator[Finding]:
     if not profiles:
         return
-    tool = min(
-        profiles, key=lambda profile: (profile.doubtful, not profile.mpi_by_rank, profile.has_stacks)
-    ).tool
-    shares = {profile: profile.mpi_share or 0.0 for profile in profiles if profile.tool == tool}
+    shares = {profile: profile.mpi_share or 0.0 for profile in profiles}
     top = max(shares, key=shares.__getitem__)
     calls = top.regions("mpi")
     most = calls and calls[0][0].seconds > sum(call.seconds for call, _ in calls) / 2
-    text = f"MPI takes {percent(shares.pop(top))} of the time in {top.case.label}, by the tool {tool}"
+    text = f"MPI takes {percent(shares.pop(top))} of the time in {top.case.label}, by the tool {top.tool}"
     text += f", most of it in `{shortened(calls[0][0].name)}`." if most else "."
     if shares:
         text += (
