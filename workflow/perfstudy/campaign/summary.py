@@ -1,5 +1,8 @@
 """The end of a campaign: the report, a few lines for the terminal, and the exit code."""
 
+import shutil
+import sys
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import get_args
@@ -45,7 +48,7 @@ def publish(results: Results, runs: Sequence[RunResult], study: str, quiet: bool
     """Write the report of `results`, and say how `runs` stand."""
     findings = report.write(results)
     if findings and not quiet:
-        print("", *(f"- {finding}" for finding in findings), sep="\n")
+        print("", *map(_bullet, findings), sep="\n")
     if runs:
         print(f"\n{tally(runs)}")
     troubled = [run for run in runs if run.status != "passed" and not run.expected]
@@ -75,6 +78,14 @@ def exit_code_so_far(runs: Sequence[RunResult]) -> int:
     """A run that is still to come has not failed."""
     over = [run for run in runs if run.status not in ("pending", "skipped")]
     return exit_code(over) if over else exits.PASSED
+
+
+def _bullet(text: str) -> str:
+    """Wrapped on a terminal, and one line for grep elsewhere."""
+    if not sys.stdout.isatty():
+        return f"- {text}"
+    width = shutil.get_terminal_size().columns
+    return textwrap.fill(text, width, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
 
 
 def _why_nothing(part: Part) -> str:

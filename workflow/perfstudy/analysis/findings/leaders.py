@@ -62,8 +62,8 @@ def _lead(contest: Contest, other: Case, role: str) -> str:
 
 def _advice(best: Case, rival: Case) -> str:
     if repeats := statistics.repeats_to_separate(best.result, rival.result):
-        return f"About {repeats} repeats would settle it."
-    return f"Even {max(MOST_ADVISED, best.result.n)} repeats are unlikely to settle it."
+        return f"About {repeats} repeats would settle the lead."
+    return f"Even {max(MOST_ADVISED, best.result.n)} repeats are unlikely to settle the lead."
 
 
 def _summed_up(contests: Sequence[Contest]) -> Iterator[Finding]:
