@@ -95,6 +95,11 @@ def test_nsys_lists_an_exchange_twice_only_when_it_has_a_partner(read_text, sour
     assert [call.calls for call in read_text("nsys", table, "a_mpi_event_sum.csv").regions] == [calls]
 
 
+@pytest.mark.parametrize("column", ["Function", "Source Function", "Function Stack"])
+def test_vtune_names_after_the_times(read_text, column):
+    assert seconds(read_text("vtune", f"CPU Time,{column}\n3.0,solve\n")) == {("cpu", "solve"): 3}
+
+
 def test_nvtx_ranges_stay_out_of_the_hotspots(folder_of):
     folder = folder_of("nsys")
     (folder / "nsys.0_nvtx_sum.csv").write_text(

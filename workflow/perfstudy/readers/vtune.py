@@ -11,6 +11,7 @@ from perfstudy.readers.profile import Profile, Unreadable
 VERSION = 1
 
 _TIME = ("CPU Time", "CPU Time:Self")
+_NAMES = ("Function", "Source Function", "Function Stack")
 _WHAT = "a VTune report"
 _WORTH_A_COUNTER = 0.01  # of the first row's time; ratios from fewer samples are noise
 
@@ -35,15 +36,20 @@ def read(path: Path) -> Profile:
 def _read_hotspots(file: Path, tally: Tally) -> None:
     longest = 0.0
     for row in rows(file, *_TIME):
-        if row.header[0].lower().startswith("cpu time") and "Function" not in row:
-            raise ValueError("it has no column of names before the times")
-        name = row.get("Function", "Source Function", "Function Stack") or row.cells[0].strip() or "[Unknown]"
+        name = _name(row)
         seconds = parse((row.get(*_TIME) or "0").removesuffix("s"), row.line)
         in_mpi = row.get("Module").startswith("libmpi")
         tally.add("mpi" if in_mpi else host_kind(name), name, seconds)
         longest = max(longest, seconds)
         if seconds >= longest * _WORTH_A_COUNTER:
             _add_ratios(row, name, seconds, tally)
+
+
+def _name(row: Row) -> str:
+    """A report that is not by function, but by module or thread, has its names first."""
+    if row.header[0].lower().startswith("cpu time") and not any(column in row for column in _NAMES):
+        raise ValueError("it has no column of names before the times")
+    return row.get(*_NAMES) or row.cells[0].strip() or "[Unknown]"
 
 
 def _add_ratios(row: Row, name: str, seconds: float, tally: Tally) -> None:
