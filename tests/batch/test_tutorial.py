@@ -1,10 +1,8 @@
 """The tutorial's commands, from the first to the last, with the tests' Slurm as its cluster."""
 
-import re
-
 import pytest
 
-from support import ROOT
+from support import ROOT, code_blocks
 from support.project import BIN
 
 pytestmark = pytest.mark.slow
@@ -12,9 +10,7 @@ pytestmark = pytest.mark.slow
 
 def test_the_tutorial(project, slurm):
     script = []
-    for language, text in re.findall(
-        r"^```(\w+)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.M | re.S
-    ):
+    for language, text in code_blocks(ROOT / "docs/tutorial.md"):
         script.append(text if language == "sh" else f"cat > {text.split()[1]} <<'END'\n{text}END\n")
     project.env["PATH"] = f"{BIN}:{project.env['PATH']}"
     said = project.call(["bash", "-ec", "".join(script)]).out

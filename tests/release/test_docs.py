@@ -15,13 +15,13 @@ from perfstudy.spec import lookup
 from perfstudy.spec.load import Catalog
 from perfstudy.spec.schemas import MODELS
 from perfstudy.spec.tree import Text
-from support import ROOT
+from support import ROOT, code_blocks
 
 PAGES = [ROOT / "README.md", ROOT / "config" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    return [text for kind, text in code_blocks(page) if kind == language]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "yaml")], ids=lambda page: page.name)
@@ -67,14 +67,9 @@ def test_the_references_name_every_key_option_and_bundled_file(command):
     def words(*names):
         return set(re.findall(r"[\w-]+", " ".join((ROOT / "docs" / name).read_text() for name in names)))
 
-    keys = {
-        key
-        for kind in MODELS
-        for key in re.findall(r'"(\w+)": {\s+"(?:anyOf|default|type|\$ref|desc)', command("schema", kind).out)
-    }
-    assert {key for key in keys if key.islower()} - {"items", "properties"} <= words(
-        "files.md", "clusters.md", "modules.md"
-    )
+    models = [model for kind in MODELS for model in command("schema", kind).json()["$defs"].values()]
+    keys = {key for model in models for key in model["properties"]}
+    assert keys <= words("files.md", "clusters.md", "modules.md")
     for name, each in typer.main.get_command(cli.app).commands.items():
         options = {
             option for parameter in each.params for option in parameter.opts if option.startswith("--")

@@ -1,6 +1,7 @@
 """What tests share: finding real programs and outside samples."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -21,6 +22,11 @@ def require(program, package):
     """The path of a program that a Debian package provides."""
     path = shutil.which(program, path=os.environ["PATH"] + ":/usr/sbin")
     return path or missing(program, f"apt-get install {package}")
+
+
+def code_blocks(page):
+    """The language and the text of each in a Markdown file."""
+    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
 def sample(relative):

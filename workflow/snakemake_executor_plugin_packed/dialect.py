@@ -1,8 +1,9 @@
 """What the module for a scheduler provides."""
 
 import os
+import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from importlib import import_module
@@ -77,6 +78,13 @@ def ask(*command: str) -> subprocess.CompletedProcess[str]:
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise NoAnswer(str(error)) from None
+
+
+def refusal_by(signs: Mapping[Refusal, str], words: str) -> Refusal:
+    """The first kind whose pattern the scheduler's words hold."""
+    return next(
+        (kind for kind, sign in signs.items() if re.search(sign, words, re.IGNORECASE)), Refusal.REQUEST
+    )
 
 
 def one_line(text: str) -> str:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from snakemake_executor_plugin_packed.dialect import Job, NoAnswer, Refusal, ask, one_line
+from snakemake_executor_plugin_packed.dialect import Job, NoAnswer, Refusal, ask, one_line, refusal_by
 from snakemake_executor_plugin_packed.site import Request
 
 SUBMIT = ("qsub",)
@@ -59,9 +59,7 @@ def job_id(answer: str) -> str | None:
 
 
 def refusal(words: str) -> Refusal:
-    return next(
-        (kind for kind, sign in _REFUSALS.items() if re.search(sign, words, re.IGNORECASE)), Refusal.REQUEST
-    )
+    return refusal_by(_REFUSALS, words)
 
 
 def query(ids: Sequence[str] | None) -> list[Job]:

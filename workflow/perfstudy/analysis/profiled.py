@@ -60,6 +60,18 @@ class Profiled:
         by_rank = [sum(seconds) for seconds in zip(*calls, strict=False)]
         return by_rank if len(by_rank) == int(self.case.place["ranks"]) else []
 
+    @cached_property
+    def mpi_share_by_rank(self) -> list[float]:
+        """The part of each rank's time that it spends in MPI. Empty where that is unknown."""
+        if not self.host_seconds:
+            return []
+        return [seconds * len(self.mpi_by_rank) / self.host_seconds for seconds in self.mpi_by_rank]
+
+    @property
+    def mpi_gap(self) -> float:
+        """Between the largest of those shares and the smallest."""
+        return max(self.mpi_share_by_rank, default=0) - min(self.mpi_share_by_rank, default=0)
+
     def regions(self, *kinds: str) -> list[tuple[Region, float]]:
         return [(region, share) for region, share in self.hotspots if region.kind in kinds and region.seconds]
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from perfstudy.spec.names import PLAIN
 from perfstudy.store.manifest import Manifest, Series
 
 _VALUES_SHOWN = 8
@@ -50,5 +51,5 @@ def _cause(before: Manifest, old: Series, now: Manifest, new: Series) -> str:
             "builds": f"the build commands or environment of {name}",
         }[fresh[0].kind]
         needs = fresh[0].needs
-    tool = "" if old.tool == "none" else f" under {old.tool}"
+    tool = "" if old.tool == PLAIN else f" under {old.tool}"
     return cause or f"the commands, environment, input files or launcher of {new.application}{tool}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from perfstudy.analysis.results import BuildResult, Results
 from perfstudy.analysis.tables import timestamp
+from perfstudy.spec.names import PLAIN
 from perfstudy.store.manifest import Manifest
 
 
@@ -38,7 +39,7 @@ def _origin(results: Results, manifest: Manifest) -> Origin:
         if record["modules"]:
             user = f"{series.application} with {series.variables['toolchain']}"
             users.setdefault(tuple(record.modules), {})[
-                user + f" under {series.tool}" * (series.tool != "none")
+                user + f" under {series.tool}" * (series.tool != PLAIN)
             ] = None
     moments = [moment for record in records for key in ("started", "ended") if (moment := record.number(key))]
     period = [timestamp(pick(moments))[:16].replace("T", " ") for pick in (min, max) if moments]

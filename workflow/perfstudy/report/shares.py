@@ -75,9 +75,9 @@ def mpi_charts(analysis: Analysis) -> list[Chart]:
             charts += _chart(f"{application}: share of the time in MPI", bars, len(fitting), "profiles")
     by_rank: dict[object, Profiled] = {}
     for profile in sorted(analysis.telling_profiles, key=lambda profile: profile.has_stacks):
-        if len(profile.mpi_by_rank) > 1 and profile.host_seconds:
+        if len(profile.mpi_share_by_rank) > 1:
             by_rank.setdefault(profile.case, profile)
-    if chosen := sorted(by_rank.values(), key=_gap, reverse=True)[:_MOST_BY_RANK]:
+    if chosen := sorted(by_rank.values(), key=lambda profile: profile.mpi_gap, reverse=True)[:_MOST_BY_RANK]:
         bars = [bar for profile in chosen for bar in _ranks(profile)]
         charts += _chart("By rank", bars, sum(len(profile.mpi_by_rank) for profile in chosen), "ranks")
     return charts
@@ -126,14 +126,6 @@ def _between_start_and_end(profile: Profiled) -> dict[str, float]:
     return {name: share for name, share in calls if not name.startswith(("MPI_Init", "MPI_Finalize"))}
 
 
-def _gap(profile: Profiled) -> float:
-    return (
-        (max(profile.mpi_by_rank) - min(profile.mpi_by_rank))
-        * len(profile.mpi_by_rank)
-        / profile.host_seconds
-    )
-
-
 def _ranks(profile: Profiled) -> list[Bar]:
     """Of many ranks, those that spend the least and the most in MPI."""
     seconds = profile.mpi_by_rank
@@ -146,7 +138,7 @@ def _ranks(profile: Profiled) -> list[Bar]:
             f"{profile.tool}: {profile.case.label}",
             f"rank {rank}",
             {call.name: call.by_rank[rank] / whole for call in calls},
-            min(1, seconds[rank] / whole),
+            min(1, profile.mpi_share_by_rank[rank]),
         )
         for rank in sorted(ranks)
     ]

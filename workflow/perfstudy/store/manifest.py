@@ -36,7 +36,7 @@ class Support(_Part):
     needs: list[str] = []
     application: str = ""
     variables: dict[str, str] = {}
-    tool: str = "none"
+    tool: str = PLAIN
     hold: Hold | None = None
 
 

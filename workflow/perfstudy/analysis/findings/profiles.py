@@ -21,9 +21,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         parallel = [profile for profile in own if profile.case.place["ranks"] != "1"]
         witnesses = _of_the_best_mpi_tool([profile for profile in parallel if profile.mpi_share is not None])
         yield from _mpi(witnesses)
-        yield from _imbalance(
-            [profile for profile in witnesses if profile.mpi_by_rank and profile.host_seconds]
-        )
+        yield from _imbalance(witnesses)
     for tool in dict.fromkeys(profile.tool for profile in analysis.profiles):
         yield from _overhead([profile for profile in analysis.profiles if profile.tool == tool])
 
@@ -87,19 +85,14 @@ def _mpi(profiles: Sequence[Profiled]) -> Iterator[Finding]:
 
 
 def _imbalance(profiles: Sequence[Profiled]) -> Iterator[Finding]:
-    shares = {
-        profile: [
-            seconds * len(profile.mpi_by_rank) / profile.host_seconds for seconds in profile.mpi_by_rank
-        ]
-        for profile in profiles
-    }
-    gaps = {profile: max(parts) - min(parts) for profile, parts in shares.items()}
-    if gaps and gaps[top := max(gaps, key=gaps.__getitem__)] >= IMBALANCED:
-        most, least = max(shares[top]), min(shares[top])
+    top = max(profiles, key=lambda profile: profile.mpi_gap, default=None)
+    if top and top.mpi_gap >= IMBALANCED:
+        shares = top.mpi_share_by_rank
+        most, least = max(shares), min(shares)
         text = (
-            f"The ranks of {top.case.label} are out of balance: rank {shares[top].index(most)} spends "
+            f"The ranks of {top.case.label} are out of balance: rank {shares.index(most)} spends "
             f"{percent(min(1, most))} of its time in MPI, "
-            f"and rank {shares[top].index(least)} only {percent(least)}."
+            f"and rank {shares.index(least)} only {percent(least)}."
         )
         yield Finding(Topic.IMBALANCE, text)
 
