@@ -166,7 +166,8 @@ def qstat():
             )
         return
     assert ARGUMENTS[0] == "-f"
-    for job in known(ARGUMENTS[1:] or [number for number, job in jobs().items() if job["state"] != "F"]):
+    live = [job for job in jobs().values() if job["state"] != "F"]  # read once: one may end meanwhile
+    for job in known(ARGUMENTS[1:]) if ARGUMENTS[1:] else live:
         print(f"Job Id: {job['number']}.{SERVER}")
         fields = {"Job_Name": job["name"], "job_state": job["state"].replace("F", "C"), "queue": job["queue"]}
         fields |= {"Output_Path": f"{SERVER}:{job['log']}", "comment": job["comment"]}

@@ -151,6 +151,12 @@ def test_a_damaged_record_costs_that_run_only(project):
     assert record.name.endswith(".2")
 
 
+def test_a_step_that_never_starts_is_named_and_the_same_command_runs_it(project):
+    study(project, {"run": "rm -f ../../*repeat-2*/run.sh"}, sweep={}, repeats=2)
+    assert "app repeat 2 did not start" in project.perfstudy("run", "s.yaml", code=1).out
+    assert "2 runs: 2 passed" in project.perfstudy("run", "s.yaml").out
+
+
 def test_a_full_disk_gets_a_clear_message_and_loses_no_finished_run(project):
     """The third run fills the test's own small file system, and exits with 0 though its output is lost."""
     private = ["unshare", "--map-root-user", "--mount"]
