@@ -4,11 +4,11 @@ import time
 
 import pytest
 
-from snakemake_executor_plugin_packed import control
-from snakemake_executor_plugin_packed.dialect import Job
-from snakemake_executor_plugin_packed.dispatcher import SUBMISSIONS, Dispatcher, Entry
-from snakemake_executor_plugin_packed.site import Queue, Shape, Site
-from snakemake_executor_plugin_packed.task import Destination, Progress, Task
+from perfstudy.batch import control
+from perfstudy.batch.dialect import Job
+from perfstudy.batch.dispatcher import SUBMISSIONS, Dispatcher, Entry
+from perfstudy.batch.site import Queue, Shape, Site
+from perfstudy.batch.task import Destination, Progress, Task
 
 
 class World:

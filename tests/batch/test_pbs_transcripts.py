@@ -6,8 +6,8 @@ import shlex
 
 import pytest
 
-from snakemake_executor_plugin_packed import pbs
-from snakemake_executor_plugin_packed.dialect import NoAnswer, Refusal
+from perfstudy.batch.dialect import NoAnswer, Refusal
+from perfstudy.batch.schedulers import pbs
 from support import sample
 from support.clusters import Pbs
 from support.project import wait_for

@@ -4,8 +4,8 @@ import tracemalloc
 
 import pytest
 
-from perfstudy.analysis import logs
-from perfstudy.analysis.judge import judge
+from perfstudy.results import logs
+from perfstudy.results.judge import judge
 from perfstudy.spec.judging import Rules
 
 

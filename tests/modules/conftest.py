@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from perfstudy.plan.inputs import cache_folder
+from perfstudy.store.paths import cache_folder
 from support import missing
 
 PACKAGES = {"lmod": "lmod", "tcl": "environment-modules"}

@@ -9,7 +9,7 @@ from perfstudy.spec.tree import Text
 
 
 @pytest.mark.parametrize(
-    ("tool", "loaded", "facts", "severities"),
+    ("tool", "loaded", "attributes", "severities"),
     [
         ("rocprof", "rocm/6.2.4", {}, ["error"]),
         ("rocprof", "rocm/6.3.1", {}, []),
@@ -26,8 +26,10 @@ from perfstudy.spec.tree import Text
         ("papi", "PAPI-extras/1.0", {"cpu": "zen4"}, []),
     ],
 )
-def test_a_rule_matches_what_is_loaded(tool, loaded, facts, severities):
-    broken = [rule for rule, _ in conflicts.broken(Catalog().tool(Text(tool)).conflicts, facts, [loaded])]
+def test_a_rule_matches_what_is_loaded(tool, loaded, attributes, severities):
+    broken = [
+        rule for rule, _ in conflicts.broken(Catalog().tool(Text(tool)).conflicts, attributes, [loaded])
+    ]
     assert [rule.severity for rule in broken] == severities
     assert all(rule.source for rule in broken)
 

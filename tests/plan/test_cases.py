@@ -13,8 +13,8 @@ CLUSTER = {"name": "big", "node": {"cores": 8, "gpus": 2}, "scheduler": {"kind":
 def cases(project):
     def of(names, machine="local", settings=(), **keys):
         study = Study(str(project.write("s.yaml", {"application": APPLICATION, **keys})), settings)
-        found = (variant.facts for variant, *_ in expand(study, machine).variants)
-        return [" ".join(facts.get(name, "-") for name in names.split()) for facts in found]
+        found = (case.attributes for case, *_ in expand(study, machine).cases)
+        return [" ".join(attributes.get(name, "-") for name in names.split()) for attributes in found]
 
     return of
 

@@ -8,9 +8,9 @@ import tarfile
 
 import pytest
 
+from perfstudy.batch.ledger import Allocation
 from perfstudy.store import jobs
 from perfstudy.store.lock import Lock
-from snakemake_executor_plugin_packed.ledger import Allocation
 from support.examples import sampled
 from support.stores import MadeUpStudy, around
 

@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict
 from itertools import product
 
-from perfstudy.analysis.collect import collect
+from perfstudy.results.collect import collect
 from perfstudy.spec.judging import Rules
 from perfstudy.store import layout, manifest
 
@@ -34,7 +34,7 @@ class MadeUpStudy:
     def __init__(self, results, name="demo", machine="here", node=None, description="", **rules):
         self.results_folder, self.folder = results, results / name
         self.head = {"study": name, "machine": machine, "node": node or {}, "description": description}
-        self.all_rules, self.series, self.tools, self.supports = [], [], {}, {}
+        self.all_rules, self.series, self.tools, self.dependencies = [], [], {}, {}
         self.notes = {"host": "node1", "cpu": "Some CPU", "load": "0.10", "compiler": "gcc 13", "modules": ""}
         self.rules(**rules)
         layout.create(results)
@@ -43,7 +43,7 @@ class MadeUpStudy:
         checks = [{"absent": "WRONG"}]
         self.all_rules.append(Rules(application=application, metrics=metrics, checks=checks, **more))
         build = digest(application)
-        self.supports[build] = {
+        self.dependencies[build] = {
             "kind": "builds",
             "label": f"the build of {application}",
             "application": application,
@@ -80,7 +80,7 @@ class MadeUpStudy:
             "rules": self.all_rules,
             "series": self.series,
             "tools": self.tools,
-            "supports": self.supports,
+            "supports": self.dependencies,
         }
         file = {"study_file": f"/nowhere/{self.head['study']}.yaml", "study_text": "application: app\n"}
         manifest.write(self.results_folder, manifest.Manifest(**self.head, **file, **parts))

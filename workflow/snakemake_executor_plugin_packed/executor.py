@@ -10,8 +10,8 @@ from typing import Any
 from snakemake_interface_executor_plugins.executors.base import AbstractExecutor, SubmittedJobInfo
 from snakemake_interface_executor_plugins.settings import CommonSettings
 
-from snakemake_executor_plugin_packed.dispatcher import Dispatcher, Entry
-from snakemake_executor_plugin_packed.task import Destination
+from perfstudy.batch.dispatcher import Dispatcher, Entry
+from perfstudy.batch.task import Destination
 
 common_settings = CommonSettings(
     non_local_exec=True,

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from perfstudy.analysis.cases import Case, follows, varying
+from perfstudy.analysis.cases import CaseResult, follows, varying
 from perfstudy.analysis.statistics import Ratio
-from perfstudy.analysis.words import assignments
+from perfstudy.formatting import assignments
 from perfstudy.spec.names import COUNTS
 from perfstudy.spec.selector import selects
 
@@ -16,8 +16,8 @@ _WHERE = {"machine", "cpu", "cpu_model", "application"}
 class Sibling:
     """A correct case and the correct baseline that it is measured against, which may be itself."""
 
-    case: Case
-    baseline: Case
+    case: CaseResult
+    baseline: CaseResult
 
     @property
     def resource(self) -> str:
@@ -27,7 +27,7 @@ class Sibling:
             return "cores"
         return next((name for name in ("nodes", "gpus", "ranks", "threads") if name in named), "")
 
-    def size(self, case: Case) -> int:
+    def size(self, case: CaseResult) -> int:
         if self.resource == "cores":
             return int(case.place["ranks"]) * int(case.place["threads"])
         return int(case.place[self.resource]) if self.resource else 0
@@ -52,7 +52,7 @@ def scaling_series(siblings: Iterable[Sibling]) -> list[list[Sibling]]:
     for sibling in siblings:
         if sibling.efficiency():
             named = (name for name in sibling.case.rules.baseline if name not in COUNTS)
-            key = (sibling.baseline, sibling.case.rules.scaling, *map(sibling.case.facts.get, named))
+            key = (sibling.baseline, sibling.case.rules.scaling, *map(sibling.case.attributes.get, named))
             series.setdefault(key, []).append(sibling)
     return [
         sorted(members, key=lambda member: member.size(member.case))
@@ -68,8 +68,8 @@ def series_label(series: Sequence[Sibling]) -> str:
     return assignments({name: value for name, value in cases[0].distinction.items() if name not in changing})
 
 
-def siblings_of(cases: Sequence[Case]) -> dict[Case, Sibling]:
-    experiments: dict[object, list[Case]] = {}
+def siblings_of(cases: Sequence[CaseResult]) -> dict[CaseResult, Sibling]:
+    experiments: dict[object, list[CaseResult]] = {}
     for case in cases:
         if case.rules.baseline:
             # A baseline that names a machine or an application reaches across them.
@@ -83,14 +83,14 @@ def siblings_of(cases: Sequence[Case]) -> dict[Case, Sibling]:
     }
 
 
-def _match(members: Sequence[Case], everyone: Sequence[Case]) -> dict[Case, Case]:
+def _match(members: Sequence[CaseResult], everyone: Sequence[CaseResult]) -> dict[CaseResult, CaseResult]:
     """A baseline has the case's values, except those that the selector names and their followers."""
     selector = members[0].rules.baseline
-    found: dict[Case, Case] = {}
+    found: dict[CaseResult, CaseResult] = {}
     for pool in (members, everyone):  # a case that two experiments share is a member of only one
-        candidates = [case for case in pool if selects(selector, case.facts)]
+        candidates = [case for case in pool if selects(selector, case.attributes)]
         for free in _freedoms(members):
-            by_key: dict[object, list[Case]] = {}
+            by_key: dict[object, list[CaseResult]] = {}
             for candidate in candidates:
                 by_key.setdefault(_key(candidate.place, free), []).append(candidate)
             for case in members:
@@ -100,11 +100,14 @@ def _match(members: Sequence[Case], everyone: Sequence[Case]) -> dict[Case, Case
     return found
 
 
-def _freedoms(members: Sequence[Case]) -> Iterator[set[str]]:
+def _freedoms(members: Sequence[CaseResult]) -> Iterator[set[str]]:
     """The names in which a baseline may differ, the strictest choice first."""
-    named, facts = [str(name) for name in members[0].rules.baseline], [case.facts for case in members]
+    named, attributes = (
+        [str(name) for name in members[0].rules.baseline],
+        [case.attributes for case in members],
+    )
     yield set(named)
-    followers = {name for name in varying(case.place for case in members) if follows(name, named, facts)}
+    followers = {name for name in varying(case.place for case in members) if follows(name, named, attributes)}
     yield {*named, *followers}
     yield {*named, *followers, "nodes", "gpus", *(["ranks"] if {"nodes", "gpus"} & set(named) else [])}
 

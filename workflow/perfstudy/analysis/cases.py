@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.results import CaseKey, RunResult
 from perfstudy.analysis.statistics import CONFIDENCE, Ratio, Sample
-from perfstudy.analysis.words import assignments
+from perfstudy.formatting import assignments
+from perfstudy.results.outcomes import CaseKey, RunResult
 from perfstudy.spec.judging import Status
 from perfstudy.spec.names import PLAIN
 
@@ -21,7 +21,7 @@ def worst(runs: Iterable[RunResult]) -> RunResult:
     return min(runs, key=lambda run: (run.acceptable, WORST_FIRST.index(run.status)))
 
 
-class Case:
+class CaseResult:
     """One combination of values on one machine, with its plain repeats and its runs under tools."""
 
     def __init__(self, runs: Sequence[RunResult]) -> None:
@@ -29,10 +29,10 @@ class Case:
         self.plain = [run for run in runs if run.plain]
         first = (self.plain or runs)[0]
         self.key, self.rules = first.case, first.rules
-        self.machine, self.application = first.manifest.machine, first.series.application
-        self.place = {"machine": self.machine, "application": self.application, **first.series.variables}
-        self.facts = {**first.facts, "tool": PLAIN}
-        self.merit = str(self.rules.merit(self.facts))
+        self.machine, self.application = first.manifest.machine, first.entry.application
+        self.place = {"machine": self.machine, "application": self.application, **first.entry.variables}
+        self.attributes = {**first.attributes, "tool": PLAIN}
+        self.merit = str(self.rules.merit(self.attributes))
         self.distinction: dict[str, str] = {}  # the part of `place` that tells it from the other cases
         self._samples: dict[str, Sample | None] = {}
 
@@ -82,11 +82,13 @@ class Case:
         """The figure of merit that its wrong runs claim."""
         return self._sample(self.merit, "wrong")
 
-    def beats(self, other: "Case", confidence: float = CONFIDENCE) -> bool:
+    def beats(self, other: "CaseResult", confidence: float = CONFIDENCE) -> bool:
         """Whether it is the better beyond noise. Both are correct."""
         return statistics.exceeds(*self.oriented(self.result, other.result), confidence)
 
-    def gain_over(self, other: "Case", metric: str = "", confidence: float = CONFIDENCE) -> Ratio | None:
+    def gain_over(
+        self, other: "CaseResult", metric: str = "", confidence: float = CONFIDENCE
+    ) -> Ratio | None:
         """How many times better it is."""
         metric = metric or self.merit
         mine, theirs = self.sample(metric), other.sample(metric)
@@ -103,11 +105,11 @@ class Case:
         return statistics.sample_of(values) if values else None
 
 
-def cases_of(runs: Iterable[RunResult]) -> list[Case]:
+def cases_of(runs: Iterable[RunResult]) -> list[CaseResult]:
     grouped: dict[CaseKey, list[RunResult]] = {}
     for run in runs:
         grouped.setdefault(run.case, []).append(run)
-    cases = [Case(group) for group in grouped.values()]
+    cases = [CaseResult(group) for group in grouped.values()]
     shared = [name for name in varying(case.place for case in cases) if name in ("machine", "application")]
     for application in dict.fromkeys(case.application for case in cases):
         own = [case for case in cases if case.application == application]

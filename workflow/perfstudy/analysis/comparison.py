@@ -10,7 +10,7 @@ from perfstudy.analysis import statistics
 from perfstudy.analysis.cases import WORST_FIRST, varying
 from perfstudy.analysis.context import Context
 from perfstudy.analysis.statistics import FEWEST, Ratio, Sample
-from perfstudy.analysis.words import assignments, listing
+from perfstudy.formatting import assignments, listing
 from perfstudy.spec.judging import WALL_TIME
 from perfstudy.spec.names import PLAIN
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from perfstudy.analysis.results import Results
-from perfstudy.analysis.words import listing
+from perfstudy.formatting import listing
+from perfstudy.results.outcomes import Results
 from perfstudy.spec.errors import InputError, Where
 
 FILE = "context.json"

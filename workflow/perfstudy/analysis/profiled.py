@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from perfstudy.analysis.cases import Case
-from perfstudy.analysis.results import RunResult
-from perfstudy.analysis.words import assignments
+from perfstudy.analysis.cases import CaseResult
+from perfstudy.formatting import assignments
 from perfstudy.readers import Counter, Profile, Region
+from perfstudy.results.outcomes import RunResult
 from perfstudy.spec.judging import WALL_TIME
 
 DOUBTFUL_OVERHEAD = 1.5
@@ -14,7 +14,7 @@ DOUBTFUL_OVERHEAD = 1.5
 
 @dataclass(frozen=True, eq=False)
 class Profiled:
-    case: Case
+    case: CaseResult
     run: RunResult
     tool: str  # with those of its variables that the study sweeps
     hotspots: list[tuple[Region, float]]
@@ -23,7 +23,7 @@ class Profiled:
     has_stacks: bool
 
     @classmethod
-    def of(cls, case: Case, run: RunResult, tool: str, profile: Profile) -> "Profiled":
+    def of(cls, case: CaseResult, run: RunResult, tool: str, profile: Profile) -> "Profiled":
         on_host = sum(region.seconds for region in profile.regions if region.kind in ("cpu", "mpi", "io"))
         seconds = profile.host_seconds or on_host
         return cls(case, run, tool, profile.hotspots(), profile.counters, seconds, bool(profile.stacks))
@@ -78,5 +78,5 @@ class Profiled:
 
 def tool_label(run: RunResult, swept: set[str]) -> str:
     """`swept` are the variables of tools that take several values."""
-    values = {name: value for name, value in run.series.tool_variables.items() if name in swept}
-    return f"{run.series.tool} {assignments(values)}".rstrip()
+    values = {name: value for name, value in run.entry.tool_variables.items() if name in swept}
+    return f"{run.entry.tool} {assignments(values)}".rstrip()

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import median
 
-from perfstudy.analysis.results import CaseKey, RunResult
+from perfstudy.results.outcomes import CaseKey, RunResult
 from perfstudy.spec.fields import allowance
 from perfstudy.spec.judging import Reference
 from perfstudy.spec.selector import selects
 
 
 @dataclass(frozen=True)
-class Attainment:
+class ReferenceCheck:
     run: RunResult  # the case's first passed run
     reference: Reference
     metric: str
@@ -25,7 +25,7 @@ class Attainment:
         return shortfall <= allowance(self.reference.tolerance, self.reference.value)
 
 
-def attainments(runs: Iterable[RunResult]) -> list[Attainment]:
+def reference_checks(runs: Iterable[RunResult]) -> list[ReferenceCheck]:
     """One for each reference and case. A case under `expect` is held to none."""
     cases: dict[CaseKey, list[RunResult]] = {}
     for run in runs:
@@ -33,11 +33,11 @@ def attainments(runs: Iterable[RunResult]) -> list[Attainment]:
             cases.setdefault(run.case, []).append(run)
     found = []
     for repeats in cases.values():
-        first, facts = repeats[0], repeats[0].facts
+        first, attributes = repeats[0], repeats[0].attributes
         for reference in first.rules.references:
-            metric = reference.metric or first.rules.merit(facts)
-            if selects(reference.when, facts) and metric in first.metrics:
+            metric = reference.metric or first.rules.merit(attributes)
+            if selects(reference.when, attributes) and metric in first.metrics:
                 found.append(
-                    Attainment(first, reference, metric, median(run.metrics[metric] for run in repeats))
+                    ReferenceCheck(first, reference, metric, median(run.metrics[metric] for run in repeats))
                 )
     return found

@@ -5,31 +5,31 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from perfstudy.analysis.baselines import Sibling, siblings_of
-from perfstudy.analysis.cases import Case, cases_of, varying
+from perfstudy.analysis.cases import CaseResult, cases_of, varying
 from perfstudy.analysis.profiled import Profiled, tool_label
-from perfstudy.analysis.ranking import Contest, contests_of
-from perfstudy.analysis.references import Attainment, attainments
-from perfstudy.analysis.results import Results, RunResult
+from perfstudy.analysis.ranking import Ranking, rankings_of
+from perfstudy.analysis.references import ReferenceCheck, reference_checks
 from perfstudy.readers import Profile, Unreadable
+from perfstudy.results.outcomes import Results, RunResult
 
 
 @dataclass(frozen=True)
 class Analysis:
     results: Results
-    cases: list[Case]
-    series: dict[Case, dict[str, list[RunResult]]]  # each case's runs, by the label of their tool
-    contests: list[Contest]
-    siblings: dict[Case, Sibling]
-    references: dict[Case, list[Attainment]]
+    cases: list[CaseResult]
+    series: dict[CaseResult, dict[str, list[RunResult]]]  # each case's runs, by the label of their tool
+    rankings: list[Ranking]
+    siblings: dict[CaseResult, Sibling]
+    references: dict[CaseResult, list[ReferenceCheck]]
     profiles: list[Profiled]
 
-    def all_series(self) -> Iterator[tuple[Case, str, list[RunResult]]]:
+    def all_series(self) -> Iterator[tuple[CaseResult, str, list[RunResult]]]:
         return ((case, *entry) for case, by_tool in self.series.items() for entry in by_tool.items())
 
     @cached_property
     def telling_profiles(self) -> list[Profiled]:
         """Those of the best cases first, and for each case the most trustworthy first."""
-        rank = {case: place for contest in self.contests for place, case in enumerate(contest.ranked)}
+        rank = {case: place for ranking in self.rankings for place, case in enumerate(ranking.ranked)}
         return sorted(
             self.profiles,
             key=lambda profile: (
@@ -44,8 +44,8 @@ class Analysis:
 def analyse(results: Results, on_profile: Callable[[Profiled, Profile], None] | None = None) -> Analysis:
     """`on_profile` sees each whole profile, of which only one is in memory at a time."""
     cases = cases_of(results.runs)
-    swept = set(varying(run.series.tool_variables for run in results.runs))
-    series: dict[Case, dict[str, list[RunResult]]] = {case: {} for case in cases}
+    swept = set(varying(run.entry.tool_variables for run in results.runs))
+    series: dict[CaseResult, dict[str, list[RunResult]]] = {case: {} for case in cases}
     profiles = []
     for case in cases:
         for run in case.runs:
@@ -57,10 +57,10 @@ def analyse(results: Results, on_profile: Callable[[Profiled, Profile], None] | 
                 if on_profile:
                     on_profile(profiles[-1], profile)
     by_key = {case.key: case for case in cases}
-    references: dict[Case, list[Attainment]] = {}
-    for attainment in attainments(results.runs):
-        references.setdefault(by_key[attainment.run.case], []).append(attainment)
-    return Analysis(results, cases, series, contests_of(cases), siblings_of(cases), references, profiles)
+    references: dict[CaseResult, list[ReferenceCheck]] = {}
+    for check in reference_checks(results.runs):
+        references.setdefault(by_key[check.run.case], []).append(check)
+    return Analysis(results, cases, series, rankings_of(cases), siblings_of(cases), references, profiles)
 
 
 def _profile(run: RunResult) -> Profile:

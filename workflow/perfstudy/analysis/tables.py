@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pandas as pd
 
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.analysis.results import Outcome, RunResult
 from perfstudy.analysis.study import Analysis
+from perfstudy.results.outcomes import Outcome, RunResult
 from perfstudy.spec.judging import WALL_TIME
 from perfstudy.store.record import Record
 
@@ -58,7 +58,7 @@ def _table(leading: list[str], further: list[str], rows: Iterable[Row]) -> pd.Da
 
 
 def _place(run: RunResult) -> dict[str, str]:
-    series = run.series
+    series = run.entry
     where = {"machine": run.manifest.machine, "application": series.application}
     return {**where, **series.variables, **series.tool_variables}
 
@@ -82,7 +82,7 @@ def _runs(analysis: Analysis, metrics: list[str]) -> Iterator[Row]:
         record, folder = _evidence(run.outcome)
         figures = map(run.metrics.get, [WALL_TIME, *metrics])
         origin = (timestamp(record.number("started")), record["host"], record["job_id"], folder)
-        yield _place(run), (run.series.tool, run.repeat, run.status, run.outcome.reason, *figures, *origin)
+        yield _place(run), (run.entry.tool, run.repeat, run.status, run.outcome.reason, *figures, *origin)
 
 
 def _summary(analysis: Analysis) -> Iterator[Row]:
@@ -99,14 +99,14 @@ def _summary(analysis: Analysis) -> Iterator[Row]:
 
 def _hotspots(profiles: Iterable[Profiled]) -> Iterator[Row]:
     for profile in profiles:
-        place, tool = _place(profile.run), profile.run.series.tool
+        place, tool = _place(profile.run), profile.run.entry.tool
         for spot, share in profile.hotspots:
             yield place, (tool, spot.kind, spot.name, spot.seconds, spot.max_seconds, share, spot.calls)
 
 
 def _counters(profiles: Iterable[Profiled]) -> Iterator[Row]:
     for profile in profiles:
-        place, tool = _place(profile.run), profile.run.series.tool
+        place, tool = _place(profile.run), profile.run.entry.tool
         for number, overhead in enumerate(profile.overheads, 1):
             yield place, (tool, f"pass {number}" if number > 1 else "", "overhead", overhead, "")
         for counter in profile.counters:

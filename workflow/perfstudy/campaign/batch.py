@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from perfstudy.campaign.part import Part
+from perfstudy.batch.site import Shape
+from perfstudy.batch.task import Destination, Progress, Task
+from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.campaign.turns import position
 from perfstudy.plan import allocation
 from perfstudy.plan.steps import Build, Run
-from perfstudy.plan.work import Job
+from perfstudy.plan.work import PlannedAttempt
 from perfstudy.spec.machine import Machine
 from perfstudy.store import jobs, record
-from snakemake_executor_plugin_packed.site import Shape
-from snakemake_executor_plugin_packed.task import Destination, Progress, Task
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Records:
         record.end(Path(key), "blocked", reason)
 
 
-def destination_of(part: Part, client: Records) -> Destination | None:
+def destination_of(part: MachinePlan, client: Records) -> Destination | None:
     scheduler = part.plan.machine.scheduler
     if scheduler is None:
         return None
@@ -45,9 +45,9 @@ def destination_of(part: Part, client: Records) -> Destination | None:
     return Destination(allocation.site_of(scheduler), ledger.folder, part.plan.study.name, client)
 
 
-def task_of(job: Job, machine: Machine, destination: Destination) -> Task:
+def task_of(job: PlannedAttempt, machine: Machine, destination: Destination) -> Task:
     if isinstance(job.step, Run):
-        shape, seconds = allocation.run_shape(job.step.setting), job.step.setting.time_limit
+        shape, seconds = allocation.run_shape(job.step.case), job.step.case.time_limit
     else:
         assert isinstance(job.step, Build)
         shape, seconds = allocation.build_shape(machine), allocation.build_seconds(destination.site, job.step)

@@ -4,23 +4,23 @@ import os
 import shutil
 import signal
 
+from perfstudy.batch import control, recovery
+from perfstudy.batch.dialect import dialect
+from perfstudy.batch.ledger import Ledger
 from perfstudy.campaign import batch, exits, summary
 from perfstudy.campaign.interrupts import Interrupts
-from perfstudy.campaign.part import Part, parts_of
+from perfstudy.campaign.machine_plan import MachinePlan, machine_plans
 from perfstudy.campaign.preparation import prepare
 from perfstudy.campaign.progress import Lines
-from perfstudy.campaign.request import Request
-from perfstudy.campaign.stored import manifests_of
-from perfstudy.plan.work import Job
-from perfstudy.scripts.paths import create_plain_path
+from perfstudy.plan.work import PlannedAttempt
+from perfstudy.results.loading import manifests_of
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.load import Study
 from perfstudy.spec.machine import REQUIRED
+from perfstudy.spec.request import Request
 from perfstudy.store import layout
 from perfstudy.store.lock import Lock
-from snakemake_executor_plugin_packed import control, recovery
-from snakemake_executor_plugin_packed.dialect import dialect
-from snakemake_executor_plugin_packed.ledger import Ledger
+from perfstudy.store.paths import create_plain_path
 
 
 class Campaign:
@@ -29,7 +29,7 @@ class Campaign:
     def __init__(self, request: Request, progress: Lines) -> None:
         self.request, self.progress = request, progress
         self.study = Study(request.study, request.settings)
-        self.parts = parts_of(request, self.study, request.machines_here(self.study))
+        self.parts = machine_plans(request, self.study, request.machines_here(self.study))
         self.results = request.results_folder
         self.interrupts = Interrupts()
         client = batch.Records(progress.tell, self._abort)
@@ -39,7 +39,7 @@ class Campaign:
             if (destination := batch.destination_of(part, client))
         }
         self.started = False
-        self.jobs: dict[str, list[Job]] = {}  # by machine, once it is ready
+        self.jobs: dict[str, list[PlannedAttempt]] = {}  # by machine, once it is ready
         self._locks: list[Lock] = []
         self._refusal = ""
         names = {part.name for part in self.parts}
@@ -98,7 +98,7 @@ class Campaign:
                 )
 
 
-def _refuse_unready(part: Part) -> None:
+def _refuse_unready(part: MachinePlan) -> None:
     """What a plan can do without, and a run cannot."""
     if part.plan.missing:
         raise part.plan.missing[0]

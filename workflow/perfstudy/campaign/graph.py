@@ -11,16 +11,16 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from perfstudy.batch.task import Task
 from perfstudy.campaign import batch, exits, turns
 from perfstudy.campaign.driver import Campaign
-from perfstudy.campaign.part import Part
+from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.campaign.progress import Lines
-from perfstudy.campaign.request import Request
 from perfstudy.plan import allocation
-from perfstudy.plan.work import Job, Rule
+from perfstudy.plan.work import PlannedAttempt, Rule
 from perfstudy.scripts.writer import command
 from perfstudy.spec.errors import InputError
-from snakemake_executor_plugin_packed.task import Task
+from perfstudy.spec.request import Request
 
 handed_over: list["Graph"] = []  # by the command line, which runs Snakemake in its own process
 
@@ -38,9 +38,9 @@ def load(config: Mapping[str, Any]) -> "Graph":
         return Graph(campaign, groups[0], ends_campaign=True)
 
 
-def grouped(parts: Sequence[Part]) -> list[list[Part]]:
+def grouped(parts: Sequence[MachinePlan]) -> list[list[MachinePlan]]:
     """A rule is local or not as a whole, so one Snakemake serves only machines that agree on that."""
-    groups: dict[str, list[Part]] = {}
+    groups: dict[str, list[MachinePlan]] = {}
     for part in parts:
         scheduler = part.plan.machine.scheduler
         groups.setdefault(scheduler.build_on if scheduler else "", []).append(part)
@@ -48,7 +48,7 @@ def grouped(parts: Sequence[Part]) -> list[list[Part]]:
 
 
 class Graph:
-    def __init__(self, campaign: Campaign, parts: Sequence[Part], ends_campaign: bool = False) -> None:
+    def __init__(self, campaign: Campaign, parts: Sequence[MachinePlan], ends_campaign: bool = False) -> None:
         self._campaign, self._ends_campaign = campaign, ends_campaign
         self._machines = {part.name: part.plan.machine for part in parts}
         self.scheduler = parts[0].plan.machine.scheduler
@@ -58,10 +58,10 @@ class Graph:
         atexit.register(shutil.rmtree, self.workdir, ignore_errors=True)
         self.turns: dict[str, turns.Turn] = {}
         for part in parts:
-            jobs = campaign.jobs[part.name] if campaign.started else part.work(part.missing()).jobs
+            jobs = campaign.jobs[part.name] if campaign.started else part.work(part.missing()).attempts
             self.turns |= {turn.marker: turn for turn in turns.turns(part.name, jobs, self.runs_are_local)}
         self._ranks = {marker: len(self.turns) - index for index, marker in enumerate(self.turns)}
-        self._ready: dict[str, Job] | None = None
+        self._ready: dict[str, PlannedAttempt] | None = None
 
     def start(self, workflow: Any) -> None:
         with exits.on_errors():
@@ -74,7 +74,7 @@ class Graph:
             except KeyboardInterrupt:
                 sys.exit(self._campaign.finish())
         self._campaign.interrupts.arm()  # Snakemake has just taken SIGTERM for itself
-        workflow.scheduler.job_rate_limiter = None  # it polls while it waits, and no setting turns it off
+        workflow.scheduler.job_rate_limiter = None  # it polls while it waits, and no case turns it off
         self._ready = {
             turns.marker_of(name, job): job for name in self._machines for job in self._campaign.jobs[name]
         }
@@ -113,7 +113,7 @@ class Graph:
 
         return self._for(rule, of)
 
-    def jobs_of(self, turn: turns.Turn) -> list[Job]:
+    def jobs_of(self, turn: turns.Turn) -> list[PlannedAttempt]:
         """Snakemake may have drawn its graph before the checks ran, which can hold some jobs back."""
         if self._ready is None:
             return list(turn.jobs)

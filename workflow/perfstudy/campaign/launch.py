@@ -9,7 +9,7 @@ from pathlib import Path
 from perfstudy.campaign import exits, graph
 from perfstudy.campaign.driver import Campaign
 from perfstudy.campaign.graph import Graph
-from perfstudy.plan.work import Job
+from perfstudy.plan.work import PlannedAttempt
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.lookup import bundled
 
@@ -59,7 +59,7 @@ class _Listener(logging.Filter):
     def __init__(self, campaign: Campaign, steps: Graph, verbose: bool) -> None:
         super().__init__()
         self._campaign, self._steps, self._verbose = campaign, steps, verbose
-        self._running: dict[int, list[Job]] = {}
+        self._running: dict[int, list[PlannedAttempt]] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
         entry = vars(record)

@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Sequence
 
-from perfstudy.analysis.endings import ending_of
-from perfstudy.plan.work import Job
+from perfstudy.plan.work import PlannedAttempt
 from perfstudy.store import record
+from perfstudy.store.endings import ending_of
 from perfstudy.store.layout import Attempt
 
 
@@ -22,10 +22,10 @@ class Lines:
     def tell(self, news: str) -> None:
         print(news, flush=True)
 
-    def started(self, job: Job) -> None:
+    def started(self, job: PlannedAttempt) -> None:
         """Only the bar shows it."""
 
-    def ended(self, jobs: Sequence[Job]) -> None:
+    def ended(self, jobs: Sequence[PlannedAttempt]) -> None:
         for job in jobs:
             if found := record.read(job.record):
                 self.done += 1
@@ -68,10 +68,10 @@ class Bar(Lines):
     def tell(self, news: str) -> None:
         self._bar.console.print(news, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
-    def started(self, job: Job) -> None:
+    def started(self, job: PlannedAttempt) -> None:
         self._bar.update(self._task, description=job.label)
 
-    def ended(self, jobs: Sequence[Job]) -> None:
+    def ended(self, jobs: Sequence[PlannedAttempt]) -> None:
         super().ended(jobs)
         self._bar.update(self._task, completed=self.done)
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from perfstudy import report
-from perfstudy.analysis.collect import collect
-from perfstudy.analysis.references import attainments
-from perfstudy.analysis.results import Results, RunResult
+from perfstudy.analysis.references import reference_checks
 from perfstudy.campaign import exits
-from perfstudy.campaign.part import Part
+from perfstudy.campaign.machine_plan import MachinePlan
+from perfstudy.results.collect import collect
+from perfstudy.results.outcomes import Results, RunResult
 from perfstudy.spec.errors import shown
 from perfstudy.spec.judging import Status
 from perfstudy.spec.selector import described, selects
@@ -22,7 +22,7 @@ from perfstudy.store.manifest import Manifest
 _REASONS_SHOWN = 5
 
 
-def conclude(parts: Sequence[Part], other_machines: Sequence[Manifest], quiet: bool) -> int:
+def conclude(parts: Sequence[MachinePlan], other_machines: Sequence[Manifest], quiet: bool) -> int:
     request, results, study = parts[0].request, parts[0].results, parts[0].plan.study.name
     own = [manifest.read(manifest.path_of(results, study, part.name)) for part in parts]
     manifests = sorted([*own, *other_machines], key=lambda found: found.machine)
@@ -32,7 +32,7 @@ def conclude(parts: Sequence[Part], other_machines: Sequence[Manifest], quiet: b
         run
         for run in everything.runs
         if run.manifest.machine in only
-        and (not request.only or selects(only[run.manifest.machine], run.facts))
+        and (not request.only or selects(only[run.manifest.machine], run.attributes))
     ]
     if request.builds_only:
         runs = [run for run in runs if run.status == "blocked"]
@@ -70,7 +70,7 @@ def tally(runs: Iterable[RunResult]) -> str:
 
 def exit_code(runs: Sequence[RunResult]) -> int:
     something_ran = any(run.status != "skipped" for run in runs)
-    passed = all(run.acceptable for run in runs) and all(found.met for found in attainments(runs))
+    passed = all(run.acceptable for run in runs) and all(found.met for found in reference_checks(runs))
     return exits.PASSED if something_ran and passed else exits.NOT_PASSED
 
 
@@ -88,8 +88,8 @@ def _bullet(text: str) -> str:
     return textwrap.fill(text, width, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
 
 
-def _why_nothing(part: Part) -> str:
-    if part.plan.series:
+def _why_nothing(part: MachinePlan) -> str:
+    if part.plan.repeats:
         return f"--only {described(part.only)} matches no case on {part.name}"
     if part.plan.excluded:
         return f"every case on {part.name} is excluded by `exclude`"

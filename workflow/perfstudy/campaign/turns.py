@@ -6,7 +6,7 @@ from itertools import islice
 from shlex import quote
 
 from perfstudy.plan.steps import Run
-from perfstudy.plan.work import Job
+from perfstudy.plan.work import PlannedAttempt
 from perfstudy.scripts.writer import command
 
 # Snakemake spends about 10 ms on a job, and more the more there are. So in a large study, local runs share.
@@ -19,27 +19,27 @@ class Turn:
     """One job, or several local runs of the same repeat and build, which go one after the other."""
 
     machine: str
-    jobs: tuple[Job, ...]
+    jobs: tuple[PlannedAttempt, ...]
 
     @property
     def marker(self) -> str:
         return marker_of(self.machine, self.jobs[0])
 
 
-def marker_of(machine: str, job: Job) -> str:
+def marker_of(machine: str, job: PlannedAttempt) -> str:
     return f"{job.rule}/{machine}/{job.name}"
 
 
-def position(job: Job) -> tuple[int, str]:
+def position(job: PlannedAttempt) -> tuple[int, str]:
     """Builds, then each repeat, then the tools. The hash shuffles the cases, so that drift favours none."""
     if not isinstance(job.step, Run):
         return 0, ""
     return job.step.repeat if job.rule == "run" else 1_000_000, job.step.digest
 
 
-def turns(machine: str, jobs: Sequence[Job], share: bool) -> list[Turn]:
+def turns(machine: str, jobs: Sequence[PlannedAttempt], share: bool) -> list[Turn]:
     size = min(_MOST_IN_A_TURN, len(jobs) // _ENOUGH_TURNS or 1) if share else 1
-    alike: dict[object, list[Job]] = {}
+    alike: dict[object, list[PlannedAttempt]] = {}
     for job in sorted(jobs, key=position):
         key = (position(job)[0], job.after) if isinstance(job.step, Run) else job
         alike.setdefault(key, []).append(job)
@@ -50,7 +50,7 @@ def turns(machine: str, jobs: Sequence[Job], share: bool) -> list[Turn]:
     return sorted(made, key=lambda turn: position(turn.jobs[0]))
 
 
-def local_command(jobs: Sequence[Job], cores: int) -> str:
+def local_command(jobs: Sequence[PlannedAttempt], cores: int) -> str:
     if len(jobs) == 1:
         return f"exec {command(jobs[0])} {cores}"
     scripts = " ".join(quote(str(job.script)) for job in jobs)

@@ -17,12 +17,12 @@ def cancel(
     settings: Settings = None,
 ) -> None:
     """Stop this study's driver and cancel its jobs. Finished runs are kept."""
+    from perfstudy.batch import control
     from perfstudy.campaign import exits
-    from perfstudy.campaign.request import Request
-    from perfstudy.campaign.stored import machine_names, output_folder
+    from perfstudy.results.loading import machine_names, output_folder
     from perfstudy.spec.errors import InputError
+    from perfstudy.spec.request import Request
     from perfstudy.store import jobs, lock
-    from snakemake_executor_plugin_packed import control
 
     if only:
         raise InputError(

@@ -14,7 +14,7 @@ def clean(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> None:
     """Free the disk of the steps that no study's manifest and no live job uses."""
-    from perfstudy.analysis.words import counted, listing, size
+    from perfstudy.formatting import counted, listing, size
     from perfstudy.store import layout, lock, unused
 
     results = results.expanduser().resolve()

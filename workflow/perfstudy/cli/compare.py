@@ -32,8 +32,8 @@ def compare(
     """Compare two studies' results case by case, with confidence intervals."""
     from perfstudy.analysis import comparison
     from perfstudy.analysis.context import Context
-    from perfstudy.analysis.words import printable
     from perfstudy.campaign import exits
+    from perfstudy.formatting import printable
     from perfstudy.report import sheets
     from perfstudy.spec.errors import InputError, Where
 
@@ -49,8 +49,8 @@ def compare(
 
 
 def _lines(found: "Comparison") -> Iterator[str]:
-    from perfstudy.analysis.words import counted, listing, percent, shortened
     from perfstudy.cli.text import table
+    from perfstudy.formatting import counted, listing, percent, shortened
 
     header = ["case", "metric", "A", "B", "change", "interval", "verdict"]
     yield f"\n{table(header, [_row(change) for change in found.changes], right=header[2:5])}"
@@ -70,7 +70,7 @@ def _lines(found: "Comparison") -> Iterator[str]:
 
 
 def _row(change: "Change") -> list[str]:
-    from perfstudy.analysis.words import number, percent, span
+    from perfstudy.formatting import number, percent, span
 
     def signed(ratio: float) -> str:
         return percent(ratio - 1, "+")

@@ -19,24 +19,25 @@ def plan(
     scripts: Annotated[bool, typer.Option("--scripts", help="Print every script and batch request.")] = False,
 ) -> None:
     """Show what would be built, run and reused, and the most that it can cost."""
-    from perfstudy.campaign import exits, outlook
-    from perfstudy.campaign.part import parts_of
-    from perfstudy.campaign.request import Request
+    from perfstudy.campaign import exits
+    from perfstudy.campaign.machine_plan import machine_plans
+    from perfstudy.plan import preview
     from perfstudy.spec.load import Study
+    from perfstudy.spec.request import Request
 
     request = Request(study, machines or (), results, settings or (), only or ())
     loaded = Study(study, request.settings)
-    outlooks = [
-        outlook.Outlook(part) for part in parts_of(request, loaded, request.machines_anywhere(loaded))
+    previews = [
+        preview.Preview(part) for part in machine_plans(request, loaded, request.machines_anywhere(loaded))
     ]
-    for each in outlooks:
+    for each in previews:
         for warning in each.warnings():
             print(f"Warning: {warning}", file=sys.stderr)
     if as_json:
-        print(json.dumps(outlook.totals(outlooks), indent=2))
+        print(json.dumps(preview.totals(previews), indent=2))
     else:
-        print("\n\n".join("\n".join(each.lines()) for each in outlooks))
-    for each in outlooks if scripts and not as_json else ():
+        print("\n\n".join("\n".join(each.lines()) for each in previews))
+    for each in previews if scripts and not as_json else ():
         for path, text in each.scripts():
             print(f"\n# ==== {path}\n{text}", end="")
-    raise typer.Exit(exits.PASSED if any(each.can_run for each in outlooks) else exits.NOT_PASSED)
+    raise typer.Exit(exits.PASSED if any(each.can_run for each in previews) else exits.NOT_PASSED)

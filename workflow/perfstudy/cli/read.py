@@ -86,9 +86,9 @@ def _table(rows: list[dict[str, Any]], columns: list[str]) -> str:
 
 
 def _judge_log(name: str, path: Path, settings: Sequence[str], as_json: bool) -> None:
-    from perfstudy.analysis.judge import judge
     from perfstudy.campaign import exits
     from perfstudy.plan.cases import lone_case
+    from perfstudy.results.judge import judge
     from perfstudy.spec.errors import Where
     from perfstudy.spec.judging import Rules
     from perfstudy.spec.load import Catalog

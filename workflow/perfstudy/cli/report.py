@@ -14,7 +14,7 @@ def report(
 ) -> None:
     """Judge and report what is stored. It works while a campaign runs, too."""
     from perfstudy.campaign import summary
-    from perfstudy.campaign.stored import stored
+    from perfstudy.results.loading import stored
 
     found = stored(study, machines or (), results, settings or (), only or ())
     summary.publish(found, found.runs, study)

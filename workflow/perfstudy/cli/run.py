@@ -22,11 +22,11 @@ def run(
 ) -> None:
     """Do everything that is missing, then write the report."""
     from perfstudy.campaign import launch, progress
-    from perfstudy.campaign import refetch as git_sources
     from perfstudy.campaign.driver import Campaign
-    from perfstudy.campaign.request import Request
+    from perfstudy.plan import refetch as git_sources
     from perfstudy.spec.errors import InputError, Where, suggestion
     from perfstudy.spec.judging import Status
+    from perfstudy.spec.request import Request
 
     statuses, known = (
         [word.lower() for words in rerun or () for word in words.split(",")],

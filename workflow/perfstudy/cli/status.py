@@ -9,7 +9,7 @@ import typer
 from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
 
 if TYPE_CHECKING:
-    from perfstudy.analysis.results import RunResult
+    from perfstudy.results.outcomes import RunResult
 
 _SHOWN = 20
 
@@ -22,10 +22,10 @@ def status(
     settings: Settings = None,
 ) -> None:
     """Count the runs by status, list live jobs, and show each failure's cause."""
-    from perfstudy.analysis.references import attainments
+    from perfstudy.analysis.references import reference_checks
     from perfstudy.campaign import summary
-    from perfstudy.campaign.request import Request
-    from perfstudy.campaign.stored import output_folder, stored
+    from perfstudy.results.loading import output_folder, stored
+    from perfstudy.spec.request import Request
 
     folder = output_folder(Request(study, results=results))
     if not any(folder.glob("manifest.*.json")):
@@ -38,7 +38,7 @@ def status(
         runs = [run for run in found.runs if run.manifest is manifest]
         print(f"{found.study} on {manifest.machine}: {summary.tally(runs)}")
         _show_live(found.folder.parent / "store" / manifest.machine, found.study)
-        for missed in (each for each in attainments(runs) if not each.met):
+        for missed in (each for each in reference_checks(runs) if not each.met):
             figures = f"{missed.metric} is {missed.median:.4g}, and the reference {missed.reference.value:g}"
             print(f"\nreference missed: {_case(missed.run)}\n  {figures}")
         _show_troubles([run for run in runs if run.status not in ("passed", "pending")])
@@ -46,10 +46,10 @@ def status(
 
 
 def _show_live(machine_folder: Path, study: str) -> None:
+    from perfstudy.batch import control
+    from perfstudy.batch.dialect import NoAnswer
     from perfstudy.cli.text import table
     from perfstudy.store import jobs, lock
-    from snakemake_executor_plugin_packed import control
-    from snakemake_executor_plugin_packed.dialect import NoAnswer
 
     if lock.driven_study(machine_folder) == study:
         print("A driver is running it now.")
@@ -75,7 +75,7 @@ def _show_troubles(runs: Sequence["RunResult"]) -> None:
     # Repeats that end alike, and runs that one step holds back, are shown once.
     alike: dict[object, list[RunResult]] = {}
     for run in sorted(runs, key=lambda run: run.acceptable):
-        subject = None if run.status in ("blocked", "skipped") else id(run.series)
+        subject = None if run.status in ("blocked", "skipped") else id(run.entry)
         alike.setdefault((run.status, run.outcome.reason, run.expected, subject), []).append(run)
     for first, *others in [*alike.values()][:_SHOWN]:
         more = f" (and {len(others)} more alike)" if others else ""
@@ -93,6 +93,6 @@ def _case(run: "RunResult") -> str:
     from perfstudy.plan.steps import words
 
     usual = {"threads": "1", "gpus": "0", "nodes": "1"}
-    variables = {**run.series.variables, **run.series.tool_variables}
+    variables = {**run.entry.variables, **run.entry.tool_variables}
     named = words(variables, (name for name, value in variables.items() if usual.get(name) != value))
-    return f"{run.series.application}{named}{'' if run.plain else f' under {run.series.tool}'}"
+    return f"{run.entry.application}{named}{'' if run.plain else f' under {run.entry.tool}'}"

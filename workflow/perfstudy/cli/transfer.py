@@ -18,9 +18,9 @@ def export(
     raw: Annotated[bool, typer.Option("--raw", help="Add raw profiles and working folders.")] = False,
 ) -> None:
     """Pack a study's results into one file, for `import` on another machine."""
-    from perfstudy.analysis.words import counted, size
-    from perfstudy.campaign import transfer
-    from perfstudy.campaign.stored import stored
+    from perfstudy.formatting import counted, size
+    from perfstudy.results import transfer
+    from perfstudy.results.loading import stored
 
     runs = transfer.export(stored(study, machines or (), results, settings or (), only or ()), file, raw)
     print(f"Wrote {counted(runs, 'run')} to {file} ({size(file.stat().st_size)}).")
@@ -34,9 +34,10 @@ def import_(
     results: ResultsFolder = RESULTS,
 ) -> None:
     """Add exported results to those that are here, and write the report."""
-    from perfstudy.analysis.words import counted
-    from perfstudy.campaign import summary, transfer
-    from perfstudy.campaign.stored import stored
+    from perfstudy.campaign import summary
+    from perfstudy.formatting import counted
+    from perfstudy.results import transfer
+    from perfstudy.results.loading import stored
     from perfstudy.spec.fields import refuse_as_name
 
     if machine is not None:

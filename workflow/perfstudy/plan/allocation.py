@@ -1,10 +1,10 @@
 """What a step asks of the machine's scheduler."""
 
-from perfstudy.plan.steps import Build, Run, Setting, Step
+from perfstudy.batch.site import Queue, Shape, Site
+from perfstudy.plan.steps import Build, PlannedCase, Run, Step
 from perfstudy.spec.fields import duration
 from perfstudy.spec.machine import Machine, Scheduler
 from perfstudy.spec.names import COUNTS
-from snakemake_executor_plugin_packed.site import Queue, Shape, Site
 
 BUILD_CORES = 8  # sites ask for modest parallel builds on login nodes
 
@@ -22,10 +22,9 @@ def is_submitted(machine: Machine, step: Step) -> bool:
     )
 
 
-def run_shape(setting: Setting) -> Shape:
-    variant = setting.variant
-    count = {name: int(variant.variables[name]) for name in COUNTS}
-    return Shape(**count, options=tuple(variant.tool.scheduler_options) if variant.tool else ())
+def run_shape(case: PlannedCase) -> Shape:
+    count = {name: int(case.variables[name]) for name in COUNTS}
+    return Shape(**count, options=tuple(case.tool.scheduler_options) if case.tool else ())
 
 
 def build_shape(machine: Machine) -> Shape:
@@ -38,14 +37,14 @@ def build_seconds(site: Site, build: Build) -> float:
     return min(build.application.build_time_limit, longest)
 
 
-def misfit(machine: Machine, setting: Setting) -> str:
+def unfit_reason(machine: Machine, case: PlannedCase) -> str:
     """Why no queue takes a run, or nothing."""
     if machine.scheduler is None:
         return ""
-    site, nodes = site_of(machine.scheduler), run_shape(setting).nodes
-    if site.queue_for(nodes, setting.time_limit) is None:
-        limit = duration(setting.time_limit)
+    site, nodes = site_of(machine.scheduler), run_shape(case).nodes
+    if site.queue_for(nodes, case.time_limit) is None:
+        limit = duration(case.time_limit)
         return f"too large: no queue of {machine.name} takes nodes={nodes} for the time_limit of {limit}"
-    if setting.build and is_submitted(machine, setting.build) and site.queue_for(1, 0) is None:
+    if case.build and is_submitted(machine, case.build) and site.queue_for(1, 0) is None:
         return f"no queue of {machine.name} takes one node for a build; set scheduler.build_on to login"
     return ""

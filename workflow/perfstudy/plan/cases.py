@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from perfstudy.plan.counts import counts, misfit
+from perfstudy.plan.counts import counts, unfit_reason
 from perfstudy.spec import limits
 from perfstudy.spec.application import Application, Need, with_needs
 from perfstudy.spec.errors import InputError, Where, suggestion
@@ -18,8 +18,8 @@ from perfstudy.spec.tool import Tool
 from perfstudy.spec.tree import Text
 
 
-@dataclass(frozen=True, slots=True)
-class Variant:
+@dataclass(frozen=True, eq=False)
+class Case:
     """A case, plain or under one tool."""
 
     application: Application
@@ -27,8 +27,8 @@ class Variant:
     variables: dict[str, str]
     use: ToolUse | None
     tool_variables: dict[str, str]
-    facts: dict[str, str]  # all that a selector may name
-    misfit: str  # why the machine cannot hold it
+    attributes: dict[str, str]  # all that a selector may name
+    unfit_reason: str  # why the machine cannot hold it
 
     @property
     def tool(self) -> Tool | None:
@@ -50,25 +50,25 @@ def too_many(where: Where) -> InputError:
     )
 
 
-def variants(
+def cases(
     experiment: Experiment, machine: Machine, excluded: list[dict[str, str]] | None = None
-) -> Iterator[Variant]:
-    """`machine` has its CPU filled in. The facts of what `exclude` leaves out are added to `excluded`."""
+) -> Iterator[Case]:
+    """Yield the cases on a machine. The attributes of those that `exclude` drops go into `excluded`."""
     combinations = prod(map(len, experiment.sweep.values())) * max(1, len(experiment.cases))
     if combinations * (1 if experiment.exclude else max(1, experiment.repeats)) > limits.RUNS:
         raise too_many(next(iter(experiment.sweep), experiment.application[0].name).where)
     for application in experiment.application:
-        for variant in _variants_of(application, experiment, machine):
-            if not any(selects(selector, variant.facts) for selector in experiment.exclude if selector):
-                yield variant
+        for case in _cases_of(application, experiment, machine):
+            if not any(selects(selector, case.attributes) for selector in experiment.exclude if selector):
+                yield case
             elif excluded is not None:
-                excluded.append(variant.facts)
+                excluded.append(case.attributes)
 
 
-def _variants_of(application: Application, experiment: Experiment, machine: Machine) -> Iterator[Variant]:
+def _cases_of(application: Application, experiment: Experiment, machine: Machine) -> Iterator[Case]:
     toolchains = machine.all_toolchains
-    place = {"machine": machine.name, "application": application.name}
-    place |= {"cpu": machine.node.cpu, "cpu_model": machine.node.cpu_model}
+    shared = {"machine": machine.name, "application": application.name}
+    shared |= {"cpu": machine.node.cpu, "cpu_model": machine.node.cpu_model}
     own = defaults(application)
     uses: list[tuple[ToolUse | None, Mapping[str, Text]]] = [(None, {})] if experiment.repeats else []
     uses += [(use, defaults(use.tool)) for use in experiment.tools]
@@ -90,18 +90,24 @@ def _variants_of(application: Application, experiment: Experiment, machine: Mach
                 if key not in variables
             }
             tool = use.tool.name if use else PLAIN
-            facts = {**place, "tool": tool, **variables, **extra}
+            attributes = {**shared, "tool": tool, **variables, **extra}
             identity = (tool, *variables.values(), *extra.values())
-            if identity not in seen and (use is None or selects(use.when, facts)):
+            if identity not in seen and (use is None or selects(use.when, attributes)):
                 seen.add(identity)
-                yield Variant(
-                    application, toolchains[name], variables, use, extra, facts, misfit(machine, count)
+                yield Case(
+                    application,
+                    toolchains[name],
+                    variables,
+                    use,
+                    extra,
+                    attributes,
+                    unfit_reason(machine, count),
                 )
 
 
 def lone_case(application: Application, settings: Sequence[str]) -> dict[str, str]:
-    """The facts of a run that was made elsewhere: the defaults, changed by `--set`."""
-    facts = {
+    """The attributes of a run that was made elsewhere: the defaults, changed by `--set`."""
+    attributes = {
         "application": application.name,
         "tool": PLAIN,
         "ranks": "1",
@@ -109,8 +115,8 @@ def lone_case(application: Application, settings: Sequence[str]) -> dict[str, st
         "gpus": "0",
         "nodes": "1",
     }
-    facts |= defaults(application)
-    known = [*facts, *OF_EVERY_CASE, *OF_SELECTORS]
+    attributes |= defaults(application)
+    known = [*attributes, *OF_EVERY_CASE, *OF_SELECTORS]
     known += [name for selector in application.selectors for name in selector]
     for name, value in (pair("--set", option) for option in settings):
         if name not in known:
@@ -119,5 +125,5 @@ def lone_case(application: Application, settings: Sequence[str]) -> dict[str, st
             )
         if not isinstance(value, Text):
             raise InputError("one log is one case. Give one value.", name.where)
-        facts[name] = value
-    return facts
+        attributes[name] = value
+    return attributes

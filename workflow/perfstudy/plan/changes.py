@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from perfstudy.spec.names import PLAIN
-from perfstudy.store.manifest import Manifest, Series
+from perfstudy.store.manifest import CaseEntry, Manifest
 
 _VALUES_SHOWN = 8
 
 
 def changes(before: Manifest, now: Manifest) -> list[str]:
-    earlier = {series.identity: series for series in before.series}
-    pairs = [(earlier[series.identity], series) for series in now.series if series.identity in earlier]
+    earlier = {entry.identity: entry for entry in before.entries}
+    pairs = [(earlier[entry.identity], entry) for entry in now.entries if entry.identity in earlier]
     causes: Counter[str] = Counter()
     for old, new in pairs:
         if old.runs[0] != new.runs[0]:
@@ -20,7 +20,7 @@ def changes(before: Manifest, now: Manifest) -> list[str]:
     lines = [*_values(before, now)]
     lines += [f"repeats: {new} in place of {old}" for old, new in sorted(repeats)]
     lines += [f"{cause}, which makes {count} run{'s' * (count > 1)} new" for cause, count in causes.items()]
-    if not lines and {*earlier} != {series.identity for series in now.series}:
+    if not lines and {*earlier} != {entry.identity for entry in now.entries}:
         lines.append("which combinations are run")
     if [rules.model_dump() for rules in before.rules] != [rules.model_dump() for rules in now.rules]:
         lines.append("metrics, checks, references or expectations, for which nothing needs to run")
@@ -28,9 +28,7 @@ def changes(before: Manifest, now: Manifest) -> list[str]:
 
 
 def _values(before: Manifest, now: Manifest) -> Iterator[str]:
-    old, new = (
-        {pair for series in manifest.series for pair in series.identity} for manifest in (before, now)
-    )
+    old, new = ({pair for entry in manifest.entries for pair in entry.identity} for manifest in (before, now))
     for name in sorted({name for name, _ in old ^ new}):
         parts = []
         for word, pairs in (("new", new - old), ("gone", old - new)):
@@ -40,10 +38,10 @@ def _values(before: Manifest, now: Manifest) -> Iterator[str]:
         yield f"{name}: {'; '.join(parts)}"
 
 
-def _cause(before: Manifest, old: Series, now: Manifest, new: Series) -> str:
+def _cause(before: Manifest, old: CaseEntry, now: Manifest, new: CaseEntry) -> str:
     """The deepest step that is new."""
     needs, cause = new.needs, ""
-    while fresh := [now.supports[digest] for digest in needs if digest not in before.supports]:
+    while fresh := [now.dependencies[digest] for digest in needs if digest not in before.dependencies]:
         name = fresh[0].application or fresh[0].label.partition(" of ")[2]
         cause = {
             "sources": f"the source of {name}",

@@ -54,7 +54,7 @@ def _nodes_for(machine: Machine, ranks: int, threads: int, gpus: int) -> int:
     return max(for_ranks, ceil(gpus / node.gpus) if node.gpus else 1)
 
 
-def misfit(machine: Machine, count: Mapping[str, int]) -> str:
+def unfit_reason(machine: Machine, count: Mapping[str, int]) -> str:
     """Why a case does not fit the machine's nodes, or nothing."""
     node, nodes = machine.node, count["nodes"]
     cores, gpus = ceil(count["ranks"] / nodes) * count["threads"], ceil(count["gpus"] / nodes)

@@ -15,12 +15,9 @@ from perfstudy.spec.shell import expanded, mentioned
 from perfstudy.spec.tree import Text, listed
 from perfstudy.store import pins
 from perfstudy.store.digests import Digests
+from perfstudy.store.paths import cache_folder
 
 _NEVER_SOURCE = {".git", ".snakemake"}
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "perfstudy"
 
 
 class Inputs:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from perfstudy.plan import allocation, host, review
-from perfstudy.plan.cases import Variant, too_many, variants
+from perfstudy.plan.cases import Case, cases, too_many
 from perfstudy.plan.inputs import Inputs
 from perfstudy.plan.planner import Planner
 from perfstudy.plan.steps import Run, Step, digest_of
@@ -22,7 +22,7 @@ class Plan:
     study: Study
     machine: Machine  # with its CPU filled in
     rules: list[Rules]
-    series: list[list[Run]]  # the repeats of each variant
+    repeats: list[list[Run]]  # the repeats of each case
     variables: set[str]
     excluded: int
     warnings: list[str]
@@ -30,10 +30,10 @@ class Plan:
 
     @property
     def runs(self) -> list[Run]:
-        return [run for repeats in self.series for run in repeats]
+        return [run for repeats in self.repeats for run in repeats]
 
 
-def with_supports(steps: Iterable[Step]) -> list[Step]:
+def with_dependencies(steps: Iterable[Step]) -> list[Step]:
     """The steps and all that they rest on, each after what it needs."""
     found: dict[str, Step] = {}
 
@@ -55,7 +55,7 @@ class Expansion:
     placement: Placement
     machine: Machine
     rules: list[Rules]
-    variants: list[tuple[Variant, int, int, float]]  # each with its rules, repeats and time limit
+    cases: list[tuple[Case, int, int, float]]  # each with its rules, repeats and time limit
     excluded: list[dict[str, str]]
     variables: set[str]
 
@@ -71,40 +71,40 @@ def expand(study: Study, machine_name: str) -> Expansion:
         first = len(expansion.rules)
         expansion.rules.extend(experiment.rules(application) for application in experiment.application)
         index = {id(application): first + n for n, application in enumerate(experiment.application)}
-        for variant in variants(experiment, machine, expansion.excluded):
-            repeats = 1 if variant.use else experiment.repeats
-            limit = (variant.use and variant.use.time_limit) or experiment.time_limit
-            expansion.variants.append((variant, index[id(variant.application)], repeats, limit))
+        for case in cases(experiment, machine, expansion.excluded):
+            repeats = 1 if case.use else experiment.repeats
+            limit = (case.use and case.use.time_limit) or experiment.time_limit
+            expansion.cases.append((case, index[id(case.application)], repeats, limit))
             if (runs := runs + repeats) > limits.RUNS:
-                raise too_many(next(iter(experiment.sweep), variant.application.name).where)
+                raise too_many(next(iter(experiment.sweep), case.application.name).where)
     return expansion
 
 
 def make(study: Study, machine_name: str, results: Path, digests: Digests) -> Plan:
     expansion = expand(study, machine_name)
     machine, placement = expansion.machine, expansion.placement
-    facts = [variant.facts for variant, *_ in expansion.variants]
+    attributes = [case.attributes for case, *_ in expansion.cases]
     inputs = Inputs(results, machine.name, placement.files, digests)
     node = machine.node
     identity = digest_of(
         name=machine.name, cpu=placement.machine.node.cpu or [node.cpu, node.cpu_model], gpu=node.gpu
     )
-    planner = Planner(machine, identity, inputs, _varying(facts))
-    series: dict[str, list[Run]] = {}
-    for variant, rules, repeats, limit in expansion.variants:
-        setting = planner.setting(variant, rules, limit)
-        if not setting.misfit and (misfit := allocation.misfit(machine, setting)):
-            setting = replace(setting, misfit=misfit)
-        runs = planner.runs(setting, repeats)
+    planner = Planner(machine, identity, inputs, _varying(attributes))
+    by_hash: dict[str, list[Run]] = {}
+    for case, rules, repeats, limit in expansion.cases:
+        planned = planner.planned(case, rules, limit)
+        if not case.unfit_reason and (reason := allocation.unfit_reason(machine, planned)):
+            planned = replace(planned, unfit_reason=reason)
+        runs = planner.runs(planned, repeats)
         # Two experiments may share a case. It runs once, as often as the more demanding one asks.
-        if len(runs) > len(series.get(runs[0].digest, ())):
-            series[runs[0].digest] = runs
-    warnings = review.idle_selectors(placement, facts + expansion.excluded)
+        if len(runs) > len(by_hash.get(runs[0].digest, ())):
+            by_hash[runs[0].digest] = runs
+    warnings = review.idle_selectors(placement, attributes + expansion.excluded)
     return Plan(
         study,
         machine,
         expansion.rules,
-        list(series.values()),
+        list(by_hash.values()),
         expansion.variables,
         len(expansion.excluded),
         warnings,
@@ -112,12 +112,12 @@ def make(study: Study, machine_name: str, results: Path, digests: Digests) -> Pl
     )
 
 
-def _varying(facts: Sequence[dict[str, str]]) -> list[str]:
+def _varying(attributes: Sequence[dict[str, str]]) -> list[str]:
     """The variables that take more than one value within some application."""
     first: dict[tuple[str, str], str] = {}
     varying = {
         name: None
-        for case in facts
+        for case in attributes
         for name, value in case.items()
         if first.setdefault((case["application"], name), value) != value and name != "tool"
     }

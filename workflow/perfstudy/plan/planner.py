@@ -1,11 +1,11 @@
-"""From a variant to its build, its layers and its runs."""
+"""From a case to its build, its layers and its runs."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from perfstudy.plan.cases import Variant
+from perfstudy.plan.cases import Case
 from perfstudy.plan.inputs import Inputs
-from perfstudy.plan.steps import Build, Layer, Run, Setting, Stack, digest_of, words
+from perfstudy.plan.steps import Build, Layer, PlannedCase, Run, Stack, digest_of, words
 from perfstudy.spec.application import Application, Need, with_needs
 from perfstudy.spec.environment import Block
 from perfstudy.spec.machine import Machine
@@ -24,53 +24,61 @@ class Planner:
         self._built_for: dict[tuple[object, ...], Build] = {}
         self._stacks: dict[tuple[object, ...], Stack] = {}
 
-    def setting(self, variant: Variant, rules: int, time_limit: float) -> Setting:
-        application, tool = variant.application, variant.tool
+    def planned(self, case: Case, rules: int, time_limit: float) -> PlannedCase:
+        application, tool = case.application, case.tool
         build = None
         if application.has_build:
-            build = self._build(application, variant, tool if tool and tool.build else None)
+            build = self._build(application, case, tool if tool and tool.build else None)
         options = {
-            str(name): variant.facts[name] for name in (*variant.toolchain.options, *application.options)
+            str(name): case.attributes[name] for name in (*case.toolchain.options, *application.options)
         }
         source = build.source if build else self._inputs.source(application, options)
-        launcher = self._machine.launcher_for(variant.toolchain, int(variant.variables["ranks"]))
-        stack = self._stack(application, variant, tool, None)
-        return Setting(variant, rules, source, build, stack, launcher, time_limit, variant.misfit)
+        launcher = self._machine.launcher_for(case.toolchain, int(case.variables["ranks"]))
+        stack = self._stack(application, case, tool, None)
+        return PlannedCase(
+            **vars(case),
+            rules=rules,
+            source=source,
+            build=build,
+            stack=stack,
+            launcher=launcher,
+            time_limit=time_limit,
+        )
 
-    def runs(self, setting: Setting, repeats: int) -> list[Run]:
-        variant, scheduler = setting.variant, self._machine.scheduler
-        application, tool = variant.application, variant.tool
-        needs = tuple(step for step in (setting.build or setting.source, *setting.stack.needs) if step)
+    def runs(self, case: PlannedCase, repeats: int) -> list[Run]:
+        scheduler = self._machine.scheduler
+        application, tool = case.application, case.tool
+        needs = tuple(step for step in (case.build or case.source, *case.stack.needs) if step)
         shared = digest_of(
             machine=self._identity,
             application=application.name,
             commands=[application.prepare, application.run, application.finish],
-            variables={**variant.variables, **variant.tool_variables},
-            stack=setting.stack.meaning,
+            variables={**case.variables, **case.tool_variables},
+            stack=case.stack.meaning,
             needs=[step.digest for step in needs],
-            launcher=setting.launcher,
+            launcher=case.launcher,
             options=scheduler and [*scheduler.options, *(tool.scheduler_options if tool else ())],
             exclusive=scheduler and scheduler.exclusive,
             tool=tool and [tool.name, tool.prepare, tool.wrap, tool.process],
         )
-        title = f"{application.name}{words(variant.facts, self._varying)}"
+        title = f"{application.name}{words(case.attributes, self._varying)}"
         if tool:
-            return [Run(shared, f"{title} under {tool.name}", needs, setting, 1)]
+            return [Run(shared, f"{title} under {tool.name}", needs, case, 1)]
         return [
-            Run(digest_of(case=shared, repeat=repeat), f"{title} repeat {repeat}", needs, setting, repeat)
+            Run(digest_of(case=shared, repeat=repeat), f"{title} repeat {repeat}", needs, case, repeat)
             for repeat in range(1, repeats + 1)
         ]
 
-    def _build(self, application: Application, variant: Variant, tool: Tool | None) -> Build:
+    def _build(self, application: Application, case: Case, tool: Tool | None) -> Build:
         """`tool` is given only if it needs a build of its own."""
         names = [
             "toolchain",
-            *variant.toolchain.options,
+            *case.toolchain.options,
             *application.options,
             *(tool.options if tool else ()),
         ]
-        variables = {str(name): variant.facts[name] for name in names}
-        stack = self._stack(application, variant, tool, variables)
+        variables = {str(name): case.attributes[name] for name in names}
+        stack = self._stack(application, case, tool, variables)
         key = (id(application), id(tool), id(stack), *variables.values())
         if key in self._built_for:
             return self._built_for[key]
@@ -104,19 +112,19 @@ class Planner:
         return self._built_for[key]
 
     def _stack(
-        self, application: Application, variant: Variant, tool: Tool | None, options: Mapping[str, str] | None
+        self, application: Application, case: Case, tool: Tool | None, options: Mapping[str, str] | None
     ) -> Stack:
         """With `options`, the stack of a build, which sees nothing else."""
         needs = [*application.needs, *(tool.needs if tool else ())]
-        installs = self._installs(needs, variant)
+        installs = self._installs(needs, case)
         blocks: list[tuple[str, Block, Build | None]] = [
-            (f"toolchain {variant.facts['toolchain']}", variant.toolchain, None)
+            (f"toolchain {case.attributes['toolchain']}", case.toolchain, None)
         ]
         blocks += [(build.application.name, build.application, build) for build in installs]
         blocks += [(application.name, application, None)]
         conflicts = tool.conflicts if tool else ()
         unload = tuple(
-            str(rule.module) for rule in conflicts if rule.fix and selects(rule.when, variant.facts)
+            str(rule.module) for rule in conflicts if rule.fix and selects(rule.when, case.attributes)
         )
         paths = [
             text
@@ -124,10 +132,10 @@ class Planner:
             if block
             for text in (block.conda or "", *block.files.values())
         ]
-        depends = [variant.facts.get(name) for text in paths for name in sorted(mentioned(text))]
+        depends = [case.attributes.get(name) for text in paths for name in sorted(mentioned(text))]
         key = (
             id(application),
-            id(variant.toolchain),
+            id(case.toolchain),
             id(tool),
             options is None,
             *map(id, installs),
@@ -139,16 +147,15 @@ class Planner:
             unseen = (
                 set()
                 if options is None
-                else {*variant.facts, *COUNTS, *DERIVED, "profile"} - {*options, "cpu"}
+                else {*case.attributes, *COUNTS, *DERIVED, "profile"} - {*options, "cpu"}
             )
             layers = [
-                self._layer(title, block, variant, unseen, commands, install)
-                for title, block, install in blocks
+                self._layer(title, block, case, unseen, commands, install) for title, block, install in blocks
             ]
             if tool:
                 layers += [
                     Layer("conflict fixes", unload=unload),
-                    self._layer(tool.name, tool, variant, unseen, commands, None),
+                    self._layer(tool.name, tool, case, unseen, commands, None),
                 ]
             present = {build.application.name for build in installs}
             absent = tuple(needed.name for needed in with_needs(needs) if needed.name not in present)
@@ -157,12 +164,12 @@ class Planner:
             )
         return self._stacks[key]
 
-    def _installs(self, needs: Iterable[Need], variant: Variant) -> list[Build]:
+    def _installs(self, needs: Iterable[Need], case: Case) -> list[Build]:
         """The builds of all that is needed, each after what it needs itself."""
         found: dict[Build, None] = {}
         for need in needs:
-            if selects(need.when, variant.facts):
-                build = self._build(need.application, variant, None)
+            if selects(need.when, case.attributes):
+                build = self._build(need.application, case, None)
                 found |= dict.fromkeys(layer.install for layer in build.stack.layers if layer.install)
                 found[build] = None
         return list(found)
@@ -171,7 +178,7 @@ class Planner:
         self,
         title: str,
         block: Block,
-        variant: Variant,
+        case: Case,
         unseen: set[str],
         commands: str | None,
         install: Build | None,
@@ -187,7 +194,7 @@ class Planner:
 
         layer = Layer(
             title,
-            self._inputs.environment(block.conda, variant.facts)
+            self._inputs.environment(block.conda, case.attributes)
             if block.conda and sees(block.conda)
             else None,
             tuple(filter(sees, block.modules)),
@@ -198,5 +205,5 @@ class Planner:
         named = mentioned("\n".join([commands or "", *layer.modules, layer.setup, *layer.env.values()]))
         wanted = [name for name in block.files if name not in unseen and (commands is None or name in named)]
         return replace(
-            layer, files={name: self._inputs.file(block.files[name], variant.facts) for name in wanted}
+            layer, files={name: self._inputs.file(block.files[name], case.attributes) for name in wanted}
         )

@@ -80,13 +80,13 @@ def refuse_unknown(key: str, selector: Iterable[Text], variables: set[str]) -> N
             )
 
 
-def idle_selectors(placement: Placement, facts: Sequence[dict[str, str]]) -> list[str]:
+def idle_selectors(placement: Placement, attributes: Sequence[dict[str, str]]) -> list[str]:
     """A warning for each selector that matches no case, unless it is meant for another machine."""
-    here = {"machine": str(placement.machine.name), "cpu": facts[0]["cpu"] if facts else ""}
+    here = {"machine": str(placement.machine.name), "cpu": attributes[0]["cpu"] if attributes else ""}
     warnings = []
     for key, selector in (pair for experiment in placement.experiments for pair in _selectors(experiment)):
         for_here = selects({name: values for name, values in selector.items() if name in here}, here)
-        if selector and for_here and not any(selects(selector, case) for case in facts):
+        if selector and for_here and not any(selects(selector, case) for case in attributes):
             warnings.append(f"{next(iter(selector)).where}: {key} {described(selector)} matches no case.")
     return list(dict.fromkeys(warnings))
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from perfstudy.plan.cases import Variant
+from perfstudy.plan.cases import Case
 from perfstudy.spec.application import Application
 from perfstudy.spec.tool import Tool
 from perfstudy.store.layout import HASH_LENGTH, Kind
@@ -113,21 +113,19 @@ class Build(Step):
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
-    """All that the repeats of a variant share."""
+class PlannedCase(Case):
+    """A case with all that its runs need: source, build, environment and launcher."""
 
-    variant: Variant
     rules: int
     source: Fetch | None
     build: Build | None
     stack: Stack
     launcher: str
     time_limit: float
-    misfit: str
 
 
 @dataclass(frozen=True, eq=False)
 class Run(Step):
     kind = "runs"
-    setting: Setting
+    case: PlannedCase
     repeat: int

@@ -14,13 +14,13 @@ ENVIRONMENT_READY = ".perfstudy-ready"
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class PlannedAttempt:
     """One script to run: a step, or the first phase of a build."""
 
     rule: Rule
     step: Step
     folder: Path
-    after: tuple["Job", ...]
+    after: tuple["PlannedAttempt", ...]
 
     @property
     def name(self) -> str:
@@ -49,39 +49,39 @@ class Work:
     def __init__(self, store: Store, submitted: Mapping[str, str], wanted: Iterable[Step]) -> None:
         """The runs among `wanted` are run whatever the store holds. `submitted` are in a live batch job."""
         self._store, self._submitted = store, submitted
-        self._last_jobs: dict[str, Job | None] = {}
+        self._last: dict[str, PlannedAttempt | None] = {}
         self.folders: dict[str, Path] = {}  # by hash, also of the finished steps that these rest on
-        self.jobs: list[Job] = []
+        self.attempts: list[PlannedAttempt] = []
         for step in wanted:
             self._add(step)
 
-    def _add(self, step: Step) -> Job | None:
-        if step.digest in self._last_jobs:
-            return self._last_jobs[step.digest]
-        job = None
+    def _add(self, step: Step) -> PlannedAttempt | None:
+        if step.digest in self._last:
+            return self._last[step.digest]
+        attempt = None
         if not isinstance(step, Run) and (folder := finished_folder(self._store, step)):
             self.folders[step.digest] = folder
             for need in step.needs:  # a run reads the source of its build, too
                 self._add(need)
         else:
-            job = self._schedule(step)
-        self._last_jobs[step.digest] = job
-        return job
+            attempt = self._schedule(step)
+        self._last[step.digest] = attempt
+        return attempt
 
-    def _schedule(self, step: Step) -> Job:
+    def _schedule(self, step: Step) -> PlannedAttempt:
         needs = (
             *step.needs,
-            *([step.setting.source] if isinstance(step, Run) and step.setting.source else ()),
+            *([step.case.source] if isinstance(step, Run) and step.case.source else ()),
         )
-        after = tuple(dict.fromkeys(job for job in map(self._add, needs) if job))
+        after = tuple(dict.fromkeys(attempt for attempt in map(self._add, needs) if attempt))
         folder = self.folders[step.digest] = self._folder_for(step)
         if isinstance(step, Build) and step.application.configure:
             configured = record.read(folder / record.CONFIGURE_RECORD)
             if not configured or configured.ending != "ok":
-                after = (Job("configure", step, folder, after),)
-                self.jobs += after
-        self.jobs.append(Job(_rule(step), step, folder, after))
-        return self.jobs[-1]
+                after = (PlannedAttempt("configure", step, folder, after),)
+                self.attempts += after
+        self.attempts.append(PlannedAttempt(_rule(step), step, folder, after))
+        return self.attempts[-1]
 
     def _folder_for(self, step: Step) -> Path:
         attempts = self._store.attempts(step.kind, step.digest)
@@ -108,5 +108,5 @@ def finished_folder(store: Store, step: Step) -> Path | None:
 
 def _rule(step: Step) -> Rule:
     if isinstance(step, Run):
-        return "profile" if step.setting.variant.tool else "run"
+        return "profile" if step.case.tool else "run"
     return "build" if isinstance(step, Build) else "environment" if isinstance(step, Environment) else "fetch"

@@ -35,23 +35,23 @@ def matching_module(rule: str, loaded: Iterable[str]) -> str | None:
 
 
 def broken(
-    conflicts: Iterable[Conflict], facts: Mapping[str, str], loaded: list[str]
+    conflicts: Iterable[Conflict], attributes: Mapping[str, str], loaded: list[str]
 ) -> Iterator[tuple[Conflict, str]]:
     """Each rule that applies, with the module that it matched, if it names one."""
     for rule in conflicts:
-        if selects(rule.when, facts):
+        if selects(rule.when, attributes):
             if rule.module is None:
                 yield rule, ""
             elif module := matching_module(rule.module, loaded):
                 yield rule, module
 
 
-def forbidding(conflicts: Iterable[Conflict], facts: Mapping[str, str]) -> Iterator[str]:
+def forbidding(conflicts: Iterable[Conflict], attributes: Mapping[str, str]) -> Iterator[str]:
     """The module rules that would block this case."""
     return (
         rule.module
         for rule in conflicts
-        if rule.module and rule.severity == "error" and selects(rule.when, facts)
+        if rule.module and rule.severity == "error" and selects(rule.when, attributes)
     )
 
 

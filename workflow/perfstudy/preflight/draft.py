@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
+from perfstudy.batch.dialect import NoAnswer, ask
 from perfstudy.plan import host
-from snakemake_executor_plugin_packed.dialect import NoAnswer, ask
 
 _HEADING = """\
 # Drafted by perfstudy from the host that it ran on. Still to do:

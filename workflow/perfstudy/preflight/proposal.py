@@ -7,17 +7,19 @@ from dataclasses import replace
 from perfstudy.plan.steps import Layer
 from perfstudy.preflight.conflicts import version_key
 from perfstudy.preflight.trial import Answer, Trial, put
-from perfstudy.scripts.writer import Place
+from perfstudy.scripts.writer import ScriptContext
 from perfstudy.spec.environment import module_commands
 from perfstudy.spec.shell import expanded
 
 _LOADS = 24  # the most sets that one search tries
 
 
-def proposal(trial: Trial, answer: Answer, place: Place, offenders: Callable[[list[str]], list[str]]) -> str:
+def proposal(
+    trial: Trial, answer: Answer, context: ScriptContext, offenders: Callable[[list[str]], list[str]]
+) -> str:
     """A sentence with the list, or nothing. `offenders` gives the loaded modules that a conflict forbids."""
     layers = tuple(replace(layer, modules=_one_each(layer, trial)) for layer in trial.layers)
-    search = _Search(Trial(layers, trial.variables), place, offenders)
+    search = _Search(Trial(layers, trial.variables), context, offenders)
     found = search.mended(layers, answer)
     if found is None:
         return ""
@@ -40,8 +42,10 @@ def _subject(entry: str) -> str:
 
 
 class _Search:
-    def __init__(self, trial: Trial, place: Place, offenders: Callable[[list[str]], list[str]]) -> None:
-        self._trial, self._place, self._offenders = trial, place, offenders
+    def __init__(
+        self, trial: Trial, context: ScriptContext, offenders: Callable[[list[str]], list[str]]
+    ) -> None:
+        self._trial, self._context, self._offenders = trial, context, offenders
         self._tried: set[tuple[tuple[str, ...], ...]] = set()
 
     def mended(self, layers: tuple[Layer, ...], answer: Answer) -> tuple[Layer, ...] | None:
@@ -74,7 +78,9 @@ class _Search:
         return [origin for origin in origins if origin]
 
     def _load(self, layers: tuple[Layer, ...], listing: list[str] | None = None) -> Answer:
-        return put(replace(self._trial, layers=layers), self._place, can_launch=False, listing=listing or ())
+        return put(
+            replace(self._trial, layers=layers), self._context, can_launch=False, listing=listing or ()
+        )
 
 
 def _progress(answer: Answer) -> float:

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from perfstudy.plan.steps import Layer, Stack, digest_of
 from perfstudy.scripts.bash import render
-from perfstudy.scripts.writer import Place
+from perfstudy.scripts.writer import ScriptContext
 from perfstudy.spec import shell
 from perfstudy.store import record
+from perfstudy.store.endings import error_line
 from perfstudy.store.record import Record
 
 _SECONDS = 300
@@ -103,20 +104,12 @@ class Answer:
 
     def words(self, name: str) -> str:
         """The line of a log that most likely says what went wrong."""
-        lines = [line.strip() for line in self.logs.get(name, "").splitlines() if line.strip()]
-        telling = [
-            line for line in lines if any(sign in line.lower() for sign in ("error", "not found", "no such"))
-        ]
-        return (
-            (telling[:1] or lines[-1:] or ["it printed nothing"])[0]
-            .split(": line ")[-1]
-            .lstrip("0123456789: ")[:240]
-        )
+        return error_line(self.logs.get(name, "").strip().splitlines()) or "it printed nothing"
 
 
 def put(
     trial: Trial,
-    place: Place,
+    context: ScriptContext,
     can_launch: bool,
     keep_program: Path | None = None,
     listing: Sequence[str] = (),
@@ -126,7 +119,7 @@ def put(
         folder = Path(scratch)
         script = render(
             "check",
-            place=place,
+            context=context,
             title="a check",
             seconds=_SECONDS,
             values=trial.variables,

@@ -6,8 +6,8 @@ This module is quick to import. pandas and seaborn come in only when there is so
 import fcntl
 import json
 
-from perfstudy.analysis.results import Results
 from perfstudy.report.fingerprint import fingerprint
+from perfstudy.results.outcomes import Results
 
 _MEMO = ".report.json"
 

@@ -5,11 +5,11 @@ import shlex
 from dataclasses import dataclass
 
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.analysis.profiles import RAW
 from perfstudy.analysis.study import Analysis
 from perfstudy.readers import Counter
 from perfstudy.report import stacks
 from perfstudy.report.flame import Flame, flame_of
+from perfstudy.results.profiles import RAW
 from perfstudy.spec.errors import shown
 
 _MOST_PROFILES, _MOST_FLAMES, _MOST_COUNTERS = 48, 12, 16
@@ -39,7 +39,7 @@ class Detail:
         if not (run.outcome.attempt and (raw := run.outcome.attempt.folder / RAW).is_dir()):
             return ""
         path = shlex.quote(shown(raw))
-        view = run.manifest.tools[run.series.tool].view
+        view = run.manifest.tools[run.entry.tool].view
         if path != shown(raw):  # the command may have quotes of its own around the variable
             return view and f"profile={path}; {view}"
         return re.sub(r"\$(profile\b|\{profile\})", lambda _: path, view)

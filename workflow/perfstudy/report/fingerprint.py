@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from perfstudy import __version__
-from perfstudy.analysis.profiles import NORMAL_FORM, RAW
-from perfstudy.analysis.results import Outcome, Results
+from perfstudy.results.outcomes import Outcome, Results
+from perfstudy.results.profiles import NORMAL_FORM, RAW
 
 
 def fingerprint(results: Results) -> str:

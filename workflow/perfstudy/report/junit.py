@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from perfstudy.analysis.cases import Case
+from perfstudy.analysis.cases import CaseResult
 from perfstudy.analysis.study import Analysis
-from perfstudy.analysis.words import assignments, printable, quantity
+from perfstudy.formatting import assignments, printable, quantity
 from perfstudy.report.matrix import Cell
 from perfstudy.spec.judging import WALL_TIME
 
@@ -38,9 +38,9 @@ def as_xml(analysis: Analysis) -> str:
     return printable(f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n')
 
 
-def _name(case: Case) -> str:
+def _name(case: CaseResult) -> str:
     """All of its variables, so that a test keeps its name when the sweep grows."""
-    return assignments(case.runs[0].series.variables)
+    return assignments(case.runs[0].entry.variables)
 
 
 def _series(cell: Cell, logs: Iterator[int]) -> Element:
@@ -61,7 +61,7 @@ def _series(cell: Cell, logs: Iterator[int]) -> Element:
     return test
 
 
-def _references(analysis: Analysis, case: Case) -> Iterator[Element]:
+def _references(analysis: Analysis, case: CaseResult) -> Iterator[Element]:
     for entry in analysis.references.get(case, ()):
         unit = case.rules.unit(entry.metric)
         wanted = quantity(entry.reference.value, unit)

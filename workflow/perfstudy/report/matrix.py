@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from perfstudy.analysis.cases import WORST_FIRST, Case, worst
-from perfstudy.analysis.results import Results, RunResult
+from perfstudy.analysis.cases import WORST_FIRST, CaseResult, worst
 from perfstudy.analysis.study import Analysis
+from perfstudy.results.outcomes import Results, RunResult
 from perfstudy.spec.errors import shown
 from perfstudy.spec.names import PLAIN
 
@@ -22,7 +22,7 @@ _MOST_METRICS = 5
 class Cell:
     """The runs of one case under one tool, or its plain repeats."""
 
-    case: Case
+    case: CaseResult
     tool: str
     runs: list[RunResult]
 
@@ -53,7 +53,7 @@ class Cell:
             words += ["--results", folder]
         for setting in run.manifest.settings:
             words += ["--set", setting]
-        only = {**self.case.distinction, **({"tool": run.series.tool} if run.manifest.tools else {})}
+        only = {**self.case.distinction, **({"tool": run.entry.tool} if run.manifest.tools else {})}
         for name, value in only.items():
             words += ["--only", f"{name}={glob.escape(value)}"] if name != "machine" else []
         if run.expected or run.status in ("wrong", "unreadable"):  # else the stored run would be kept
@@ -63,7 +63,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Row:
-    case: Case
+    case: CaseResult
     cells: list[Cell | None]  # one for each of the table's tools
     troubles: list[Cell]
 
@@ -84,7 +84,7 @@ class Table:
 
 def tables_of(analysis: Analysis) -> list[Table]:
     """One for each application. Failures come first in a long one."""
-    applications: dict[str, list[Case]] = {}
+    applications: dict[str, list[CaseResult]] = {}
     for case in analysis.cases:
         applications.setdefault(case.application, []).append(case)
     tables = []
@@ -116,7 +116,7 @@ def counts_of(results: Results) -> list[tuple[str, int, int]]:
     ]
 
 
-def _row(case: Case, series: dict[str, list[RunResult]], tools: list[str]) -> Row:
+def _row(case: CaseResult, series: dict[str, list[RunResult]], tools: list[str]) -> Row:
     cells = [Cell(case, tool, series[tool]) if tool in series else None for tool in tools]
     causes = {(cell.run.status, cell.run.outcome.reason): cell for cell in reversed(cells) if cell}
     return Row(case, cells, [cell for cell in cells if cell and cell.troubled and cell in causes.values()])

@@ -5,12 +5,12 @@ from functools import partial
 from perfstudy import __version__
 from perfstudy.analysis import context
 from perfstudy.analysis.findings import findings_of
-from perfstudy.analysis.results import Results
 from perfstudy.analysis.study import Analysis, analyse
 from perfstudy.analysis.tables import tables_of
 from perfstudy.report import details, junit, matrix, provenance, shares, sheets, stacks, standings
 from perfstudy.report.figures import figures_of
 from perfstudy.report.rendering import render
+from perfstudy.results.outcomes import Results
 from perfstudy.store import files
 
 

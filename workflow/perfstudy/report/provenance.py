@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from perfstudy.analysis.results import BuildResult, Results
 from perfstudy.analysis.tables import timestamp
+from perfstudy.results.outcomes import BuildResult, Results
 from perfstudy.spec.names import PLAIN
 from perfstudy.store.manifest import Manifest
 
@@ -14,7 +14,7 @@ class Origin:
     """One machine's part of a study."""
 
     manifest: Manifest
-    facts: dict[str, list[str]]  # by key of the records
+    attributes: dict[str, list[str]]  # by key of the records
     modules: dict[tuple[str, ...], list[str]]  # each set, with the toolchains and tools that loaded it
     builds: list[BuildResult]
     period: list[str]  # when the first run started and the last one ended
@@ -27,10 +27,10 @@ def origins_of(results: Results) -> list[Origin]:
 
 def _origin(results: Results, manifest: Manifest) -> Origin:
     own = (run for run in results.runs if run.manifest is manifest)
-    made = [(run.series, run.outcome.attempt.record) for run in own if run.outcome.attempt]
+    made = [(run.entry, run.outcome.attempt.record) for run in own if run.outcome.attempt]
     builds = [build for build in results.builds if build.machine == manifest.machine]
     records = [record for _, record in made]
-    facts = {
+    attributes = {
         key: _distinct(record[key] for record in records)
         for key in ("cpu", "gpu", "host", "job_id", "compiler", "commit")
     }
@@ -45,7 +45,7 @@ def _origin(results: Results, manifest: Manifest) -> Origin:
     period = [timestamp(pick(moments))[:16].replace("T", " ") for pick in (min, max) if moments]
     seconds = sum((record.seconds or 0) * int(series.variables["nodes"]) for series, record in made)
     modules = {loaded: list(names) for loaded, names in users.items()}
-    return Origin(manifest, facts, modules, builds, _distinct(period), seconds / 3600)
+    return Origin(manifest, attributes, modules, builds, _distinct(period), seconds / 3600)
 
 
 def _distinct(values: Iterable[str]) -> list[str]:

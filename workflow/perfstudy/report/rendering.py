@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
-from perfstudy.analysis import words
+from perfstudy import formatting
 from perfstudy.report import markup
 
 _TEMPLATES = Environment(
@@ -17,15 +17,15 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters |= {
-    "counted": words.counted,
-    "listing": words.listing,
-    "number": words.number,
-    "percent": words.percent,
-    "quantity": words.quantity,
-    "shortened": words.shortened,
-    "times": words.times,
-    "assignments": words.assignments,
-    "span": lambda values, form="number": words.span(values, getattr(words, form)),
+    "counted": formatting.counted,
+    "listing": formatting.listing,
+    "number": formatting.number,
+    "percent": formatting.percent,
+    "quantity": formatting.quantity,
+    "shortened": formatting.shortened,
+    "times": formatting.times,
+    "assignments": formatting.assignments,
+    "span": lambda values, form="number": formatting.span(values, getattr(formatting, form)),
     "css": lambda fraction: f"{100 * fraction:.4g}%",
     "prose": markup.html,
     "md": markup.markdown,
@@ -33,4 +33,4 @@ _TEMPLATES.filters |= {
 
 
 def render(template: str, **values: object) -> str:
-    return words.printable(_TEMPLATES.get_template(template).render(values))
+    return formatting.printable(_TEMPLATES.get_template(template).render(values))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from perfstudy.analysis.tables import COLUMNS
-from perfstudy.analysis.words import printable
+from perfstudy.formatting import printable
 from perfstudy.spec.errors import InputError, Where
 
 _GUARD = "'"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.analysis.words import printable
+from perfstudy.formatting import printable
 from perfstudy.readers import Profile
 from perfstudy.store import files
 

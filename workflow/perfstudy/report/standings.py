@@ -1,13 +1,13 @@
-"""Each contest as a table, with a strip that shows every repeat of a case."""
+"""Each ranking as a table, with a strip that shows every repeat of a case."""
 
 import math
 from dataclasses import dataclass
 
-from perfstudy.analysis.cases import Case
+from perfstudy.analysis.cases import CaseResult
 from perfstudy.analysis.findings.references import surplus
 from perfstudy.analysis.findings.trust import noisy
-from perfstudy.analysis.ranking import Contest
-from perfstudy.analysis.references import Attainment
+from perfstudy.analysis.ranking import Ranking
+from perfstudy.analysis.references import ReferenceCheck
 from perfstudy.analysis.statistics import Ratio, Sample
 from perfstudy.analysis.study import Analysis
 
@@ -17,7 +17,7 @@ _MOST_RANKED, _MOST_WRONG, _MOST_DOTS = 20, 5, 100
 
 @dataclass(frozen=True)
 class Entry:
-    case: Case
+    case: CaseResult
     label: str
     rank: int | None  # None for a wrong case
     sample: Sample
@@ -33,7 +33,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Standing:
-    contest: Contest
+    ranking: Ranking
     entries: list[Entry]
     left_out: int
     axis: tuple[float, float]
@@ -45,10 +45,10 @@ class Standing:
 
 
 def standings_of(analysis: Analysis) -> list[Standing]:
-    return [_standing(analysis, contest) for contest in analysis.contests[:_MOST_CONTESTS]]
+    return [_standing(analysis, ranking) for ranking in analysis.rankings[:_MOST_CONTESTS]]
 
 
-def references_of(analysis: Analysis) -> list[tuple[Case, Attainment, float | None]]:
+def references_of(analysis: Analysis) -> list[tuple[CaseResult, ReferenceCheck, float | None]]:
     """Each with its margin, the missed ones first."""
     held = [
         (case, entry, surplus(entry)) for case, entries in analysis.references.items() for entry in entries
@@ -56,32 +56,32 @@ def references_of(analysis: Analysis) -> list[tuple[Case, Attainment, float | No
     return sorted(held, key=lambda row: row[1].met)
 
 
-def _standing(analysis: Analysis, contest: Contest) -> Standing:
-    ranks = list(enumerate(contest.ranked, 1))
+def _standing(analysis: Analysis, ranking: Ranking) -> Standing:
+    ranks = list(enumerate(ranking.ranked, 1))
     if len(ranks) > 1.5 * _MOST_RANKED:
         ranks = [*ranks[: _MOST_RANKED - 1], ranks[-1]]
-    entries = [_entry(analysis, contest, case, rank) for rank, case in ranks]
-    entries += [_entry(analysis, contest, case, None) for case in contest.wrong[:_MOST_WRONG]]
+    entries = [_entry(analysis, ranking, case, rank) for rank, case in ranks]
+    entries += [_entry(analysis, ranking, case, None) for case in ranking.wrong[:_MOST_WRONG]]
     values = [0, *(value for entry in entries for value in (*entry.sample.values, *entry.references))]
     axis = (-_round_up(-min(values)), _round_up(max(values)) or 1)
-    return Standing(contest, entries, len(contest.ranked) + len(contest.wrong) - len(entries), axis)
+    return Standing(ranking, entries, len(ranking.ranked) + len(ranking.wrong) - len(entries), axis)
 
 
-def _entry(analysis: Analysis, contest: Contest, case: Case, rank: int | None) -> Entry:
+def _entry(analysis: Analysis, ranking: Ranking, case: CaseResult, rank: int | None) -> Entry:
     sample = case.result if rank else case.wrong_result
     assert sample is not None
     sibling = analysis.siblings.get(case)
-    leads = bool(rank and len(contest.ranked) > 1 and case in contest.leaders and contest.testable)
+    leads = bool(rank and len(ranking.ranked) > 1 and case in ranking.leaders and ranking.testable)
     tags = {
-        "best" if len(contest.leaders) == 1 else "tied": leads,
+        "best" if len(ranking.leaders) == 1 else "tied": leads,
         "baseline": sibling and sibling.baseline is case,
         "noisy": rank and noisy(case),
         "wrong": not rank,
     }
-    behind = contest.ranked[0].gain_over(case) if rank and rank > 1 else None
+    behind = ranking.ranked[0].gain_over(case) if rank and rank > 1 else None
     return Entry(
         case,
-        case.label_without(contest.shared),
+        case.label_without(ranking.shared),
         rank,
         sample,
         [tag for tag, applies in tags.items() if applies],

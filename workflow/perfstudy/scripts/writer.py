@@ -8,7 +8,7 @@ from pathlib import Path
 
 from perfstudy.plan import allocation
 from perfstudy.plan.steps import Build, Fetch, Run, Stack
-from perfstudy.plan.work import Job
+from perfstudy.plan.work import PlannedAttempt
 from perfstudy.scripts.bash import Library, render
 from perfstudy.spec import shell
 from perfstudy.spec.application import Application
@@ -21,7 +21,7 @@ COMPILERS = ("CC", "CXX", "FC")
 
 
 @dataclass(frozen=True)
-class Place:
+class ScriptContext:
     """What every script of one machine needs to know."""
 
     machine: Machine
@@ -44,8 +44,8 @@ class LaunchTest:
     marker: Path
 
 
-def command(job: Job) -> str:
-    return f"bash {shlex.quote(str(job.script))} --driven"
+def command(attempt: PlannedAttempt) -> str:
+    return f"bash {shlex.quote(str(attempt.script))} --driven"
 
 
 def compilers_named(application: Application) -> list[str]:
@@ -53,37 +53,42 @@ def compilers_named(application: Application) -> list[str]:
     return [compiler for compiler in COMPILERS if compiler in named]
 
 
-def run_variables(place: Place, run: Run) -> dict[str, str]:
-    variant, shape = run.setting.variant, allocation.run_shape(run.setting)
+def run_variables(context: ScriptContext, run: Run) -> dict[str, str]:
+    case, shape = run.case, allocation.run_shape(run.case)
     derived = {name: str(getattr(shape, name)) for name in DERIVED}
-    return {**variant.variables, **variant.tool_variables, **derived, **place.hardware}
+    return {**case.variables, **case.tool_variables, **derived, **context.hardware}
 
 
 @dataclass(frozen=True)
 class Writer:
-    place: Place
+    context: ScriptContext
     folders: Mapping[str, Path]  # of every step, by its hash
     launch_tests: Mapping[str, LaunchTest] = field(default_factory=dict)  # by a run's hash
 
-    def write(self, job: Job) -> None:
-        job.folder.mkdir(parents=True, exist_ok=True)
-        if isinstance(job.step, Fetch) and job.step.folder:
-            files.write(job.folder / "files", "\0".join(job.step.files))
-        if isinstance(job.step, Run):
-            (job.folder / "work").mkdir(exist_ok=True)  # spares the script a process
-        for path, text in self.scripts(job).items():
+    def write(self, attempt: PlannedAttempt) -> None:
+        attempt.folder.mkdir(parents=True, exist_ok=True)
+        if isinstance(attempt.step, Fetch) and attempt.step.folder:
+            files.write(attempt.folder / "files", "\0".join(attempt.step.files))
+        if isinstance(attempt.step, Run):
+            (attempt.folder / "work").mkdir(exist_ok=True)  # spares the script a process
+        for path, text in self.scripts(attempt).items():
             files.write(path, text)
 
-    def scripts(self, job: Job) -> dict[Path, str]:
-        context = {"place": self.place, "title": job.label, "step": job.step, "folder": job.folder}
-        if isinstance(job.step, Run):
-            return self._run_scripts(job, job.step, context)
-        if isinstance(job.step, Build):
-            return {job.script: self._build_script(job, job.step, context)}
-        return {job.script: render(job.rule, python=sys.executable, **context)}
+    def scripts(self, attempt: PlannedAttempt) -> dict[Path, str]:
+        common = {
+            "context": self.context,
+            "title": attempt.label,
+            "step": attempt.step,
+            "folder": attempt.folder,
+        }
+        if isinstance(attempt.step, Run):
+            return self._run_scripts(attempt, attempt.step, common)
+        if isinstance(attempt.step, Build):
+            return {attempt.script: self._build_script(attempt, attempt.step, common)}
+        return {attempt.script: render(attempt.rule, python=sys.executable, **common)}
 
-    def _build_script(self, job: Job, build: Build, context: Mapping[str, object]) -> str:
-        machine = self.place.machine
+    def _build_script(self, attempt: PlannedAttempt, build: Build, common: Mapping[str, object]) -> str:
+        machine = self.context.machine
         jobs = "${_ps_jobs:-$(nproc)}"
         seconds = build.application.build_time_limit
         if machine.scheduler and allocation.is_submitted(machine, build):
@@ -91,42 +96,44 @@ class Writer:
             seconds = allocation.build_seconds(allocation.site_of(machine.scheduler), build)
         return render(
             "build",
-            phase=job.rule,
-            record=job.record.name,
+            phase=attempt.rule,
+            record=attempt.record.name,
             seconds=seconds,
             values={
                 **build.variables,
-                **self.place.hardware,
+                **self.context.hardware,
                 **self._paths(build.source, build, build.stack),
             },
             jobs=jobs,
             source_record=build.source and self.folders[build.source.digest] / RECORD,
             compilers=compilers_named(build.application) or COMPILERS,
-            **context,
+            **common,
         )
 
-    def _run_scripts(self, job: Job, run: Run, context: Mapping[str, object]) -> dict[Path, str]:
-        setting = run.setting
-        application, tool = setting.variant.application, setting.variant.tool
-        values = run_variables(self.place, run) | self._paths(setting.source, setting.build, setting.stack)
-        maker = setting.build or setting.source
+    def _run_scripts(
+        self, attempt: PlannedAttempt, run: Run, common: Mapping[str, object]
+    ) -> dict[Path, str]:
+        case = run.case
+        application, tool = case.application, case.tool
+        values = run_variables(self.context, run) | self._paths(case.source, case.build, case.stack)
+        maker = case.build or case.source
         passes = {
-            job.folder / f"pass-{number}.sh": render("pass", values=values, wrap=wrap, **context)
+            attempt.folder / f"pass-{number}.sh": render("pass", values=values, wrap=wrap, **common)
             for number, wrap in enumerate(tool.wrap if tool else (), 1)
             if wrap
         }
         script = render(
             "run",
-            setting=setting,
+            case=case,
             application=application,
             tool=tool,
             values=values,
             command=shell.command(application.run),
             made_by=maker and self.folders[maker.digest] / RECORD,
             launch_test=self.launch_tests.get(run.digest),
-            **context,
+            **common,
         )
-        return {**passes, job.script: script}
+        return {**passes, attempt.script: script}
 
     def _paths(self, source: Fetch | None, build: Build | None, stack: Stack) -> dict[str, str]:
         paths: dict[str, Path | str] = {prefix_variable(name): "" for name in stack.absent}

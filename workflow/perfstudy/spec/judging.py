@@ -96,9 +96,11 @@ class Rules(Model):
     scaling: Literal["strong", "weak"] = "strong"
     rank_within: list[Text] = []
 
-    def merit(self, facts: dict[str, str]) -> str:
+    def merit(self, attributes: dict[str, str]) -> str:
         """The metric that ranks a case: the first that applies."""
-        return next((name for name, metric in self.metrics.items() if selects(metric.when, facts)), WALL_TIME)
+        return next(
+            (name for name, metric in self.metrics.items() if selects(metric.when, attributes)), WALL_TIME
+        )
 
     def unit(self, metric: str) -> str:
         return "s" if metric == WALL_TIME else self.metrics[Text(metric)].unit

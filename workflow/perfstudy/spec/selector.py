@@ -5,10 +5,10 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 
-def selects(selector: Mapping[Any, Sequence[str]], facts: Mapping[str, str]) -> bool:
+def selects(selector: Mapping[Any, Sequence[str]], attributes: Mapping[str, str]) -> bool:
     """Whether every name of the selector has one of its values. An empty selector takes everything."""
     return all(
-        name in facts and any(_fits(facts[name], wanted) for wanted in values)
+        name in attributes and any(_fits(attributes[name], wanted) for wanted in values)
         for name, values in selector.items()
     )
 

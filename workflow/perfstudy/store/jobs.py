@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from perfstudy.batch.ledger import Ledger
 from perfstudy.store.layout import ATTEMPT
-from snakemake_executor_plugin_packed.ledger import Ledger
 
 
 def ledger_of(machine_folder: Path) -> Ledger:

@@ -17,18 +17,20 @@ from perfstudy.store.layout import FORMAT, Kind
 _Name = Annotated[str, Field(pattern=re.compile(rf"\A{NAME}\Z"))]
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+class _Frozen(BaseModel):
+    """An alias is a field's key in the stored file, which must not change."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True, validate_by_name=True, serialize_by_alias=True)
 
 
-class Hold(_Part):
+class Blocked(_Frozen):
     """Why something was not started: a failed check, a conflict, or a case too large for the machine."""
 
     status: Literal["blocked", "skipped"]
     reason: str
 
 
-class Support(_Part):
+class Dependency(_Frozen):
     """A step that runs rest on: an environment, a source or a build."""
 
     kind: Kind
@@ -37,10 +39,10 @@ class Support(_Part):
     application: str = ""
     variables: dict[str, str] = {}
     tool: str = PLAIN
-    hold: Hold | None = None
+    blocked: Blocked | None = Field(None, alias="hold")
 
 
-class Series(_Part):
+class CaseEntry(_Frozen):
     """The runs of one case under one tool, or its plain repeats."""
 
     application: str
@@ -50,7 +52,7 @@ class Series(_Part):
     rules: int  # an index into the manifest's rules
     needs: list[str]
     runs: list[str]  # hashes, by repeat
-    hold: Hold | None = None
+    blocked: Blocked | None = Field(None, alias="hold")
     warnings: list[str] = []  # of the checks that came before its runs
 
     @property
@@ -60,12 +62,12 @@ class Series(_Part):
         return frozenset({**names, **self.variables, **self.tool_variables}.items())
 
 
-class ToolNotes(_Part):
+class ToolNotes(_Frozen):
     reader: str
     view: str
 
 
-class Manifest(_Part):
+class Manifest(_Frozen):
     format: int = FORMAT
     study: _Name
     description: str = ""
@@ -76,15 +78,17 @@ class Manifest(_Part):
     node: Node  # with `cpu` and `cpu_model` filled in from the host where the file left them out
     rules: list[Rules]
     tools: dict[str, ToolNotes] = {}
-    supports: dict[str, Support] = {}  # by hash, each after those that it needs
-    series: list[Series]
-    warnings: list[str] = []  # the study's own, and those of all series
+    dependencies: dict[str, Dependency] = Field(
+        {}, alias="supports"
+    )  # by hash, each after those that it needs
+    entries: list[CaseEntry] = Field(alias="series")
+    warnings: list[str] = []  # the study's own, and those of all entry
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         known: set[str] = set()
-        for digest, support in self.supports.items():
-            if known.issuperset(support.needs):
+        for digest, dependency in self.dependencies.items():
+            if known.issuperset(dependency.needs):
                 known.add(digest)
         tools = {PLAIN, *self.tools}
         if self.study == "store" or not all(
@@ -92,24 +96,26 @@ class Manifest(_Part):
             and each.tool in tools
             and 0 <= each.rules < len(self.rules)
             and known.issuperset(each.needs)
-            for each in self.series
+            for each in self.entries
         ):
             raise ValueError("it names what it does not hold")
         return self
 
-    def narrowed(self, series: list[Series]) -> Self:
-        """With these series alone, and only what they rest on."""
-        wanted = {need for each in series for need in each.needs}
-        for digest, support in reversed(self.supports.items()):
-            wanted.update(support.needs if digest in wanted else ())
-        supports = {digest: support for digest, support in self.supports.items() if digest in wanted}
-        return self.model_copy(update={"series": series, "supports": supports})
+    def narrowed(self, entries: list[CaseEntry]) -> Self:
+        """With these entry alone, and only what they rest on."""
+        wanted = {need for each in entries for need in each.needs}
+        for digest, dependency in reversed(self.dependencies.items()):
+            wanted.update(dependency.needs if digest in wanted else ())
+        dependencies = {
+            digest: dependency for digest, dependency in self.dependencies.items() if digest in wanted
+        }
+        return self.model_copy(update={"entries": entries, "dependencies": dependencies})
 
-    def facts(self, series: Series) -> dict[str, str]:
+    def attributes(self, entry: CaseEntry) -> dict[str, str]:
         """All that a selector may name."""
         place = {"machine": self.machine, "cpu": self.node.cpu, "cpu_model": self.node.cpu_model}
-        what = {"application": series.application, "tool": series.tool}
-        return {**place, **what, **series.variables, **series.tool_variables}
+        what = {"application": entry.application, "tool": entry.tool}
+        return {**place, **what, **entry.variables, **entry.tool_variables}
 
 
 def path_of(results: Path, study: str, machine: str) -> Path:

@@ -30,8 +30,8 @@ def merge(results: Path, staged: Path, manifests: Sequence[Manifest], names: Map
 
 
 def _steps(found: Manifest) -> Iterator[tuple[Kind, str]]:
-    yield from ((support.kind, digest) for digest, support in found.supports.items())
-    yield from (("runs", digest) for series in found.series for digest in series.runs)
+    yield from ((dependency.kind, digest) for digest, dependency in found.dependencies.items())
+    yield from (("runs", digest) for entry in found.entries for digest in entry.runs)
 
 
 def _add(store: Store, kind: Kind, digest: str, theirs: Attempt) -> bool:
@@ -80,9 +80,9 @@ def _joined(results: Path, theirs: Manifest) -> Manifest:
         return theirs
     ours = manifest.read(path)
     rules = [*theirs.rules, *(each for each in ours.rules if each not in theirs.rules)]
-    series = {each.identity: each for each in theirs.series}
-    for own in ours.series:
-        other = series.get(own.identity)
+    entries = {each.identity: each for each in theirs.entries}
+    for own in ours.entries:
+        other = entries.get(own.identity)
         changed = other is not None and other.runs[0] != own.runs[0]
         made_here = changed and (attempt := store.latest("runs", own.runs[0])) and attempt.made_here
         if made_here or ours.node.cpu_model != theirs.node.cpu_model:
@@ -91,6 +91,6 @@ def _joined(results: Path, theirs: Manifest) -> Manifest:
                 "Import these under a new name, with --as MACHINE."
             )
         if other is None or (not changed and len(own.runs) > len(other.runs)):
-            series[own.identity] = own.model_copy(update={"rules": rules.index(ours.rules[own.rules])})
-    both = {"tools": ours.tools | theirs.tools, "supports": ours.supports | theirs.supports}
-    return theirs.model_copy(update={"rules": rules, **both}).narrowed([*series.values()])
+            entries[own.identity] = own.model_copy(update={"rules": rules.index(ours.rules[own.rules])})
+    both = {"tools": ours.tools | theirs.tools, "dependencies": ours.dependencies | theirs.dependencies}
+    return theirs.model_copy(update={"rules": rules, **both}).narrowed([*entries.values()])

@@ -15,7 +15,7 @@ def unused_steps(machine_folder: Path) -> list[Path]:
     paths = (manifest.path_of(results, study.name, machine_folder.name) for study in results.iterdir())
     used: set[str] = set()
     for found in (manifest.read(path) for path in paths if path.is_file()):
-        used.update(found.supports, *(series.runs for series in found.series))
+        used.update(found.dependencies, *(entry.runs for entry in found.entries))
     submitted = set(jobs.by_step(machine_folder))
     # Nothing says what a job rests on once its study has changed, so then all builds and sources stay.
     kinds = KINDS if submitted <= used else ("runs",)

@@ -5,7 +5,7 @@ from collections import Counter
 from perfstudy.analysis.findings import baselines, failures, leaders, profiles, references, trust
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.study import Analysis
-from perfstudy.analysis.words import printable
+from perfstudy.formatting import printable
 
 __all__ = ["Finding", "Topic", "findings_of"]
 

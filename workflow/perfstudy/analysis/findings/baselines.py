@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis.baselines import Sibling, scaling_series, series_label
-from perfstudy.analysis.cases import Case
+from perfstudy.analysis.cases import CaseResult
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.statistics import FEWEST, jointly
 from perfstudy.analysis.study import Analysis
-from perfstudy.analysis.words import assignments, better, counted, margin, percent, span, times
+from perfstudy.formatting import assignments, better, counted, margin, percent, span, times
 from perfstudy.spec.selector import described
 
 POOR_EFFICIENCY = 0.7
 
-Pair = tuple[Case, Case]
+Pair = tuple[CaseResult, CaseResult]
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     yield from _scaling(scaling_series(analysis.siblings.values()))
-    if any(len(contest.ranked) != 2 for contest in analysis.contests):  # else the ranking has said it all
+    if any(len(ranking.ranked) != 2 for ranking in analysis.rankings):  # else the ranking has said it all
         yield from _gains(Topic.BASELINE, _baseline_pairs(analysis))
     yield from _gains(Topic.MACHINES, _machine_pairs(analysis))
 
@@ -86,14 +86,14 @@ def _baseline_pairs(analysis: Analysis) -> dict[tuple[str, str], list[Pair]]:
     for case, sibling in analysis.siblings.items():
         if not sibling.resource and case is not sibling.baseline:
             selector = case.rules.baseline
-            name = assignments({name: case.facts[name] for name in selector if name in case.facts})
+            name = assignments({name: case.attributes[name] for name in selector if name in case.attributes})
             pairs.setdefault((name, described(selector)), []).append((case, sibling.baseline))
     return pairs
 
 
 def _machine_pairs(analysis: Analysis) -> dict[tuple[str, str], list[Pair]]:
     """Each case with the same on the first machine that has it."""
-    first: dict[object, Case] = {}
+    first: dict[object, CaseResult] = {}
     pairs: dict[tuple[str, str], list[Pair]] = {}
     for case in analysis.cases:
         if case.correct and "machine" not in case.rules.baseline:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from perfstudy.analysis.cases import varying
-from perfstudy.analysis.words import as_numbers, listing, value_text
+from perfstudy.formatting import as_numbers, listing, value_text
 
 Place = Mapping[str, str]
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from perfstudy.analysis.cases import Case, worst
+from perfstudy.analysis.cases import CaseResult, worst
 from perfstudy.analysis.findings.common import in_common
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.analysis.results import RunResult
 from perfstudy.analysis.study import Analysis
-from perfstudy.analysis.words import counted, listing, shortened
+from perfstudy.formatting import counted, listing, shortened
+from perfstudy.results.outcomes import RunResult
 
 _VERBS = {
     "passed": ("passes", "pass"),
@@ -24,17 +24,17 @@ _VERBS = {
 
 @dataclass(frozen=True, eq=False)
 class _Series:
-    case: Case
+    case: CaseResult
     runs: list[RunResult]
     worst: RunResult
 
     @property
     def place(self) -> dict[str, str]:
-        return {**self.case.place, "tool": self.worst.series.tool, **self.worst.series.tool_variables}
+        return {**self.case.place, "tool": self.worst.entry.tool, **self.worst.entry.tool_variables}
 
     @property
     def label(self) -> str:
-        return self.case.label + ("" if self.worst.plain else f" under {self.worst.series.tool}")
+        return self.case.label + ("" if self.worst.plain else f" under {self.worst.entry.tool}")
 
     @property
     def why(self) -> str:
@@ -48,7 +48,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     if pending := sum(run.status == "pending" for run in runs):
         text = f"{pending:,} of {counted(len(runs), 'run')} {'has' if pending == 1 else 'have'} not finished"
         yield Finding(Topic.UNFINISHED, f"{text}{', so the findings may change' * (pending < len(runs))}.")
-    skipped = ((run.series.tool, run.outcome.reason) for run in runs if run.status == "skipped")
+    skipped = ((run.entry.tool, run.outcome.reason) for run in runs if run.status == "skipped")
     for tool, reason in dict.fromkeys(skipped):
         yield Finding(Topic.SKIPPED, _sentence(f"{tool} was skipped: {reason}"))
 

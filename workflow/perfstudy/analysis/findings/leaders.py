@@ -3,34 +3,34 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.cases import Case, worst
+from perfstudy.analysis.cases import CaseResult, worst
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.analysis.ranking import Contest
+from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.statistics import FEWEST, MOST_ADVISED
 from perfstudy.analysis.study import Analysis
-from perfstudy.analysis.words import assignments, better, counted, listing, margin, number, quantity, span
+from perfstudy.formatting import assignments, better, counted, listing, margin, number, quantity, span
 
-_TOLD_SINGLY = 3  # more contests than this are summed up
+_TOLD_SINGLY = 3  # more rankings than this are summed up
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    contests = [contest for contest in analysis.contests if len(contest.ranked) > 1]
-    if len(contests) > _TOLD_SINGLY:
-        yield from _summed_up(contests)
+    rankings = [ranking for ranking in analysis.rankings if len(ranking.ranked) > 1]
+    if len(rankings) > _TOLD_SINGLY:
+        yield from _summed_up(rankings)
     else:
-        yield from map(_outcome, contests)
-    alone = [contest.ranked[0] for contest in analysis.contests if len(contest.ranked) == 1]
+        yield from map(_outcome, rankings)
+    alone = [ranking.ranked[0] for ranking in analysis.rankings if len(ranking.ranked) == 1]
     if len(alone) <= _TOLD_SINGLY:
         yield from map(_result, alone)
-    for contest in analysis.contests:
-        yield from _impostors(contest)
+    for ranking in analysis.rankings:
+        yield from _impostors(ranking)
 
 
-def _outcome(contest: Contest) -> Finding:
-    best, leaders, total = contest.ranked[0], contest.leaders, len(contest.ranked)
-    among = f"With {assignments(contest.shared)}, " if contest.shared else ""
-    name, figure = best.label_without(contest.shared), quantity(best.result.median, best.unit)
-    if not contest.testable:
+def _outcome(ranking: Ranking) -> Finding:
+    best, leaders, total = ranking.ranked[0], ranking.leaders, len(ranking.ranked)
+    among = f"With {assignments(ranking.shared)}, " if ranking.shared else ""
+    name, figure = best.label_without(ranking.shared), quantity(best.result.median, best.unit)
+    if not ranking.testable:
         repeats = counted(min(case.result.n for case in leaders), "repeat")
         extreme = "highest" if best.higher_is_better else "lowest"
         text = (
@@ -40,58 +40,58 @@ def _outcome(contest: Contest) -> Finding:
         return Finding(Topic.NO_WINNER, text)
     if len(leaders) == 1:
         text = f"{among}{name} is the best of {total:,} correct cases: its {best.merit} is {figure}"
-        return Finding(Topic.BEST, f"{text}{_lead(contest, contest.ranked[1], 'the next')}.")
+        return Finding(Topic.BEST, f"{text}{_lead(ranking, ranking.ranked[1], 'the next')}.")
     figures = span((case.result.median for case in leaders), number)
-    names = listing((case.label_without(contest.shared) for case in leaders), 3)
+    names = listing((case.label_without(ranking.shared) for case in leaders), 3)
     text = f"{among}{names} cannot be told apart: their {best.merit} is {figures} {best.unit}".rstrip()
     # The extremes of many equal cases differ by chance, so this claim has to hold for any pair.
     sure = statistics.jointly(total * (total - 1) // 2)
-    behind = next((case for case in contest.ranked if case not in leaders and best.beats(case, sure)), None)
+    behind = next((case for case in ranking.ranked if case not in leaders and best.beats(case, sure)), None)
     if behind and (gain := best.gain_over(behind)):
-        other = behind.label_without(contest.shared)
+        other = behind.label_without(ranking.shared)
         text += f". The first is {margin(gain.value)} {better(best.unit)} than {other}"
     return Finding(Topic.NO_WINNER, f"{text}. {_advice(best, leaders[1])}")
 
 
-def _lead(contest: Contest, other: Case, role: str) -> str:
-    best, name = contest.ranked[0], other.label_without(contest.shared)
+def _lead(ranking: Ranking, other: CaseResult, role: str) -> str:
+    best, name = ranking.ranked[0], other.label_without(ranking.shared)
     if gain := best.gain_over(other):
         return f", {margin(gain.value)} {better(best.unit)} than {role}, {name}"
     return f", against {number(other.result.median)} for {role}, {name}"
 
 
-def _advice(best: Case, rival: Case) -> str:
+def _advice(best: CaseResult, rival: CaseResult) -> str:
     if repeats := statistics.repeats_to_separate(best.result, rival.result):
         return f"About {repeats} repeats would settle the lead."
     return f"Even {max(MOST_ADVISED, best.result.n)} repeats are unlikely to settle the lead."
 
 
-def _summed_up(contests: Sequence[Contest]) -> Iterator[Finding]:
-    won: dict[str, list[Contest]] = {}
-    for contest in contests:
-        if len(contest.leaders) == 1:
-            won.setdefault(contest.ranked[0].label_without(contest.shared), []).append(contest)
+def _summed_up(rankings: Sequence[Ranking]) -> Iterator[Finding]:
+    won: dict[str, list[Ranking]] = {}
+    for ranking in rankings:
+        if len(ranking.leaders) == 1:
+            won.setdefault(ranking.ranked[0].label_without(ranking.shared), []).append(ranking)
     for name, wins in sorted(won.items(), key=lambda entry: -len(entry[1])):
         gains = [gain.value for win in wins if (gain := win.ranked[0].gain_over(win.ranked[1]))]
         by = f", by {span(gains, margin)}" if len(gains) == len(wins) else ""
-        yield Finding(Topic.BEST, f"{name} is the best in {_groups(wins, contests)}{by}.")
-    if tied := [contest for contest in contests if len(contest.leaders) > 1 and contest.testable]:
-        yield Finding(Topic.NO_WINNER, f"The leaders cannot be told apart in {_groups(tied, contests)}.")
-    if untested := [contest for contest in contests if not contest.testable]:
+        yield Finding(Topic.BEST, f"{name} is the best in {_groups(wins, rankings)}{by}.")
+    if tied := [ranking for ranking in rankings if len(ranking.leaders) > 1 and ranking.testable]:
+        yield Finding(Topic.NO_WINNER, f"The leaders cannot be told apart in {_groups(tied, rankings)}.")
+    if untested := [ranking for ranking in rankings if not ranking.testable]:
         text = (
-            f"A ranking needs `repeats: {FEWEST}` or more, which is lacking in {_groups(untested, contests)}."
+            f"A ranking needs `repeats: {FEWEST}` or more, which is lacking in {_groups(untested, rankings)}."
         )
         yield Finding(Topic.NO_WINNER, text)
 
 
-def _groups(some: Sequence[Contest], contests: Sequence[Contest]) -> str:
-    if len(some) == len(contests):
-        return f"all {len(contests):,} groups, one for each {listing(contests[0].shared) or 'metric'}"
-    names = listing((assignments(contest.shared) or contest.first.merit for contest in some), 2)
-    return f"{len(some):,} of {len(contests):,} groups ({names})"
+def _groups(some: Sequence[Ranking], rankings: Sequence[Ranking]) -> str:
+    if len(some) == len(rankings):
+        return f"all {len(rankings):,} groups, one for each {listing(rankings[0].shared) or 'metric'}"
+    names = listing((assignments(ranking.shared) or ranking.first.merit for ranking in some), 2)
+    return f"{len(some):,} of {len(rankings):,} groups ({names})"
 
 
-def _result(case: Case) -> Finding:
+def _result(case: CaseResult) -> Finding:
     result = case.result
     bounds = f"; 95 % interval {span(result.interval, number)}" if result.interval else ""
     source = f"the median of {result.n} repeats" if result.n > 1 else "one run"
@@ -99,11 +99,11 @@ def _result(case: Case) -> Finding:
     return Finding(Topic.RESULT, text)
 
 
-def _impostors(contest: Contest) -> Iterator[Finding]:
-    if not contest.ranked:
+def _impostors(ranking: Ranking) -> Iterator[Finding]:
+    if not ranking.ranked:
         return
-    best = contest.ranked[0]
-    claims = [(case, case.wrong_result) for case in contest.wrong if case.wrong_result]
+    best = ranking.ranked[0]
+    claims = [(case, case.wrong_result) for case in ranking.wrong if case.wrong_result]
     pairs = ((case, claim, *best.oriented(claim, best.result)) for case, claim in claims)
     ahead = [(case, claim) for case, claim, larger, smaller in pairs if larger.median > smaller.median]
     if ahead:

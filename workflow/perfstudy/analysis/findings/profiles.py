@@ -6,7 +6,7 @@ from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.roofline import points_of
 from perfstudy.analysis.study import Analysis
-from perfstudy.analysis.words import counted, listing, number, percent, shortened, span, times
+from perfstudy.formatting import counted, listing, number, percent, shortened, span, times
 from perfstudy.readers import Region
 
 IMBALANCED = 0.1  # of a rank's time, between the ranks that spend the most and the least in MPI

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from perfstudy.analysis.cases import Case
+from perfstudy.analysis.cases import CaseResult
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.analysis.references import Attainment
+from perfstudy.analysis.references import ReferenceCheck
 from perfstudy.analysis.study import Analysis
-from perfstudy.analysis.words import counted, percent, quantity, span
+from perfstudy.formatting import counted, percent, quantity, span
 from perfstudy.spec.selector import selects
 
 
@@ -30,7 +30,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         yield Finding(Topic.REFERENCE_MET, f"{count} references {verb} met{by}.{_untested(analysis)}")
 
 
-def surplus(entry: Attainment) -> float | None:
+def surplus(entry: ReferenceCheck) -> float | None:
     """How much better than the reference, as a fraction of it."""
     if not entry.reference.value:
         return None
@@ -38,7 +38,7 @@ def surplus(entry: Attainment) -> float | None:
     return gap if entry.run.rules.higher_is_better(entry.metric) else -gap
 
 
-def _against(case: Case, entry: Attainment) -> str:
+def _against(case: CaseResult, entry: ReferenceCheck) -> str:
     unit, reference = case.rules.unit(entry.metric), entry.reference
     source = f" from {reference.source}" if reference.source else ""
     measured, wanted = quantity(entry.median, unit), quantity(reference.value, unit)
@@ -47,7 +47,7 @@ def _against(case: Case, entry: Attainment) -> str:
 
 def _untested(analysis: Analysis) -> str:
     count = sum(
-        selects(reference.when, case.facts)
+        selects(reference.when, case.attributes)
         for case in analysis.cases
         if case.plain and case.status != "passed" and case not in analysis.references
         for reference in case.rules.references

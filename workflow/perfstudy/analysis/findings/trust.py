@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.cases import Case
+from perfstudy.analysis.cases import CaseResult
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.study import Analysis
-from perfstudy.analysis.words import counted, listing, number, percent, shortened, span
+from perfstudy.formatting import counted, listing, number, percent, shortened, span
 from perfstudy.store.record import Record
 
 NOISY = 0.05  # both the scatter of the repeats and the doubt about their median exceed it
@@ -19,14 +19,14 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     yield from (Finding(Topic.WARNING, shortened(warning, 400)) for warning in dict.fromkeys(warnings))
 
 
-def noisy(case: Case) -> bool:
+def noisy(case: CaseResult) -> bool:
     result = case.sample()
     if not (result and result.interval and result.scatter > NOISY):
         return False
     return max(abs(bound / result.median - 1) for bound in result.interval) > NOISY
 
 
-def _noise(correct: list[Case]) -> Iterator[Finding]:
+def _noise(correct: list[CaseResult]) -> Iterator[Finding]:
     if not (found := [case for case in correct if noisy(case)]):
         return
     case = max(found, key=lambda case: case.result.scatter)
@@ -46,7 +46,7 @@ def _noise(correct: list[Case]) -> Iterator[Finding]:
     yield Finding(Topic.NOISE, text)
 
 
-def _mixed(cases: list[Case]) -> Iterator[Finding]:
+def _mixed(cases: list[CaseResult]) -> Iterator[Finding]:
     for key, noun in (("cpu", "CPU"), ("gpu", "GPU"), ("compiler", "compiler"), ("modules", "modules")):
         seen = ((case, list(dict.fromkeys(record[key] for record in _records(case)))) for case in cases)
         if mixed := [(case, values) for case, values in seen if len(values) > 1]:
@@ -59,7 +59,7 @@ def _mixed(cases: list[Case]) -> Iterator[Finding]:
             yield Finding(Topic.MIXED, f"The repeats of {case.label} differ in their {noun}: {names}.{more}")
 
 
-def _records(case: Case) -> list[Record]:
+def _records(case: CaseResult) -> list[Record]:
     """Of its passed plain runs. A tool brings modules of its own."""
     return [
         run.outcome.attempt.record for run in case.plain if run.status == "passed" and run.outcome.attempt

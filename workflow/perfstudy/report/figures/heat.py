@@ -6,7 +6,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.colors import LogNorm, Normalize, to_hex
 
-from perfstudy.analysis.words import assignments, number, quantity
+from perfstudy.formatting import assignments, number, quantity
 from perfstudy.report.figures import canvas
 from perfstudy.report.figures.canvas import MUTED, Drawing, Key
 from perfstudy.report.figures.shapes import Panel

@@ -8,7 +8,7 @@ import seaborn as sns
 
 from perfstudy.analysis.roofline import Point, Roof, points_of
 from perfstudy.analysis.study import Analysis
-from perfstudy.analysis.words import number, percent, shortened
+from perfstudy.formatting import number, percent, shortened
 from perfstudy.report.figures import canvas
 from perfstudy.report.figures.canvas import COLOURS, MARKERS, MUTED, PAPER, SYMBOLS, Drawing, Key
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from perfstudy.analysis.cases import Case, follows, telling, varying
-from perfstudy.analysis.words import as_numbers, assignments
+from perfstudy.analysis.cases import CaseResult, follows, telling, varying
+from perfstudy.formatting import as_numbers, assignments
 from perfstudy.spec.names import COUNTS
 
 MOST_SERIES = 6
@@ -19,16 +19,16 @@ class Panel:
     axis: str  # the variable along which the cases lie
     second: list[str]  # those that tell the series apart, or a heat map's other axis
     fixed: dict[str, str]  # the values that its cases share, unlike those of the panel beside it
-    cases: list[Case]
-    peers: list[Case]  # those of all such panels, which share their scales and colours
+    cases: list[CaseResult]
+    peers: list[CaseResult]  # those of all such panels, which share their scales and colours
 
-    def series(self, case: Case) -> str:
+    def series(self, case: CaseResult) -> str:
         return assignments({name: case.place.get(name, "") for name in self.second})
 
 
-def panels_of(cases: Sequence[Case]) -> list[Panel]:
+def panels_of(cases: Sequence[CaseResult]) -> list[Panel]:
     """The first of each application and metric come first, since only so many are drawn."""
-    groups: dict[tuple[str, str, str], list[Case]] = {}
+    groups: dict[tuple[str, str, str], list[CaseResult]] = {}
     for case in cases:
         if case.plain:
             groups.setdefault((case.application, case.merit, case.unit), []).append(case)
@@ -36,11 +36,11 @@ def panels_of(cases: Sequence[Case]) -> list[Panel]:
     return [panel for _, panel in sorted(numbered, key=lambda entry: entry[0] // 4)]
 
 
-def measured(case: Case) -> bool:
+def measured(case: CaseResult) -> bool:
     return bool(case.correct or case.wrong_result)
 
 
-def _panels(every: list[Case]) -> Iterator[Panel]:
+def _panels(every: list[CaseResult]) -> Iterator[Panel]:
     cases = [case for case in every if measured(case)]
     values = _axes(cases)
     if not values:
@@ -61,7 +61,7 @@ def _panels(every: list[Case]) -> Iterator[Panel]:
             yield from _split("points", axis, _series(axis, values, cases), values, cases)
 
 
-def _axes(cases: list[Case]) -> dict[str, list[str]]:
+def _axes(cases: list[CaseResult]) -> dict[str, list[str]]:
     """The variables that vary by themselves. Of two that move together, a count stays."""
     places = [case.place for case in cases]
     values = varying(places)
@@ -72,7 +72,7 @@ def _axes(cases: list[Case]) -> dict[str, list[str]]:
     return {name: values[name] for name in names}
 
 
-def _series(axis: str, values: dict[str, list[str]], cases: list[Case]) -> list[str]:
+def _series(axis: str, values: dict[str, list[str]], cases: list[CaseResult]) -> list[str]:
     """As many variables as colours can tell apart: machines first, then those that are no numbers."""
     others = sorted(set(values) - {axis}, key=lambda n: (n != "machine", bool(as_numbers(values[n])), n))
     chosen: list[str] = []
@@ -87,11 +87,11 @@ def _split(
     axis: str,
     second: list[str],
     values: dict[str, list[str]],
-    cases: list[Case],
+    cases: list[CaseResult],
 ) -> Iterator[Panel]:
     rest = [name for name in values if name != axis and name not in second]
     cases = [case for case in cases if all(name in case.place for name in values)]
-    facets: dict[tuple[str, ...], list[Case]] = {}
+    facets: dict[tuple[str, ...], list[CaseResult]] = {}
     for case in cases:
         facets.setdefault(tuple(case.place[name] for name in rest), []).append(case)
     for fixed, members in facets.items():

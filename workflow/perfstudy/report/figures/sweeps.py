@@ -6,9 +6,9 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from perfstudy.analysis.cases import Case
-from perfstudy.analysis.references import Attainment
-from perfstudy.analysis.words import assignments, shortened
+from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.references import ReferenceCheck
+from perfstudy.formatting import assignments, shortened
 from perfstudy.report.figures import canvas
 from perfstudy.report.figures.canvas import COLOURS, INK, MARKERS, PAPER, SYMBOLS, Drawing, Key
 from perfstudy.report.figures.shapes import Panel
@@ -16,7 +16,7 @@ from perfstudy.report.figures.shapes import Panel
 _CROWDED = 40  # values along a line, beyond which markers and error bars would hide it
 _MOST_SHAPES = 3000  # more points than this are drawn as one picture
 
-References = Mapping[Case, Sequence[Attainment]]
+References = Mapping[CaseResult, Sequence[ReferenceCheck]]
 
 
 def draw(panel: Panel, references: References) -> Drawing:
@@ -91,7 +91,7 @@ def medians(axes: Axes, table: pd.DataFrame, series: Sequence[str], lines: bool 
 
 
 def _plot(
-    axes: Axes, panel: Panel, places: dict[Case, float], series: list[str], references: References
+    axes: Axes, panel: Panel, places: dict[CaseResult, float], series: list[str], references: References
 ) -> list[Key]:
     def scatter(points: list[tuple[float, float]], **look: object) -> None:
         if points:
@@ -122,10 +122,10 @@ def _plot(
     ]
 
 
-def _repeats(case: Case) -> tuple[float, ...]:
+def _repeats(case: CaseResult) -> tuple[float, ...]:
     sample = case.result if case.correct else case.wrong_result
     return sample.values if sample else ()
 
 
-def _references(case: Case, references: References) -> list[float]:
+def _references(case: CaseResult, references: References) -> list[float]:
     return [entry.reference.value for entry in references.get(case, ()) if entry.metric == case.merit]

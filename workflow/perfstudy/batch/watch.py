@@ -3,9 +3,9 @@
 import time
 from dataclasses import dataclass, field
 
-from snakemake_executor_plugin_packed.dialect import Job
-from snakemake_executor_plugin_packed.ledger import Allocation, Ledger
-from snakemake_executor_plugin_packed.task import Client, Progress
+from perfstudy.batch.dialect import Job
+from perfstudy.batch.ledger import Allocation, Ledger
+from perfstudy.batch.task import Client, Progress
 
 _OVER = (Progress.SUCCEEDED, Progress.FAILED)
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from snakemake_executor_plugin_packed.dialect import Job, NoAnswer, Refusal, ask, one_line, refusal_by
-from snakemake_executor_plugin_packed.site import Request
+from perfstudy.batch.dialect import Job, NoAnswer, Refusal, ask, one_line, refusal_by
+from perfstudy.batch.site import Request
 
 SUBMIT = ("sbatch", "--parsable")
 CANCEL = ("scancel",)

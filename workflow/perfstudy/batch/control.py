@@ -4,8 +4,8 @@ import subprocess
 import time
 from collections.abc import Callable, Sequence
 
-from snakemake_executor_plugin_packed.dialect import PATIENCE, Job, NoAnswer, ask, dialect, one_line
-from snakemake_executor_plugin_packed.ledger import Allocation, Ledger
+from perfstudy.batch.dialect import PATIENCE, Job, NoAnswer, ask, dialect, one_line
+from perfstudy.batch.ledger import Allocation, Ledger
 
 # A job that was being submitted when its driver died may take this long to show in the queue.
 _UNNOTED_GRACE = 5

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from snakemake_executor_plugin_packed.pbs import (
+from perfstudy.batch.schedulers.pbs import (
     CANCEL,
     DIRECTIVE,
     JOB_ID_VARIABLE,
@@ -12,7 +12,7 @@ from snakemake_executor_plugin_packed.pbs import (
     query,
     refusal,
 )
-from snakemake_executor_plugin_packed.site import Request
+from perfstudy.batch.site import Request
 
 __all__ = ["CANCEL", "DIRECTIVE", "JOB_ID_VARIABLE", "SUBMIT", "job_id", "options", "query", "refusal"]
 

@@ -6,41 +6,36 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from perfstudy.batch import script as batch_script
+from perfstudy.batch.packing import Pack, packs
 from perfstudy.campaign import batch
-from perfstudy.campaign.part import Part
+from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.plan import allocation
 from perfstudy.plan.changes import changes
 from perfstudy.plan.manifests import manifest_of
-from perfstudy.plan.plan import with_supports
+from perfstudy.plan.plan import with_dependencies
 from perfstudy.plan.steps import Build, Run
 from perfstudy.plan.work import finished_folder
 from perfstudy.scripts.bash import Library
-from perfstudy.scripts.writer import Place, Writer, command
+from perfstudy.scripts.writer import ScriptContext, Writer, command
 from perfstudy.spec.errors import InputError
 from perfstudy.store import jobs, manifest
-from snakemake_executor_plugin_packed import batch as batch_script
-from snakemake_executor_plugin_packed.packing import Pack, packs
 
 _LISTED = 12  # steps of each kind that are named
 
 
-class Outlook:
-    def __init__(self, part: Part) -> None:
+class Preview:
+    def __init__(self, part: MachinePlan) -> None:
         self._part, self._store = part, part.store()
         self._work = part.work(part.missing())
         selected = part.selected
-        self._misfits = Counter(run.setting.misfit for run in selected if run.setting.misfit)
-        self.can_run = len(selected) > self._misfits.total()
-        self._cases = len(
-            {
-                (id(run.setting.variant.application), *run.setting.variant.variables.values())
-                for run in selected
-            }
-        )
-        self.new_builds = [job.step for job in self._work.jobs if job.rule == "build"]
-        self.new_runs = [job.step for job in self._work.jobs if isinstance(job.step, Run)]
-        self.done_runs = len(selected) - self._misfits.total() - len(self.new_runs)
-        builds = (step for step in with_supports(selected) if isinstance(step, Build))
+        self._unfit = Counter(run.case.unfit_reason for run in selected if run.case.unfit_reason)
+        self.can_run = len(selected) > self._unfit.total()
+        self._cases = len({(id(run.case.application), *run.case.variables.values()) for run in selected})
+        self.new_builds = [attempt.step for attempt in self._work.attempts if attempt.rule == "build"]
+        self.new_runs = [attempt.step for attempt in self._work.attempts if isinstance(attempt.step, Run)]
+        self.done_runs = len(selected) - self._unfit.total() - len(self.new_runs)
+        builds = (step for step in with_dependencies(selected) if isinstance(step, Build))
         self.done_builds = sum(finished_folder(self._store, build) is not None for build in builds)
         self._submitted = jobs.by_step(self._store.folder)
         self.packs = self._packs()
@@ -69,7 +64,7 @@ class Outlook:
                 yield f"  and {len(labels) - _LISTED} more"
         if plan.excluded:
             yield f"Left out by `exclude`: {plan.excluded}"
-        yield from (f"Cannot run: {count}, {reason}" for reason, count in self._misfits.items())
+        yield from (f"Cannot run: {count}, {reason}" for reason, count in self._unfit.items())
         if waiting := sum(step.digest in self._submitted for step in self.new_runs):
             yield f"Already submitted: {waiting} of the new runs"
         if plan.machine.scheduler:
@@ -83,10 +78,10 @@ class Outlook:
 
     def scripts(self) -> Iterator[tuple[Path, str]]:
         library = Library.under(self._store.folder / "lib")
-        writer = Writer(Place(self._part.plan.machine, library), self._work.folders)
-        for job in self._work.jobs:
-            yield from writer.scripts(job).items()
-        commands = {str(job.record): command(job) for job in self._work.jobs}
+        writer = Writer(ScriptContext(self._part.plan.machine, library), self._work.folders)
+        for attempt in self._work.attempts:
+            yield from writer.scripts(attempt).items()
+        commands = {str(attempt.record): command(attempt) for attempt in self._work.attempts}
         ledger = jobs.ledger_of(self._store.folder)
         for number, pack in enumerate(self.packs, 1):
             lines, token = [commands[task.key] for task in pack.tasks], f"ps-{number}"
@@ -100,24 +95,24 @@ class Outlook:
         # What waits for a submitted step cannot share its allocation.
         waves: dict[object, int] = {}
         tasks: dict[int, list[Any]] = {}
-        for job in self._work.jobs:
-            submitted = allocation.is_submitted(machine, job.step)
-            waves[job] = max((waves[earlier] for earlier in job.after), default=0) + submitted
-            if submitted and job.step.digest not in self._submitted:
-                tasks.setdefault(waves[job], []).append(batch.task_of(job, machine, destination))
+        for attempt in self._work.attempts:
+            submitted = allocation.is_submitted(machine, attempt.step)
+            waves[attempt] = max((waves[earlier] for earlier in attempt.after), default=0) + submitted
+            if submitted and attempt.step.digest not in self._submitted:
+                tasks.setdefault(waves[attempt], []).append(batch.task_of(attempt, machine, destination))
         return [pack for wave in sorted(tasks) for pack in packs(destination.site, tasks[wave])]
 
 
-def totals(outlooks: Sequence[Outlook]) -> dict[str, Any]:
+def totals(previews: Sequence[Preview]) -> dict[str, Any]:
     return {
         "builds": {
-            "new": sum(len(each.new_builds) for each in outlooks),
-            "done": sum(each.done_builds for each in outlooks),
+            "new": sum(len(each.new_builds) for each in previews),
+            "done": sum(each.done_builds for each in previews),
         },
         "runs": {
-            "new": sum(len(each.new_runs) for each in outlooks),
-            "done": sum(each.done_runs for each in outlooks),
+            "new": sum(len(each.new_runs) for each in previews),
+            "done": sum(each.done_runs for each in previews),
         },
-        "allocations": sum(len(each.packs) for each in outlooks),
-        "node_hours": round(sum(pack.node_hours for each in outlooks for pack in each.packs), 4),
+        "allocations": sum(len(each.packs) for each in previews),
+        "node_hours": round(sum(pack.node_hours for each in previews for pack in each.packs), 4),
     }

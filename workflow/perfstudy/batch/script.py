@@ -5,9 +5,9 @@ from dataclasses import asdict
 from shlex import quote
 from string import Template
 
-from snakemake_executor_plugin_packed.dialect import dialect
-from snakemake_executor_plugin_packed.ledger import Ledger
-from snakemake_executor_plugin_packed.site import Request
+from perfstudy.batch.dialect import dialect
+from perfstudy.batch.ledger import Ledger
+from perfstudy.batch.site import Request
 
 
 def script(request: Request, commands: Sequence[str], ledger: Ledger, token: str) -> str:

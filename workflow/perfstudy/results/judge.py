@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from perfstudy.analysis.logs import EndlessPattern, Log
+from perfstudy.results.logs import EndlessPattern, Log
 from perfstudy.spec.fields import allowance
 from perfstudy.spec.judging import WALL_TIME, Check, Metric, Rules, Status
 from perfstudy.spec.selector import selects
@@ -38,21 +38,21 @@ class _Unreadable(Exception):
 
 
 def judge(
-    rules: Rules, facts: dict[str, str], log: Path, work: Path, wall_time: float | None = None
+    rules: Rules, attributes: dict[str, str], log: Path, work: Path, wall_time: float | None = None
 ) -> Verdict:
     """Judge the output of a program that exited with 0. `work` holds the files that metrics name."""
     output = Log(log)
     metrics: dict[str, float] = {} if wall_time is None else {WALL_TIME: wall_time}
     problems: list[Exception] = []
     for name, metric in rules.metrics.items():
-        if selects(metric.when, facts):
+        if selects(metric.when, attributes):
             try:
-                source = Log(work / expanded(metric.file, facts)) if metric.file else output
+                source = Log(work / expanded(metric.file, attributes)) if metric.file else output
                 metrics[str(name)] = _measure(name, metric, source)
             except (_Wrong, _Unreadable, EndlessPattern, OSError) as problem:
                 problems.append(problem)
     for check in rules.checks:
-        if selects(check.when, facts):
+        if selects(check.when, attributes):
             try:
                 _hold_to(check, output, metrics)
             except (_Wrong, EndlessPattern, OSError) as problem:

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from perfstudy.analysis.results import Results, RunResult
+from perfstudy.results.outcomes import Results, RunResult
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.shell import expanded
 from perfstudy.store import archive, layout, merge
@@ -19,11 +19,11 @@ def export(results: Results, file: Path, raw: bool) -> int:
     paths = [path for run, folder in runs for path in _files_of(run, folder, raw)]
     manifests = []
     for found in results.manifests:
-        series = [run.series for run in results.runs if run.manifest is found and run.repeat == 1]
-        manifests.append(found.narrowed(series))
+        entries = [run.entry for run in results.runs if run.manifest is found and run.repeat == 1]
+        manifests.append(found.narrowed(entries))
         store = Store(results.folder.parent, found.machine)
-        for digest, support in manifests[-1].supports.items():
-            if (attempt := store.latest(support.kind, digest)) and attempt.record.ending:
+        for digest, dependency in manifests[-1].dependencies.items():
+            if (attempt := store.latest(dependency.kind, digest)) and attempt.record.ending:
                 paths += attempt.folder.iterdir()
     root = results.folder.parent / "store"
     regular = (path for path in paths if path.is_file() and not path.is_symlink())
@@ -36,7 +36,7 @@ def _files_of(run: RunResult, folder: Path, raw: bool) -> Iterator[Path]:
         yield from (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
         return
     yield from folder.iterdir()
-    names = [expanded(metric.file, run.facts) for metric in run.rules.metrics.values() if metric.file]
+    names = [expanded(metric.file, run.attributes) for metric in run.rules.metrics.values() if metric.file]
     for name in names:
         paths = (Path(os.path.normpath(work / name)) for work in folder.glob("work*"))
         yield from (path for path in paths if path.is_relative_to(folder))

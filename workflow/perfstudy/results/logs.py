@@ -1,6 +1,5 @@
 """Searching output of any size in bounded memory and time."""
 
-import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -65,14 +64,3 @@ class Log:
 @cache
 def _compiled(pattern: str) -> regex.Pattern[str]:
     return regex.compile(str(pattern), regex.MULTILINE)
-
-
-def tail(path: Path | None, lines: int = 15) -> list[str]:
-    """The last lines that are not blank, without terminal control characters."""
-    if path is None or not path.is_file():
-        return []
-    with path.open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 16_000))
-        text = file.read().decode(errors="replace")
-    text = regex.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]", "", text)
-    return [line[:400].rstrip() for line in text.splitlines() if line.strip()][-lines:]

@@ -2,11 +2,11 @@
 
 import time
 
-from snakemake_executor_plugin_packed import control
-from snakemake_executor_plugin_packed.dialect import NoAnswer
-from snakemake_executor_plugin_packed.ledger import Ledger
-from snakemake_executor_plugin_packed.task import Destination, Progress
-from snakemake_executor_plugin_packed.watch import Watch
+from perfstudy.batch import control
+from perfstudy.batch.dialect import NoAnswer
+from perfstudy.batch.ledger import Ledger
+from perfstudy.batch.task import Destination, Progress
+from perfstudy.batch.watch import Watch
 
 
 def settle(destination: Destination) -> None:

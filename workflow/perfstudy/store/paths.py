@@ -5,10 +5,13 @@ import os
 import re
 from pathlib import Path
 
-from perfstudy.plan.inputs import cache_folder
 from perfstudy.spec.errors import InputError
 
 _PLAIN = re.compile(r"[\w/.+@-]+")
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "perfstudy"
 
 
 def plain_path(results: Path) -> Path:

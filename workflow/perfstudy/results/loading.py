@@ -3,14 +3,14 @@
 from collections.abc import Container, Sequence
 from pathlib import Path
 
-from perfstudy.analysis.collect import collect
-from perfstudy.analysis.results import Results
-from perfstudy.campaign.request import Request
 from perfstudy.plan import review
 from perfstudy.plan.manifests import rejudged
+from perfstudy.results.collect import collect
+from perfstudy.results.outcomes import Results
 from perfstudy.spec import lookup
 from perfstudy.spec.errors import InputError, shown
 from perfstudy.spec.load import Study
+from perfstudy.spec.request import Request
 from perfstudy.spec.settings import only as selector_of
 from perfstudy.spec.tree import Text
 from perfstudy.store import manifest
@@ -32,7 +32,7 @@ def stored(
             f"Run `perfstudy run {study}` first, or give --results."
         )
     selector = selector_of(only)
-    names = {name for found in manifests for series in found.series for name in found.facts(series)}
+    names = {name for found in manifests for entry in found.entries for name in found.attributes(entry)}
     review.refuse_unknown("this", selector, names)
     return collect(folder, manifests, selector)
 

@@ -4,19 +4,20 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from perfstudy.analysis import profiles
-from perfstudy.analysis.endings import as_expected, ending_of, expectation_for
-from perfstudy.analysis.judge import Verdict, judge
-from perfstudy.analysis.logs import EndlessPattern
-from perfstudy.analysis.results import BuildResult, Outcome, Results, RunResult
 from perfstudy.readers import Unreadable
+from perfstudy.results import profiles
+from perfstudy.results.expectations import as_expected, expectation_for
+from perfstudy.results.judge import Verdict, judge
+from perfstudy.results.logs import EndlessPattern
+from perfstudy.results.outcomes import BuildResult, Outcome, Results, RunResult
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import WALL_TIME
 from perfstudy.spec.names import PLAIN
 from perfstudy.spec.selector import selects
 from perfstudy.store import jobs, lock, record
+from perfstudy.store.endings import ending_of
 from perfstudy.store.layout import Attempt, Kind, Store
-from perfstudy.store.manifest import Hold, Manifest, Series
+from perfstudy.store.manifest import Blocked, CaseEntry, Manifest
 
 
 def collect(
@@ -35,9 +36,9 @@ def collect(
     runs: list[RunResult] = []
     for manifest in manifests:
         machine = _MachineResults(folder.parent, manifest, manifest.machine in idle, judged)
-        for series in manifest.series:
-            if not only or selects(only, manifest.facts(series)):
-                runs += machine.runs(series)
+        for entry in manifest.entries:
+            if not only or selects(only, manifest.attributes(entry)):
+                runs += machine.runs(entry)
         builds += machine.builds()
     return Results(manifests[0].study, folder, tuple(manifests), tuple(builds), tuple(runs))
 
@@ -49,23 +50,23 @@ class _MachineResults:
         self.store = Store(results, manifest.machine)
         self.submitted: Mapping[str, str] = jobs.by_step(self.store.folder)
         self.driven = not idle and lock.in_use(self.store.folder)
-        self.supports: dict[str, Outcome] = {}
+        self.dependencies: dict[str, Outcome] = {}
 
-    def runs(self, series: Series) -> list[RunResult]:
-        facts = self.manifest.facts(series)
-        expectation = expectation_for(self.manifest.rules[series.rules].expect, facts)
-        obstacle = self._obstacle(series.hold, series.needs)
+    def runs(self, entry: CaseEntry) -> list[RunResult]:
+        attributes = self.manifest.attributes(entry)
+        expectation = expectation_for(self.manifest.rules[entry.rules].expect, attributes)
+        obstacle = self._obstacle(entry.blocked, entry.needs)
         results = []
-        for repeat, digest in enumerate(series.runs, 1):
+        for repeat, digest in enumerate(entry.runs, 1):
             outcome, metrics = self._outcome("runs", digest, obstacle), {}
             if self.judged and outcome.status == "passed" and (attempt := outcome.attempt):
-                verdict = self._judge(series, facts, attempt)
+                verdict = self._judge(entry, attributes, attempt)
                 outcome, metrics = Outcome(verdict.status, verdict.reason, attempt, attempt), verdict.metrics
             try:
                 expected = expectation is not None and as_expected(expectation, outcome)
             except EndlessPattern as problem:
                 expected, outcome = False, replace(outcome, reason=f"{outcome.reason}; {problem}")
-            results.append(RunResult(self.manifest, series, repeat, outcome, metrics, expectation, expected))
+            results.append(RunResult(self.manifest, entry, repeat, outcome, metrics, expectation, expected))
         return results
 
     def builds(self) -> list[BuildResult]:
@@ -79,27 +80,27 @@ class _MachineResults:
                 outcome,
                 _seconds(outcome),
             )
-            for digest, build in self.manifest.supports.items()
-            if build.kind == "builds" and (outcome := self.supports.get(digest))
+            for digest, build in self.manifest.dependencies.items()
+            if build.kind == "builds" and (outcome := self.dependencies.get(digest))
         ]
 
-    def _support(self, digest: str) -> Outcome:
-        if digest not in self.supports:
-            support = self.manifest.supports[digest]
-            obstacle = self._obstacle(support.hold, support.needs)
-            self.supports[digest] = self._outcome(support.kind, digest, obstacle)
-        return self.supports[digest]
+    def _dependency(self, digest: str) -> Outcome:
+        if digest not in self.dependencies:
+            dependency = self.manifest.dependencies[digest]
+            obstacle = self._obstacle(dependency.blocked, dependency.needs)
+            self.dependencies[digest] = self._outcome(dependency.kind, digest, obstacle)
+        return self.dependencies[digest]
 
-    def _obstacle(self, hold: Hold | None, needs: list[str]) -> Outcome | None:
+    def _obstacle(self, blocked: Blocked | None, needs: list[str]) -> Outcome | None:
         """What keeps a step from starting, if anything does."""
-        outcomes = {digest: self._support(digest) for digest in needs}
-        if hold:
-            return Outcome(hold.status, hold.reason)
+        outcomes = {digest: self._dependency(digest) for digest in needs}
+        if blocked:
+            return Outcome(blocked.status, blocked.reason)
         for digest, outcome in outcomes.items():
             if outcome.status in ("blocked", "skipped"):
                 return Outcome(outcome.status, outcome.reason, cause=outcome.cause)
             if outcome.status in ("failed", "timeout"):
-                label = self.manifest.supports[digest].label
+                label = self.manifest.dependencies[digest].label
                 return Outcome("blocked", f"{label} failed: {outcome.reason}", cause=outcome.cause)
         return None
 
@@ -118,8 +119,8 @@ class _MachineResults:
             Outcome(*ending_of(attempt), attempt, attempt) if attempt else Outcome("pending", "not run yet")
         )
 
-    def _judge(self, series: Series, facts: dict[str, str], attempt: Attempt) -> Verdict:
-        rules = self.manifest.rules[series.rules]
+    def _judge(self, entry: CaseEntry, attributes: dict[str, str], attempt: Attempt) -> Verdict:
+        rules = self.manifest.rules[entry.rules]
         wall_times = attempt.record.wall_times
         if not wall_times:
             return Verdict("unreadable", "its record is damaged: it lacks the wall time", {})
@@ -127,10 +128,10 @@ class _MachineResults:
         for number, wall_time in enumerate(wall_times, 1):
             suffix = "" if number == 1 else f".{number}"
             log, work = attempt.folder / f"log{suffix}", attempt.folder / f"work{suffix}"
-            verdicts.append(judge(rules, facts, log, work, wall_time))
+            verdicts.append(judge(rules, attributes, log, work, wall_time))
         verdict = next((verdict for verdict in verdicts if verdict.status != "passed"), verdicts[0])
         verdict.metrics[WALL_TIME] = sum(wall_times)
-        reader = "none" if series.tool == PLAIN else self.manifest.tools[series.tool].reader
+        reader = "none" if entry.tool == PLAIN else self.manifest.tools[entry.tool].reader
         if verdict.status == "passed" and reader != "none":
             try:
                 profiles.ensure(attempt.folder, reader)

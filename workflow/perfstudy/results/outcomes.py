@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from perfstudy.analysis import profiles
-from perfstudy.analysis.logs import tail
 from perfstudy.readers import Profile
+from perfstudy.results import profiles
 from perfstudy.spec.judging import Expectation, Rules, Status
 from perfstudy.spec.names import PLAIN
+from perfstudy.store.endings import tail
 from perfstudy.store.layout import Attempt
-from perfstudy.store.manifest import Manifest, Series
+from perfstudy.store.manifest import CaseEntry, Manifest
 
 CaseKey = tuple[str, str, tuple[tuple[str, str], ...]]
 
@@ -39,7 +39,7 @@ class BuildResult:
 @dataclass(frozen=True, slots=True)
 class RunResult:
     manifest: Manifest = field(repr=False)
-    series: Series
+    entry: CaseEntry
     repeat: int  # from 1
     outcome: Outcome
     metrics: Mapping[str, float]  # also of a wrong run; `wall_time` is among them
@@ -48,7 +48,7 @@ class RunResult:
 
     @property
     def digest(self) -> str:
-        return self.series.runs[self.repeat - 1]
+        return self.entry.runs[self.repeat - 1]
 
     @property
     def status(self) -> Status:
@@ -60,26 +60,26 @@ class RunResult:
 
     @property
     def plain(self) -> bool:
-        return self.series.tool == PLAIN
+        return self.entry.tool == PLAIN
 
     @property
     def rules(self) -> Rules:
-        return self.manifest.rules[self.series.rules]
+        return self.manifest.rules[self.entry.rules]
 
     @property
-    def facts(self) -> dict[str, str]:
-        return self.manifest.facts(self.series)
+    def attributes(self) -> dict[str, str]:
+        return self.manifest.attributes(self.entry)
 
     @property
     def case(self) -> CaseKey:
         """The same for a case's plain runs and its runs under any tool."""
-        return self.manifest.machine, self.series.application, tuple(self.series.variables.items())
+        return self.manifest.machine, self.entry.application, tuple(self.entry.variables.items())
 
     def profile(self) -> Profile | None:
         """Of a passed run under a tool that has a reader. Read from disk at each call."""
         if self.plain or self.status != "passed" or self.outcome.attempt is None:
             return None
-        reader = self.manifest.tools[self.series.tool].reader
+        reader = self.manifest.tools[self.entry.tool].reader
         return None if reader == "none" else profiles.profile_of(self.outcome.attempt.folder, reader)
 
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Protocol
 
-from snakemake_executor_plugin_packed.site import Shape, Site
+from perfstudy.batch.site import Shape, Site
 
 
 class Progress(Enum):

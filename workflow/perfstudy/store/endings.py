@@ -1,15 +1,13 @@
-"""Saying in one line why a step did not end well."""
+"""How a step ended, and why, from its record and its log."""
 
+import os
 import re
 import signal
+from collections.abc import Sequence
+from pathlib import Path
 
-import regex
-
-from perfstudy.analysis.logs import Log, tail
-from perfstudy.analysis.results import Outcome
 from perfstudy.spec.fields import duration
-from perfstudy.spec.judging import Expectation, Status
-from perfstudy.spec.selector import selects
+from perfstudy.spec.judging import Status
 from perfstudy.store.layout import Attempt
 
 _SIGNALS = {int(number): number.name for number in signal.Signals}
@@ -44,21 +42,22 @@ def _failure(stage: str, code: int, attempt: Attempt) -> str:
     number = int(named[1] or named[2]) if named else code - 128
     if number in _SIGNALS:
         return f"{stage} was killed by {_SIGNALS[number]} ({signal.strsignal(number)})"
-    telling = [line for line in lines if re.search(r"(?i)error|not found|no such|cannot", line)]
-    words = (telling[:1] or lines[-1:] or [""])[0].strip()[:200]
+    words = error_line(lines)
     return f"{stage} exited with code {code}{': ' if words else ''}{words}"
 
 
-def expectation_for(expect: list[Expectation], facts: dict[str, str]) -> Expectation | None:
-    """What the study says of this case, whether or not it came true."""
-    return next((entry for entry in expect if selects(entry.when, facts)), None)
+def error_line(lines: Sequence[str]) -> str:
+    """Return the first line that reads like an error, or else the last, without bash's file and line."""
+    errors = [line for line in lines if re.search(r"(?i)error|not found|no such|cannot", line)]
+    return re.sub(r"^.*\.sh: line \d+: ", "", (errors or lines[-1:] or [""])[0]).strip()[:240]
 
 
-def as_expected(expectation: Expectation, outcome: Outcome) -> bool:
-    if outcome.status not in expectation.status:
-        return False
-    if expectation.contains is None:
-        return True
-    if outcome.cause is None:  # a check held it back, so there is no log
-        return bool(regex.search(expectation.contains, outcome.reason, timeout=1))
-    return outcome.cause.log.is_file() and bool(Log(outcome.cause.log).search(expectation.contains))
+def tail(path: Path | None, lines: int = 15) -> list[str]:
+    """The last lines that are not blank, without terminal control characters."""
+    if path is None or not path.is_file():
+        return []
+    with path.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 16_000))
+        text = file.read().decode(errors="replace")
+    text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]", "", text)
+    return [line[:400].rstrip() for line in text.splitlines() if line.strip()][-lines:]

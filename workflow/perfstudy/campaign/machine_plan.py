@@ -5,27 +5,27 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perfstudy import readers
-from perfstudy.analysis.collect import collect
-from perfstudy.campaign.request import Request
 from perfstudy.plan import plan as planning
 from perfstudy.plan import review
 from perfstudy.plan.manifests import manifest_of
 from perfstudy.plan.plan import Plan
 from perfstudy.plan.steps import Run, Step
 from perfstudy.plan.work import Work
-from perfstudy.scripts.paths import plain_path
+from perfstudy.results.collect import collect
 from perfstudy.spec import settings
 from perfstudy.spec.errors import InputError, suggestion
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.load import Study
+from perfstudy.spec.request import Request
 from perfstudy.spec.selector import selects
 from perfstudy.store import jobs
 from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Store
+from perfstudy.store.paths import plain_path
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class MachinePlan:
     request: Request
     results: Path
     plan: Plan
@@ -38,7 +38,7 @@ class Part:
 
     @property
     def selected(self) -> list[Run]:
-        return [run for run in self.plan.runs if selects(self.only, run.setting.variant.facts)]
+        return [run for run in self.plan.runs if selects(self.only, run.case.attributes)]
 
     def store(self) -> Store:
         """As it is now, under the path that scripts know it by."""
@@ -60,7 +60,7 @@ class Part:
             if (run.status in ("passed", "wrong", "unreadable") or run.expected)
             and not rerun & {run.status, "all"}
         }
-        return [run for run in self.selected if run.digest not in kept and not run.setting.misfit]
+        return [run for run in self.selected if run.digest not in kept and not run.case.unfit_reason]
 
     def work(self, runs: Iterable[Run]) -> Work:
         store = self.store()
@@ -70,18 +70,18 @@ class Part:
         return Work(store, jobs.by_step(store.folder), wanted)
 
 
-def parts_of(request: Request, study: Study, machines: Sequence[str]) -> list[Part]:
+def machine_plans(request: Request, study: Study, machines: Sequence[str]) -> list[MachinePlan]:
     results = request.results_folder
     only, digests = settings.only(request.only), Digests(results)
     plans = [planning.make(study, machine, results, digests) for machine in machines]
     for plan in plans:
         review.refuse_unknown("this", only, plan.variables)
         _refuse_unknown_readers(plan)
-    return [Part(request, results, plan, only, digests) for plan in plans]
+    return [MachinePlan(request, results, plan, only, digests) for plan in plans]
 
 
 def _refuse_unknown_readers(plan: Plan) -> None:
-    for reader in {tool.reader for runs in plan.series if (tool := runs[0].setting.variant.tool)} - {"none"}:
+    for reader in {tool.reader for runs in plan.repeats if (tool := runs[0].case.tool)} - {"none"}:
         if not readers.exists(reader):
             advice = suggestion(reader, [*readers.names(), "none"])
             raise InputError(f'there is no reader "{reader}". {advice}', reader.where)

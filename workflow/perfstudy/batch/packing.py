@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil
 
-from snakemake_executor_plugin_packed.site import Queue, Request, Shape, Site
-from snakemake_executor_plugin_packed.task import Task
+from perfstudy.batch.site import Queue, Request, Shape, Site
+from perfstudy.batch.task import Task
 
 _MARGIN = 60  # seconds for the job to start, and for the last task to be stopped and recorded
 

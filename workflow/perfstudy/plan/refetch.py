@@ -4,18 +4,18 @@ import os
 import subprocess
 from collections.abc import Callable
 
-from perfstudy.campaign.part import Part
-from perfstudy.plan.plan import with_supports
+from perfstudy.campaign.machine_plan import MachinePlan
+from perfstudy.plan.plan import with_dependencies
 from perfstudy.plan.steps import Fetch
 from perfstudy.spec.errors import InputError
 from perfstudy.store import pins
 
 
-def refetch(part: Part, tell: Callable[[str], None]) -> None:
+def refetch(part: MachinePlan, tell: Callable[[str], None]) -> None:
     """The part's plan is stale afterwards."""
     store = part.store()
     pinned = pins.read(store.folder)
-    for source in with_supports(part.selected):
+    for source in with_dependencies(part.selected):
         if isinstance(source, Fetch) and source.git and (fetched := store.latest(source.kind, source.digest)):
             old, new = fetched.record["commit"], _commit_of(source)
             if old and new and new != old:

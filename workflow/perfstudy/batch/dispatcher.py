@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from snakemake_executor_plugin_packed import batch, control
-from snakemake_executor_plugin_packed.dialect import Job, NoAnswer, Refusal, dialect
-from snakemake_executor_plugin_packed.ledger import Allocation, Ledger
-from snakemake_executor_plugin_packed.packing import Pack, packs
-from snakemake_executor_plugin_packed.task import Destination, Progress, Task
-from snakemake_executor_plugin_packed.watch import Watch
+from perfstudy.batch import control
+from perfstudy.batch import script as batch
+from perfstudy.batch.dialect import Job, NoAnswer, Refusal, dialect
+from perfstudy.batch.ledger import Allocation, Ledger
+from perfstudy.batch.packing import Pack, packs
+from perfstudy.batch.task import Destination, Progress, Task
+from perfstudy.batch.watch import Watch
 
 SUBMISSIONS = 4  # of one task, by one driver
 _SETTINGS = {Refusal.ACCOUNT: "scheduler.account", Refusal.QUEUE: "scheduler.queue"}

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Literal, Protocol, cast
 
-from snakemake_executor_plugin_packed.site import Request
+from perfstudy.batch.site import Request
 
 PATIENCE = 180  # seconds for one command; sbatch itself retries for two minutes
 
@@ -56,7 +56,7 @@ class Dialect(Protocol):
 
 
 def dialect(kind: str) -> Dialect:
-    return cast(Dialect, import_module(f"{__package__}.{kind}"))
+    return cast(Dialect, import_module(f"{__package__}.schedulers.{kind}"))
 
 
 def ask(*command: str) -> subprocess.CompletedProcess[str]:

@@ -1,0 +1,1 @@
+"""From records to judged results: collecting, judging, loading and transfer."""
