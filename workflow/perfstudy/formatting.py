@@ -9,7 +9,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff
 
 
 def printable(text: str) -> str:
-    """Without the control characters that a terminal would obey and XML forbids."""
+    """Replace the control characters that a terminal would obey and XML forbids."""
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
@@ -29,12 +29,12 @@ def size(count: int) -> str:
 
 
 def percent(fraction: float, sign: str = "") -> str:
-    """`sign` is "+" to show it on a gain too."""
+    """Pass "+" as `sign` to mark positive values too."""
     return f"{100 * fraction:{sign},.{1 if abs(fraction) < 0.0995 else 0}f} %"
 
 
 def margin(ratio: float) -> str:
-    """How far a ratio above 1 is from it: "4.0 %" or "1.85×"."""
+    """Format a ratio above 1 as "4.0 %" or, if it is large, as "1.85×"."""
     return percent(ratio - 1) if ratio < 1.2 else times(ratio)
 
 
@@ -43,7 +43,7 @@ def better(unit: str) -> str:
 
 
 def span(values: Iterable[float], form: Callable[[float], str]) -> str:
-    """From the least to the greatest, or one figure where both read alike."""
+    """Format a range as "1 to 5", or as one number if both ends read alike."""
     ordered = sorted(values)
     return " to ".join(dict.fromkeys([form(ordered[0]), form(ordered[-1])]))
 
@@ -68,7 +68,7 @@ def shortened(text: str, most: int = 80) -> str:
 
 
 def value_text(value: str) -> str:
-    """A variable's value, in quotes unless it is one word."""
+    """Shorten a variable's value, and quote it unless it is one word."""
     value = shortened(value, 60)
     return value if re.fullmatch(r'[^\s"]+', value) else json.dumps(value, ensure_ascii=False)
 
@@ -78,7 +78,7 @@ def assignments(values: Mapping[str, str]) -> str:
 
 
 def as_numbers(values: Iterable[str]) -> dict[str, float] | None:
-    """Each value as a number, if all are distinct numbers. Versions such as 1.1 and 1.10 are not."""
+    """Parse the values, or return None unless all are distinct numbers (1.1 and 1.10 are not)."""
     try:
         numbers = {value: float(value) for value in values}
     except ValueError:

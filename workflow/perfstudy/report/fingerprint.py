@@ -27,7 +27,7 @@ def _parts(results: Results) -> Iterator[object]:
     for build in results.builds:
         yield _outcome(build.outcome), build.seconds
     for run in results.runs:
-        yield run.digest, _outcome(run.outcome), run.metrics, run.expected
+        yield run.digest, _outcome(run.outcome), run.measurements, run.expected
         if not run.plain and (attempt := run.outcome.attempt):
             yield _stamp(attempt.folder / NORMAL_FORM), (attempt.folder / RAW).is_dir()
 

@@ -9,7 +9,7 @@ from perfstudy.results import profiles
 from perfstudy.results.expectations import as_expected, expectation_for
 from perfstudy.results.judge import Verdict, judge
 from perfstudy.results.logs import EndlessPattern
-from perfstudy.results.outcomes import BuildResult, Outcome, Results, RunResult
+from perfstudy.results.outcomes import BuildResult, Measurement, Outcome, Results, RunResult
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import WALL_TIME
 from perfstudy.spec.names import PLAIN
@@ -58,15 +58,17 @@ class _MachineResults:
         obstacle = self._obstacle(entry.blocked, entry.needs)
         results = []
         for repeat, digest in enumerate(entry.runs, 1):
-            outcome, metrics = self._outcome("runs", digest, obstacle), {}
+            outcome = self._outcome("runs", digest, obstacle)
+            measured: tuple[Measurement, ...] = ()
             if self.judged and outcome.status == "passed" and (attempt := outcome.attempt):
                 verdict = self._judge(entry, attributes, attempt)
-                outcome, metrics = Outcome(verdict.status, verdict.reason, attempt, attempt), verdict.metrics
+                outcome = Outcome(verdict.status, verdict.reason, attempt, attempt)
+                measured = verdict.measurements
             try:
                 expected = expectation is not None and as_expected(expectation, outcome)
             except EndlessPattern as problem:
                 expected, outcome = False, replace(outcome, reason=f"{outcome.reason}; {problem}")
-            results.append(RunResult(self.manifest, entry, repeat, outcome, metrics, expectation, expected))
+            results.append(RunResult(self.manifest, entry, repeat, outcome, measured, expectation, expected))
         return results
 
     def builds(self) -> list[BuildResult]:
@@ -123,14 +125,16 @@ class _MachineResults:
         rules = self.manifest.rules[entry.rules]
         wall_times = attempt.record.wall_times
         if not wall_times:
-            return Verdict("unreadable", "its record is damaged: it lacks the wall time", {})
+            return Verdict("unreadable", "its record is damaged: it lacks the wall time")
         verdicts = []
         for number, wall_time in enumerate(wall_times, 1):
             suffix = "" if number == 1 else f".{number}"
             log, work = attempt.folder / f"log{suffix}", attempt.folder / f"work{suffix}"
             verdicts.append(judge(rules, attributes, log, work, wall_time))
         verdict = next((verdict for verdict in verdicts if verdict.status != "passed"), verdicts[0])
-        verdict.metrics[WALL_TIME] = sum(wall_times)
+        if len(wall_times) > 1:
+            others = (each for each in verdict.measurements if each.metric != WALL_TIME)
+            verdict = replace(verdict, measurements=(Measurement(WALL_TIME, sum(wall_times)), *others))
         reader = "none" if entry.tool == PLAIN else self.manifest.tools[entry.tool].reader
         if verdict.status == "passed" and reader != "none":
             try:

@@ -9,7 +9,7 @@ from perfstudy.spec.selector import selects
 
 
 def expectation_for(expect: list[Expectation], attributes: dict[str, str]) -> Expectation | None:
-    """What the study says of this case, whether or not it came true."""
+    """Return the first entry of `expect` that selects the case."""
     return next((entry for entry in expect if selects(entry.when, attributes)), None)
 
 
@@ -18,6 +18,6 @@ def as_expected(expectation: Expectation, outcome: Outcome) -> bool:
         return False
     if expectation.contains is None:
         return True
-    if outcome.cause is None:  # a check held it back, so there is no log
+    if outcome.cause is None:  # the step never started, so there is no log
         return bool(regex.search(expectation.contains, outcome.reason, timeout=1))
     return outcome.cause.log.is_file() and bool(Log(outcome.cause.log).search(expectation.contains))

@@ -1,4 +1,4 @@
-"""Reading metrics from a program's output, and holding them to its checks."""
+"""Reading metrics from a program's output, and applying its checks."""
 
 import math
 import re
@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perfstudy.results.logs import EndlessPattern, Log
+from perfstudy.results.outcomes import Measurement, single_numbers
 from perfstudy.spec.fields import allowance
 from perfstudy.spec.judging import WALL_TIME, Check, Metric, Rules, Status
 from perfstudy.spec.selector import selects
 from perfstudy.spec.shell import expanded
 
-_PICKS: dict[str | None, Callable[[float, float], float]] = {
-    None: lambda kept, _: kept,
+_PICKS: dict[str, Callable[[float, float], float]] = {
     "first": lambda kept, _: kept,
     "last": lambda _, new: new,
     "min": min,
@@ -26,7 +26,11 @@ _PICKS: dict[str | None, Callable[[float, float], float]] = {
 class Verdict:
     status: Status
     reason: str
-    metrics: dict[str, float]  # every one that could be read
+    measurements: tuple[Measurement, ...] = ()  # all that could be read, whatever the status
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return single_numbers(self.measurements)
 
 
 class _Wrong(Exception):
@@ -54,22 +58,24 @@ def judge(
     for check in rules.checks:
         if selects(check.when, attributes):
             try:
-                _hold_to(check, output, metrics)
+                _apply(check, output, metrics)
             except (_Wrong, EndlessPattern, OSError) as problem:
                 problems.append(problem)
-    # A proven wrong answer says more than a missing number.
-    if wrong := next((problem for problem in problems if isinstance(problem, _Wrong)), None):
-        return Verdict("wrong", str(wrong), metrics)
-    if problems and isinstance(first := problems[0], OSError):
-        return Verdict("unreadable", f"cannot read {Path(first.filename).name}: {first.strerror}", metrics)
-    return Verdict("unreadable", str(problems[0]), metrics) if problems else Verdict("passed", "", metrics)
+    measurements = tuple(map(Measurement, metrics, metrics.values()))
+    if not problems:
+        return Verdict("passed", "", measurements)
+    # A wrong answer matters more than a missing number.
+    first = next((problem for problem in problems if isinstance(problem, _Wrong)), problems[0])
+    if isinstance(first, OSError):
+        first = _Unreadable(f"cannot read {Path(first.filename).name}: {first.strerror}")
+    return Verdict("wrong" if isinstance(first, _Wrong) else "unreadable", str(first), measurements)
 
 
 def _measure(name: str, metric: Metric, source: Log) -> float:
     value, count = 0.0, 0
     for count, match in enumerate(source.matches(metric.pattern), 1):
         number = _number(name, match[1] or "")
-        value = number if count == 1 else _PICKS[metric.pick](value, number)
+        value = number if count == 1 else _PICKS[metric.pick or "first"](value, number)
     if count == 0:
         raise _Unreadable(f"{name}: nothing in {metric.file or 'the output'} matches '{metric.pattern}'")
     if metric.count and count != metric.count:
@@ -91,13 +97,13 @@ def _number(name: str, text: str) -> float:
     return number
 
 
-def _hold_to(check: Check, output: Log, metrics: dict[str, float]) -> None:
+def _apply(check: Check, output: Log, metrics: dict[str, float]) -> None:
     if check.contains and not output.search(check.contains):
         raise _Wrong(f"the output lacks '{check.contains}'")
     if check.absent and (match := output.search(check.absent)):
         raise _Wrong(f"the output holds {match[0][:80]!r}, which must be absent")
     if check.metric is None or check.metric not in metrics:
-        return  # it does not apply to this case, or is already reported as unreadable
+        return  # the metric does not apply to this case, or is already reported as unreadable
     value = metrics[check.metric]
     found = f"{check.metric} is {value:.10g}"
     if check.near is not None and abs(value - check.near) > allowance(check.tolerance or "0", check.near):

@@ -9,7 +9,7 @@ import regex
 _PIECE = 8_000_000  # characters read at a time
 _LONGEST_MATCH = 100_000
 _SECONDS_PER_PIECE = 5
-_endless: set[str] = set()  # one slow pattern must not cost its time again for each of 1,000 runs
+_endless: set[str] = set()  # patterns that timed out, and are not tried again on other runs
 
 
 class EndlessPattern(Exception):
@@ -46,7 +46,7 @@ class Log:
         return next(self.matches(pattern), None)
 
     def _pieces(self) -> Iterator[tuple[str, int]]:
-        """Overlapping pieces of the text, each with the offset before which its matches must start."""
+        """Yield overlapping pieces of the text, each with the offset before which a match must start."""
         if self._whole is not None:
             yield self._whole, len(self._whole) + 1
             return

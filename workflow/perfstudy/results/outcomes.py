@@ -1,6 +1,6 @@
-"""What a study has come to: every build and run, judged. It needs no pandas."""
+"""The judged builds and runs of a study."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,11 +16,22 @@ CaseKey = tuple[str, str, tuple[tuple[str, str], ...]]
 
 
 @dataclass(frozen=True, slots=True)
+class Measurement:
+    metric: str
+    value: float
+    at: float | str | None = None  # its place in a series; None for a single number
+
+
+def single_numbers(measurements: Iterable[Measurement]) -> dict[str, float]:
+    return {each.metric: each.value for each in measurements if each.at is None}
+
+
+@dataclass(frozen=True, slots=True)
 class Outcome:
     status: Status
     reason: str = ""
     attempt: Attempt | None = None  # the step's own last attempt
-    cause: Attempt | None = None  # the attempt whose log explains a failure: its own, or one that it rests on
+    cause: Attempt | None = None  # the attempt whose log explains a failure: its own or a dependency's
 
     def log_tail(self, lines: int = 15) -> list[str]:
         return tail(self.cause.log if self.cause else None, lines)
@@ -42,9 +53,13 @@ class RunResult:
     entry: CaseEntry
     repeat: int  # from 1
     outcome: Outcome
-    metrics: Mapping[str, float]  # also of a wrong run; `wall_time` is among them
+    measurements: tuple[Measurement, ...]  # includes `wall_time`; a wrong run has them too
     expectation: Expectation | None  # the entry of `expect` that selects this run
-    expected: bool  # whether it came true
+    expected: bool  # whether the run ended as that entry says
+
+    @property
+    def metrics(self) -> Mapping[str, float]:
+        return single_numbers(self.measurements)
 
     @property
     def digest(self) -> str:
@@ -72,11 +87,11 @@ class RunResult:
 
     @property
     def case(self) -> CaseKey:
-        """The same for a case's plain runs and its runs under any tool."""
+        """The key that a case's plain and profiled runs share."""
         return self.manifest.machine, self.entry.application, tuple(self.entry.variables.items())
 
     def profile(self) -> Profile | None:
-        """Of a passed run under a tool that has a reader. Read from disk at each call."""
+        """Read the profile from disk. Only a passed run under a tool with a reader has one."""
         if self.plain or self.status != "passed" or self.outcome.attempt is None:
             return None
         reader = self.manifest.tools[self.entry.tool].reader

@@ -1,4 +1,4 @@
-"""A run's profile in normal form, kept beside the raw data so that it is read once."""
+"""Caching a run's parsed profile (its normal form) beside the raw data."""
 
 import json
 from contextlib import suppress
@@ -14,7 +14,7 @@ RAW = "profile"
 
 
 def ensure(folder: Path, reader: str) -> None:
-    """Bring the normal form up to date. Raises `Unreadable` if there is none to be had."""
+    """Bring the normal form up to date. Raises `Unreadable` if that is impossible."""
     file = folder / NORMAL_FORM
     if not (folder / RAW).is_dir() or not readers.exists(reader):
         if not file.exists():
@@ -45,7 +45,7 @@ def _read_raw(folder: Path, reader: str) -> Profile:
 
 
 def _current_heading(reader: str) -> str:
-    """The first line, so that a stale file is known without parsing all of it."""
+    """Return the file's first line, which tells a stale file without parsing the rest."""
     return json.dumps({"reader": reader, "version": readers.version(reader)}) + "\n"
 
 
