@@ -1,43 +1,46 @@
-# fetch ─► configure ─► build ─► run (each repeat) ─► report
-# environment ─┘          └────► profile (each tool) ─┘
+# environment ─► check ─► fetch ─► configure ─► build ─► run (each repeat) ─► report ─► verdict
+#                                                 └────► profile (each tool) ─┘
 #
 #   snakemake --profile profiles/local --config study=quickstart
 
-from pathlib import Path
-
-from perfstudy.campaign import graph
-
-
-configfile: Path(workflow.basedir, "config/config.yaml")
+import perfstudy
+from perfstudy.campaign import wiring
 
 
-# Only the steps that the store lacks. Their outputs are markers in a folder that is new each time.
-steps = graph.load(config)
+configfile: perfstudy.snakefile().parent / "config/config.yaml"
 
 
-workdir: steps.workdir
+# This plans the study, and writes nothing.
+study = wiring.load(workflow, config)
 
 
-include: "workflow/rules/environment.smk"
-include: "workflow/rules/fetch.smk"
+rule verdict:
+    """Fail unless every case passed, or did as the study expects."""
+    input:
+        f"{study.folder}/report.html",
+        study.input("verdict"),
+    output:
+        touch(study.passed),
+    log:
+        study.path("verdict.log"),
+    localrule: True
+    run:
+        study.verdict(log[0])
+
+
+include: "workflow/rules/prepare.smk"
 include: "workflow/rules/build.smk"
 include: "workflow/rules/run.smk"
-include: "workflow/rules/profile.smk"
 include: "workflow/rules/report.smk"
 
 
-workflow.default_target = "report"
-
-
-# Takes the lock, checks the module sets, and writes each step's script. A dry run skips it.
 onstart:
-    steps.start(workflow)
+    study.take_signals()
 
 
-# Both write the report and set the exit code.
 onsuccess:
-    steps.finish()
+    study.end(succeeded=True)
 
 
 onerror:
-    steps.finish()
+    study.end(succeeded=False)

@@ -4,3 +4,4 @@ machine: # the study's machines that this host is
 results: results
 set: [] # as --set of perfstudy, such as ["ranks=[1,2]", "scheduler.account=abc123"]
 only: [] # as --only
+rerun: [] # as --rerun

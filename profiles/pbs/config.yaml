@@ -5,5 +5,6 @@ cores: 8 # for builds on the login node
 local-cores: 8
 keep-going: true
 scheduler: greedy
-drop-metadata: true
-nolock: true
+drop-metadata: true # records say what is done
+ignore-incomplete: true # and what a killed driver left undone
+nolock: true # perfstudy has a lock of its own, which dies with its holder

@@ -5,10 +5,12 @@ import time
 import pytest
 
 from perfstudy.batch import control
-from perfstudy.batch.dialect import Job
-from perfstudy.batch.dispatcher import SUBMISSIONS, Dispatcher, Entry
-from perfstudy.batch.site import Queue, Shape, Site
-from perfstudy.batch.task import Destination, Progress, Task
+from perfstudy.batch.dispatcher import SUBMISSIONS, Dispatcher
+from perfstudy.batch.ledger import Ledger
+from perfstudy.batch.packing import BatchStep, Shape
+from perfstudy.batch.schedulers.base import JobState
+from perfstudy.spec.machine import Scheduler
+from perfstudy.store import record
 
 
 class World:
@@ -16,40 +18,36 @@ class World:
 
     def __init__(self, folder, monkeypatch):
         self.folder, self.now, self.phase = folder, 0.0, "waiting"
-        self.submitted, self.questions, self.records, self.ends, self.reasons = [], [], {}, {}, []
+        self.submitted, self.questions, self.ends = [], [], {}
         monkeypatch.setattr(time, "monotonic", lambda: self.now)
         monkeypatch.setattr(control, "submit", self._submit)
         monkeypatch.setattr(control, "survey", self._survey)
 
-    def start(self, tasks, **site):
-        destination = Destination(Site("slurm", **site), self.folder, "s", self)
-        self.dispatcher = Dispatcher(destination)
-        for key in map(str, range(tasks)):
-            task = Task(key, Shape(), 10, (1, key), destination)
-            self.dispatcher.add(Entry(task, "true", lambda well, key=key: self.ends.update({key: well})))
+    def start(self, steps, **keys):
+        self.dispatcher = Dispatcher(Scheduler(kind="slurm", **keys), Ledger(self.folder), "s", print)
+        for name in map(str, range(steps)):
+            step = BatchStep(str(self.folder / name), "true", Shape(), 10, (1, name))
+            self.dispatcher.add(
+                step, lambda name=name: self.ends.update({name: record.read(self.folder / name)})
+            )
+
+    def succeed(self, names):
+        for name in names:
+            record.end(self.folder / name, "ok", "")
 
     def wait(self, seconds):
         for _ in range(2 * seconds):
             self.now += 0.5
-            self.dispatcher.step(submit=True)
+            self.dispatcher.poll(submit=True)
 
-    def _submit(self, ledger, allocation, script):
-        self.submitted.append(allocation)
-        allocation.job_id = str(len(self.submitted))
+    def _submit(self, ledger, job, request):
+        self.submitted.append(job)
+        job.job_id = str(len(self.submitted))
         return ""
 
-    def _survey(self, ledger, allocations):
+    def _survey(self, ledger, jobs):
         self.questions.append(self.now)
-        return {each.token: Job(each.job_id, self.phase, "NODE_FAIL") for each in allocations}
-
-    def progress(self, key):
-        return self.records.get(key, Progress.NOT_STARTED)
-
-    def lost(self, key, reason):
-        self.reasons.append(reason)
-
-    def tell(self, news):
-        pass
+        return {job.token: JobState(job.job_id, self.phase, "NODE_FAIL") for job in jobs}
 
 
 @pytest.fixture
@@ -66,12 +64,13 @@ def test_one_question_a_round_for_all_jobs_backing_off_to_poll(world):
     assert len(world.questions) < 32
 
 
-@pytest.mark.parametrize("cap", [{"max_jobs": 2}, {"queues": (Queue("debug", max_jobs=2),)}])
+@pytest.mark.parametrize("cap", [{"max_jobs": 2}, {"queue": {"name": "debug", "max_jobs": 2}}])
 def test_no_more_jobs_are_live_than_the_cap(world, cap):
     world.start(3, pack_time=0, **cap)
     world.wait(60)
     assert len(world.submitted) == 2
-    world.records, world.phase = dict.fromkeys("01", Progress.SUCCEEDED), "ended"
+    world.succeed("01")
+    world.phase = "ended"
     world.wait(3)
     assert len(world.submitted) == 3
 
@@ -80,14 +79,14 @@ def test_a_record_that_appears_late_still_counts(world):
     world.phase = "ended"
     world.start(1, record_wait=30)
     world.wait(25)
-    world.records["0"] = Progress.SUCCEEDED
+    world.succeed("0")
     world.wait(60)
-    assert (world.ends, len(world.submitted)) == ({"0": True}, 1)
+    assert (world.ends["0"].ending, len(world.submitted)) == ("ok", 1)
 
 
 def test_what_never_starts_is_submitted_a_bounded_number_of_times(world):
     world.phase = "ended"
     world.start(1)
     world.wait(1000)
-    assert (world.ends, len(world.submitted)) == ({"0": False}, SUBMISSIONS)
-    assert "never started; job 4 ended (NODE_FAIL)" in world.reasons[0]
+    assert (world.ends["0"].ending, len(world.submitted)) == ("interrupted", SUBMISSIONS)
+    assert "never started; job 4 ended (NODE_FAIL)" in world.ends["0"]["reason"]

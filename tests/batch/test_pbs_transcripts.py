@@ -6,8 +6,8 @@ import shlex
 
 import pytest
 
-from perfstudy.batch.dialect import NoAnswer, Refusal
 from perfstudy.batch.schedulers import pbs
+from perfstudy.batch.schedulers.base import NoAnswer, Refusal
 from support import sample
 from support.clusters import Pbs
 from support.project import wait_for

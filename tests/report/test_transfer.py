@@ -8,8 +8,7 @@ import tarfile
 
 import pytest
 
-from perfstudy.batch.ledger import Allocation
-from perfstudy.store import jobs
+from perfstudy.batch.ledger import Job, Ledger
 from perfstudy.store.lock import Lock
 from support.examples import sampled
 from support.stores import MadeUpStudy, around
@@ -153,8 +152,9 @@ def test_clean_asks_and_spares_other_studies_live_jobs_and_a_running_study(
     used = runs()
     study().case([1, 1], size=2)
     submitted, _ = runs() - used
-    ledger = jobs.ledger_of(project.results / "store" / "here")
-    ledger.note(Allocation("ps-1", "slurm", "demo", None, [str(submitted / "record")]))
+    ledger = Ledger(project.results / "store" / "here")
+    ledger.folder.mkdir()
+    ledger.note(Job(token="ps-1", kind="slurm", owner="demo", queue=None, tasks=[str(submitted / "record")]))
 
     lock = Lock(project.results / "store" / "here", "demo")
     lock.await_steps(print)

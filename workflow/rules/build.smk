@@ -1,32 +1,36 @@
-from perfstudy.plan.allocation import BUILD_CORES
-
-
 rule configure:
-    """Run an application's configure block, once for each set of options."""
+    """Configure an application, once for each set of options."""
     input:
-        steps.needs("configure"),
+        study.input("configure"),
     output:
-        touch("configure/{machine}/{step}"),
-    priority: steps.priority("configure")
-    localrule: steps.builds_are_local
+        touch(study.output("configure")),
+    log:
+        study.log("configure"),
+    priority: study.priority("configure")
+    localrule: study.localrule("configure")
+    threads: study.threads("configure")
+    resources:
+        **study.resources("configure"),
     params:
-        command=steps.command("configure"),
-        task=steps.task("configure"),
-    shell:
-        "{params.command}"
+        job=study.job("configure"),
+    run:
+        params.job.run(threads, log[0])
 
 
 rule build:
-    """Build an application, for plain runs or for a tool that needs a build of its own."""
+    """Build an application, for plain runs or for a tool that needs its own build."""
     input:
-        steps.needs("build"),
+        study.input("build"),
     output:
-        touch("build/{machine}/{step}"),
-    priority: steps.priority("build")
-    localrule: steps.builds_are_local
-    threads: BUILD_CORES
+        touch(study.output("build")),
+    log:
+        study.log("build"),
+    priority: study.priority("build")
+    localrule: study.localrule("build")
+    threads: study.threads("build")
+    resources:
+        **study.resources("build"),
     params:
-        command=steps.command("build"),
-        task=steps.task("build"),
-    shell:
-        "{params.command}"
+        job=study.job("build"),
+    run:
+        params.job.run(threads, log[0])

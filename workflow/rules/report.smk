@@ -1,7 +1,18 @@
 rule report:
-    """Has no output, so it always runs. The report itself is written on success and on error alike."""
+    """Judge the runs, and write the report and the tables."""
     input:
-        list(steps.turns),
+        study.input("report"),
+    output:
+        report(f"{study.folder}/report.html", category="Report"),
+        report(f"{study.folder}/summary.md", category="Report"),
+        [
+            report(f"{study.folder}/{table}.csv", category="Tables")
+            for table in ("summary", "runs", "builds", "hotspots", "counters")
+        ],
+        f"{study.folder}/junit.xml",
+        f"{study.folder}/context.json",
+    log:
+        study.path("report.log"),
     localrule: True
-    shell:
-        "true"
+    run:
+        study.report(log[0])

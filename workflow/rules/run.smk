@@ -1,14 +1,36 @@
 rule run:
-    """Time one repeat of a case. It takes every core, so that nothing runs beside it."""
+    """Time one repeat of a case."""
     input:
-        steps.needs("run"),
+        study.input("run"),
     output:
-        touch("run/{machine}/{step}"),
-    priority: steps.priority("run")
-    localrule: steps.runs_are_local
-    threads: workflow.cores
+        touch(study.output("run")),
+    log:
+        study.log("run"),
+    priority: study.priority("run")
+    localrule: study.localrule("run")
+    threads: study.threads("run")
+    resources:
+        **study.resources("run"),
     params:
-        command=steps.command("run"),
-        task=steps.task("run"),
-    shell:
-        "{params.command}"
+        job=study.job("run"),
+    run:
+        params.job.run(threads, log[0])
+
+
+rule profile:
+    """Run a case under a tool, and process what the tool collected."""
+    input:
+        study.input("profile"),
+    output:
+        touch(study.output("profile")),
+    log:
+        study.log("profile"),
+    priority: study.priority("profile")
+    localrule: study.localrule("profile")
+    threads: study.threads("profile")
+    resources:
+        **study.resources("profile"),
+    params:
+        job=study.job("profile"),
+    run:
+        params.job.run(threads, log[0])

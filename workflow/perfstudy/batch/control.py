@@ -3,21 +3,44 @@
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from shlex import quote
 
-from perfstudy.batch.dialect import PATIENCE, Job, NoAnswer, ask, dialect, one_line
-from perfstudy.batch.ledger import Allocation, Ledger
+from perfstudy.batch.ledger import Job, Ledger
+from perfstudy.batch.packing import JobRequest
+from perfstudy.batch.schedulers import submitter
+from perfstudy.batch.schedulers.base import TIMEOUT, JobState, NoAnswer, one_line
+from perfstudy.store import files
 
 # A job that was being submitted when its driver died may take this long to show in the queue.
 _UNNOTED_GRACE = 5
 
 
-def submit(ledger: Ledger, allocation: Allocation, script: str) -> str:
-    """Note the allocation, then submit it. Returns the scheduler's words if it gave no id."""
-    ledger.note(allocation)
-    path = ledger.file(allocation.token, "sh")
-    path.write_text(script, encoding="utf-8", errors="surrogateescape")
-    scheduler = dialect(allocation.kind)
-    with ledger.file(allocation.token, "answer").open("wb") as answer:
+def batch_script(request: JobRequest, ledger: Ledger, token: str) -> str:
+    scheduler = submitter(request.scheduler.kind)
+    options = [*scheduler.options(request, ledger.file(token, "log")), *request.own_options]
+    lines = [
+        "#!/usr/bin/env bash",
+        *(f"{scheduler.DIRECTIVE} {option}" for option in options),
+        "",
+        f"ledger={quote(str(ledger.folder / token))}",
+        f'echo "${scheduler.JOB_ID_VARIABLE}" >"$ledger.began"',
+        "started=0",
+        """trap 'echo "$started" >"$ledger.ended"' EXIT""",
+        "trap 'exit 143' TERM",
+        "",
+        *(f"started={number}; ({step.command})" for number, step in enumerate(request.steps, 1)),
+        "exit 0 # each step has recorded its own end",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def submit(ledger: Ledger, job: Job, request: JobRequest) -> str:
+    """Note the job, then submit it. Return the scheduler's words if it gave no id."""
+    ledger.folder.mkdir(parents=True, exist_ok=True)
+    ledger.note(job)
+    files.write(path := ledger.file(job.token, "sh"), batch_script(request, ledger, job.token))
+    scheduler = submitter(job.kind)
+    with ledger.file(job.token, "answer").open("wb") as answer:
         try:
             # It inherits our standard input, and with it any lock that makes the next driver wait for it.
             done = subprocess.run(
@@ -25,75 +48,75 @@ def submit(ledger: Ledger, allocation: Allocation, script: str) -> str:
                 stdout=answer,
                 stderr=subprocess.STDOUT,
                 cwd=ledger.folder,
-                timeout=PATIENCE,
+                timeout=TIMEOUT,
                 start_new_session=True,
             )
         except subprocess.TimeoutExpired:
             return "timed out"
-    words = ledger.text(allocation.token, "answer")
-    allocation.job_id = scheduler.job_id(words)
-    if allocation.job_id:
-        ledger.note(allocation)
+    words = ledger.text(job.token, "answer")
+    job.job_id = scheduler.job_id(words)
+    if job.job_id:
+        ledger.note(job)
         return ""
     return one_line(words) if done.returncode > 0 else "timed out or was cut off"
 
 
-def survey(ledger: Ledger, allocations: Sequence[Allocation]) -> dict[str, Job]:
-    """What the scheduler says of each allocation, by token. One that is left out is unknown.
+def survey(ledger: Ledger, jobs: Sequence[Job]) -> dict[str, JobState]:
+    """Ask for the state of each job, by token. A job that is left out is unknown.
 
     Fills in the ids that a killed driver did not note. Raises NoAnswer.
     """
-    found: dict[str, Job] = {}
-    for kind in {allocation.kind for allocation in allocations}:
-        scheduler = dialect(kind)
-        ours = [allocation for allocation in allocations if allocation.kind == kind]
-        for allocation in ours:
-            if not allocation.job_id:
-                traces = (ledger.text(allocation.token, suffix) for suffix in ("answer", "began"))
-                allocation.job_id = next(filter(None, map(scheduler.job_id, traces)), None)
-        if unnoted := [allocation for allocation in ours if not allocation.job_id]:
+    found: dict[str, JobState] = {}
+    for kind in {job.kind for job in jobs}:
+        scheduler = submitter(kind)
+        ours = [job for job in jobs if job.kind == kind]
+        for job in ours:
+            if not job.job_id:
+                traces = (ledger.text(job.token, suffix) for suffix in ("answer", "began"))
+                job.job_id = next(filter(None, map(scheduler.job_id, traces)), None)
+        if unnoted := [job for job in ours if not job.job_id]:
             found |= _search(ledger, unnoted, scheduler.query(None))
-        if ids := {allocation.job_id: allocation.token for allocation in ours if allocation.job_id}:
-            found |= {ids[job.id]: job for job in scheduler.query(list(ids)) if job.id in ids}
+        if ids := {job.job_id: job.token for job in ours if job.job_id}:
+            found |= {ids[state.id]: state for state in scheduler.query(list(ids)) if state.id in ids}
     return found
 
 
-def _search(ledger: Ledger, unnoted: list[Allocation], jobs: list[Job]) -> dict[str, Job]:
-    """By the token in the script's path, which stays when the user gives the job another name."""
+def _search(ledger: Ledger, unnoted: list[Job], states: list[JobState]) -> dict[str, JobState]:
+    """Find jobs by the token in their script's path, since the user may have given them other names."""
     absent = {}
-    for allocation in unnoted:
-        allocation.job_id = next((job.id for job in jobs if allocation.token in job.description), None)
-        entry = ledger.file(allocation.token, "json")
-        if not allocation.job_id and entry.exists() and time.time() - entry.stat().st_mtime > _UNNOTED_GRACE:
-            absent[allocation.token] = Job("", "ended", "never submitted", may_have_run=False)
+    for job in unnoted:
+        job.job_id = next((state.id for state in states if job.token in state.description), None)
+        entry = ledger.file(job.token, "json")
+        if not job.job_id and entry.exists() and time.time() - entry.stat().st_mtime > _UNNOTED_GRACE:
+            absent[job.token] = JobState("", "ended", "never submitted", may_have_run=False)
     return absent
 
 
-def cancel(ledger: Ledger, owner: str, tell: Callable[[str], None], patience: float = 20) -> list[Allocation]:
-    """Cancel the owner's jobs and wait for them to end. Returns those that may still be alive."""
-    alive = [allocation for allocation in ledger.allocations() if allocation.owner == owner]
+def cancel(ledger: Ledger, owner: str, tell: Callable[[str], None], patience: float = 20) -> list[Job]:
+    """Cancel the owner's jobs and wait for them to end. Return those that may still be alive."""
+    alive = ledger.jobs(owner)
     cancelled: set[str] = set()
     deadline = time.monotonic() + patience
     while alive and time.monotonic() < deadline:
         try:
-            jobs = survey(ledger, alive)
+            states = survey(ledger, alive)
         except NoAnswer as error:
             tell(f"The scheduler does not answer: {error}")
-            jobs, deadline = {}, 0  # still try to cancel, once
-        for allocation in list(alive):
-            job = jobs.get(allocation.token)
-            if job and job.phase == "ended":
-                alive.remove(allocation)
-                ledger.strike(allocation)
-            elif allocation.job_id and allocation.token not in cancelled and stop(allocation):
-                cancelled.add(allocation.token)
-                tell(f"Cancelled job {allocation.job_id}.")
+            states, deadline = {}, 0  # still try to cancel, once
+        for job in list(alive):
+            state = states.get(job.token)
+            if state and state.phase == "ended":
+                alive.remove(job)
+                ledger.remove(job)
+            elif job.job_id and job.token not in cancelled and stop(job):
+                cancelled.add(job.token)
+                tell(f"Cancelled job {job.job_id}.")
         time.sleep(0.5 if alive else 0)
-    return [allocation for allocation in alive if allocation.token not in cancelled]
+    return [job for job in alive if job.token not in cancelled]
 
 
-def stop(allocation: Allocation) -> bool:
+def stop(job: Job) -> bool:
     try:
-        return not ask(*dialect(allocation.kind).CANCEL, str(allocation.job_id)).returncode
+        return submitter(job.kind).cancel(str(job.job_id))
     except NoAnswer:
         return False

@@ -1,32 +1,28 @@
-"""Getting tasks through one scheduler: pack, submit, follow, and submit again what never started."""
+"""Getting steps through one scheduler: pack, submit, follow, and submit again what never started."""
 
 import secrets
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from pathlib import Path
 
 from perfstudy.batch import control
-from perfstudy.batch import script as batch
-from perfstudy.batch.dialect import Job, NoAnswer, Refusal, dialect
-from perfstudy.batch.ledger import Allocation, Ledger
-from perfstudy.batch.packing import Pack, packs
-from perfstudy.batch.task import Destination, Progress, Task
+from perfstudy.batch.ledger import Job, Ledger
+from perfstudy.batch.packing import BatchStep, JobRequest, pack
+from perfstudy.batch.schedulers import submitter
+from perfstudy.batch.schedulers.base import JobState, NoAnswer, Refusal
 from perfstudy.batch.watch import Watch
+from perfstudy.formatting import counted
+from perfstudy.spec.errors import InputError
+from perfstudy.spec.machine import Scheduler
+from perfstudy.store import record
 
-SUBMISSIONS = 4  # of one task, by one driver
+SUBMISSIONS = 4  # the most for one step, by one driver
 _SETTINGS = {Refusal.ACCOUNT: "scheduler.account", Refusal.QUEUE: "scheduler.queue"}
 
 
-@dataclass(frozen=True)
-class Entry:
-    task: Task
-    command: str
-    report: Callable[[bool], None]  # called once, with whether the task succeeded
-
-
 class Backoff:
-    """Quick at first, then slower."""
+    """A timer whose waits grow from one second to `longest`."""
 
     def __init__(self, longest: float) -> None:
         self._longest = longest
@@ -46,30 +42,29 @@ class Backoff:
 
 
 class Dispatcher:
-    def __init__(self, destination: Destination) -> None:
-        self._destination = destination
-        self._site, self._client = destination.site, destination.client
-        self._ledger = Ledger(destination.ledger)
-        self._watches = [Watch(found, self._ledger, self._client) for found in self._ledger.allocations()]
-        self._entries: dict[str, Entry] = {}  # every task that is not over
-        self._waiting: set[str] = set()  # those in no allocation
-        self._packs: list[Pack] | None = None  # of the waiting ones
+    def __init__(self, scheduler: Scheduler, ledger: Ledger, owner: str, tell: Callable[[str], None]) -> None:
+        self._scheduler, self._ledger, self._owner, self._tell = scheduler, ledger, owner, tell
+        self._watches = [Watch(job, ledger) for job in ledger.jobs()]
+        self._on_end: dict[str, Callable[[], None]] = {}  # by record, for each step that has not ended
+        self._steps: dict[str, BatchStep] = {}
+        self._waiting: set[str] = set()  # the steps that are in no job
+        self._requests: list[JobRequest] | None = None  # the waiting steps, packed
         self._submissions: Counter[str] = Counter()
-        self._questions, self._retries = Backoff(self._site.poll), Backoff(self._site.poll)
+        self._questions, self._retries = Backoff(scheduler.poll), Backoff(scheduler.poll)
         self._told: set[str] = set()
 
-    def add(self, entry: Entry) -> None:
-        key = entry.task.key
-        self._entries[key] = entry
-        watch = next((watch for watch in self._watches if key in watch.unfinished), None)
-        if watch:
-            self._tell_once(f"Re-attached to job {watch.allocation.job_id or watch.allocation.token}.")
-        elif (progress := self._client.progress(key)) is not Progress.NOT_STARTED:
-            self._finish(key, progress is Progress.SUCCEEDED)
+    def add(self, step: BatchStep, on_end: Callable[[], None]) -> None:
+        """`on_end` is called once the step's record says how it ended."""
+        self._steps[step.record], self._on_end[step.record] = step, on_end
+        if watch := next((watch for watch in self._watches if step.record in watch.unfinished), None):
+            self._tell_once(f"Re-attached to job {watch.job.job_id or watch.job.token}.")
+        elif Path(step.record).exists():
+            self._finish(step.record)
         else:
-            self._wait(key)
+            self._wait(step.record)
 
-    def step(self, submit: bool) -> None:
+    def poll(self, submit: bool) -> None:
+        """Look at the records, and ask or submit if that is due. Raises InputError for a wrong setting."""
         if self._watches and self._questions.due:
             self._ask()
         for watch in list(self._watches):
@@ -80,130 +75,110 @@ class Dispatcher:
     def close(self) -> None:
         for watch in self._watches:
             if not watch.unfinished:
-                self._ledger.strike(watch.allocation)
+                self._ledger.remove(watch.job)
 
     def _ask(self) -> None:
         live = [watch for watch in self._watches if watch.ended_at is None]
         try:
-            jobs = control.survey(self._ledger, [watch.allocation for watch in live])
+            states = control.survey(self._ledger, [watch.job for watch in live])
         except NoAnswer as error:
             self._tell_once(f"The scheduler does not answer, so we go on waiting: {error}")
-            jobs = {}
+            states = {}
         for watch in live:
-            if job := jobs.get(watch.allocation.token):
-                watch.hear(job)
-                self._heed(watch, job)
+            if state := states.get(watch.job.token):
+                watch.update(state)
+                self._handle_stuck(watch, state)
         self._questions.postpone()
 
-    def _heed(self, watch: Watch, job: Job) -> None:
-        words = f"{job.state}: {job.reason}" if job.reason else job.state
-        if job.phase == "held":
-            self._tell_once(f"Job {job.id} is held ({words}). Release it, or stop with `perfstudy cancel`.")
-        elif (
-            job.phase == "never"
-            and watch.allocation.owner == self._destination.owner
-            and control.stop(watch.allocation)
-        ):
-            self._drop(watch)
-            self._refuse(watch.unfinished, f"job {job.id} can never run ({job.reason})")
+    def _handle_stuck(self, watch: Watch, state: JobState) -> None:
+        if state.phase == "held":
+            advice = "Release it, or stop with `perfstudy cancel`."
+            self._tell_once(f"Job {state.id} is held ({state.described(': ')}). {advice}")
+        elif state.phase == "never" and watch.job.owner == self._owner and control.stop(watch.job):
+            self._watches.remove(watch)
+            self._ledger.remove(watch.job)
+            self._block(watch.unfinished, f"job {state.id} can never run ({state.reason})")
 
     def _follow(self, watch: Watch) -> None:
-        for key, progress in watch.newly_finished().items():
-            self._finish(key, progress is Progress.SUCCEEDED)
-            if not watch.unfinished or progress is Progress.FAILED:
+        for path, succeeded in watch.newly_finished().items():
+            self._finish(path)
+            if not watch.unfinished or not succeeded:
                 self._questions.hurry()  # the job may have ended, which makes room for the next
-        if not watch.is_over(self._site.record_wait):
+        if not watch.is_over(self._scheduler.record_wait):
             return
-        self._drop(watch)
+        self._watches.remove(watch)
         self._retries.hurry()
-        for key in watch.unfinished:
-            if self._client.progress(key) is not Progress.NOT_STARTED:
-                self._lose(key, f"{watch.last_words()} while it ran")
-            elif self._submissions[key] >= SUBMISSIONS:
-                self._lose(key, f"submitted {SUBMISSIONS} times and never started; {watch.last_words()}")
-            elif key in self._entries:
-                self._tell_once(f"Submitting again what had not started when {watch.last_words()}.")
-                self._wait(key)
+        unstarted, ending = set(watch.close()), watch.how_it_ended()
+        for path in watch.unfinished:
+            if path not in unstarted:
+                self._finish(path)
+            elif self._submissions[path] >= SUBMISSIONS:
+                reason = f"submitted {SUBMISSIONS} times and never started; {ending}"
+                record.end(Path(path), "interrupted", reason)
+                self._finish(path)
+            elif path in self._on_end:
+                self._tell_once(f"Submitting again what had not started when {ending}.")
+                self._wait(path)
 
     def _submit_next(self) -> None:
-        """One allocation a step, so that a request to stop is heard between two."""
-        if self._packs is None:
-            self._packs = packs(self._site, (self._entries[key].task for key in self._waiting))
-        live = Counter(watch.allocation.queue for watch in self._watches if watch.ended_at is None)
-        if live.total() >= self._site.max_jobs:
-            return
-        for pack in self._packs:
-            if live[pack.request.queue.name] < (pack.request.queue.max_jobs or self._site.max_jobs):
-                self._submit(pack, others_live=bool(live))
-                return
+        """Submit one job at most, so that a request to stop is heard before the next."""
+        if self._requests is None:
+            self._requests = pack(self._scheduler, map(self._steps.__getitem__, self._waiting))
+        live = Counter(watch.job.queue or "" for watch in self._watches if watch.ended_at is None)
+        most = self._scheduler.max_jobs
+        allowed = (each for each in self._requests if live[each.queue.name] < (each.queue.max_jobs or most))
+        if live.total() < most and (request := next(allowed, None)):
+            self._submit(request, self._requests, others_live=bool(live))
 
-    def _submit(self, pack: Pack, others_live: bool) -> None:
-        keys = [task.key for task in pack.tasks]
-        token = f"ps-{secrets.token_hex(6)}"  # old PBS servers take names of 15 characters at most
-        allocation = Allocation(
-            token, self._site.kind, self._destination.owner, pack.request.queue.name, keys
+    def _submit(self, request: JobRequest, requests: list[JobRequest], others_live: bool) -> None:
+        records, kind = [step.record for step in request.steps], self._scheduler.kind
+        token = f"ps-{secrets.token_hex(6)}"  # old servers take names of 15 characters at most
+        job = Job(token=token, kind=kind, owner=self._owner, queue=request.queue.name, records=records)
+        words = control.submit(self._ledger, job, request)
+        refusal = None if job.job_id else submitter(kind).refusal(words)
+        may_be_taken = refusal in (None, Refusal.UNREACHABLE)
+        may_pass = refusal in (Refusal.FULL, Refusal.UNREACHABLE) or (
+            refusal is Refusal.POLICY and others_live
         )
-        script = batch.script(pack.request, [self._entries[key].command for key in keys], self._ledger, token)
-        words = control.submit(self._ledger, allocation, script)
-        refusal = None if allocation.job_id else dialect(self._site.kind).refusal(words)
-        if refusal in (None, Refusal.UNREACHABLE):
-            self._take(pack)
-            self._watches.append(Watch(allocation, self._ledger, self._client))
+        if may_be_taken:
+            self._watches.append(Watch(job, self._ledger))
             self._questions.hurry()
         else:
-            self._ledger.strike(allocation)
+            self._ledger.remove(job)
             self._ledger.file(token, "sh").unlink()
+        if may_be_taken or not may_pass:
+            requests.remove(request)
+            self._waiting.difference_update(records)
+        size = f"{counted(len(records), 'step')} on {counted(request.shape.nodes, 'node')}"
+        size += f" for up to {request.walltime}"
         if refusal is None:
-            self._submissions.update(keys)
-            self._client.tell(f"Submitted job {allocation.job_id}: {_described(pack)}.")
-        elif refusal in (Refusal.FULL, Refusal.UNREACHABLE) or (refusal is Refusal.POLICY and others_live):
+            self._submissions.update(records)
+            self._tell(f"Submitted job {job.job_id}: {size}.")
+        elif may_pass:
             self._tell_once(f"The scheduler takes no job now, so we will try again: {words}")
             self._retries.postpone()
-        elif refusal in _SETTINGS:
-            setting = _SETTINGS[refusal]
-            self._waiting.clear()
-            self._client.abort(
-                f"{words}\nChange {setting} in the machine's file, or pass --set {setting}=NAME."
-            )
+        elif setting := _SETTINGS.get(refusal):
+            fix = f"Change {setting} in the machine's file, or pass --set {setting}=NAME."
+            raise InputError(f"The scheduler refuses the job: {words}\n{fix}")
         else:
-            self._take(pack)
-            self._refuse(keys, f"the scheduler refused {_described(pack)} ({words})")
+            self._block(records, f"the scheduler refused {size} ({words})")
 
-    def _take(self, pack: Pack) -> None:
-        assert self._packs is not None
-        self._packs.remove(pack)
-        self._waiting.difference_update(task.key for task in pack.tasks)
+    def _wait(self, path: str) -> None:
+        self._waiting.add(path)
+        self._requests = None
 
-    def _wait(self, key: str) -> None:
-        self._waiting.add(key)
-        self._packs = None
-
-    def _drop(self, watch: Watch) -> None:
-        self._watches.remove(watch)
-        self._ledger.strike(watch.allocation)
-
-    def _refuse(self, keys: list[str], reason: str) -> None:
+    def _block(self, records: list[str], reason: str) -> None:
         reason += "; check the machine's scheduler.account, queue, max_time and options"
-        self._tell_once(reason[0].upper() + reason[1:] + ".")
-        for key in keys:
-            self._client.refused(key, reason)
-            self._finish(key, succeeded=False)
+        self._tell_once(f"{reason[0].upper()}{reason[1:]}.")
+        for path in records:
+            record.end(Path(path), "blocked", reason)
+            self._finish(path)
 
-    def _lose(self, key: str, reason: str) -> None:
-        self._client.lost(key, reason)
-        self._finish(key, self._client.progress(key) is Progress.SUCCEEDED)
-
-    def _finish(self, key: str, succeeded: bool) -> None:
-        if entry := self._entries.pop(key, None):
-            entry.report(succeeded)
+    def _finish(self, path: str) -> None:
+        if on_end := self._on_end.pop(path, None):
+            on_end()
 
     def _tell_once(self, news: str) -> None:
         if news not in self._told:
             self._told.add(news)
-            self._client.tell(news)
-
-
-def _described(pack: Pack) -> str:
-    steps, nodes = len(pack.tasks), pack.request.shape.nodes
-    size = f"{steps} step{'s' * (steps > 1)} on {nodes} node{'s' * (nodes > 1)}"
-    return f"{size} for up to {pack.request.walltime}"
+            self._tell(news)

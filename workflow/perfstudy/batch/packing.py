@@ -1,44 +1,90 @@
-"""Putting tasks that need the same allocation into one."""
+"""Packing the steps that need the same allocation into one job."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
 from math import ceil
+from string import Template
 
-from perfstudy.batch.site import Queue, Request, Shape, Site
-from perfstudy.batch.task import Task
+from perfstudy.spec.machine import Queue, Scheduler
 
-_MARGIN = 60  # seconds for the job to start, and for the last task to be stopped and recorded
+_MARGIN = 60  # seconds for the job to start, and for its last step to be stopped and recorded
 
 
 @dataclass(frozen=True)
-class Pack:
-    request: Request
-    tasks: tuple[Task, ...]
+class Shape:
+    """The size of an allocation. Steps of one shape can share a job."""
+
+    nodes: int = 1
+    ranks: int = 1
+    threads: int = 1
+    gpus: int = 0
+    options: tuple[str, ...] = ()
 
     @property
-    def node_hours(self) -> float:
-        return self.request.shape.nodes * self.request.seconds / 3600
+    def ranks_per_node(self) -> int:
+        return ceil(self.ranks / self.nodes)
+
+    @property
+    def gpus_per_node(self) -> int:
+        return ceil(self.gpus / self.nodes)
 
 
-def packs(site: Site, tasks: Iterable[Task]) -> list[Pack]:
-    """Every task must fit a queue. The packs that hold the earliest turns come first."""
-    groups: list[tuple[Queue, list[Task]]] = []
-    filling: dict[tuple[Queue, Shape], tuple[list[Task], float]] = {}
-    for task in sorted(tasks, key=lambda task: task.turn):
-        queue = site.queue_for(task.shape.nodes, task.seconds)
+@dataclass(frozen=True)
+class BatchStep:
+    """A step that is to run in a job."""
+
+    record: str  # the path of its record, by which the next driver finds it in the ledger
+    command: str
+    shape: Shape
+    seconds: float  # its time limit, which the step enforces itself
+    position: tuple[int, str]  # steps run in this order
+
+
+@dataclass(frozen=True, eq=False)
+class JobRequest:
+    """What one job asks of the scheduler, and the steps that it will run."""
+
+    scheduler: Scheduler
+    queue: Queue
+    steps: Sequence[BatchStep]
+
+    @property
+    def shape(self) -> Shape:
+        return self.steps[0].shape
+
+    @property
+    def seconds(self) -> int:
+        limits, pack_time = sum(step.seconds for step in self.steps), self.scheduler.pack_time
+        seconds = min(ceil((limits + _MARGIN) / 60) * 60, self.scheduler.longest(self.queue))
+        # The margin must not push the job past pack_time, which is often a limit of the site's too.
+        return ceil(max(min(seconds, pack_time) if limits <= pack_time else seconds, self.queue.min_time))
+
+    @property
+    def walltime(self) -> str:
+        return f"{self.seconds // 3600:02}:{self.seconds // 60 % 60:02}:{self.seconds % 60:02}"
+
+    @property
+    def own_size(self) -> str:
+        """The machine's `request` with the counts filled in, or "" if it has none."""
+        derived = {"ranks_per_node": self.shape.ranks_per_node, "gpus_per_node": self.shape.gpus_per_node}
+        return Template(self.scheduler.request).safe_substitute(asdict(self.shape) | derived)
+
+    @property
+    def own_options(self) -> list[str]:
+        return [*self.scheduler.options, *self.shape.options]
+
+
+def pack(scheduler: Scheduler, steps: Iterable[BatchStep]) -> list[JobRequest]:
+    """Return the jobs for these steps, the earliest first. Every step must fit a queue."""
+    jobs = []
+    filling: dict[tuple[Queue, Shape], tuple[list[BatchStep], float]] = {}
+    for step in sorted(steps, key=lambda step: step.position):
+        queue = scheduler.queue_for(step.shape.nodes, step.seconds)
         assert queue is not None
-        members, seconds = filling.get((queue, task.shape), ([], 0.0))
-        if not members or seconds + task.seconds > min(site.pack_time, site.longest(queue)):
+        members, seconds = filling.get((queue, step.shape), ([], 0.0))
+        if not members or seconds + step.seconds > min(scheduler.pack_time, scheduler.longest(queue)):
             members, seconds = [], 0.0
-            groups.append((queue, members))
-        members.append(task)
-        filling[queue, task.shape] = members, seconds + task.seconds
-    return [Pack(_request(site, queue, members), tuple(members)) for queue, members in groups]
-
-
-def _request(site: Site, queue: Queue, tasks: list[Task]) -> Request:
-    limits = sum(task.seconds for task in tasks)
-    seconds: float = ceil((limits + _MARGIN) / 60) * 60
-    # The margin must not push a request over a round figure, which is often a limit that we were not told of.
-    seconds = min(seconds, site.longest(queue), site.pack_time if limits <= site.pack_time else seconds)
-    return Request(site, queue, tasks[0].shape, ceil(max(seconds, queue.min_time)))
+            jobs.append(JobRequest(scheduler, queue, members))
+        members.append(step)
+        filling[queue, step.shape] = members, seconds + step.seconds
+    return jobs

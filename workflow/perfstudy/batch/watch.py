@@ -1,57 +1,72 @@
-"""Following one allocation, from its tasks' records first and the scheduler's word second."""
+"""Following a job. Its steps' records count for more than what the scheduler says of it."""
 
 import time
-from dataclasses import dataclass, field
+from contextlib import suppress
+from pathlib import Path
 
-from perfstudy.batch.dialect import Job
-from perfstudy.batch.ledger import Allocation, Ledger
-from perfstudy.batch.task import Client, Progress
+from perfstudy.batch import control
+from perfstudy.batch.ledger import Job, Ledger
+from perfstudy.batch.schedulers.base import JobState, NoAnswer
+from perfstudy.store import record
 
-_OVER = (Progress.SUCCEEDED, Progress.FAILED)
 
-
-@dataclass
 class Watch:
-    allocation: Allocation
-    ledger: Ledger
-    client: Client
-    job: Job | None = None  # the scheduler's last word
-    ended_at: float | None = None
-    unfinished: list[str] = field(init=False)
+    def __init__(self, job: Job, ledger: Ledger) -> None:
+        self.job, self._ledger = job, ledger
+        self.unfinished = list(job.records)
+        self.ended_at: float | None = None
+        self._state: JobState | None = None
 
-    def __post_init__(self) -> None:
-        self.unfinished = list(self.allocation.tasks)
-
-    def hear(self, job: Job) -> None:
-        self.job = job
-        if job.phase == "ended" and self.ended_at is None:
+    def update(self, state: JobState) -> None:
+        self._state = state
+        if state.phase == "ended" and self.ended_at is None:
             self.ended_at = time.monotonic()
 
-    def newly_finished(self) -> dict[str, Progress]:
-        """Tasks run in turn, so while the job lives, the first that is not over ends the search."""
+    def newly_finished(self) -> dict[str, bool]:
+        """Return the records that have ended since the last call, each with whether its step succeeded."""
         finished = {}
-        for key in self.unfinished:
-            progress = self.client.progress(key)
-            if progress in _OVER:
-                finished[key] = progress
+        for path in self.unfinished:
+            if (found := record.read(Path(path))) and found.ending:
+                finished[path] = found.ending == "ok"
             elif self.ended_at is None:
-                break
+                break  # steps run in turn, so no later one has ended
         if finished:
-            self.unfinished = [key for key in self.unfinished if key not in finished]
+            self.unfinished = [path for path in self.unfinished if path not in finished]
         return finished
 
     def is_over(self, record_wait: float) -> bool:
-        """Whether the job has ended, and no record that it wrote can still be on its way."""
-        if self.job is None or self.ended_at is None:
+        """Whether the job has ended, and none of its records can still be on its way to this host."""
+        if self._state is None or self.ended_at is None:
             return False
-        if not self.unfinished or not self.job.may_have_run:
+        if not self.unfinished or not self._state.may_have_run:
             return True
-        started = self.ledger.text(self.allocation.token, "ended").strip()
-        if started.isdigit() and set(self.unfinished).isdisjoint(self.allocation.tasks[: int(started)]):
+        started = self._ledger.text(self.job.token, "ended").strip()
+        if started.isdigit() and set(self.unfinished).isdisjoint(self.job.records[: int(started)]):
             return True
         return time.monotonic() - self.ended_at >= record_wait
 
-    def last_words(self) -> str:
-        assert self.job is not None
-        words = ", ".join(filter(None, [self.job.state, self.job.reason]))
-        return f"job {self.allocation.job_id} ended ({words})"
+    def how_it_ended(self) -> str:
+        assert self._state is not None
+        return f"job {self.job.job_id} ended ({self._state.described(', ')})"
+
+    def close(self) -> list[str]:
+        """Mark the step that the job's end cut short, and return the records of those that never started."""
+        unstarted = [path for path in self.unfinished if not Path(path).exists()]
+        for path in set(self.unfinished).difference(unstarted):
+            record.end(Path(path), "interrupted", f"{self.how_it_ended()} while it ran")
+        self._ledger.remove(self.job)
+        return unstarted
+
+
+def close_ended_jobs(ledger: Ledger, record_wait: float) -> None:
+    """Clear the ledger of the jobs that ended without a driver, so that their steps can be tried again."""
+    jobs = ledger.jobs()
+    with suppress(NoAnswer):  # the dispatcher goes on asking
+        states = control.survey(ledger, jobs)
+        watches = [Watch(job, ledger) for job in jobs if job.token in states]
+        for watch in watches:
+            watch.update(states[watch.job.token])
+        for watch in (watch for watch in watches if watch.ended_at is not None):
+            while watch.newly_finished() or not watch.is_over(record_wait):
+                time.sleep(0.1)
+            watch.close()

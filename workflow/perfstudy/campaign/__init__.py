@@ -1,1 +1,1 @@
-"""Starting, driving and finishing a study. The Snakefile and the command line share all of it."""
+"""Running a study in rounds. The Snakefile and `perfstudy run` share all of it."""

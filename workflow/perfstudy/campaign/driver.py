@@ -1,115 +1,96 @@
-"""A campaign: one invocation of a study, from taking its locks to its exit code."""
+"""`perfstudy run`: rounds through Snakemake's API, or plain `snakemake` if the user has flags for it."""
 
+import json
 import os
-import shutil
-import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
-from perfstudy.batch import control, recovery
-from perfstudy.batch.dialect import dialect
-from perfstudy.batch.ledger import Ledger
-from perfstudy.campaign import batch, exits, summary
-from perfstudy.campaign.interrupts import Interrupts
-from perfstudy.campaign.machine_plan import MachinePlan, machine_plans
-from perfstudy.campaign.preparation import prepare
-from perfstudy.campaign.progress import Lines
-from perfstudy.plan.work import PlannedAttempt
-from perfstudy.results.loading import manifests_of
+from perfstudy import snakefile
+from perfstudy.campaign.campaign import Campaign
+from perfstudy.campaign.machine_plan import MachinePlan, by_local_rules, profile_of
+from perfstudy.campaign.round import Round
+from perfstudy.plan.allocation import BUILD_CORES
 from perfstudy.spec.errors import InputError
-from perfstudy.spec.load import Study
-from perfstudy.spec.machine import REQUIRED
-from perfstudy.spec.request import Request
-from perfstudy.store import layout
-from perfstudy.store.lock import Lock
-from perfstudy.store.paths import create_plain_path
 
 
-class Campaign:
-    """Making one only reads, so that a dry run can."""
-
-    def __init__(self, request: Request, progress: Lines) -> None:
-        self.request, self.progress = request, progress
-        self.study = Study(request.study, request.settings)
-        self.parts = machine_plans(request, self.study, request.machines_here(self.study))
-        self.results = request.results_folder
-        self.interrupts = Interrupts()
-        client = batch.Records(progress.tell, self._abort)
-        self.destinations = {
-            part.name: destination
-            for part in self.parts
-            if (destination := batch.destination_of(part, client))
-        }
-        self.started = False
-        self.jobs: dict[str, list[PlannedAttempt]] = {}  # by machine, once it is ready
-        self._locks: list[Lock] = []
-        self._refusal = ""
-        names = {part.name for part in self.parts}
-        self._other_machines = manifests_of(self.results / self.study.name, request, leave_out=names)
-
-    def start(self) -> None:
-        """Take the locks, check, and write the manifests and scripts."""
-        for part in self.parts:
-            _refuse_unready(part)
-        layout.create(self.results)
-        create_plain_path(self.results)
-        for part in self.parts:
-            self._locks.append(Lock(self.results / "store" / part.name, self.study.name))
-        self.started = True
-        self.interrupts.arm()
-        self.interrupts.watch(lambda: any(lock.asked_to_stop for lock in self._locks))
-        for lock in self._locks:
-            lock.await_steps(lambda: self.progress.tell("Waiting for the steps of a killed driver to end."))
-            lock.share_steps_with(self._locks[0])
-        os.dup2(self._locks[0].steps, 0)  # standard input is all that Snakemake lets its jobs inherit
-        for destination in self.destinations.values():
-            recovery.settle(destination)
-        for part in self.parts:
-            for warning in part.plan.warnings:
-                self.progress.tell(f"Warning: {warning}")
-            self.jobs[part.name] = prepare(part, self.progress.tell)
-        self.progress.begin(sum(map(len, self.jobs.values())))
-
-    def finish(self) -> int:
-        """Stop what must stop, write the report, and give the exit code."""
-        self.interrupts.await_local_steps()
-        self.progress.end()
-        if self.interrupts.cancels_jobs:
-            self._cancel_jobs()
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # a further Ctrl-C may cut the report short
-        code = exits.INTERRUPTED
-        if len(self.jobs) == len(self.parts):
-            code = summary.conclude(self.parts, self._other_machines, quiet=bool(self.interrupts.received))
-        for lock in self._locks:
-            lock.release()
-        if self._refusal:
-            raise InputError(self._refusal)
-        if self.interrupts.received:
-            print("Interrupted. The same command goes on from here.")
-        return exits.INTERRUPTED if self.interrupts.received else code
-
-    def _abort(self, reason: str) -> None:
-        self._refusal = f"The scheduler refuses the job: {reason}"
-        self.interrupts.stop()
-
-    def _cancel_jobs(self) -> None:
-        for destination in self.destinations.values():
-            if control.cancel(Ledger(destination.ledger), destination.owner, self.progress.tell):
-                self.progress.tell(
-                    f"Some jobs may be alive. Try `perfstudy cancel {self.request.study}` later."
-                )
+def drive(campaign: Campaign) -> int:
+    """Run the campaign to its end, and return the exit code."""
+    for here in campaign.machines:
+        profile_of(here.plan.machine)
+    with suppress(KeyboardInterrupt):
+        campaign.interrupts.arm()
+        campaign.start()
+        while not campaign.interrupts.received and (round_ := campaign.next_round()):
+            for machines in by_local_rules([here for here, work in round_.work.items() if work.attempts]):
+                if not campaign.interrupts.received:
+                    _run_round(campaign, round_, machines)
+    return campaign.finish(runs_were_wanted=not campaign.request.builds_only)
 
 
-def _refuse_unready(part: MachinePlan) -> None:
-    """What a plan can do without, and a run cannot."""
-    if part.plan.missing:
-        raise part.plan.missing[0]
-    scheduler = part.plan.machine.scheduler
-    if scheduler and scheduler.account == REQUIRED:
-        raise InputError(
-            f"{part.name} needs your account. Pass --set scheduler.account=NAME, or write these lines into "
-            f"~/.config/perfstudy/machines/{part.name}.yaml:\n  extends: {part.name}\n"
-            "  scheduler: {account: NAME}"
+def _run_round(campaign: Campaign, round_: Round, machines: Sequence[MachinePlan]) -> None:
+    # Snakemake takes a second to import, which a finished study need not spend.
+    from snakemake.api import SnakemakeApi
+    from snakemake.exceptions import WorkflowError
+    from snakemake.settings import types as settings
+    from snakemake.settings.enums import Quietness
+
+    from perfstudy.campaign import wiring
+    from perfstudy.campaign.wiring.driven import RoundWiring
+
+    batch = machines[0].plan.machine.scheduler is not None
+    cores = BUILD_CORES if batch else len(os.sched_getaffinity(0))
+    wiring.handed_over.append(steps := RoundWiring(campaign, machines, Path("results"), cores))
+    output = settings.OutputSettings(quiet={Quietness.ALL}, enable_file_logging=False)
+    # Snakemake's own files go into a scratch folder. The link spares it odd characters in the results' path.
+    with tempfile.TemporaryDirectory(prefix="perfstudy-") as scratch, SnakemakeApi(output) as api:
+        Path(scratch, "results").symlink_to(campaign.folder.parent)
+        resources = settings.ResourceSettings(
+            cores=cores, local_cores=cores, nodes=sys.maxsize if batch else None
         )
-    if scheduler and not shutil.which(submit := dialect(scheduler.kind).SUBMIT[0]):
-        raise InputError(
-            f"{part.name} submits with {submit}, which is not on PATH. Run this on its login node."
+        workflow = api.workflow(resource_settings=resources, snakefile=snakefile(), workdir=Path(scratch))
+        dag = workflow.dag(settings.DAGSettings(targets={*map(steps.path, steps.groups)}, forceall=True))
+        try:
+            dag.execute_workflow(
+                executor="packed" if batch else "local",
+                execution_settings=settings.ExecutionSettings(
+                    keep_going=True, lock=False, keep_metadata=False, use_threads=True
+                ),
+                scheduling_settings=settings.SchedulingSettings(scheduler="greedy"),
+            )
+        except WorkflowError:
+            if not round_.has_failures and not campaign.interrupts.received:
+                raise
+
+
+def through_snakemake(campaign: Campaign, arguments: Sequence[str]) -> int:
+    """Start plain `snakemake` with the request as its configuration, and return its exit code."""
+    if any(word == "-C" or word.partition("=")[0] == "--config" for word in arguments):
+        raise InputError("--config would replace the study and its options. Use perfstudy's own options.")
+    commands = []
+    for machines in by_local_rules(campaign.machines):
+        machine, request = machines[0].plan.machine, campaign.request
+        # `--machine` may have given a file, which the machine's name alone would not find.
+        chosen = [
+            name for name, here in zip(campaign.chosen, campaign.machines, strict=True) if here in machines
+        ]
+        lists = {"machine": chosen, "set": request.settings, "only": request.only, "rerun": request.rerun}
+        config = [f"{key}={json.dumps(list(values))}" for key, values in lists.items()]
+        profile = (
+            "local"
+            if {"-e", "--executor"} & {w.partition("=")[0] for w in arguments}
+            else profile_of(machine)
         )
+        command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", str(snakefile())]
+        command += ["--profile", str(snakefile().parent / "profiles" / profile)]
+        command += ["--until", "build"] * request.builds_only
+        results = os.path.join(".", request.results.expanduser())  # noqa: PTH118 - ./1.10 is no number
+        commands.append(
+            [*command, "--config", f"study={campaign.study.files[0]}", f"results={results}", *config]
+        )
+    if len(commands) == 1:
+        os.execv(sys.executable, commands[0])  # so that it gets the signals
+    return max(subprocess.call(command) for command in commands)

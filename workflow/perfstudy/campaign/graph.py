@@ -1,127 +1,106 @@
-"""What the Snakefile's rules ask of a campaign.
+"""Steps as Snakemake jobs. A job is known by its marker, MACHINE/RULE/SLUG-HASH."""
 
-Snakemake is given only the steps that are missing, and as their outputs only markers in a folder that is new
-each time. So it can delete no result, and has no lock or metadata for a killed driver to leave behind.
-"""
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import ceil
 
-import atexit
-import shutil
-import sys
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
-
-from perfstudy.batch.task import Task
-from perfstudy.campaign import batch, exits, turns
-from perfstudy.campaign.driver import Campaign
+from perfstudy.batch.packing import BatchStep, pack
+from perfstudy.batch.schedulers import dialect
 from perfstudy.campaign.machine_plan import MachinePlan
-from perfstudy.campaign.progress import Lines
 from perfstudy.plan import allocation
-from perfstudy.plan.work import PlannedAttempt, Rule
-from perfstudy.scripts.writer import command
-from perfstudy.spec.errors import InputError
-from perfstudy.spec.request import Request
+from perfstudy.plan.plan import with_dependencies
+from perfstudy.plan.steps import Build, Run, Step
+from perfstudy.plan.work import PlannedAttempt, Work, finished_folder, rules_of
+from perfstudy.results.outcomes import Results
+from perfstudy.spec.machine import Machine
+from perfstudy.store import markers
+from perfstudy.strategies import fixed
 
-handed_over: list["Graph"] = []  # by the command line, which runs Snakemake in its own process
-
-
-def load(config: Mapping[str, Any]) -> "Graph":
-    """The Snakefile's way in."""
-    if handed_over:
-        return handed_over.pop()
-    with exits.on_errors():
-        campaign = Campaign(Request.from_config(config), Lines())
-        groups = grouped(campaign.parts)
-        if len(groups) > 1:
-            names = " and ".join(part.name for part in campaign.parts)
-            raise InputError(f"{names} need different profiles. Choose one with --config machine=NAME.")
-        return Graph(campaign, groups[0], ends_campaign=True)
+VERDICT = f"{markers.FOLDER}/passed"  # exists while the study passes
+# Snakemake spends 10 ms on a job, and its scheduler takes time in the square of their number.
+_ENOUGH_GROUPS = 50
 
 
-def grouped(parts: Sequence[MachinePlan]) -> list[list[MachinePlan]]:
-    """A rule is local or not as a whole, so one Snakemake serves only machines that agree on that."""
-    groups: dict[str, list[MachinePlan]] = {}
-    for part in parts:
-        scheduler = part.plan.machine.scheduler
-        groups.setdefault(scheduler.build_on if scheduler else "", []).append(part)
-    return list(groups.values())
+@dataclass(frozen=True)
+class StepGroup:
+    """What one Snakemake job does: one step, or in a large study several runs."""
+
+    here: MachinePlan
+    rule: str
+    steps: Sequence[Step]
+    finished: bool
+    needs: list[str] = field(default_factory=list)  # markers
+    priority: int = 0
 
 
-class Graph:
-    def __init__(self, campaign: Campaign, parts: Sequence[MachinePlan], ends_campaign: bool = False) -> None:
-        self._campaign, self._ends_campaign = campaign, ends_campaign
-        self._machines = {part.name: part.plan.machine for part in parts}
-        self.scheduler = parts[0].plan.machine.scheduler
-        self.runs_are_local = self.scheduler is None
-        self.builds_are_local = self.scheduler is None or self.scheduler.build_on == "login"
-        self.workdir = tempfile.mkdtemp(prefix="perfstudy-")
-        atexit.register(shutil.rmtree, self.workdir, ignore_errors=True)
-        self.turns: dict[str, turns.Turn] = {}
-        for part in parts:
-            jobs = campaign.jobs[part.name] if campaign.started else part.work(part.missing()).attempts
-            self.turns |= {turn.marker: turn for turn in turns.turns(part.name, jobs, self.runs_are_local)}
-        self._ranks = {marker: len(self.turns) - index for index, marker in enumerate(self.turns)}
-        self._ready: dict[str, PlannedAttempt] | None = None
+def marker(machine: str, rule: str, step: Step) -> str:
+    return f"{machine}/{rule}/{step.slug}-{step.digest}"
 
-    def start(self, workflow: Any) -> None:
-        with exits.on_errors():
-            if self.scheduler and workflow.local_exec:
-                profile = "slurm" if self.scheduler.kind == "slurm" else "pbs"
-                raise InputError(f"{' and '.join(self._machines)} has a scheduler. Use profiles/{profile}.")
-            try:
-                if not self._campaign.started:
-                    self._campaign.start()
-            except KeyboardInterrupt:
-                sys.exit(self._campaign.finish())
-        self._campaign.interrupts.arm()  # Snakemake has just taken SIGTERM for itself
-        workflow.scheduler.job_rate_limiter = None  # it polls while it waits, and no case turns it off
-        self._ready = {
-            turns.marker_of(name, job): job for name in self._machines for job in self._campaign.jobs[name]
-        }
 
-    def finish(self) -> None:
-        if self._ends_campaign:
-            with exits.on_errors():
-                sys.exit(self._campaign.finish())
+def missing_groups(here: MachinePlan, work: Work, grouped: bool) -> dict[str, StepGroup]:
+    """Return the Snakemake jobs that make the attempts, the first to start first."""
+    size = max(1, len(work.attempts) // _ENOUGH_GROUPS) if grouped else 1
+    alike: dict[object, list[PlannedAttempt]] = {}
+    for attempt in sorted(work.attempts, key=lambda attempt: attempt.position):
+        # Local groups keep to one repeat, so that repeats stay interleaved. Batch jobs are ordered anew.
+        repeat = here.plan.machine.scheduler is None and attempt.position[0]
+        key = (attempt.rule, repeat, attempt.after) if isinstance(attempt.step, Run) else attempt
+        alike.setdefault(key, []).append(attempt)
+    chunks = [each[start : start + size] for each in alike.values() for start in range(0, len(each), size)]
+    groups = {}
+    for number, (first, *more) in enumerate(sorted(chunks, key=lambda chunk: chunk[0].position)):
+        name = marker(here.name, first.rule, first.step) + f"+{len(more)}" * bool(more)
+        needs = [marker(here.name, earlier.rule, earlier.step) for earlier in first.after]
+        steps = [attempt.step for attempt in (first, *more)]
+        groups[name] = StepGroup(here, first.rule, steps, False, needs, len(chunks) - number)
+    return groups
 
-    def needs(self, rule: Rule) -> Callable[[Any], list[str]]:
-        return self._for(
-            rule, lambda turn: [turns.marker_of(turn.machine, job) for job in turn.jobs[0].after]
-        )
 
-    def priority(self, rule: Rule) -> Callable[[Any], int]:
-        return self._for(rule, lambda turn: self._ranks[turn.marker])
+def all_groups(here: MachinePlan, work: Work, grouped: bool) -> dict[str, StepGroup]:
+    """Add the finished steps. One without a marker is left out, or Snakemake would run it."""
+    groups = missing_groups(here, work, grouped)
+    missing = {attempt.step.digest for attempt in work.attempts}
+    names = markers.existing(here.request.results_folder / here.plan.study.name / markers.FOLDER / here.name)
+    last: dict[str, str] = {}  # the marker of each finished step's last rule
+    for step in with_dependencies(here.selected):
+        if step.digest not in missing and (isinstance(step, Run) or finished_folder(work.store, step)):
+            needs = [last[need.digest] for need in step.needs if need.digest in last]
+            for rule in (rule for rule in rules_of(step) if (rule, step.digest) in names):
+                last[step.digest] = f"{here.name}/{rule}/{names[rule, step.digest]}"
+                groups[last[step.digest]] = StepGroup(here, rule, [step], True, needs)
+                needs = [last[step.digest]]
+    for group in (group for group in groups.values() if not group.finished):
+        group.needs.extend(last[need.digest] for need in group.steps[0].needs if need.digest in last)
+    return groups
 
-    def command(self, rule: Rule) -> Callable[[Any, int], str]:
-        def of(wildcards: Any, threads: int) -> str:
-            turn = self._turn(rule, wildcards)
-            jobs = self.jobs_of(turn)
-            if not jobs:
-                return "true"
-            submitted = allocation.is_submitted(self._machines[turn.machine], jobs[0].step)
-            return command(jobs[0]) if submitted else turns.local_command(jobs, threads)
 
-        return of
+def rebuild_markers(here: MachinePlan, results: Results) -> None:
+    store, steps = here.store(), with_dependencies(here.plan.runs)
+    final = {run.digest for run in results.runs if run.manifest.machine == here.name and fixed.is_final(run)}
+    finished = {
+        (rule, step.digest): f"{step.slug}-{step.digest}"
+        for step in steps
+        if (step.digest in final if isinstance(step, Run) else finished_folder(store, step))
+        for rule in rules_of(step)
+    }
+    markers.rebuild(results.folder / markers.FOLDER / here.name, finished, {step.digest for step in steps})
 
-    def task(self, rule: Rule) -> Callable[[Any], Task | None]:
-        def of(turn: turns.Turn) -> Task | None:
-            destination, jobs = self._campaign.destinations.get(turn.machine), self.jobs_of(turn)
-            if destination is None:
-                return None
-            machine = self._machines[turn.machine]
-            return batch.task_of(jobs[0], machine, destination) if jobs else batch.idle_task(destination)
 
-        return self._for(rule, of)
-
-    def jobs_of(self, turn: turns.Turn) -> list[PlannedAttempt]:
-        """Snakemake may have drawn its graph before the checks ran, which can hold some jobs back."""
-        if self._ready is None:
-            return list(turn.jobs)
-        markers = (turns.marker_of(turn.machine, job) for job in turn.jobs)
-        return [self._ready[marker] for marker in markers if marker in self._ready]
-
-    def _for(self, rule: Rule, answer: Callable[[turns.Turn], Any]) -> Callable[[Any], Any]:
-        return lambda wildcards: answer(self._turn(rule, wildcards))
-
-    def _turn(self, rule: Rule, wildcards: Any) -> turns.Turn:
-        return self.turns[f"{rule}/{wildcards.machine}/{wildcards.step}"]
+def resources(machine: Machine, step: Step) -> dict[str, int | str]:
+    """Return what a step needs, under the names that Snakemake's own executors read."""
+    if not isinstance(step, Run | Build):
+        return {}
+    shape, seconds = allocation.size_of(machine, step)
+    size = {"nodes": shape.nodes, "tasks": shape.ranks, "cpus_per_task": shape.threads, "gpu": shape.gpus}
+    if not machine.scheduler or not allocation.is_submitted(machine, step.kind):
+        return {**size, "runtime": ceil(seconds / 60)}
+    (request,) = pack(machine.scheduler, [BatchStep("", "", shape, seconds, (0, ""))])
+    return {
+        **size,
+        "runtime": ceil(request.seconds / 60),
+        "mem_mb": 0,  # the site's default, in place of Snakemake's 1 GB
+        "queue": str(request.queue.name),
+        "account": str(machine.scheduler.account or ""),
+        "options": " ".join([request.own_size, *request.own_options]).strip(),
+        **dialect(machine.scheduler.kind).resources(request),
+    }

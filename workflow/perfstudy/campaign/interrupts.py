@@ -4,8 +4,9 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -13,16 +14,17 @@ import psutil
 class Interrupts:
     def __init__(self) -> None:
         self.received: set[int] = set()
+        self.error: Exception | None = None  # what made one of our threads stop the campaign
         self._over = threading.Event()
         self._sweeper = threading.Thread(target=self._end_local_steps, daemon=True)
 
     @property
     def cancels_jobs(self) -> bool:
-        """Only Ctrl-C does. After a lost connection the jobs go on, and the next driver finds them."""
+        """Only Ctrl-C cancels jobs. After a lost connection the jobs go on, and the next driver finds them."""
         return signal.SIGINT in self.received
 
     def arm(self) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                 signal.signal(number, self._handle)
 
@@ -30,17 +32,29 @@ class Interrupts:
         def wait() -> None:
             while not self._over.wait(0.5):
                 if asked_to_stop():
-                    return self.stop(signal.SIGINT)
+                    return _signal_main_thread(signal.SIGINT)
             return None
 
         threading.Thread(target=wait, daemon=True).start()
 
-    def stop(self, number: int = signal.SIGTERM) -> None:
-        """From any thread."""
-        signal.pthread_kill(threading.main_thread().ident or 0, number)
+    @contextmanager
+    def on_error(self) -> Iterator[None]:
+        """Stop the campaign if the block raises, in any thread. `Campaign.finish` then raises the error."""
+        try:
+            yield
+        except Exception as error:
+            if not self.received and not self.error:
+                self.error = error
+                _signal_main_thread(signal.SIGUSR1)
+
+    def sleep(self, seconds: float) -> None:
+        """Sleep in a way that an interrupt ends in any thread."""
+        time.sleep(seconds)
+        if self.received:
+            raise InterruptedError
 
     def await_local_steps(self) -> None:
-        """From here on, signals are only noted."""
+        """Wait for the steps that were told to end. From here on, signals are only noted."""
         self._over.set()
         if self._sweeper.is_alive():
             self._sweeper.join()
@@ -56,13 +70,17 @@ class Interrupts:
             raise KeyboardInterrupt
 
     def _end_local_steps(self) -> None:
-        """Again and again, since Snakemake may be just about to start one more."""
+        """Keep ending steps until the campaign is over, since Snakemake may be about to start one more."""
         while _ask_supervisors_to_end() or not self._over.is_set():
-            threading.Event().wait(0.05)
+            time.sleep(0.05)
+
+
+def _signal_main_thread(number: int) -> None:
+    signal.pthread_kill(threading.main_thread().ident or 0, number)
 
 
 def _ask_supervisors_to_end() -> bool:
-    """They share our process group. Each ends its own step and records why."""
+    """Signal the supervisors, which share our process group. Each ends its own step and records why."""
     found = False
     for child in psutil.Process().children(recursive=True):
         with suppress(ProcessLookupError, psutil.Error):

@@ -1,45 +1,47 @@
 """A progress bar on a terminal, and plain lines elsewhere."""
 
 import sys
-from collections.abc import Sequence
+import threading
 
 from perfstudy.plan.work import PlannedAttempt
-from perfstudy.store import record
-from perfstudy.store.endings import ending_of
-from perfstudy.store.layout import Attempt
 
 
 class Lines:
     def __init__(self) -> None:
         self.total = self.done = 0
+        self.told: list[str] = []
+        self._counting = threading.Lock()
 
-    def begin(self, total: int) -> None:
-        self.total = total
+    def begin(self, more: int) -> None:
+        self.total += more
 
     def end(self) -> None:
-        """Called before the summary is printed."""
+        """Clear the display, before the summary is printed."""
 
     def tell(self, news: str) -> None:
-        print(news, flush=True)
+        self.told.append(news)
+        self._print(news)
 
-    def started(self, job: PlannedAttempt) -> None:
-        """Only the bar shows it."""
+    def started(self, attempt: PlannedAttempt) -> None:
+        """Only the bar shows a start."""
 
-    def ended(self, jobs: Sequence[PlannedAttempt]) -> None:
-        for job in jobs:
-            if found := record.read(job.record):
-                self.done += 1
-                status, reason = ending_of(Attempt(job.folder, found))
-                if status == "passed":
-                    self._passed(f"{job.label} ({found.seconds or 0:.1f} s)")
-                else:
-                    self.tell(f"{self._count()} {status}: {job.label}: {reason}")
+    def ended(self, attempt: PlannedAttempt) -> str:
+        """Show how the attempt's record says that it ended, and return its status."""
+        status, reason = attempt.ending()
+        with self._counting:
+            self.done += 1
+            count = f"[{self.done:{len(str(self.total))}}/{self.total}]"
+            if status != "passed":
+                self._print(f"{count} {status}: {attempt.label}: {reason}")
+            else:
+                self._passed(f"{count} {attempt.label} ({attempt.stored().record.seconds or 0:.1f} s)")
+        return status
 
-    def _passed(self, what: str) -> None:
-        self.tell(f"{self._count()} {what}")
+    def _print(self, line: str) -> None:
+        print(line, flush=True)
 
-    def _count(self) -> str:
-        return f"[{self.done:{len(str(self.total))}}/{self.total}]"
+    def _passed(self, line: str) -> None:
+        self._print(line)
 
 
 class Bar(Lines):
@@ -57,26 +59,23 @@ class Bar(Lines):
         )
         self._task = self._bar.add_task("")
 
-    def begin(self, total: int) -> None:
-        super().begin(total)
-        self._bar.update(self._task, total=total)
+    def begin(self, more: int) -> None:
+        super().begin(more)
+        self._bar.update(self._task, total=self.total)
         self._bar.start()
 
     def end(self) -> None:
         self._bar.stop()
 
-    def tell(self, news: str) -> None:
-        self._bar.console.print(news, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    def started(self, attempt: PlannedAttempt) -> None:
+        self._bar.update(self._task, description=attempt.label)
 
-    def started(self, job: PlannedAttempt) -> None:
-        self._bar.update(self._task, description=job.label)
+    def _print(self, line: str) -> None:
+        self._bar.console.print(line, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self._passed(line)
 
-    def ended(self, jobs: Sequence[PlannedAttempt]) -> None:
-        super().ended(jobs)
+    def _passed(self, line: str) -> None:
         self._bar.update(self._task, completed=self.done)
-
-    def _passed(self, what: str) -> None:
-        """The bar has moved, which says enough."""
 
 
 def for_stdout() -> Lines:

@@ -6,7 +6,7 @@ import typer
 
 from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
 
-_PATIENCE = 90  # seconds for a driver to cancel its jobs and write the report
+_LONGEST_WAIT = 90  # seconds for a driver to cancel its jobs and write the report
 
 
 def cancel(
@@ -18,11 +18,12 @@ def cancel(
 ) -> None:
     """Stop this study's driver and cancel its jobs. Finished runs are kept."""
     from perfstudy.batch import control
+    from perfstudy.batch.ledger import Ledger
     from perfstudy.campaign import exits
     from perfstudy.results.loading import machine_names, output_folder
     from perfstudy.spec.errors import InputError
     from perfstudy.spec.request import Request
-    from perfstudy.store import jobs, lock
+    from perfstudy.store import lock
 
     if only:
         raise InputError(
@@ -34,12 +35,12 @@ def cancel(
     for folder in sorted(output.parent.glob("store/*/")):
         if wanted and folder.name not in wanted:
             continue
-        ledger = jobs.ledger_of(folder)
-        acted |= any(allocation.owner == output.name for allocation in ledger.allocations())
+        ledger = Ledger(folder)
+        acted |= bool(ledger.jobs(output.name))
         if lock.driven_study(folder) == output.name:
             print(f"Stopping the driver on {folder.name}, which cancels its jobs.", flush=True)
             lock.ask_to_stop(folder)
-            acted, deadline = True, time.monotonic() + _PATIENCE
+            acted, deadline = True, time.monotonic() + _LONGEST_WAIT
             while lock.driven_study(folder) == output.name and time.monotonic() < deadline:
                 time.sleep(0.2)
         alive += control.cancel(ledger, output.name, print)

@@ -1,5 +1,7 @@
 """`perfstudy check`."""
 
+import tempfile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -20,23 +22,26 @@ def check(
     """Load each module set and probe each tool, before any queue wait."""
     from perfstudy.campaign import exits
     from perfstudy.campaign.machine_plan import machine_plans
-    from perfstudy.campaign.preparation import check_everything
+    from perfstudy.preflight.readiness import check_runs
     from perfstudy.spec.load import Study
     from perfstudy.spec.request import Request
+    from perfstudy.store.layout import Store
 
     request = Request(study, machines or (), results, settings or (), only or ())
     loaded = Study(study, request.settings)
     code = exits.PASSED
-    for part in machine_plans(request, loaded, request.machines_here(loaded)):
-        for warning in part.plan.warnings:
+    for here in machine_plans(request, loaded, request.machines_here(loaded)):
+        for warning in here.plan.warnings:
             print(f"Warning: {warning}")
-        checked = check_everything(part, print)
-        print(f"{loaded.name} on {part.name}\n")
+        # In an empty store, everything is checked and no lock is needed.
+        with tempfile.TemporaryDirectory(prefix="perfstudy-") as scratch:
+            checked = check_runs(here.selected, here.plan.machine, Store(Path(scratch), here.name), print)
+        print(f"{loaded.name} on {here.name}\n")
         _show(checked)
-        for problem in dict.fromkeys(map(str, part.plan.missing)):
+        for problem in dict.fromkeys(map(str, here.plan.missing)):
             print(f"error: {problem}")
         if (
-            part.plan.missing
+            here.plan.missing
             or not checked.matrix
             or any(checked.level(*cell) == "error" for cell in checked.matrix)
         ):

@@ -14,6 +14,7 @@ def clean(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> None:
     """Free the disk of the steps that no study's manifest and no live job uses."""
+    from perfstudy.batch.ledger import Ledger
     from perfstudy.formatting import counted, listing, size
     from perfstudy.store import layout, lock, unused
 
@@ -26,7 +27,7 @@ def clean(
                 print(f"Leaving {machine.name} alone: a study is running there.")
                 continue
             locks.callback(lock.Lock(machine, "a clean-up").release)
-            steps += unused.unused_steps(machine)
+            steps += unused.unused_steps(machine, set(Ledger(machine).submitted()))
         if not steps:
             print("Nothing to remove.")
             return

@@ -22,6 +22,7 @@ def init(
 
 
 def _start_study(folder: Path) -> None:
+    from perfstudy.batch.schedulers import DIALECTS
     from perfstudy.spec.lookup import bundled
     from perfstudy.spec.schemas import schema_text
 
@@ -30,7 +31,7 @@ def _start_study(folder: Path) -> None:
     _make_room([folder / file for file in files])
     for file in files:
         shutil.copyfile(starter / file, folder / file)
-    (folder / "study.schema.json").write_text(schema_text("study"))
+    (folder / "study.schema.json").write_text(schema_text("study", DIALECTS))
     print(f"Wrote {' and '.join(str(folder / file) for file in files)}. Run it with:")
     print(f"  perfstudy run {shlex.quote(str(folder / 'study.yaml'))}")
 

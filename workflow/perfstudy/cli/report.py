@@ -13,9 +13,11 @@ def report(
     settings: Settings = None,
 ) -> None:
     """Judge and report what is stored. It works while a campaign runs, too."""
-    from perfstudy.campaign import summary
+    from perfstudy.analysis.success import passed_so_far
+    from perfstudy.campaign import exits
+    from perfstudy.report import terminal
     from perfstudy.results.loading import stored
 
     found = stored(study, machines or (), results, settings or (), only or ())
-    summary.publish(found, found.runs, study)
-    raise typer.Exit(summary.exit_code_so_far(found.runs))
+    terminal.publish(found, found.runs, study)
+    raise typer.Exit(exits.PASSED if passed_so_far(found.runs) else exits.NOT_PASSED)

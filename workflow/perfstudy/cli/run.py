@@ -1,6 +1,6 @@
 """`perfstudy run`."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
 import typer
 
@@ -21,31 +21,23 @@ def run(
     refetch: Annotated[bool, typer.Option("--refetch", help="Ask git sources for newer commits.")] = False,
 ) -> None:
     """Do everything that is missing, then write the report."""
-    from perfstudy.campaign import launch, progress
-    from perfstudy.campaign.driver import Campaign
-    from perfstudy.plan import refetch as git_sources
-    from perfstudy.spec.errors import InputError, Where, suggestion
-    from perfstudy.spec.judging import Status
+    from perfstudy.campaign import driver, progress
+    from perfstudy.campaign.campaign import Campaign
+    from perfstudy.plan.refetch import move_to_new_commits
+    from perfstudy.spec.errors import InputError
     from perfstudy.spec.request import Request
 
-    statuses, known = (
-        [word.lower() for words in rerun or () for word in words.split(",")],
-        [*get_args(Status), "all"],
-    )
-    for status in statuses:
-        if status not in known:
-            raise InputError(
-                f'"{status}" is not a status. {suggestion(status, known)}', Where(option="--rerun")
-            )
     if snakemake_arguments and not snakemake_arguments[0].startswith("-"):
         raise InputError(
             f'run takes one study, and "{snakemake_arguments[0]}" is a second. Run each in turn.'
         )
-    request = Request(study, machines or (), results, settings or (), only or (), until == "build", statuses)
-    display = progress.for_stdout()
-    campaign = Campaign(request, display)
+    statuses = [word.lower() for words in rerun or () for word in words.split(",")]
+    request = Request(study, machines or (), results, settings or (), only or (), statuses, until == "build")
+    campaign = Campaign(request, display := progress.for_stdout())
     if refetch:
-        for part in campaign.parts:
-            git_sources.refetch(part, display.tell)
+        for here in campaign.machines:
+            move_to_new_commits(here.selected, here.store(), display.tell)
         campaign = Campaign(request, display)
-    raise typer.Exit(launch.drive(campaign, snakemake_arguments or ()))
+    if snakemake_arguments:
+        raise typer.Exit(driver.through_snakemake(campaign, snakemake_arguments))
+    raise typer.Exit(driver.drive(campaign))

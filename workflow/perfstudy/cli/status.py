@@ -23,7 +23,9 @@ def status(
 ) -> None:
     """Count the runs by status, list live jobs, and show each failure's cause."""
     from perfstudy.analysis.references import reference_checks
-    from perfstudy.campaign import summary
+    from perfstudy.analysis.success import passed_so_far
+    from perfstudy.campaign import exits
+    from perfstudy.report import terminal
     from perfstudy.results.loading import output_folder, stored
     from perfstudy.spec.request import Request
 
@@ -36,43 +38,39 @@ def status(
     found = stored(study, machines or (), results, settings or (), only or ())
     for manifest in found.manifests:
         runs = [run for run in found.runs if run.manifest is manifest]
-        print(f"{found.study} on {manifest.machine}: {summary.tally(runs)}")
+        print(f"{found.study} on {manifest.machine}: {terminal.tally(runs)}")
         _show_live(found.folder.parent / "store" / manifest.machine, found.study)
         for missed in (each for each in reference_checks(runs) if not each.met):
             figures = f"{missed.metric} is {missed.median:.4g}, and the reference {missed.reference.value:g}"
             print(f"\nreference missed: {_case(missed.run)}\n  {figures}")
         _show_troubles([run for run in runs if run.status not in ("passed", "pending")])
-    raise typer.Exit(summary.exit_code_so_far(found.runs))
+    raise typer.Exit(exits.PASSED if passed_so_far(found.runs) else exits.NOT_PASSED)
 
 
 def _show_live(machine_folder: Path, study: str) -> None:
     from perfstudy.batch import control
-    from perfstudy.batch.dialect import NoAnswer
+    from perfstudy.batch.ledger import Ledger
+    from perfstudy.batch.schedulers.base import NoAnswer
     from perfstudy.cli.text import table
-    from perfstudy.store import jobs, lock
+    from perfstudy.store import lock
 
     if lock.driven_study(machine_folder) == study:
         print("A driver is running it now.")
-    ledger = jobs.ledger_of(machine_folder)
-    allocations = [allocation for allocation in ledger.allocations() if allocation.owner == study]
+    ledger = Ledger(machine_folder)
+    jobs = ledger.jobs(study)
     try:
-        answers = control.survey(ledger, allocations)
+        states = {token: [each.state, each.reason] for token, each in control.survey(ledger, jobs).items()}
     except NoAnswer as error:
         print(f"The scheduler does not answer: {error}")
-        answers = {}
-    rows = []
-    for allocation in allocations:
-        job = answers.get(allocation.token)
-        state = [job.state, job.reason] if job else ["unknown", ""]
-        rows.append([allocation.job_id or "-", str(len(allocation.tasks)), *state])
-    if rows:
+        states = {}
+    if rows := [[j.job_id or "-", str(len(j.records)), *states.get(j.token, ["unknown", ""])] for j in jobs]:
         print(f"\n{table(['job', 'steps', 'state', 'reason'], rows, right=['steps'])}")
 
 
 def _show_troubles(runs: Sequence["RunResult"]) -> None:
     from perfstudy.spec.errors import shown
 
-    # Repeats that end alike, and runs that one step holds back, are shown once.
+    # Repeats that end alike, and runs that one step blocks, are shown once.
     alike: dict[object, list[RunResult]] = {}
     for run in sorted(runs, key=lambda run: run.acceptable):
         subject = None if run.status in ("blocked", "skipped") else id(run.entry)

@@ -34,8 +34,8 @@ def import_(
     results: ResultsFolder = RESULTS,
 ) -> None:
     """Add exported results to those that are here, and write the report."""
-    from perfstudy.campaign import summary
     from perfstudy.formatting import counted
+    from perfstudy.report import terminal
     from perfstudy.results import transfer
     from perfstudy.results.loading import stored
     from perfstudy.spec.fields import refuse_as_name
@@ -45,4 +45,4 @@ def import_(
     study, added = transfer.import_(file, results.expanduser().resolve(), machine)
     print(f"Imported {counted(added, 'new run')} of {study}.")
     found = stored(study, (), results, (), ())
-    summary.publish(found, found.runs, study)
+    terminal.publish(found, found.runs, study)

@@ -1,16 +1,43 @@
 """A plan as the manifest that is stored with its results."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from perfstudy.plan.plan import Plan, expand, with_dependencies
 from perfstudy.plan.steps import Build, Run, Step
+from perfstudy.spec.errors import InputError
 from perfstudy.spec.load import Study
 from perfstudy.spec.names import PLAIN
+from perfstudy.store import manifest
 from perfstudy.store.manifest import Blocked, CaseEntry, Dependency, Manifest, ToolNotes
 
+Warnings = Mapping[str, list[str]]  # by the hash of a run
+_NONE: Mapping[str, Any] = {}
 
-def manifest_of(plan: Plan, blocked: Mapping[str, Blocked], warnings: Mapping[str, list[str]]) -> Manifest:
-    """`blocked` and `warnings` are what the checks found, by a step's hash."""
+
+def stored_manifest(plan: Plan, results: Path) -> Manifest | None:
+    with suppress(FileNotFoundError, InputError):  # a damaged one is about to be replaced
+        return manifest.read(manifest.path_of(results, plan.study.name, plan.machine.name))
+    return None
+
+
+def updated(
+    plan: Plan, results: Path, selected: Iterable[Run], blocked: Mapping[str, Blocked], warnings: Warnings
+) -> Manifest:
+    """Return the manifest with what the checks found. Earlier findings stand for runs not checked now."""
+    earlier, now = stored_manifest(plan, results), {run.digest for run in selected}
+    all_blocked, all_warnings = dict(blocked), dict(warnings)
+    for entry in earlier.entries if earlier else ():
+        if not any(run in warnings or run in blocked for run in entry.runs):
+            all_warnings[entry.runs[0]] = entry.warnings
+        if entry.blocked and entry.runs[0] not in now:
+            all_blocked[entry.runs[0]] = entry.blocked
+    return manifest_of(plan, all_blocked, all_warnings)
+
+
+def manifest_of(plan: Plan, blocked: Mapping[str, Blocked] = _NONE, warnings: Warnings = _NONE) -> Manifest:
     entries = [_entry(repeats, blocked, warnings) for repeats in plan.repeats]
     tools = (repeats[0].case.tool for repeats in plan.repeats)
     dependencies = with_dependencies(need for repeats in plan.repeats for need in repeats[0].needs)
@@ -42,11 +69,9 @@ def _dependency(step: Step, blocked: Blocked | None) -> Dependency:
     )
 
 
-def _entry(
-    repeats: list[Run], blocked: Mapping[str, Blocked], warnings: Mapping[str, list[str]]
-) -> CaseEntry:
+def _entry(repeats: list[Run], blocked: Mapping[str, Blocked], warnings: Warnings) -> CaseEntry:
     case = repeats[0].case
-    unfit_reason = Blocked(status="blocked", reason=case.unfit_reason) if case.unfit_reason else None
+    unfit = Blocked(status="blocked", reason=case.unfit_reason) if case.unfit_reason else None
     return CaseEntry(
         application=case.application.name,
         variables=case.variables,
@@ -55,14 +80,14 @@ def _entry(
         rules=case.rules,
         needs=[need.digest for need in repeats[0].needs],
         runs=[run.digest for run in repeats],
-        blocked=unfit_reason or next((blocked[run.digest] for run in repeats if run.digest in blocked), None),
+        blocked=unfit or next((blocked[run.digest] for run in repeats if run.digest in blocked), None),
         warnings=list(dict.fromkeys(warning for run in repeats for warning in warnings.get(run.digest, ()))),
     )
 
 
-def rejudged(manifest: Manifest, study: Study) -> Manifest:
-    """A stored manifest with the metrics, checks and expectations that the study's files have now."""
-    now = expand(study, manifest.machine)
+def rejudged(stored: Manifest, study: Study) -> Manifest:
+    """Give a stored manifest the metrics, checks and expectations that the study's files have now."""
+    now = expand(study, stored.machine)
     exact = {
         (str(case.application.name), frozenset(case.variables.items())): rules
         for case, rules, *_ in reversed(now.cases)
@@ -70,16 +95,16 @@ def rejudged(manifest: Manifest, study: Study) -> Manifest:
     by_application = {rules.application: index for index, rules in reversed(list(enumerate(now.rules)))}
 
     def rules_for(entry: CaseEntry) -> int:
-        stored = len(now.rules) + entry.rules  # for an application that the study no longer has
+        own = len(now.rules) + entry.rules  # for an application that the study no longer has
         key = (entry.application, frozenset(entry.variables.items()))
-        return exact.get(key, by_application.get(entry.application, stored))
+        return exact.get(key, by_application.get(entry.application, own))
 
     tools = (use.tool for experiment in now.placement.experiments for use in experiment.tools)
-    return manifest.model_copy(
+    return stored.model_copy(
         update={
-            "rules": [*now.rules, *manifest.rules],
-            "entries": [entry.model_copy(update={"rules": rules_for(entry)}) for entry in manifest.entries],
-            "tools": manifest.tools
+            "rules": [*now.rules, *stored.rules],
+            "entries": [entry.model_copy(update={"rules": rules_for(entry)}) for entry in stored.entries],
+            "tools": stored.tools
             | {tool.name: ToolNotes(reader=tool.reader, view=tool.view) for tool in tools},
         }
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from perfstudy.plan import allocation
 from perfstudy.plan.cases import Case
 from perfstudy.plan.inputs import Inputs
 from perfstudy.plan.steps import Build, Layer, PlannedCase, Run, Stack, digest_of, words
@@ -33,7 +34,7 @@ class Planner:
             str(name): case.attributes[name] for name in (*case.toolchain.options, *application.options)
         }
         source = build.source if build else self._inputs.source(application, options)
-        launcher = self._machine.launcher_for(case.toolchain, int(case.variables["ranks"]))
+        launcher = allocation.launcher_for(self._machine, case.toolchain, int(case.variables["ranks"]))
         stack = self._stack(application, case, tool, None)
         return PlannedCase(
             **vars(case),

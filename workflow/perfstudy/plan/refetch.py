@@ -2,20 +2,19 @@
 
 import os
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.plan.plan import with_dependencies
-from perfstudy.plan.steps import Fetch
+from perfstudy.plan.steps import Fetch, Run
 from perfstudy.spec.errors import InputError
 from perfstudy.store import pins
+from perfstudy.store.layout import Store
 
 
-def refetch(part: MachinePlan, tell: Callable[[str], None]) -> None:
-    """The part's plan is stale afterwards."""
-    store = part.store()
+def move_to_new_commits(runs: Iterable[Run], store: Store, tell: Callable[[str], None]) -> None:
+    """Pin the new commits. The plan must then be made again."""
     pinned = pins.read(store.folder)
-    for source in with_dependencies(part.selected):
+    for source in with_dependencies(runs):
         if isinstance(source, Fetch) and source.git and (fetched := store.latest(source.kind, source.digest)):
             old, new = fetched.record["commit"], _commit_of(source)
             if old and new and new != old:
@@ -26,7 +25,7 @@ def refetch(part: MachinePlan, tell: Callable[[str], None]) -> None:
 
 
 def _commit_of(source: Fetch) -> str:
-    """Nothing for a ref that is itself a commit."""
+    """Ask the repository for the commit of a ref. Return nothing for a ref that is itself a commit."""
     command = ["git", "ls-remote", "--", source.git, source.ref, f"{source.ref}^{{}}"]
     answer = subprocess.run(
         command, capture_output=True, text=True, env={**os.environ, "GIT_TERMINAL_PROMPT": "0"}, check=False

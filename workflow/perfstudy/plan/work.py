@@ -1,38 +1,36 @@
 """What is missing from the store, and where each missing step will be tried."""
 
-from collections.abc import Iterable, Mapping
+import shlex
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
+from perfstudy.batch.ledger import Ledger
+from perfstudy.batch.packing import BatchStep
+from perfstudy.plan import allocation
 from perfstudy.plan.steps import Build, Environment, Run, Step
+from perfstudy.spec.judging import Status
+from perfstudy.spec.machine import Machine
 from perfstudy.store import record
-from perfstudy.store.layout import Store
+from perfstudy.store.endings import ending_of
+from perfstudy.store.layout import Attempt, Store
 
-Rule = Literal["environment", "fetch", "configure", "build", "run", "profile"]
 ENVIRONMENT_READY = ".perfstudy-ready"
 
 
 @dataclass(frozen=True, eq=False)
 class PlannedAttempt:
-    """One script to run: a step, or the first phase of a build."""
+    """An attempt that is still to be made. A build with `configure` needs two, in one folder."""
 
-    rule: Rule
+    rule: str
     step: Step
     folder: Path
     after: tuple["PlannedAttempt", ...]
 
     @property
-    def name(self) -> str:
-        return f"{self.step.slug}-{self.step.digest}"
-
-    @property
     def label(self) -> str:
-        return (
-            self.step.label.replace("build", "configuration", 1)
-            if self.rule == "configure"
-            else self.step.label
-        )
+        label = self.step.label
+        return label.replace("build", "configuration", 1) if self.rule == "configure" else label
 
     @property
     def script(self) -> Path:
@@ -42,58 +40,71 @@ class PlannedAttempt:
     def record(self) -> Path:
         return self.folder / (record.CONFIGURE_RECORD if self.rule == "configure" else record.RECORD)
 
+    @property
+    def position(self) -> tuple[int, str]:
+        """Builds go first, then each repeat, then tools. Hashes shuffle cases, so drift favours none."""
+        if not isinstance(self.step, Run):
+            return 0, ""
+        return self.step.repeat if self.rule == "run" else 1_000_000, self.step.digest
+
+    def stored(self) -> Attempt:
+        return Attempt(self.folder, record.read(self.record) or record.Record({}))
+
+    def ending(self) -> tuple[Status, str]:
+        return ending_of(self.stored()) if self.record.exists() else ("pending", "it did not start")
+
+    def batch_step(self, machine: Machine) -> BatchStep:
+        command = f"bash {shlex.quote(str(self.script))} --driven"
+        return BatchStep(str(self.record), command, *allocation.size_of(machine, self.step), self.position)
+
 
 class Work:
-    """The jobs that bring some steps about, each after those it needs."""
+    """The attempts that bring some steps about, each after those that it needs."""
 
-    def __init__(self, store: Store, submitted: Mapping[str, str], wanted: Iterable[Step]) -> None:
-        """The runs among `wanted` are run whatever the store holds. `submitted` are in a live batch job."""
-        self._store, self._submitted = store, submitted
+    def __init__(self, store: Store, wanted: Iterable[Step], again: Container[str] = ()) -> None:
+        """Runs among `wanted`, and steps whose hash is in `again`, are tried whatever the store holds."""
+        self.store, self._again = store, again
+        self.submitted = Ledger(store.folder).submitted()
         self._last: dict[str, PlannedAttempt | None] = {}
-        self.folders: dict[str, Path] = {}  # by hash, also of the finished steps that these rest on
+        self.folders: dict[str, Path] = {}  # by hash, also of the finished steps that these need
         self.attempts: list[PlannedAttempt] = []
         for step in wanted:
             self._add(step)
+        self.by_rule = {(attempt.rule, attempt.step.digest): attempt for attempt in self.attempts}
 
     def _add(self, step: Step) -> PlannedAttempt | None:
-        if step.digest in self._last:
-            return self._last[step.digest]
-        attempt = None
-        if not isinstance(step, Run) and (folder := finished_folder(self._store, step)):
-            self.folders[step.digest] = folder
-            for need in step.needs:  # a run reads the source of its build, too
-                self._add(need)
-        else:
-            attempt = self._schedule(step)
-        self._last[step.digest] = attempt
-        return attempt
+        if step.digest not in self._last:
+            reusable = not isinstance(step, Run) and step.digest not in self._again
+            if reusable and (folder := finished_folder(self.store, step)):
+                self.folders[step.digest], self._last[step.digest] = folder, None
+                for need in step.needs:  # a run reads the source of its build, too
+                    self._add(need)
+            else:
+                self._last[step.digest] = self._schedule(step)
+        return self._last[step.digest]
 
     def _schedule(self, step: Step) -> PlannedAttempt:
-        needs = (
-            *step.needs,
-            *([step.case.source] if isinstance(step, Run) and step.case.source else ()),
-        )
+        needs = (*step.needs, *([step.case.source] if isinstance(step, Run) and step.case.source else ()))
         after = tuple(dict.fromkeys(attempt for attempt in map(self._add, needs) if attempt))
         folder = self.folders[step.digest] = self._folder_for(step)
-        if isinstance(step, Build) and step.application.configure:
-            configured = record.read(folder / record.CONFIGURE_RECORD)
+        for rule in rules_of(step):
+            configured = rule == "configure" and record.read(folder / record.CONFIGURE_RECORD)
             if not configured or configured.ending != "ok":
-                after = (PlannedAttempt("configure", step, folder, after),)
+                after = (PlannedAttempt(rule, step, folder, after),)
                 self.attempts += after
-        self.attempts.append(PlannedAttempt(_rule(step), step, folder, after))
-        return self.attempts[-1]
+        return after[0]
 
     def _folder_for(self, step: Step) -> Path:
-        attempts = self._store.attempts(step.kind, step.digest)
-        if attempts and step.digest in self._submitted:
-            last = self._store.latest(step.kind, step.digest)
+        attempts = self.store.attempts(step.kind, step.digest)
+        if attempts and step.digest in self.submitted:
+            last = self.store.latest(step.kind, step.digest)
             if not (last and last.folder == attempts[-1] and last.record.ending):
                 return attempts[-1]
-        return self._store.next_folder(step.kind, step.digest, step.slug)
+        return self.store.next_folder(step.kind, step.digest, step.slug)
 
 
 def finished_folder(store: Store, step: Step) -> Path | None:
-    """Where an environment, source or build is ready for use."""
+    """Return the folder in which an environment, source or build is ready for use."""
     attempt = store.latest(step.kind, step.digest)
     if attempt is None or attempt.record.ending != "ok":
         return None
@@ -106,7 +117,10 @@ def finished_folder(store: Store, step: Step) -> Path | None:
     return attempt.folder if usable else None
 
 
-def _rule(step: Step) -> Rule:
+def rules_of(step: Step) -> list[str]:
+    """Return the workflow's rules that make a step, in order."""
     if isinstance(step, Run):
-        return "profile" if step.case.tool else "run"
-    return "build" if isinstance(step, Build) else "environment" if isinstance(step, Environment) else "fetch"
+        return ["profile" if step.case.tool else "run"]
+    if isinstance(step, Build):
+        return ["configure", "build"] if step.application.configure else ["build"]
+    return ["environment" if isinstance(step, Environment) else "fetch"]

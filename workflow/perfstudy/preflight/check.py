@@ -110,7 +110,7 @@ class _Checker:
     def _about_build(self, build: Build, key: str) -> Iterator[Remark]:
         yield from self._about_loading(key, None, {})
         named = compilers_named(build.application)
-        certain = named and not allocation.is_submitted(self._context.machine, build)
+        certain = named and not allocation.is_submitted(self._context.machine, build.kind)
         yield from verdicts.compiling(self._answers[key], named or ["CC"], "error" if certain else "warning")
 
     def _about_run(

@@ -1,39 +1,41 @@
-"""Creating conda environments ahead of all else, since the checks load them."""
+"""Creating conda environments, which the checks then load."""
 
 import subprocess
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 from perfstudy.plan.plan import with_dependencies
-from perfstudy.plan.steps import Environment, Run
+from perfstudy.plan.steps import Environment, Step
 from perfstudy.plan.work import Work
 from perfstudy.scripts.writer import ScriptContext, Writer
-from perfstudy.store import record
-from perfstudy.store.endings import ending_of
-from perfstudy.store.layout import Attempt, Store
+from perfstudy.store.layout import Store
 from perfstudy.store.manifest import Blocked
 
 
 def create(
-    runs: Iterable[Run], store: Store, context: ScriptContext, tell: Callable[[str], None]
+    wanted: Iterable[Step],
+    store: Store,
+    context: ScriptContext,
+    tell: Callable[[str], None],
+    again: Container[str] = (),
 ) -> dict[str, Blocked]:
-    """Create the environments. Return why each that failed, and each step that needs it, is blocked."""
-    steps = with_dependencies(runs)
-    work = Work(store, {}, (step for step in steps if isinstance(step, Environment)))
+    """Create the environments of these steps. Return those that failed, and each step that needs one."""
+    steps = with_dependencies(wanted)
+    work = Work(store, (step for step in steps if isinstance(step, Environment)), again)
     blocked: dict[str, Blocked] = {}
+    context.library.write()
     for attempt in work.attempts:
-        assert isinstance(attempt.step, Environment)
-        if not attempt.step.prefix.exists():
-            tell(
-                f"Downloading the environment {attempt.step.slug} into {attempt.step.prefix}; this happens once."
-            )
+        step = attempt.step
+        assert isinstance(step, Environment)
+        if not step.prefix.exists():
+            tell(f"Downloading the environment {step.slug} into {step.prefix}; this happens once.")
         Writer(context, work.folders).write(attempt)
         subprocess.run(["bash", attempt.script, "--driven"], check=False)
-        status, reason = ending_of(Attempt(attempt.folder, record.read(attempt.record) or record.Record({})))
+        status, reason = attempt.ending()
         if status != "passed":
-            offer = "system" in context.machine.all_toolchains
-            advice = ". To use the compilers on PATH instead, add --set toolchain=system" if offer else ""
-            blocked[attempt.step.digest] = Blocked(status="blocked", reason=f"{reason}{advice}")
-    for step in steps if blocked else ():
-        if hold := next((blocked[need.digest] for need in step.needs if need.digest in blocked), None):
-            blocked[step.digest] = hold
+            if "system" in context.machine.all_toolchains:
+                reason += ". To use the compilers on PATH instead, add --set toolchain=system"
+            blocked[step.digest] = Blocked(status="blocked", reason=reason)
+    for later in steps if blocked else ():
+        if cause := next((blocked[need.digest] for need in later.needs if need.digest in blocked), None):
+            blocked[later.digest] = cause
     return blocked

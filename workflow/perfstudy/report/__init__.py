@@ -5,6 +5,7 @@ This module is quick to import. pandas and seaborn come in only when there is so
 
 import fcntl
 import json
+from contextlib import suppress
 
 from perfstudy.report.fingerprint import fingerprint
 from perfstudy.results.outcomes import Results
@@ -13,22 +14,28 @@ _MEMO = ".report.json"
 
 
 def write(results: Results) -> list[str]:
-    """Bring the files in the study's folder up to date. Returns the findings, the most important first."""
+    """Bring the files in the study's folder up to date, and return the findings."""
     results.folder.mkdir(parents=True, exist_ok=True)
     current = fingerprint(results)
-    with (results.folder / _MEMO).open("a+", encoding="utf-8", errors="replace") as memo:
-        fcntl.flock(memo, fcntl.LOCK_EX)  # else two writers could leave a mix of their files
-        memo.seek(0)
-        try:
-            last = json.load(memo)
-            if last["fingerprint"] == current and all((results.folder / f).exists() for f in last["files"]):
-                return list(last["findings"])
-        except (ValueError, KeyError, TypeError):
-            pass  # there is no report yet, or its writer was stopped
-        memo.truncate(0)
+    with (results.folder / _MEMO).open("a", encoding="utf-8") as memo:
+        fcntl.flock(memo, fcntl.LOCK_EX)  # or two writers could leave a mix of their files
+        if (findings := _last_findings(results, current)) is None:
+            memo.truncate(0)
 
-        from perfstudy.report.outputs import write_all
+            from perfstudy.report.outputs import write_all
 
-        findings, files = write_all(results)
-        json.dump({"fingerprint": current, "files": files, "findings": findings}, memo)
+            findings, files = write_all(results)
+            json.dump({"fingerprint": current, "files": files, "findings": findings}, memo)
     return findings
+
+
+def is_current(results: Results) -> bool:
+    return _last_findings(results, fingerprint(results)) is not None
+
+
+def _last_findings(results: Results, current: str) -> list[str] | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):  # there is no report, or its writer was stopped
+        last = json.loads((results.folder / _MEMO).read_bytes())
+        if last["fingerprint"] == current and all((results.folder / f).exists() for f in last["files"]):
+            return list(last["findings"])
+    return None

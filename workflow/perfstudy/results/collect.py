@@ -4,6 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from perfstudy.batch.ledger import Ledger
 from perfstudy.readers import Unreadable
 from perfstudy.results import profiles
 from perfstudy.results.expectations import as_expected, expectation_for
@@ -14,7 +15,7 @@ from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import WALL_TIME
 from perfstudy.spec.names import PLAIN
 from perfstudy.spec.selector import selects
-from perfstudy.store import jobs, lock, record
+from perfstudy.store import lock, record
 from perfstudy.store.endings import ending_of
 from perfstudy.store.layout import Attempt, Kind, Store
 from perfstudy.store.manifest import Blocked, CaseEntry, Manifest
@@ -48,7 +49,7 @@ class _MachineResults:
         self.judged = judged
         self.manifest = manifest
         self.store = Store(results, manifest.machine)
-        self.submitted: Mapping[str, str] = jobs.by_step(self.store.folder)
+        self.submitted: Mapping[str, str] = Ledger(self.store.folder).submitted()
         self.driven = not idle and lock.in_use(self.store.folder)
         self.dependencies: dict[str, Outcome] = {}
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 import jinja2
 
+from perfstudy.batch.schedulers import DIALECTS
 from perfstudy.spec.environment import module_commands
 from perfstudy.spec.names import prefix_variable
 from perfstudy.spec.shell import VARIABLE
@@ -24,7 +26,7 @@ _QUIET = "SC1090,SC1091,SC2016,SC2034,SC2046,SC2086,SC2154,SC2164,SC2206,SC2317,
 
 @dataclass(frozen=True)
 class Library:
-    """The bash that all scripts share. Its names hold a hash, so that an upgrade leaves queued jobs alone."""
+    """The bash that all scripts share. File names hold a hash, so an upgrade leaves queued jobs alone."""
 
     harness: Path
     modules: Path
@@ -45,7 +47,14 @@ class Library:
 
 @cache
 def _text(name: str) -> str:
-    return "\n".join((_LIBRARY / f"{part}.sh").read_text(encoding="utf-8") for part in _PARTS[name])
+    text = "\n".join((_LIBRARY / f"{part}.sh").read_text(encoding="utf-8") for part in _PARTS[name])
+    return text.replace("@JOB_ID@", _first_of(each.JOB_ID_VARIABLE for each in DIALECTS.values()))
+
+
+def _first_of(variables: Iterable[str], otherwise: str = "") -> str:
+    """Return bash that expands to the first of the variables that is set."""
+    names = list(dict.fromkeys(variables))
+    return "".join(f"${{{name}:-" for name in names) + otherwise + "}" * len(names)
 
 
 def _versioned(name: str) -> str:
@@ -53,7 +62,7 @@ def _versioned(name: str) -> str:
 
 
 def expanding(text: str) -> str:
-    """One bash word in which `$name` and `${name}` expand, and nothing else does."""
+    """Quote text as one bash word in which `$name` and `${name}` expand, and nothing else does."""
     special = re.compile(rf'{VARIABLE.pattern}|([\\"`$])', re.ASCII)
     return '"' + special.sub(lambda match: f"\\{match[3]}" if match[3] else match[0], text) + '"'
 
@@ -79,7 +88,10 @@ def _templates() -> jinja2.Environment:
         ],
         "prefix_variable": prefix_variable,
     }
-    templates.globals["QUIET"] = _QUIET
+    # The launcher's own come first: under mpiexec, every rank inherits the scheduler's rank 0.
+    ranks = ["PMIX_RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK"]
+    ranks += [each.RANK_VARIABLE for each in reversed(DIALECTS.values())]
+    templates.globals |= {"QUIET": _QUIET, "RANK": _first_of(ranks, "0")}
     return templates
 
 

@@ -1,6 +1,5 @@
-"""The files of each job."""
+"""Writing the scripts of each attempt."""
 
-import shlex
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from perfstudy.spec.application import Application
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import DERIVED, prefix_variable
 from perfstudy.store import files
+from perfstudy.store.layout import Store
 from perfstudy.store.record import RECORD
 
 COMPILERS = ("CC", "CXX", "FC")
@@ -26,6 +26,10 @@ class ScriptContext:
 
     machine: Machine
     library: Library
+
+    @classmethod
+    def of(cls, machine: Machine, store: Store) -> "ScriptContext":
+        return cls(machine, Library.under(store.folder / "lib"))
 
     @property
     def module_init(self) -> str:
@@ -42,10 +46,6 @@ class LaunchTest:
 
     program: Path
     marker: Path
-
-
-def command(attempt: PlannedAttempt) -> str:
-    return f"bash {shlex.quote(str(attempt.script))} --driven"
 
 
 def compilers_named(application: Application) -> list[str]:
@@ -70,7 +70,7 @@ class Writer:
         if isinstance(attempt.step, Fetch) and attempt.step.folder:
             files.write(attempt.folder / "files", "\0".join(attempt.step.files))
         if isinstance(attempt.step, Run):
-            (attempt.folder / "work").mkdir(exist_ok=True)  # spares the script a process
+            (attempt.folder / "work").mkdir(exist_ok=True)  # so that the script need not start mkdir
         for path, text in self.scripts(attempt).items():
             files.write(path, text)
 
@@ -89,11 +89,8 @@ class Writer:
 
     def _build_script(self, attempt: PlannedAttempt, build: Build, common: Mapping[str, object]) -> str:
         machine = self.context.machine
-        jobs = "${_ps_jobs:-$(nproc)}"
-        seconds = build.application.build_time_limit
-        if machine.scheduler and allocation.is_submitted(machine, build):
-            jobs = str(allocation.build_shape(machine).threads)
-            seconds = allocation.build_seconds(allocation.site_of(machine.scheduler), build)
+        shape, seconds = allocation.size_of(machine, build)
+        jobs = str(shape.threads) if allocation.is_submitted(machine, build.kind) else "${_ps_jobs:-$(nproc)}"
         return render(
             "build",
             phase=attempt.rule,

@@ -1,8 +1,9 @@
 """A machine: one kind of node, its scheduler and its toolchains."""
 
+from math import inf
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from perfstudy.spec.environment import Block
 from perfstudy.spec.fields import (
@@ -45,11 +46,12 @@ class Queue(Model):
     max_jobs: PositiveInt | None = None
 
 
+_DEFAULT_QUEUE = Queue.model_construct(name=NO_TEXT)
 _Named = BeforeValidator(lambda queue: {"name": queue} if isinstance(queue, str) else queue)
 
 
 class Scheduler(Model):
-    kind: Annotated[Literal["slurm", "pbs", "torque"], ANY_CASE]
+    kind: Annotated[Text, AfterValidator(lambda kind: Text.at(kind.lower(), kind.where))]
     account: Word | None = None
     queue: Many[Annotated[Queue, _Named, AS_TEXT]] = []
     """A name, or a list of queues of which the first that fits is taken."""
@@ -67,6 +69,19 @@ class Scheduler(Model):
     record_wait: Duration = 30
     """How long a record may take to appear on the shared file system after its job has ended."""
     build_on: Annotated[Literal["login", "compute"], ANY_CASE] = "login"
+
+    @property
+    def queues(self) -> list[Queue]:
+        """The queues to choose from. One without a name stands for the site's default."""
+        return self.queue or [_DEFAULT_QUEUE]
+
+    def longest(self, queue: Queue) -> float:
+        return min(self.max_time or inf, queue.max_time or inf)
+
+    def queue_for(self, nodes: int, seconds: float) -> Queue | None:
+        """Return the first queue that takes a job of this size."""
+        fitting = (queue for queue in self.queues if queue.min_nodes <= nodes <= (queue.max_nodes or inf))
+        return next((queue for queue in fitting if seconds <= self.longest(queue)), None)
 
 
 class Toolchain(Block):
@@ -96,11 +111,3 @@ class Machine(Model):
     @property
     def all_toolchains(self) -> dict[Text, Toolchain]:
         return self.toolchains or {Text("system"): Toolchain()}
-
-    def launcher_for(self, toolchain: Toolchain, ranks: int) -> str:
-        for launcher in (toolchain.launcher, self.launcher):
-            if launcher is not None:
-                return launcher
-        if self.scheduler and self.scheduler.kind == "slurm":
-            return "srun -N $nodes -n $ranks -c $threads"
-        return "mpiexec -n $ranks" if self.scheduler or ranks > 1 else ""

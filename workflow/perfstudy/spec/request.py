@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from perfstudy.spec.errors import InputError, Where, suggestion
+from perfstudy.spec.judging import Status
 from perfstudy.spec.load import Study
 from perfstudy.spec.tree import listed
 
-_CONFIG_KEYS = ("study", "machine", "results", "set", "only")
+_CONFIG_KEYS = ("study", "results", "machine", "set", "only", "rerun")
 
 
 @dataclass(frozen=True)
@@ -19,26 +22,41 @@ class Request:
     results: Path = Path("results")
     settings: Sequence[str] = ()
     only: Sequence[str] = ()
-    builds_only: bool = False
     rerun: Sequence[str] = ()  # statuses, or "all"
+    builds_only: bool = False
+
+    def __post_init__(self) -> None:
+        known = [*get_args(Status), "all"]
+        for status in set(self.rerun).difference(known):
+            raise InputError(
+                f'"{status}" is not a status. {suggestion(status, known)}', Where(option="--rerun")
+            )
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any]) -> "Request":
-        for key in config:
-            if key not in _CONFIG_KEYS:
+    def from_config(cls, config: Mapping[str, Any], shared: bool) -> "Request":
+        """`shared` says that the keys of an importing workflow may be among ours."""
+        for key in set(config).difference(_CONFIG_KEYS):
+            if not shared or get_close_matches(key, _CONFIG_KEYS, cutoff=0.8):
                 message = f'"{key}" is not a known key. {suggestion(key, _CONFIG_KEYS)}'
                 raise InputError(message, Where(option="--config"))
-        machines, settings, only = (
-            [str(entry) for entry in listed(config.get(key))] for key in ("machine", "set", "only")
+        if not config.get("study"):
+            raise InputError('the configuration lacks "study". Name the study to run.')
+        machines, settings, only, rerun = ([*map(str, listed(config.get(key)))] for key in _CONFIG_KEYS[2:])
+        return cls(
+            str(config["study"]),
+            machines,
+            Path(str(config.get("results", "results"))).expanduser(),
+            settings,
+            only,
+            rerun,
         )
-        return cls(str(config["study"]), machines, Path(str(config["results"])), settings, only)
 
-    @property
+    @cached_property
     def results_folder(self) -> Path:
         return self.results.expanduser().resolve()
 
     def machines_here(self, study: Study) -> list[str]:
-        """Those that can be run or checked from this host."""
+        """Return the machines that can be run or checked from this host."""
         if machines := [*dict.fromkeys(self.machines)] or study.here():
             return machines
         raise InputError(
@@ -47,5 +65,5 @@ class Request:
         )
 
     def machines_anywhere(self, study: Study) -> list[str]:
-        """Those that are meant, whether or not this host is one of them."""
+        """Return the machines that are meant, even if this host is none of them."""
         return [*dict.fromkeys(self.machines)] or study.here() or list(study.machines)

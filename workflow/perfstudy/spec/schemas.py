@@ -1,6 +1,7 @@
 """JSON Schemas of the four kinds of file."""
 
 import json
+from collections.abc import Iterable
 
 from pydantic.json_schema import models_json_schema
 
@@ -22,11 +23,13 @@ _EXTENDS = {
 }
 
 
-def schema_text(kind: str) -> str:
+def schema_text(kind: str, schedulers: Iterable[str]) -> str:
     definitions = models_json_schema([(MODELS[kind], "validation")])[1]["$defs"]
     for model in MODELS.values():
         if model.__name__ in definitions:
             definitions[model.__name__]["properties"]["extends"] = _EXTENDS
+    if "Scheduler" in definitions:
+        definitions["Scheduler"]["properties"]["kind"] = {"enum": list(schedulers)}
     # Any key may come from a file that is extended, and a name from the file's own.
     for part in definitions.values():
         part.pop("required", None)

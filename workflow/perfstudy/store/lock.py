@@ -5,7 +5,6 @@ import json
 import os
 import socket
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 _DRIVER = "driver.lock"  # held by the driver alone
@@ -43,14 +42,12 @@ class Lock:
         )
         self.steps = os.open(folder / _STEPS, os.O_RDWR | os.O_CREAT, 0o666)
 
-    def await_steps(self, on_wait: Callable[[], None]) -> None:
-        """Let the steps of a killed driver end first."""
-        if not _take(self.steps, fcntl.LOCK_EX):
-            on_wait()
-            fcntl.flock(self.steps, fcntl.LOCK_EX)
+    def take_steps(self) -> bool:
+        """Return False while steps of a killed driver are still alive."""
+        return _take(self.steps, fcntl.LOCK_EX)
 
     def share_steps_with(self, other: "Lock") -> None:
-        """Steps inherit one lock only, so a driver's further machines point to that of its first."""
+        """Link this machine's lock file to the first machine's, since steps can inherit only one."""
         file = self._folder / _STEPS
         if other is self and not file.is_symlink():
             return
@@ -75,7 +72,7 @@ class Lock:
 
 
 def driven_study(folder: Path) -> str | None:
-    """The study that a live driver is working on."""
+    """Return the study that a live driver is working on."""
     return str(_holder(folder).get("study", "")) if _held(folder / _DRIVER) else None
 
 
@@ -85,7 +82,7 @@ def in_use(folder: Path) -> bool:
 
 
 def ask_to_stop(folder: Path) -> None:
-    """Through a file, since the driver may be on another login node."""
+    """Ask through a file, since the driver may be on another login node."""
     (folder / _STOP).touch()
 
 

@@ -5,19 +5,18 @@ import shutil
 import stat
 from pathlib import Path
 
-from perfstudy.store import jobs, manifest, record
+from perfstudy.store import manifest, record
 from perfstudy.store.layout import ATTEMPT, KINDS
 
 
-def unused_steps(machine_folder: Path) -> list[Path]:
-    """The caller holds the machine's lock."""
+def unused_steps(machine_folder: Path, submitted: set[str]) -> list[Path]:
+    """`submitted` are the hashes of the steps in live jobs. The caller holds the machine's lock."""
     results = machine_folder.parents[1]
     paths = (manifest.path_of(results, study.name, machine_folder.name) for study in results.iterdir())
     used: set[str] = set()
     for found in (manifest.read(path) for path in paths if path.is_file()):
         used.update(found.dependencies, *(entry.runs for entry in found.entries))
-    submitted = set(jobs.by_step(machine_folder))
-    # Nothing says what a job rests on once its study has changed, so then all builds and sources stay.
+    # Nothing says what a job needs once its study has changed, so then all builds and sources stay.
     kinds = KINDS if submitted <= used else ("runs",)
     used |= submitted
     folders = (folder for kind in kinds for folder in machine_folder.glob(f"{kind}/*"))
@@ -29,7 +28,7 @@ def size_of(folder: Path) -> int:
 
 
 def remove(folder: Path) -> None:
-    for name in (record.RECORD, record.CONFIGURE_RECORD):  # first, lest half a step pass for a whole one
+    for name in (record.RECORD, record.CONFIGURE_RECORD):  # first, so that half a step never counts as done
         (folder / name).unlink(missing_ok=True)
     for parent, _, _ in os.walk(folder):
         Path(parent).chmod(stat.S_IRWXU)  # some builds leave folders read-only

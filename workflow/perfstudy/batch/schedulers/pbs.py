@@ -5,14 +5,18 @@ fails even for a running job where the server keeps no history.
 """
 
 import re
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from perfstudy.batch.dialect import Job, NoAnswer, Refusal, ask, one_line, refusal_by
-from perfstudy.batch.site import Request
+from perfstudy.batch.packing import JobRequest
+from perfstudy.batch.schedulers.base import JobState, NoAnswer, Refusal, ask, one_line, output_of, refusal_by
 
-SUBMIT = ("qsub",)
-CANCEL = ("qdel",)
+PROFILE = "pbs"
+LAUNCHER = "mpiexec -n $ranks"
+RANK_VARIABLE = "PALS_RANKID"
+SUBMIT: tuple[str, ...] = ("qsub",)
 DIRECTIVE = "#PBS"
 JOB_ID_VARIABLE = "PBS_JOBID"
 
@@ -26,21 +30,21 @@ _REFUSALS = {
 _GONE = re.compile(r"Unknown Job Id (?:Error )?(\d+)|(\d+)\S* Job has finished")
 
 
-def options(request: Request, size: str | None, log: Path) -> list[str]:
+def options(request: JobRequest, log: Path) -> list[str]:
     shape = request.shape
     ranks = shape.ranks_per_node
     chunk = f"ncpus={ranks * shape.threads}:mpiprocs={ranks}:ompthreads={shape.threads}"
     gpus = f":ngpus={shape.gpus_per_node}" if shape.gpus else ""
-    placed = any("place=" in option for option in (size or "", *request.site.options, *shape.options))
-    place = "-l place=scatter:excl" if request.site.exclusive else "-l place=scatter"
+    placed = any("place=" in option for option in (request.own_size, *request.own_options))
+    place = "-l place=scatter:excl" if request.scheduler.exclusive else "-l place=scatter"
     return [
         *common_options(request, log),
-        size or f"-l select={shape.nodes}:{chunk}{gpus}",
+        request.own_size or f"-l select={shape.nodes}:{chunk}{gpus}",
         *([] if placed else [place]),
     ]
 
 
-def common_options(request: Request, log: Path) -> list[str]:
+def common_options(request: JobRequest, log: Path) -> list[str]:
     return [
         f"-N {log.stem}",
         f"-o {log.name}",
@@ -48,9 +52,13 @@ def common_options(request: Request, log: Path) -> list[str]:
         "-r n",
         "-W umask=0022",  # the default makes every result private
         f"-l walltime={request.walltime}",
-        *([f"-A {request.site.account}"] if request.site.account else []),
+        *([f"-A {request.scheduler.account}"] if request.scheduler.account else []),
         *([f"-q {request.queue.name}"] if request.queue.name else []),
     ]
+
+
+def resources(request: JobRequest) -> dict[str, int | str]:
+    return {}
 
 
 def job_id(answer: str) -> str | None:
@@ -62,12 +70,39 @@ def refusal(words: str) -> Refusal:
     return refusal_by(_REFUSALS, words)
 
 
-def query(ids: Sequence[str] | None) -> list[Job]:
+def query(ids: Sequence[str] | None) -> list[JobState]:
     answer = ask("qstat", "-f", *(ids or ()))
     return jobs_in(answer.stdout, answer.stderr, answer.returncode, ids)
 
 
-def jobs_in(stdout: str, stderr: str, code: int, ids: Sequence[str] | None) -> list[Job]:
+def cancel(job_id: str) -> bool:
+    return not ask("qdel", job_id).returncode
+
+
+def is_here() -> bool:
+    return bool(shutil.which("qsub")) and "pbs_version" in output_of("qstat", "--version")
+
+
+def describe_site(node: dict[str, Any]) -> list[dict[str, Any]]:
+    nodes = output_of("pbsnodes", "-a")
+    for key, names in (
+        ("cores", r"resources_available\.ncpus|np"),
+        ("gpus", r"resources_available\.ngpus|gpus"),
+    ):
+        if count := max(map(int, re.findall(rf"^\s+(?:{names}) = (\d+)$", nodes, re.M)), default=0):
+            node[key] = count
+    queues = []
+    for block in output_of("qstat", "-Qf").split("Queue: ")[1:]:
+        queue: dict[str, Any] = {"name": block.split()[0]}
+        if walltime := re.search(r"resources_max\.walltime = (\S+)", block):
+            queue["max_time"] = walltime[1]
+        if nodect := re.search(r"resources_max\.nodect = (\d+)", block):
+            queue["max_nodes"] = int(nodect[1])
+        queues.append(queue)
+    return queues
+
+
+def jobs_in(stdout: str, stderr: str, code: int, ids: Sequence[str] | None) -> list[JobState]:
     """A finished job, an unknown one and a dead server all print nothing. Only stderr tells them apart."""
     gone = [unknown or finished for unknown, finished in _GONE.findall(stderr)]
     if code and not gone:
@@ -76,20 +111,20 @@ def jobs_in(stdout: str, stderr: str, code: int, ids: Sequence[str] | None) -> l
         raise NoAnswer("the answer of qstat was cut off")
     # The server's name after the number is not always spelt as qsub spelt it.
     asked = {identifier.partition(".")[0]: identifier for identifier in ids or ()}
-    jobs = [Job(asked[number], "ended", "no longer in the queue") for number in gone if number in asked]
+    jobs = [JobState(asked[number], "ended", "no longer in the queue") for number in gone if number in asked]
     for block in re.split(r"^Job Id: *", stdout.replace("\n\t", ""), flags=re.MULTILINE)[1:]:
         identifier = block.partition("\n")[0].strip()
         jobs.append(_job(asked.get(identifier.partition(".")[0], identifier), block))
     return jobs
 
 
-def _job(identifier: str, block: str) -> Job:
+def _job(identifier: str, block: str) -> JobState:
     fields = dict(re.findall(r"^ +([\w.]+) = (.*)$", block, re.MULTILINE))
     state, comment = fields.get("job_state", "?"), fields.get("comment", "")
     if state in ("F", "C"):
-        return Job(identifier, "ended", state, comment, block)
+        return JobState(identifier, "ended", state, comment, block)
     if "Can Never Run" in comment or "too many failed attempts" in comment:
-        return Job(identifier, "never", state, comment, block)
+        return JobState(identifier, "never", state, comment, block)
     if state in ("R", "E", "B", "S", "U"):
-        return Job(identifier, "running", state, "", block)
-    return Job(identifier, "held" if state == "H" else "waiting", state, comment, block)
+        return JobState(identifier, "running", state, "", block)
+    return JobState(identifier, "held" if state == "H" else "waiting", state, comment, block)

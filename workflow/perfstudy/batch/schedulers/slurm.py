@@ -2,14 +2,19 @@
 
 import os
 import re
+import shlex
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from perfstudy.batch.dialect import Job, NoAnswer, Refusal, ask, one_line, refusal_by
-from perfstudy.batch.site import Request
+from perfstudy.batch.packing import JobRequest
+from perfstudy.batch.schedulers.base import JobState, NoAnswer, Refusal, ask, one_line, output_of, refusal_by
 
-SUBMIT = ("sbatch", "--parsable")
-CANCEL = ("scancel",)
+PROFILE = "slurm"
+LAUNCHER = "srun -N $nodes -n $ranks -c $threads"
+RANK_VARIABLE = "SLURM_PROCID"
+SUBMIT: tuple[str, ...] = ("sbatch", "--parsable")
 DIRECTIVE = "#SBATCH"
 JOB_ID_VARIABLE = "SLURM_JOB_ID"
 
@@ -38,8 +43,8 @@ _REFUSALS = {
 }
 
 
-def options(request: Request, size: str | None, log: Path) -> list[str]:
-    shape, site = request.shape, request.site
+def options(request: JobRequest, log: Path) -> list[str]:
+    shape, scheduler = request.shape, request.scheduler
     usual = [f"--nodes={shape.nodes}", f"--ntasks={shape.ranks}", f"--cpus-per-task={shape.threads}"]
     if shape.ranks % shape.nodes == 0:
         usual.append(f"--ntasks-per-node={shape.ranks_per_node}")
@@ -50,15 +55,34 @@ def options(request: Request, size: str | None, log: Path) -> list[str]:
         f"--output={log.name}",
         f"--time={request.walltime}",
         "--no-requeue",
-        *([size] if size else usual),
-        *([f"--account={site.account}"] if site.account else []),
+        *([request.own_size] if request.own_size else usual),
+        *([f"--account={scheduler.account}"] if scheduler.account else []),
         *([f"--partition={request.queue.name}"] if request.queue.name else []),
-        *(["--exclusive"] if site.exclusive else []),
+        *(["--exclusive"] if scheduler.exclusive else []),
     ]
 
 
+def resources(request: JobRequest) -> dict[str, int | str]:
+    shape, scheduler = request.shape, request.scheduler
+    options = [word for line in (request.own_size, *request.own_options) for word in shlex.split(line)]
+    options += ["--exclusive"] * scheduler.exclusive
+    options += [f"--ntasks-per-node={shape.ranks_per_node}"] * (shape.ranks % shape.nodes == 0)
+    # The stock executor takes these two options only as resources of their own.
+    own = {name: option for name in ("constraint", "qos") for option in options if f"--{name}=" in option}
+    return {
+        "slurm_partition": request.queue.name,
+        "slurm_account": scheduler.account or "",
+        "slurm_extra": shlex.join(option for option in options if option not in own.values()),
+        **{name: own[name].partition("=")[2] if name in own else "" for name in ("constraint", "qos")},
+        "gres": f"gpu:{shape.gpus_per_node}" * bool(shape.gpus),
+        "tasks_per_gpu": 0,
+        # Even an empty `mpi` keeps the executor from starting its own srun, under which ours would hang.
+        "mpi": "srun" * (shape.ranks > 1),
+    }
+
+
 def job_id(answer: str) -> str | None:
-    """Some sites print notices around the id."""
+    """Find the id among the notices that some sites print around it."""
     found = re.findall(r"^(?:Submitted batch job )?(\d+)(?:;\S+| on cluster \S+)?\n", answer, re.MULTILINE)
     return found[-1] if found else None
 
@@ -67,7 +91,7 @@ def refusal(words: str) -> Refusal:
     return refusal_by(_REFUSALS, words)
 
 
-def query(ids: Sequence[str] | None) -> list[Job]:
+def query(ids: Sequence[str] | None) -> list[JobState]:
     jobs = _squeue(f"--user={os.getuid()}")
     if ids is None:
         return jobs
@@ -78,12 +102,41 @@ def query(ids: Sequence[str] | None) -> list[Job]:
             jobs += _squeue(f"--jobs={absent}")
         except NoAnswer as error:
             if "Invalid job id" in str(error):
-                jobs.append(Job(absent, "ended", "no longer known to Slurm"))
+                jobs.append(JobState(absent, "ended", "no longer known to Slurm"))
     return jobs
 
 
-def _squeue(which: str) -> list[Job]:
-    answer = ask("squeue", "--noheader", "--all", "--states=all", which, "--format=%i|%T|%r|%N|%o|")
+def cancel(job_id: str) -> bool:
+    return not ask("scancel", job_id, ignoring="SCANCEL_").returncode
+
+
+def is_here() -> bool:
+    return bool(shutil.which("sbatch"))
+
+
+def describe_site(node: dict[str, Any]) -> list[dict[str, Any]]:
+    """Describe the default partition, which sinfo marks with a star, or else the first."""
+    answer = output_of("sinfo", "--noheader", "--format=%P|%l|%X|%Y|%G")
+    rows = sorted(
+        re.findall(r"^(\S+?)(\*?)\|(\S+)\|(\d+)\S*\|(\d+)\S*\|(.*)$", answer, re.M),
+        key=lambda row: not row[1],
+    )
+    if not rows:
+        return []
+    name, _, limit, sockets, cores, resources = rows[0]
+    node["cores"] = int(sockets) * int(cores)
+    if gpus := re.search(r"gpu:(?:[^:,(]+:)?(\d+)(?![\w:])", resources):
+        node["gpus"] = int(gpus[1])
+    queue = {"name": name}
+    if time := re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)", limit):
+        days, hours, minutes, seconds = (int(part or 0) for part in time.groups())
+        queue["max_time"] = f"{24 * days + hours:02}:{minutes:02}:{seconds:02}"
+    return [queue]
+
+
+def _squeue(which: str) -> list[JobState]:
+    options = ["--noheader", "--all", "--states=all", which, "--format=%i|%T|%r|%N|%o|"]
+    answer = ask("squeue", *options, ignoring="SQUEUE_")  # users narrow its list through these
     if answer.returncode:
         raise NoAnswer(one_line(answer.stderr))
     if answer.stdout and not answer.stdout.endswith("|\n"):
@@ -92,14 +145,14 @@ def _squeue(which: str) -> list[Job]:
     return [_job(*row) for row in rows if len(row) == 5]
 
 
-def _job(identifier: str, state: str, reason: str, nodes: str, command: str) -> Job:
+def _job(identifier: str, state: str, reason: str, nodes: str, command: str) -> JobState:
     reason = "" if reason == "None" else reason
     if state in _ENDED:
-        return Job(
+        return JobState(
             identifier, "ended", state, reason, command, may_have_run=bool(nodes) or state != "CANCELLED"
         )
     if state != "PENDING":
-        return Job(identifier, "running", state, reason, command)
+        return JobState(identifier, "running", state, reason, command)
     if _NEVER.search(reason):
-        return Job(identifier, "never", state, reason, command)
-    return Job(identifier, "held" if "held" in reason.lower() else "waiting", state, reason, command)
+        return JobState(identifier, "never", state, reason, command)
+    return JobState(identifier, "held" if "held" in reason.lower() else "waiting", state, reason, command)

@@ -1,28 +1,27 @@
 """Torque. It answers like PBS, but asks for nodes in its own way."""
 
+import shutil
 from pathlib import Path
 
-from perfstudy.batch.schedulers.pbs import (
-    CANCEL,
-    DIRECTIVE,
-    JOB_ID_VARIABLE,
-    SUBMIT,
-    common_options,
-    job_id,
-    query,
-    refusal,
-)
-from perfstudy.batch.site import Request
+from perfstudy.batch.packing import JobRequest
+from perfstudy.batch.schedulers import pbs
 
-__all__ = ["CANCEL", "DIRECTIVE", "JOB_ID_VARIABLE", "SUBMIT", "job_id", "options", "query", "refusal"]
+PROFILE, LAUNCHER, SUBMIT, DIRECTIVE = pbs.PROFILE, pbs.LAUNCHER, pbs.SUBMIT, pbs.DIRECTIVE
+JOB_ID_VARIABLE, RANK_VARIABLE = pbs.JOB_ID_VARIABLE, pbs.RANK_VARIABLE
+resources, job_id, refusal, query, cancel = pbs.resources, pbs.job_id, pbs.refusal, pbs.query, pbs.cancel
+describe_site = pbs.describe_site
 
 
-def options(request: Request, size: str | None, log: Path) -> list[str]:
+def is_here() -> bool:
+    return bool(shutil.which("qsub")) and not pbs.is_here()
+
+
+def options(request: JobRequest, log: Path) -> list[str]:
     shape = request.shape
     gpus = f":gpus={shape.gpus_per_node}" if shape.gpus else ""
     return [
-        *common_options(request, log),
+        *pbs.common_options(request, log),
         f"-d {log.parent}",
-        size or f"-l nodes={shape.nodes}:ppn={shape.ranks_per_node * shape.threads}{gpus}",
-        *(["-n"] if request.site.exclusive else []),
+        request.own_size or f"-l nodes={shape.nodes}:ppn={shape.ranks_per_node * shape.threads}{gpus}",
+        *(["-n"] if request.scheduler.exclusive else []),
     ]

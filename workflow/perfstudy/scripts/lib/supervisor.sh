@@ -44,7 +44,7 @@ _ps_end_processes() {
         _ps_find_processes "$1"
         ((${#_ps_processes[@]})) || break
     done
-    # One that has lost its parent by now may bear no sign of ours any more.
+    # One that has lost its parent by now may no longer be recognisable as ours.
     for pid in "${first[@]}"; do [[ ! -e /proc/$pid ]] || left+=" $pid"; done
     # shellcheck disable=SC2086 # numbers
     kill -KILL "${_ps_processes[@]}" $left
@@ -75,11 +75,12 @@ _ps_claim() {
     _ps_tick
     set -o noclobber
     printf 'started=%s\nhost=%s\ncpu=%s\nload=%s\njob_id=%s\ntime_limit=%s\nfolder=%s\n' "$_ps_now" "$HOSTNAME" \
-        "$cpu" "$load" "${SLURM_JOB_ID:-${PBS_JOBID-}}" "$1" "$_ps_folder" >"$_ps_record" && _ps_claimed=1
+        "$cpu" "$load" "$_ps_job_id" "$1" "$_ps_folder" >"$_ps_record" && _ps_claimed=1
     set +o noclobber
 } 2>/dev/null
 
 _ps_script=$0 _ps_driven='' _ps_claimed='' _ps_group='' _ps_jobs=${4-}
+_ps_job_id=@JOB_ID@
 [[ $_ps_script == /* ]] || _ps_script=$PWD/${_ps_script#./}
 [[ ${3-} != --driven ]] || _ps_driven=1
 _ps_folder=${_ps_script%/*}
@@ -128,6 +129,6 @@ _ps_heard=$?
 _ps_status=${_ps_status:-137}
 ((_ps_status)) || _ps_end ok 0
 # A scheduler that ends a job signals the program first. Ours may be on its way, and makes this `interrupted`.
-if [[ ${SLURM_JOB_ID:-${PBS_JOBID-}} && $_ps_status =~ ^(137|143)$ ]]; then sleep 2; fi
+if [[ $_ps_job_id && $_ps_status =~ ^(137|143)$ ]]; then sleep 2; fi
 [[ $(<"$_ps_record") != *$'\n'blocked=true* ]] || _ps_end blocked "$_ps_status"
 _ps_end failed "$_ps_status"

@@ -1,0 +1,19 @@
+"""Whether a study has passed, which decides a command's exit code."""
+
+from collections.abc import Sequence
+
+from perfstudy.analysis.references import reference_checks
+from perfstudy.results.outcomes import RunResult
+
+
+def passed(runs: Sequence[RunResult]) -> bool:
+    something_ran = any(run.status != "skipped" for run in runs)
+    return (
+        something_ran and all(run.acceptable for run in runs) and all(c.met for c in reference_checks(runs))
+    )
+
+
+def passed_so_far(runs: Sequence[RunResult]) -> bool:
+    """Like `passed`, but without the runs that are still to come."""
+    ended = [run for run in runs if run.status not in ("pending", "skipped")]
+    return not ended or passed(ended)

@@ -1,0 +1,152 @@
+"""A campaign: one invocation of a study, from taking its locks to its exit code."""
+
+import os
+import signal
+from collections.abc import Container
+
+from perfstudy.analysis import success
+from perfstudy.batch import control, watch
+from perfstudy.batch.ledger import Ledger
+from perfstudy.campaign import exits, graph
+from perfstudy.campaign.interrupts import Interrupts
+from perfstudy.campaign.machine_plan import MachinePlan, machine_plans
+from perfstudy.campaign.progress import Lines
+from perfstudy.campaign.round import Round, prepare
+from perfstudy.plan import manifests
+from perfstudy.preflight.readiness import refuse_unready
+from perfstudy.report import terminal
+from perfstudy.results.collect import collect
+from perfstudy.results.loading import manifests_of
+from perfstudy.results.outcomes import Results, RunResult
+from perfstudy.spec.load import Study
+from perfstudy.spec.request import Request
+from perfstudy.spec.selector import described
+from perfstudy.store import layout, manifest
+from perfstudy.store.lock import Lock
+from perfstudy.store.paths import create_plain_path
+
+
+class Campaign:
+    """The constructor writes nothing; `start()` does."""
+
+    def __init__(self, request: Request, progress: Lines) -> None:
+        self.request, self.progress = request, progress
+        self.study = Study(request.study, request.settings)
+        self.chosen = request.machines_here(self.study)
+        self.machines = machine_plans(request, self.study, self.chosen)
+        self.folder = request.results_folder / self.study.name
+        self.interrupts = Interrupts()
+        self.round: Round | None = None
+        self._locks: list[Lock] = []
+        self._tried: set[tuple[str, str]] = set()  # machines and runs
+        self._names = {here.name for here in self.machines}
+        self._other_machines = manifests_of(self.folder, request, leave_out=self._names)
+
+    def start(self) -> None:
+        """Take the locks, and wait for what a killed driver left running. A second call does nothing."""
+        if self._locks:
+            return
+        for here in self.machines:
+            refuse_unready(here.plan)
+        layout.create(self.folder.parent)
+        create_plain_path(self.folder.parent)
+        stores = [self.folder.parent / "store" / here.name for here in self.machines]
+        self._locks = [Lock(store, self.study.name) for store in stores]
+        self.interrupts.watch(lambda: any(lock.asked_to_stop for lock in self._locks))
+        for lock in self._locks:
+            if not lock.take_steps():
+                self.progress.tell("Waiting for the steps of a killed driver to end.")
+            while not lock.take_steps():
+                self.interrupts.sleep(0.1)
+            lock.share_steps_with(self._locks[0])
+        os.dup2(self._locks[0].steps, 0)  # every process that we start inherits the lock as standard input
+        for here, store in zip(self.machines, stores, strict=True):
+            if scheduler := here.plan.machine.scheduler:
+                watch.close_ended_jobs(Ledger(store), scheduler.record_wait)
+            for warning in here.plan.warnings:
+                self.progress.tell(f"Warning: {warning}")
+
+    def next_round(self, again: Container[str] = ()) -> Round | None:
+        """Make the next round ready, or return None if nothing is left to try. `again` forces steps."""
+        if self.round and not self._tried:
+            return None
+        proposed = {
+            here: [
+                run for run in here.missing_runs(True, again) if (here.name, run.digest) not in self._tried
+            ]
+            for here in self.machines
+        }
+        if self.round:
+            self.round.close()
+            if not any(proposed.values()):
+                return None
+        self._tried.update((here.name, run.digest) for here, runs in proposed.items() for run in runs)
+        work = {here: prepare(here, runs, again, self.progress.tell) for here, runs in proposed.items()}
+        self.round = Round(work, self.progress, self.interrupts)
+        self.progress.begin(sum(len(each.attempts) for each in work.values()))
+        return self.round
+
+    def results(self) -> Results:
+        """Judge all that is stored. Before the first round, go by the manifests that it would write."""
+        root = self.folder.parent
+        own = [
+            manifest.read(manifest.path_of(root, self.study.name, here.name))
+            if self.round
+            else manifests.updated(here.plan, root, here.selected, {}, {})
+            for here in self.machines
+        ]
+        ordered = sorted([*own, *self._other_machines], key=lambda found: found.machine)
+        return collect(self.folder, ordered, idle=self._names if self.round else ())
+
+    def selected(self, results: Results) -> list[RunResult]:
+        chosen = {(here.name, run.digest) for here in self.machines for run in here.selected}
+        return [run for run in results.runs if (run.manifest.machine, run.digest) in chosen]
+
+    def conclude(self, runs_were_wanted: bool = True) -> int:
+        """Write the report and the markers, say how the study stands, and return the exit code."""
+        results = self.results()
+        runs = [run for run in self.selected(results) if runs_were_wanted or run.status == "blocked"]
+        terminal.publish(results, runs, self.request.study, quiet=bool(self.interrupts.received))
+        for here in self.machines:
+            graph.rebuild_markers(here, results)
+        if runs_were_wanted and not runs:
+            print(f"Nothing could run: {'; '.join(map(_why_nothing, self.machines))}.")
+        passed = success.passed(runs) if runs_were_wanted else all(run.acceptable for run in runs)
+        verdict = self.folder / graph.VERDICT
+        verdict.parent.mkdir(exist_ok=True)
+        verdict.touch() if passed and runs_were_wanted else verdict.unlink(missing_ok=True)
+        return exits.PASSED if passed else exits.NOT_PASSED
+
+    def stop(self) -> None:
+        """Wait for local steps to end. After Ctrl-C, also cancel the jobs."""
+        if self.round:
+            self.round.close()
+        self.interrupts.await_local_steps()
+        self.progress.end()
+        for here in self.machines if self.interrupts.cancels_jobs and self._locks else ():
+            if control.cancel(Ledger(here.store().folder), self.study.name, self.progress.tell):
+                self.progress.tell(
+                    f"Some jobs may be alive. Try `perfstudy cancel {self.request.study}` later."
+                )
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a further Ctrl-C may cut the report short
+
+    def finish(self, runs_were_wanted: bool = True, code: int | None = None) -> int:
+        """Stop, conclude unless `code` says that this was done, and release the locks."""
+        self.stop()
+        if code is None:
+            code = self.conclude(runs_were_wanted) if self.round else exits.PASSED
+        while self._locks:
+            self._locks.pop().release()
+        if self.interrupts.error:
+            raise self.interrupts.error
+        if self.interrupts.received:
+            print("Interrupted. The same command goes on from here.")
+        return exits.INTERRUPTED if self.interrupts.received else code
+
+
+def _why_nothing(here: MachinePlan) -> str:
+    if here.plan.repeats:
+        return f"--only {described(here.only)} matches no case on {here.name}"
+    if here.plan.excluded:
+        return f"every case on {here.name} is excluded by `exclude`"
+    return f"the study has no toolchain on {here.name}, or neither repeats nor a tool that applies"

@@ -1,0 +1,72 @@
+"""All that we use of Snakemake beyond its public API. tests/workflow/test_internals.py pins each use.
+
+`workflow` is the object of that name in a Snakefile. Most of its settings arrive after the Snakefile is read,
+so an input function is the earliest place for everything here but the first three functions.
+"""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+
+def is_driver(workflow: Any) -> bool:
+    """False in a Snakemake that another one started for a single job."""
+    return bool(workflow.is_main_process)
+
+
+def is_module(workflow: Any) -> bool:
+    return not workflow.modifier.is_main_snakefile()
+
+
+def cores(workflow: Any) -> int:
+    return int(workflow.resource_settings.cores or 1)
+
+
+def executor(workflow: Any) -> str:
+    """Return the name of the executor that will run jobs, or "" for a dry run, --dag and their kin."""
+    return "" if workflow.executor_plugin is None or workflow.dryrun else str(workflow.executor_plugin.name)
+
+
+def forced_outputs(workflow: Any) -> set[str]:
+    """Return the files that the user forces, and the output patterns of the rules that are forced."""
+    settings = workflow.dag_settings
+    forced = {*(settings.forcerun or ()), *(settings.targets if settings.forcetargets else ())}
+    rules = (rule for rule in workflow.rules if settings.forceall or rule.name in forced)
+    return {os.path.abspath(path) for path in (*forced, *(file for rule in rules for file in rule.output))}  # noqa: PTH100
+
+
+def refusals(workflow: Any, runs_are_local: bool) -> Iterator[str]:
+    """Yield why each flag that cannot work with this workflow is refused."""
+    storage, threads = workflow.storage_settings, workflow.resource_settings
+    for given, reason in (
+        (workflow.touch, "--touch would mark steps as done that never ran"),
+        (
+            workflow.execution_settings.retries,
+            "--retries is not needed: the same command retries what failed",
+        ),
+        (workflow.remote_execution_settings.immediate_submit, "--immediate-submit would skip the checks"),
+        (workflow.group_settings.overwrite_groups, "--groups would let timed runs overlap"),
+        (
+            runs_are_local and (threads.max_threads or threads.overwrite_threads),
+            "--max-threads and --set-threads would let timed runs overlap",
+        ),
+        (
+            storage.default_storage_provider
+            or len(storage.shared_fs_usage) < len(type(storage)().shared_fs_usage),
+            "--default-storage-provider and --shared-fs-usage cannot work: steps need a shared file system",
+        ),
+    ):
+        if given:
+            yield reason
+
+
+def adjust(workflow: Any, stock: bool, most_threads: int) -> None:
+    # Our rules must run in this process, which holds the locks.
+    workflow.execution_settings.use_threads = True
+    # The default rate limit wakes Snakemake every second while a timed run is on, and no flag turns it off.
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if not stock and limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduling_settings.max_jobs_per_timespan = None
+    # Snakemake cuts a job's threads down to --cores, even if the job runs on another host.
+    if most_threads > (workflow.resource_settings.cores or most_threads):
+        workflow.register_resource("_cores", most_threads)

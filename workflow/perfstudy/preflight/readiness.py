@@ -1,0 +1,48 @@
+"""Finding out which runs may start: environments first, then the checks."""
+
+import shutil
+from collections.abc import Callable, Sequence
+
+from perfstudy.batch.schedulers import SUBMITTERS
+from perfstudy.plan.plan import Plan, with_dependencies
+from perfstudy.plan.steps import Build, Run
+from perfstudy.plan.work import finished_folder
+from perfstudy.preflight import environments
+from perfstudy.preflight.check import CheckResults, check
+from perfstudy.preflight.verdicts import Remark
+from perfstudy.scripts.writer import ScriptContext
+from perfstudy.spec.errors import InputError
+from perfstudy.spec.machine import REQUIRED, Machine
+from perfstudy.store.layout import Store
+
+
+def refuse_unready(plan: Plan) -> None:
+    """Raise if an input, the account or the submit command is missing."""
+    name, scheduler = plan.machine.name, plan.machine.scheduler
+    if plan.missing:
+        raise plan.missing[0]
+    if scheduler and scheduler.account == REQUIRED:
+        raise InputError(
+            f"{name} needs your account. Pass --set scheduler.account=NAME, or write these lines into "
+            f"~/.config/perfstudy/machines/{name}.yaml:\n  extends: {name}\n  scheduler: {{account: NAME}}"
+        )
+    if scheduler and (known := SUBMITTERS.get(scheduler.kind)) and not shutil.which(known.SUBMIT[0]):
+        raise InputError(
+            f"{name} submits with {known.SUBMIT[0]}, which is not on PATH. Run this on its login node."
+        )
+
+
+def check_runs(
+    runs: Sequence[Run], machine: Machine, store: Store, tell: Callable[[str], None]
+) -> CheckResults:
+    context = ScriptContext.of(machine, store)
+    blocked = environments.create(runs, store, context, tell)
+    usable = [run for run in runs if run.digest not in blocked and not run.case.unfit_reason]
+    builds = (step for step in with_dependencies(usable) if isinstance(step, Build))
+    unmade = [build for build in builds if not finished_folder(store, build)]
+    checked = check(usable, unmade, context, keep=context.library.harness.parent)
+    checked.blocked |= blocked
+    for run in runs:
+        if run.digest in blocked or run.case.unfit_reason:
+            checked.remark(run, [Remark("error", run.case.unfit_reason or blocked[run.digest].reason)])
+    return checked

@@ -1,0 +1,32 @@
+"""The empty files that stand for finished steps in Snakemake's graph: STUDY/steps/MACHINE/RULE/SLUG-HASH.
+
+Snakemake deletes what a rule declares, so rules declare these, never a result. Records say what is done.
+"""
+
+from collections.abc import Container, Mapping
+from pathlib import Path
+
+from perfstudy.store.layout import HASH_LENGTH
+
+FOLDER = "steps"
+StepKey = tuple[str, str]  # a rule and a hash
+
+
+def existing(folder: Path) -> dict[StepKey, str]:
+    """Return the name of each marker in one machine's folder."""
+    return {(path.parent.name, path.name[-HASH_LENGTH:]): path.name for path in folder.glob("*/*")}
+
+
+def rebuild(folder: Path, finished: Mapping[StepKey, str], planned: Container[str]) -> None:
+    """Leave exactly the markers of the finished steps, and Snakemake's logs of the planned ones."""
+    missing = dict(finished)
+    for path in list(folder.glob("*/*")):
+        digest = path.name.removesuffix(".log")[-HASH_LENGTH:]
+        if not (
+            digest in planned if path.name.endswith(".log") else missing.pop((path.parent.name, digest), "")
+        ):
+            path.unlink()
+    for rule in {rule for rule, _ in missing}:
+        (folder / rule).mkdir(parents=True, exist_ok=True)
+    for (rule, _), name in missing.items():
+        (folder / rule / name).touch()
