@@ -14,7 +14,10 @@ STUDY = """
       files: {mesh: mesh.dat}
       build: make
       parameters: {size: 1}
+      setup: ulimit -s 100
+      prepare: echo before
       run: app $mesh
+      finish: echo after
       metrics: {rate: {pattern: 'rate (.)'}}
     machines:
       name: big
@@ -50,6 +53,9 @@ def steps(project, command):
         ("s.yaml", "cc/1", "cc/2", BUILT),
         ("s.yaml", "FOR_BUILDS", "OTHER", BUILT),
         ("s.yaml", "name: big", "name: small", BUILT),
+        ("s.yaml", "-s 100", "-s 200", BUILT),
+        ("s.yaml", "before", "earlier", RAN),
+        ("s.yaml", "after", "later", RAN),
         ("s.yaml", "size: 1", "size: 2", RAN),
         ("s.yaml", "x$size", "y$size", RAN),
         ("s.yaml", "launcher: srun", "launcher: mpiexec", RAN),
