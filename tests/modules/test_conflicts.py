@@ -54,3 +54,49 @@ def test_an_old_papi_blocks_the_profiler_on_a_new_cpu_only(site, cpu, level):
     said = site.check(code=int(level == "error"))
     assert f"toolchain none papi base ok {level}" in said
     assert ("loads cleanly: [PAPI/7.1.0-GCCcore-12.3.0]" in said) == (level == "error")
+
+
+# A loaded module, a rule, and whether the rule matches it.
+VERSIONS = [
+    ("rocm/6.0", "rocm>=6.0.0", True),
+    ("short/6.0", "short<6.0.0", False),
+    ("padded/6", "padded==6.0.0", True),
+    ("longer/6.2.4", "longer<=6.2", True),
+    ("newer/6.2.4", "newer>6.2", False),
+    ("slash/6.2.4", "slash/6.2", True),
+    ("prefix/6.20", "prefix/6.2", False),
+    ("numeric/6.10.0", "numeric>=6.2,<6.3", False),
+    ("between/6.2.4", "between>=6.2,<6.3", True),
+    ("other/6.1", "other!=6.1.0", False),
+    ("zeros/2024.01.1", "zeros==2024.1.1", True),
+    ("PAPI/7.1-GCCcore-13.2.0", "papi>=7.1.0", True),
+    ("suffix/7.1-GCC-12", "suffix<7.1-GCC-13", True),
+    ("candidate/6.0.rc1", "candidate<6.0.0", True),
+    ("named/afar-5891", "named>=1", False),
+    ("bare/afar-5891", "bare", True),
+    ("base-extras/1", "base", False),
+]
+
+
+def test_the_check_and_the_unloading_match_the_same_versions(project, site):
+    loaded = [module for module, _, _ in VERSIONS]
+    site.add(*loaded)
+    tools = [
+        {"name": name, "conflicts": [{"module": rule, "why": name, **keys} for _, rule, _ in VERSIONS]}
+        for name, keys in {"warns": {"severity": "warning"}, "unloads": {"fix": "unload"}}.items()
+    ]
+    site.study(loaded, tools=tools, repeats=0)
+    said = project.perfstudy("run", "s.yaml").out
+    matching = {module for module, _, matches in VERSIONS if matches}
+    assert {module for module in loaded if f"{module}: warns" in said} == matching
+    assert {frozenset(line.split(":")) for line in project.trace()} == {
+        frozenset(loaded),
+        frozenset(loaded) - matching,
+    }
+
+
+@pytest.mark.parametrize(("wanted", "proposed"), [("6.3", "6.9"), ("6.9.1", "6.10"), ("7", "6.10")])
+def test_the_nearest_newer_version_is_proposed_or_else_the_nearest_older(site, wanted, proposed):
+    site.add("rocm/6.2", "rocm/6.9", "rocm/6.10", "rocm-extras/6.4")
+    site.study([f"rocm/{wanted}"])
+    assert f"Take rocm/{proposed} for rocm/{wanted}; " in site.check(code=1)

@@ -3,9 +3,28 @@
 import pytest
 
 from perfstudy.plan.host import cpu_in
-from perfstudy.preflight import conflicts
+from perfstudy.preflight.trial import Trial
+from perfstudy.scripts.bash import Library
+from perfstudy.scripts.writer import ScriptContext
 from perfstudy.spec.load import Catalog
+from perfstudy.spec.machine import Machine
+from perfstudy.spec.selector import selects
 from perfstudy.spec.tree import Text
+
+
+@pytest.fixture
+def matches(tmp_path, monkeypatch):
+    """Run the check script with one module loaded, and return the rules that match it."""
+    context = ScriptContext(Machine(name="here"), Library.under(tmp_path))
+    context.library.write()
+
+    def of(rules, loaded):
+        monkeypatch.setenv("LOADEDMODULES", loaded)
+        result = Trial((), {}, rules=dict.fromkeys(rules)).run(context)
+        assert result.record.ending == "ok"
+        return [rule for rule in rules if result.matches[rule] == loaded]
+
+    return of
 
 
 @pytest.mark.parametrize(
@@ -26,10 +45,10 @@ from perfstudy.spec.tree import Text
         ("papi", "PAPI-extras/1.0", {"cpu": "zen4"}, []),
     ],
 )
-def test_a_rule_matches_what_is_loaded(tool, loaded, attributes, severities):
-    broken = [
-        rule for rule, _ in conflicts.broken(Catalog().tool(Text(tool)).conflicts, attributes, [loaded])
-    ]
+def test_a_rule_matches_what_is_loaded(matches, tool, loaded, attributes, severities):
+    rules = [rule for rule in Catalog().tool(Text(tool)).conflicts if selects(rule.when, attributes)]
+    matched = matches([rule.module for rule in rules if rule.module], loaded)
+    broken = [rule for rule in rules if not rule.module or rule.module in matched]
     assert [rule.severity for rule in broken] == severities
     assert all(rule.source for rule in broken)
 

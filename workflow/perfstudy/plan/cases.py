@@ -14,7 +14,7 @@ from perfstudy.spec.names import COUNTS, OF_EVERY_CASE, OF_SELECTORS, PLAIN
 from perfstudy.spec.selector import selects
 from perfstudy.spec.settings import pair
 from perfstudy.spec.study import Experiment, ToolUse
-from perfstudy.spec.tool import Tool
+from perfstudy.spec.tool import Conflict, Tool
 from perfstudy.spec.tree import Text
 
 
@@ -33,6 +33,13 @@ class Case:
     @property
     def tool(self) -> Tool | None:
         return self.use.tool if self.use else None
+
+    @property
+    def conflicts(self) -> list[Conflict]:
+        """The tool's conflict rules whose `when` selects this case."""
+        return (
+            [rule for rule in self.tool.conflicts if selects(rule.when, self.attributes)] if self.tool else []
+        )
 
 
 def options_of(needs: list[Need]) -> dict[str, Text]:

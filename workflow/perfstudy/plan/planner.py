@@ -123,10 +123,7 @@ class Planner:
         ]
         blocks += [(build.application.name, build.application, build) for build in installs]
         blocks += [(application.name, application, None)]
-        conflicts = tool.conflicts if tool else ()
-        unload = tuple(
-            str(rule.module) for rule in conflicts if rule.fix and selects(rule.when, case.attributes)
-        )
+        unload = tuple(str(rule.module) for rule in case.conflicts if tool and rule.fix)
         paths = [
             text
             for block in (*(block for _, block, _ in blocks), tool)

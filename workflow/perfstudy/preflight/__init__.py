@@ -1,1 +1,1 @@
-"""Loading module sets and probing tools for real, before any queue wait."""
+"""Loads module sets and probes tools before any job is queued."""

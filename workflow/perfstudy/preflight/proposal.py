@@ -1,105 +1,81 @@
-"""Searching the installed versions for a module list that loads cleanly."""
+"""Searches the installed versions for a module list that loads cleanly."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 
-from perfstudy.plan.steps import Layer
-from perfstudy.preflight.conflicts import version_key
-from perfstudy.preflight.trial import Answer, Trial, put
+from perfstudy.preflight.trial import Trial, TrialResult
 from perfstudy.scripts.writer import ScriptContext
 from perfstudy.spec.environment import module_commands
 from perfstudy.spec.shell import expanded
 
-_LOADS = 24  # the most sets that one search tries
+_MOST_TRIES = 24
+_Lists = tuple[tuple[str, ...], ...]  # the module entries of each layer, one module to an entry
 
 
-def proposal(
-    trial: Trial, answer: Answer, context: ScriptContext, offenders: Callable[[list[str]], list[str]]
-) -> str:
-    """A sentence with the list, or nothing. `offenders` gives the loaded modules that a conflict forbids."""
-    layers = tuple(replace(layer, modules=_one_each(layer, trial)) for layer in trial.layers)
-    search = _Search(Trial(layers, trial.variables), context, offenders)
-    found = search.mended(layers, answer)
-    if found is None:
-        return ""
-    before, after = ([entry for layer in each for entry in layer.modules] for each in (layers, found))
-    changes = ", ".join(
-        f"{_subject(new)} for {_subject(old)}" for old, new in zip(before, after, strict=True) if old != new
-    )
-    return f"Take {changes}; this list loads cleanly: [{', '.join(after)}]"
+def proposal(trial: Trial, result: TrialResult, context: ScriptContext, forbidden: Sequence[str]) -> str:
+    """Return advice to append to an error, or "". No module of the new list fits a `forbidden` rule."""
+    tried: set[_Lists] = set()
 
+    def load(lists: _Lists, versions_of: Sequence[str] = ()) -> TrialResult:
+        layers = tuple(replace(layer, modules=new) for layer, new in zip(trial.layers, lists, strict=True))
+        return Trial(layers, trial.variables, rules=trial.rules).run(context, versions_of=versions_of)
 
-def _one_each(layer: Layer, trial: Trial) -> tuple[str, ...]:
-    commands = (
-        command for entry in layer.modules for command in module_commands(expanded(entry, trial.variables))
-    )
-    return tuple(" ".join(command).removeprefix("load ") for command in commands)
-
-
-def _subject(entry: str) -> str:
-    return entry.split()[-1]
-
-
-class _Search:
-    def __init__(
-        self, trial: Trial, context: ScriptContext, offenders: Callable[[list[str]], list[str]]
-    ) -> None:
-        self._trial, self._context, self._offenders = trial, context, offenders
-        self._tried: set[tuple[tuple[str, ...], ...]] = set()
-
-    def mended(self, layers: tuple[Layer, ...], answer: Answer) -> tuple[Layer, ...] | None:
-        """Change one suspect at a time. Where that gets further and meets another fault, mend that too."""
-        suspects = self._suspects(answer)
-        if not suspects:
-            return None
-        names = list(dict.fromkeys(suspect.rpartition("/")[0] or suspect for suspect in suspects))
-        available = self._load(layers, names).logs.get("available", "")
+    def search(lists: _Lists, failure: TrialResult) -> _Lists | None:
+        """Try other versions of each suspect. If one gets further and then fails, search on from there."""
+        suspects = _suspects(failure, forbidden)
+        versions = load(lists, suspects).logs.get("versions", "").split() if suspects else []
         for suspect in suspects:
-            for version in _other_versions(suspect, available):
-                changed = tuple(
-                    replace(layer, modules=_exchanged(layer.modules, suspect, version)) for layer in layers
-                )
-                identity = tuple(layer.modules for layer in changed)
-                if identity in self._tried or len(self._tried) >= _LOADS:
+            for version in _other_versions(suspect, versions):
+                changed = tuple(_exchanged(entries, suspect, version) for entries in lists)
+                if changed in tried or len(tried) >= _MOST_TRIES:
                     continue
-                self._tried.add(identity)
-                result = self._load(changed)
-                if result.record.ending == "ok" and not self._offenders(result.record.modules):
+                tried.add(changed)
+                result = load(changed)
+                if result.record.ending == "ok" and not any(result.matches[rule] for rule in forbidden):
                     return changed
-                if _progress(result) > _progress(answer) and (found := self.mended(changed, result)):
+                if _progress(result) > _progress(failure) and (found := search(changed, result)):
                     return found
         return None
 
-    def _suspects(self, answer: Answer) -> list[str]:
-        if answer.record.ending != "ok":
-            return list(dict.fromkeys(answer.record["module_suspects"].split()))
-        origins = (answer.record[f"brought.{module}"] for module in self._offenders(answer.record.modules))
-        return [origin for origin in origins if origin]
+    start = tuple(_one_each(layer.modules, trial) for layer in trial.layers)
+    if not (found := search(start, result)):
+        return ""
+    before, after = sum(start, ()), sum(found, ())
+    changes = ", ".join(
+        f"{new.split()[-1]} for {old.split()[-1]}"
+        for old, new in zip(before, after, strict=True)
+        if old != new
+    )
+    return f". Take {changes}; this list loads cleanly: [{', '.join(after)}]"
 
-    def _load(self, layers: tuple[Layer, ...], listing: list[str] | None = None) -> Answer:
-        return put(
-            replace(self._trial, layers=layers), self._context, can_launch=False, listing=listing or ()
-        )
+
+def _one_each(entries: Sequence[str], trial: Trial) -> tuple[str, ...]:
+    commands = (command for entry in entries for command in module_commands(expanded(entry, trial.variables)))
+    return tuple(" ".join(command).removeprefix("load ") for command in commands)
 
 
-def _progress(answer: Answer) -> float:
-    return float("inf") if answer.record.ending == "ok" else answer.record.number("module_commands") or 0
+def _suspects(result: TrialResult, forbidden: Sequence[str]) -> list[str]:
+    """Return the requested modules that failed to load, or that loaded a forbidden one."""
+    if result.record.ending != "ok":
+        return [*dict.fromkeys(result.record["module_suspects"].split())]
+    return [origin for rule in forbidden if (origin := result.record[f"brought.{result.matches[rule]}"])]
+
+
+def _progress(result: TrialResult) -> float:
+    return float("inf") if result.record.ending == "ok" else result.record.number("module_commands") or 0
 
 
 def _exchanged(entries: tuple[str, ...], old: str, new: str) -> tuple[str, ...]:
     return tuple(
-        entry.removesuffix(old) + new if _subject(entry) == old and not entry.startswith("unload ") else entry
+        entry.removesuffix(old) + new
+        if entry.split()[-1] == old and not entry.startswith("unload ")
+        else entry
         for entry in entries
     )
 
 
-def _other_versions(module: str, available: str) -> list[str]:
-    """The nearest newer ones first, then the nearest older."""
-    name = module.rpartition("/")[0] or module
-    found = set(re.findall(rf"^{re.escape(name)}/[^\s(<:]+", available, re.MULTILINE)) - {module}
-    own = version_key(module)
-    ordered = sorted(found, key=version_key)
-    return [other for other in ordered if version_key(other) > own] + [
-        other for other in reversed(ordered) if version_key(other) <= own
-    ]
+def _other_versions(module: str, versions: list[str]) -> list[str]:
+    """Return the newer versions, then the older ones, each nearest first. `versions` is sorted."""
+    folder = f"{module.rpartition('/')[0] or module}/"
+    own = [name for name in versions if name == module or (name.startswith(folder) and name != folder)]
+    return own[own.index(module) + 1 :] + own[: own.index(module)][::-1] if module in own else own

@@ -1,9 +1,9 @@
-"""One environment, loaded for real, with everything that the steps which share it ask of it."""
+"""A trial loads one environment, and tests the compilers, launchers and probe of the steps that use it."""
 
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,10 +13,9 @@ from perfstudy.scripts.writer import ScriptContext
 from perfstudy.spec import shell
 from perfstudy.store import record
 from perfstudy.store.endings import error_line
-from perfstudy.store.record import Record
 
 _SECONDS = 300
-_DECISIVE_ENV = ("CC", "CXX", "FC", "CFLAGS", "CXXFLAGS", "FFLAGS", "LDFLAGS", "PATH")
+_TESTED_ENV = ("CC", "CXX", "FC", "CFLAGS", "CXXFLAGS", "FFLAGS", "LDFLAGS", "PATH")
 
 
 @dataclass(frozen=True)
@@ -36,104 +35,77 @@ class Launcher:
             return ""
 
 
-@dataclass
+@dataclass(frozen=True)
+class TrialResult:
+    record: record.Record
+    logs: Mapping[str, str]  # by name, without .log
+    matches: Mapping[str, str]  # for each of the trial's rules, the loaded module that fits it, or ""
+
+    def failed(self, test: str) -> bool:
+        return self.record[test] not in ("", "0")
+
+    def error(self, test: str) -> str:
+        return error_line(self.logs.get(test, "").strip().splitlines()) or "it printed nothing"
+
+
+@dataclass(eq=False)
 class Trial:
     layers: tuple[Layer, ...]
     variables: Mapping[str, str]
     probe: str = ""
     compilers: set[str] = field(default_factory=set)
     launchers: dict[tuple[str, bool], Launcher] = field(default_factory=dict)
+    rules: dict[str, None] = field(default_factory=dict)  # the `module` of each conflict rule to match
 
     @classmethod
     def of(cls, stack: Stack, variables: Mapping[str, str], parameters: set[str], probe: str = "") -> "Trial":
-        """Nothing is built yet, so what names a build is left out. So is a `setup` that varies by case."""
+        """Leave out whatever names a build, since none exists yet, and any `setup` that varies by case."""
 
-        def needs_a_build(text: str) -> bool:
-            return any(
-                name in ("source", "build") or name.endswith("prefix") for name in shell.mentioned(text)
-            )
+        def usable(text: str, unknown: Iterable[str] = ()) -> str:
+            names = shell.mentioned(text)
+            needs_build = any(name in ("source", "build") or name.endswith("prefix") for name in names)
+            return "" if needs_build or names.intersection(unknown) else text
 
         layers = tuple(
             replace(
                 layer,
                 install=None,
-                modules=() if any(map(needs_a_build, layer.modules)) else layer.modules,
-                setup=""
-                if needs_a_build(layer.setup) or shell.mentioned(layer.setup) & parameters
-                else layer.setup,
+                modules=layer.modules if all(map(usable, layer.modules)) else (),
+                setup=usable(layer.setup, parameters),
             )
             for layer in stack.layers
         )
         paths = {name: str(path) for layer in layers for name, (path, _) in layer.files.items()}
-        return cls(layers, {**variables, **paths}, "" if needs_a_build(probe) else probe)
+        return cls(layers, {**variables, **paths}, usable(probe))
 
     @property
     def key(self) -> str:
-        """Equal for two trials that load the same things."""
-        loading = [
-            [
-                layer.environment.digest if layer.environment else "",
-                *layer.modules,
-                *layer.unload,
-                layer.setup,
-                *(
-                    f"{name}={value}"
-                    for name, value in layer.env.items()
-                    if self.probe or name in _DECISIVE_ENV
-                ),
-            ]
-            for layer in self.layers
-        ]
-        texts = [text for layer in loading for text in layer if text] + [self.probe]
-        named = shell.mentioned("\n".join(texts))
-        return digest_of(
-            texts=texts, values={name: value for name, value in self.variables.items() if name in named}
-        )
+        """A hash of what the trial loads. Steps with the same key share one trial."""
+        texts = []
+        for layer in self.layers:
+            texts += [layer.environment.digest] if layer.environment else []
+            texts += filter(None, [*layer.modules, *layer.unload, layer.setup])
+            texts += [f"{name}={layer.env[name]}" for name in layer.env if self.probe or name in _TESTED_ENV]
+        texts.append(self.probe)
+        named = shell.mentioned("\n".join(texts)).intersection(self.variables)
+        return digest_of(texts=texts, values={name: self.variables[name] for name in named})
 
     @property
-    def has_questions(self) -> bool:
+    def has_tests(self) -> bool:
         loads = any(layer.modules or layer.setup or layer.unload for layer in self.layers)
         return bool(loads or self.probe or self.compilers or self.launchers)
 
-
-@dataclass(frozen=True)
-class Answer:
-    record: Record
-    logs: Mapping[str, str]  # by name, without .log
-    confirmed: set[int]  # the launchers that were seen to make one job
-
-    def words(self, name: str) -> str:
-        """The line of a log that most likely says what went wrong."""
-        return error_line(self.logs.get(name, "").strip().splitlines()) or "it printed nothing"
-
-
-def put(
-    trial: Trial,
-    context: ScriptContext,
-    can_launch: bool,
-    keep_program: Path | None = None,
-    listing: Sequence[str] = (),
-) -> Answer:
-    """`listing` names the modules whose versions are wanted; they come back as the log `available`."""
-    with tempfile.TemporaryDirectory(prefix="perfstudy-check-") as scratch:
-        folder = Path(scratch)
-        script = render(
-            "check",
-            context=context,
-            title="a check",
-            seconds=_SECONDS,
-            values=trial.variables,
-            layers=trial.layers,
-            compilers=trial.compilers,
-            launchers=list(trial.launchers.values()),
-            can_launch=can_launch,
-            probe=trial.probe,
-            listing=listing,
-        )
-        (folder / "check.sh").write_text(script, encoding="utf-8")
-        subprocess.run(["bash", folder / "check.sh", "--driven"], cwd=folder, check=False)
-        if keep_program and (folder / "size").exists() and not keep_program.exists():
-            shutil.copy(folder / "size", keep_program)
-        logs = {path.stem: path.read_text(errors="replace") for path in folder.glob("*.log")}
-        confirmed = {int(path.suffix[1:]) for path in folder.glob("confirmed.*")}
-        return Answer(record.read(folder / record.RECORD) or Record({}), logs, confirmed)
+    def run(
+        self, context: ScriptContext, keep_program: Path | None = None, versions_of: Sequence[str] = ()
+    ) -> TrialResult:
+        """Run the check script. It lists the installed versions of `versions_of` in the log `versions`."""
+        script = render("check", context=context, trial=self, seconds=_SECONDS, versions_of=versions_of)
+        with tempfile.TemporaryDirectory(prefix="perfstudy-check-") as scratch:
+            folder = Path(scratch)
+            (folder / "check.sh").write_text(script, encoding="utf-8")
+            subprocess.run(["bash", folder / "check.sh", "--driven"], cwd=folder, check=False)
+            if keep_program and (folder / "size").exists() and not keep_program.exists():
+                shutil.copy(folder / "size", keep_program)
+            logs = {path.stem: path.read_text(errors="replace") for path in folder.glob("*.log")}
+            notes = record.read(folder / record.RECORD) or record.Record({})
+        return TrialResult(notes, logs, {rule: notes[f"match.{n}"] for n, rule in enumerate(self.rules)})

@@ -1,14 +1,14 @@
-"""What a trial's answer means for the steps that asked."""
+"""Turns a trial's result into errors and warnings."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
-from perfstudy.preflight.trial import Answer, Trial
-from perfstudy.spec.tool import Tool, module_rule
+from perfstudy.preflight.trial import Trial, TrialResult
+from perfstudy.spec.tool import Conflict, Tool, module_rule
 
 Level = Literal["ok", "fixed", "warning", "error"]
-LEVELS: tuple[Level, ...] = ("ok", "fixed", "warning", "error")
+LEVELS: tuple[Level, ...] = get_args(Level)
 
 
 @dataclass(frozen=True)
@@ -17,55 +17,48 @@ class Remark:
     text: str
 
 
-def loading(answer: Answer) -> Iterator[Remark]:
-    record = answer.record
+def loading(result: TrialResult) -> Iterator[Remark]:
+    record = result.record
     if record.ending == "timeout":
         yield Remark("error", f"{record['stage']} did not end within {record['time_limit']} s")
     elif record.ending != "ok":
-        yield Remark("error", record["reason"] or f"setup fails: {answer.words('setup')}")
-    if record["module_leftovers"]:
-        leftovers = record["module_leftovers"].replace(":", ", ")
-        yield Remark(
-            "warning",
-            "steps depend on your shell: the site has no defaults to reset to, "
-            f"and a purge leaves {leftovers}",
-        )
+        yield Remark("error", record["reason"] or f"setup fails: {result.error('setup')}")
+    if leftovers := record["module_leftovers"].replace(":", ", "):
+        cause = f"the site has no defaults to reset to, and a purge leaves {leftovers}"
+        yield Remark("warning", f"steps depend on your shell: {cause}")
     elif record["module_no_defaults"]:
         yield Remark("warning", "the site has no default modules for `reset`, so steps start from none")
 
 
-def compiling(answer: Answer, compilers: list[str], level: Level) -> Iterator[Remark]:
-    for compiler in compilers:
-        if answer.record[compiler] not in ("", "0"):
-            command = answer.record[f"{compiler}.command"]
-            yield Remark(
-                level, f"{compiler}={command} cannot build a small program: {answer.words(compiler)}"
-            )
+def compiling(result: TrialResult, compilers: list[str], level: Level) -> Iterator[Remark]:
+    for name in filter(result.failed, compilers):
+        command = result.record[f"{name}.command"]
+        yield Remark(level, f"{name}={command} cannot build a small program: {result.error(name)}")
 
 
-def launching(trial: Trial, answer: Answer, key: tuple[str, bool], here: bool) -> Iterator[Remark]:
-    """`here` says that runs start on this host, so that what is missing here is missing for them."""
-    index = list(trial.launchers).index(key)
-    status = answer.record[f"launcher.{index}"]
-    if status == "127":
-        yield Remark(
-            "error" if here else "warning",
-            f"the launcher {trial.launchers[key].program} is not on PATH; load an MPI, or set `launcher`",
-        )
-    elif status not in ("", "0"):
-        yield Remark("error", answer.words(f"launcher.{index}").removeprefix("perfstudy: "))
+def launching(trial: Trial, result: TrialResult, key: tuple[str, bool], here: bool) -> Iterator[Remark]:
+    """Judge one launcher. A missing one is an error only if the runs start `here`, on this host."""
+    launcher, index = trial.launchers[key], list(trial.launchers).index(key)
+    test = f"launcher.{index}"
+    if result.record[test] == "127":
+        text = f"the launcher {launcher.program} is not on PATH; load an MPI, or set `launcher`"
+        yield Remark("error" if here else "warning", text)
+    elif result.failed(test):
+        yield Remark("error", result.error(test).removeprefix("perfstudy: "))
     elif (
-        here
-        and trial.launchers[key].parallel
-        and answer.record["mpi"] == "0"
-        and index not in answer.confirmed
+        here and launcher.parallel and result.record["mpi"] == "0" and f"confirmed.{index}" not in result.logs
     ):
-        yield Remark("warning", f"a small MPI program does not run under `{key[0]}`")
+        yield Remark("warning", f"a small MPI program does not run under `{launcher.command}`")
 
 
-def probing(answer: Answer, tool: Tool) -> Iterator[Remark]:
-    if answer.record["probe"] not in ("", "0"):
-        yield Remark("error", f"{tool.name} cannot work here: {answer.words('probe')}")
+def probing(result: TrialResult, tool: Tool) -> Iterator[Remark]:
+    if result.failed("probe"):
+        yield Remark("error", f"{tool.name} cannot work here: {result.error('probe')}")
     for rule in tool.conflicts:
-        if rule.fix and rule.module and (module := answer.record[f"unloaded.{module_rule(rule.module)[0]}"]):
+        if rule.fix and rule.module and (module := result.record[f"unloaded.{module_rule(rule.module)[0]}"]):
             yield Remark("fixed", f"{module} is unloaded for {tool.name}: {' '.join(rule.why.split())}")
+
+
+def conflict(rule: Conflict, module: str) -> str:
+    subject, source = f"{module}: " if module else "", f" ({rule.source})" if rule.source else ""
+    return f"{subject}{' '.join(rule.why.split())}{source}"

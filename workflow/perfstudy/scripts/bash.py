@@ -82,10 +82,7 @@ def _templates() -> jinja2.Environment:
         "quote": lambda value: shlex.quote(str(value)),
         "expanding": expanding,
         "module_commands": module_commands,
-        "module_rule": lambda rule: [
-            (parts := module_rule(rule))[0],
-            *(word for bound in parts[1] for word in bound),
-        ],
+        "module_rule": module_rule,
         "prefix_variable": prefix_variable,
     }
     # The launcher's own come first: under mpiexec, every rank inherits the scheduler's rank 0.

@@ -27,10 +27,10 @@ _BOUND = re.compile(r"(<=|>=|==|!=|<|>|=)\s*(\d[\w.-]*)")
 _MODULE_RULE = rf"[^\s<>=!,]+\s*({_BOUND.pattern}\s*(,\s*{_BOUND.pattern}\s*)*)?"
 
 
-def module_rule(rule: str) -> tuple[str, list[tuple[str, str]]]:
-    """`rocm>=6.2,<6.3` as a name and its bounds. `rocm/6.2` is `rocm==6.2`."""
+def module_rule(rule: str) -> list[str]:
+    """Split `rocm>=6.2,<6.3` into the name, then each operator and version. `rocm/6.2` means `rocm==6.2`."""
     rule = re.sub(r"/(?=\d[^/]*$)", "==", rule)
-    return re.split(r"[\s<>=!]", rule, maxsplit=1)[0], _BOUND.findall(rule)
+    return [re.split(r"[\s<>=!]", rule)[0], *(word for bound in _BOUND.findall(rule) for word in bound)]
 
 
 class ToolBuild(Model):

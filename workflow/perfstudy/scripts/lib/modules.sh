@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # Environment modules for a step of perfstudy, with Lmod or Tcl Modules.
 #
-# `module` exits with 0 after many a failure, and often prints nothing. So each command is judged by what is
-# loaded afterwards, and the whole set by what its modulefiles say that they need.
+# `module` often fails silently, with exit code 0. So each command is checked against
+# what is loaded afterwards, and the whole set against what its modulefiles require.
 
-declare -gA _ps_asked=()  # the modules that the files asked for, as they were resolved
-declare -gA _ps_waived=() # the names that the files swapped or unloaded on purpose
+declare -gA _ps_asked=()  # for each module that the study asked for, the name that it used
+declare -gA _ps_waived=() # the names that the study swapped or unloaded on purpose
 declare -gA _ps_brought=() # for each module that a command loaded, the module that the command named
 _ps_commands=0
 
@@ -13,7 +13,7 @@ _ps_list() { IFS=: read -r -a _ps_loaded <<<"${LOADEDMODULES-}"; }
 
 _ps_is_loaded() { [[ :${LOADEDMODULES-}: == *":$1:"* ]]; }
 
-# _ps_find SPEC: set _ps_found to the loaded module that a name, or a name and part of a version, stands for.
+# _ps_find SPEC: set _ps_found to the loaded module that matches NAME or NAME/PARTIAL_VERSION.
 _ps_find() {
     local spec=${1%/default}
     _ps_list
@@ -61,7 +61,7 @@ _ps_reset() {
         module reset
     else
         module purge
-        # Sticky modules are the site's business, and are never forced out.
+        # Sticky modules belong to the site, so they stay.
         [[ ! ${LOADEDMODULES-} ]] || ps_note module_leftovers "$LOADEDMODULES"
         [[ $1 != asked ]] || ps_note module_no_defaults true
     fi
@@ -99,7 +99,7 @@ _ps_unload() {
     _ps_find "$1" || return 0
     local name=$_ps_found
     _ps_release "$name"
-    # Left to itself, Tcl Modules would also unload the module that brought this one.
+    # By default, Tcl Modules also unloads the module that loaded this one.
     if [[ ${LMOD_CMD-} || ! ${MODULES_CMD-} ]]; then module unload "$name"; else module unload --no-auto --force "$name"; fi
     ! _ps_is_loaded "$name" || _ps_module_fail "$name is still loaded after 'module unload'" ""
 }
@@ -109,7 +109,7 @@ _ps_release() {
     _ps_waived[${1%/*}]=1
 }
 
-# _ps_claim_module SPEC LIST_BEFORE: the module must be there now.
+# _ps_claim_module SPEC LIST_BEFORE: fail unless the module is loaded now, and note what it loaded.
 _ps_claim_module() {
     local name
     if ! _ps_find "$1"; then
@@ -125,7 +125,7 @@ _ps_claim_module() {
     done
 }
 
-# ps_module VERB [NAME...]: one module command.
+# ps_module VERB [NAME...]: run one module command, and fail if it displaced an earlier module.
 ps_module() {
     local name
     # What the user had loaded must not reach the step.
@@ -159,7 +159,7 @@ _ps_unmet() {
     return 1
 }
 
-# After a layer's commands: catch what happened inside one of them.
+# Fail if two versions of a module are loaded, or if a modulefile needs another version than the loaded one.
 ps_verify_modules() {
     local name ours=()
     local -A seen=()
@@ -180,25 +180,56 @@ ps_verify_modules() {
     done
 }
 
-# ps_unload_conflict INIT_FILE NAME [OPERATOR VERSION]...: unload a module of that name and those versions.
-ps_unload_conflict() {
-    local name wanted=${2,,} bounds=("${@:3}") index version order
+# _ps_version_key VERSION: set _ps_key to text that sorts like the version, with words before numbers.
+_ps_version_key() {
+    local rest=$1 format
+    _ps_key=
+    while [[ $rest =~ (0*([0-9]+)|[A-Za-z]+)(.*) ]]; do
+        rest=${BASH_REMATCH[3]} format=%-20.20s
+        [[ ! ${BASH_REMATCH[2]} ]] || format='~%19s'
+        printf -v _ps_key "%s$format" "$_ps_key" "${BASH_REMATCH[2]:-${BASH_REMATCH[1]}}"
+    done
+}
+
+# _ps_match NAME [OPERATOR VERSION]...: set _ps_matches to the loaded modules that fit a conflict rule.
+# A version is cut or padded to the length of the bound, so 7.1.0-GCC-13 equals 7.1, and 7.1 equals 7.1.0.
+_ps_match() {
+    local name bounds=("${@:2}") index version bound order
+    _ps_matches=()
     _ps_list
     for name in "${_ps_loaded[@]}"; do
-        [[ ${name,,} == "$wanted" || ${name,,} == "$wanted"/* ]] || continue
+        [[ ${name,,}/ == "${1,,}"/* ]] || continue
         for ((index = 0; index < ${#bounds[@]}; index += 2)); do
-            version=${name##*/} order='>'
-            printf '%s\n' "$version" "${bounds[index + 1]}" | sort --version-sort --check=quiet && order='<'
-            [[ $version. != "${bounds[index + 1]}"[.-]* ]] || order='='
+            version=${name:${#1}+1} bound=${bounds[index + 1]} order='>'
+            [[ $version == [0-9]* ]] || continue 2
+            [[ $bound == *-* ]] || version=${version%%-*}
+            _ps_version_key "$version${bound//?/.0}" && version=$_ps_key
+            _ps_version_key "$bound"
+            if [[ $version == "$_ps_key"* ]]; then order='='; elif [ "$version" \< "$_ps_key" ]; then order='<'; fi
             [[ ${bounds[index]/!=/<>} == *"$order"* ]] || continue 2
         done
+        _ps_matches+=("$name")
+    done
+}
+
+# ps_unload_conflict INIT_FILE NAME [OPERATOR VERSION]...: unload the modules that fit a rule.
+ps_unload_conflict() {
+    local name
+    _ps_match "${@:2}"
+    for name in "${_ps_matches[@]}"; do
         declare -F module >/dev/null || ps_find_module "$1"
         _ps_unload "$name"
         ps_note "unloaded.$2" "$name"
     done
 }
 
-ps_note_module_origins() {
-    local name
-    for name in "${!_ps_brought[@]}"; do ps_note "brought.$name" "${_ps_brought[$name]}"; done
+# ps_list_versions MODULE...: print the modules and their installed versions, the oldest first.
+ps_list_versions() {
+    local name installed
+    installed=$(for name; do module -t avail "${name%/*}"; done 2>&1)
+    for name in "$@" $installed; do
+        name=${name%%[(<:]*}
+        _ps_version_key "$name"
+        printf '%s\t%s\n' "$_ps_key" "$name"
+    done | LC_ALL=C sort -u | cut -f2
 }
