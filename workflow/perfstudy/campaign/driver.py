@@ -39,6 +39,7 @@ def _run_round(campaign: Campaign, round_: Round, machines: Sequence[MachinePlan
     from snakemake.settings.enums import Quietness
 
     from perfstudy.campaign import wiring
+    from perfstudy.campaign.wiring import internals
     from perfstudy.campaign.wiring.driven import RoundWiring
 
     batch = machines[0].plan.machine.scheduler is not None
@@ -60,6 +61,7 @@ def _run_round(campaign: Campaign, round_: Round, machines: Sequence[MachinePlan
                     keep_going=True, lock=False, keep_metadata=False, use_threads=True
                 ),
                 scheduling_settings=settings.SchedulingSettings(scheduler="greedy"),
+                scheduler_settings=internals.greedy_settings(),
             )
         except WorkflowError:
             if not round_.has_failures and not campaign.interrupts.received:

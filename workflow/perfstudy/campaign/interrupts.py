@@ -20,7 +20,7 @@ class Interrupts:
 
     @property
     def cancels_jobs(self) -> bool:
-        """Only Ctrl-C cancels jobs. After a lost connection the jobs go on, and the next driver finds them."""
+        """Only Ctrl-C cancels jobs. After a lost connection they go on, and the next driver finds them."""
         return signal.SIGINT in self.received
 
     def arm(self) -> None:

@@ -1,14 +1,14 @@
-"""Expanding sweeps and rows into cases."""
+"""Expands sweeps and rows into cases."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from perfstudy.plan.counts import counts, unfit_reason
+from perfstudy.plan.counts import DEFAULT_COUNTS, counts, unfit_reason
 from perfstudy.spec import limits
-from perfstudy.spec.application import Application, Need, with_needs
-from perfstudy.spec.errors import InputError, Where, suggestion
+from perfstudy.spec.application import Application, with_needs
+from perfstudy.spec.errors import InputError, suggestion
 from perfstudy.spec.machine import Machine, Toolchain
 from perfstudy.spec.names import COUNTS, OF_EVERY_CASE, OF_SELECTORS, PLAIN
 from perfstudy.spec.selector import selects
@@ -20,15 +20,15 @@ from perfstudy.spec.tree import Text
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """A case, plain or under one tool."""
+    """One combination of values on one machine, without a tool or under one."""
 
     application: Application
     toolchain: Toolchain
     variables: dict[str, str]
     use: ToolUse | None
     tool_variables: dict[str, str]
-    attributes: dict[str, str]  # all that a selector may name
-    unfit_reason: str  # why the machine cannot hold it
+    attributes: dict[str, str]  # everything that a selector may name
+    unfit_reason: str  # why it does not fit the machine, or ""
 
     @property
     def tool(self) -> Tool | None:
@@ -42,33 +42,29 @@ class Case:
         )
 
 
-def options_of(needs: list[Need]) -> dict[str, Text]:
-    return {name: value for needed in reversed(with_needs(needs)) for name, value in needed.options.items()}
-
-
 def defaults(owner: Application | Tool) -> dict[str, Text]:
-    """Its own variables, then the options of all that it may need."""
-    return {**owner.variables, **options_of(owner.needs), **owner.variables}
+    """Return the owner's variables, then the options of the applications that it may need."""
+    needed = {
+        name: value for each in reversed(with_needs(owner.needs)) for name, value in each.options.items()
+    }
+    return {**owner.variables, **needed, **owner.variables}
 
 
-def too_many(where: Where) -> InputError:
-    return InputError(
-        f"the study has more than {limits.RUNS:,} runs. Sweep fewer values, or split it.", where
-    )
+def too_many(experiment: Experiment) -> InputError:
+    where = next(iter(experiment.sweep), experiment.application[0].name).where
+    return InputError(f"the study has over {limits.RUNS:,} runs. Sweep fewer values, or split it.", where)
 
 
-def cases(
-    experiment: Experiment, machine: Machine, excluded: list[dict[str, str]] | None = None
-) -> Iterator[Case]:
+def cases(experiment: Experiment, machine: Machine, excluded: list[dict[str, str]]) -> Iterator[Case]:
     """Yield the cases on a machine. The attributes of those that `exclude` drops go into `excluded`."""
     combinations = prod(map(len, experiment.sweep.values())) * max(1, len(experiment.cases))
     if combinations * (1 if experiment.exclude else max(1, experiment.repeats)) > limits.RUNS:
-        raise too_many(next(iter(experiment.sweep), experiment.application[0].name).where)
+        raise too_many(experiment)
     for application in experiment.application:
         for case in _cases_of(application, experiment, machine):
             if not any(selects(selector, case.attributes) for selector in experiment.exclude if selector):
                 yield case
-            elif excluded is not None:
+            else:
                 excluded.append(case.attributes)
 
 
@@ -84,12 +80,12 @@ def _cases_of(application: Application, experiment: Experiment, machine: Machine
         chosen: dict[str, Text] = dict([*zip(experiment.sweep, values, strict=True), *row.items()])
         name = chosen.get("toolchain", next(iter(toolchains)))
         if name not in toolchains:
-            continue  # it is one of another machine of the study
-        declared = {
-            key: chosen.get(key, value) for key, value in {**toolchains[name].variables, **own}.items()
-        }
+            continue  # the toolchain belongs to another of the study's machines
+        toolchain = toolchains[name]
+        declared = {key: chosen.get(key, value) for key, value in (toolchain.variables | own).items()}
         count = counts({**declared, **{key: chosen[key] for key in COUNTS if key in chosen}}, machine)
         variables = {str(key): str(value) for key, value in {"toolchain": name, **declared, **count}.items()}
+        unfit = unfit_reason(machine, count)
         for use, tool_defaults in uses:
             extra = {
                 str(key): str(chosen.get(key, value))
@@ -101,28 +97,13 @@ def _cases_of(application: Application, experiment: Experiment, machine: Machine
             identity = (tool, *variables.values(), *extra.values())
             if identity not in seen and (use is None or selects(use.when, attributes)):
                 seen.add(identity)
-                yield Case(
-                    application,
-                    toolchains[name],
-                    variables,
-                    use,
-                    extra,
-                    attributes,
-                    unfit_reason(machine, count),
-                )
+                yield Case(application, toolchain, variables, use, extra, attributes, unfit)
 
 
 def lone_case(application: Application, settings: Sequence[str]) -> dict[str, str]:
-    """The attributes of a run that was made elsewhere: the defaults, changed by `--set`."""
-    attributes = {
-        "application": application.name,
-        "tool": PLAIN,
-        "ranks": "1",
-        "threads": "1",
-        "gpus": "0",
-        "nodes": "1",
-    }
-    attributes |= defaults(application)
+    """Return the attributes of a run that was made elsewhere: the defaults, changed by `--set`."""
+    attributes = {"application": application.name, "tool": PLAIN, "nodes": "1"}
+    attributes |= {name: str(value) for name, value in (DEFAULT_COUNTS | defaults(application)).items()}
     known = [*attributes, *OF_EVERY_CASE, *OF_SELECTORS]
     known += [name for selector in application.selectors for name in selector]
     for name, value in (pair("--set", option) for option in settings):

@@ -1,12 +1,11 @@
-"""How a plan differs from the one that last ran, in a user's words."""
+"""Describes how a plan differs from the one that last ran."""
 
 from collections import Counter
 from collections.abc import Iterator
 
+from perfstudy.formatting import counted, listing
 from perfstudy.spec.names import PLAIN
 from perfstudy.store.manifest import CaseEntry, Manifest
-
-_VALUES_SHOWN = 8
 
 
 def changes(before: Manifest, now: Manifest) -> list[str]:
@@ -18,8 +17,8 @@ def changes(before: Manifest, now: Manifest) -> list[str]:
             causes[_cause(before, old, now, new)] += len(new.runs)
     repeats = {(len(old.runs), len(new.runs)) for old, new in pairs if len(old.runs) != len(new.runs)}
     lines = [*_values(before, now)]
-    lines += [f"repeats: {new} in place of {old}" for old, new in sorted(repeats)]
-    lines += [f"{cause}, which makes {count} run{'s' * (count > 1)} new" for cause, count in causes.items()]
+    lines += [f"repeats: {new} instead of {old}" for old, new in sorted(repeats)]
+    lines += [f"{cause}, which makes {counted(count, 'run')} new" for cause, count in causes.items()]
     if not lines and {*earlier} != {entry.identity for entry in now.entries}:
         lines.append("which combinations are run")
     if [rules.model_dump() for rules in before.rules] != [rules.model_dump() for rules in now.rules]:
@@ -33,13 +32,12 @@ def _values(before: Manifest, now: Manifest) -> Iterator[str]:
         parts = []
         for word, pairs in (("new", new - old), ("gone", old - new)):
             if values := sorted(value for key, value in pairs if key == name):
-                more = f" and {len(values) - _VALUES_SHOWN} more" * (len(values) > _VALUES_SHOWN)
-                parts.append(f"{word} {', '.join(values[:_VALUES_SHOWN])}{more}")
+                parts.append(f"{word} {listing(values, most=8)}")
         yield f"{name}: {'; '.join(parts)}"
 
 
 def _cause(before: Manifest, old: CaseEntry, now: Manifest, new: CaseEntry) -> str:
-    """The deepest step that is new."""
+    """Name the deepest step that is new."""
     needs, cause = new.needs, ""
     while fresh := [now.dependencies[digest] for digest in needs if digest not in before.dependencies]:
         name = fresh[0].application or fresh[0].label.partition(" of ")[2]

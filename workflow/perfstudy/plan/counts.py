@@ -1,9 +1,9 @@
-"""Ranks, threads, GPUs and nodes: the only values that are ever evaluated."""
+"""Evaluates ranks, threads, GPUs and nodes, the only variables that may be arithmetic."""
 
 import ast
 import operator
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from math import ceil
 
 from perfstudy.spec import limits
@@ -12,7 +12,7 @@ from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import COUNTS
 from perfstudy.spec.tree import Text
 
-_DEFAULTS = {"ranks": 1, "threads": 1, "gpus": 0}
+DEFAULT_COUNTS = {"ranks": 1, "threads": 1, "gpus": 0}
 _OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -30,17 +30,16 @@ def counts(variables: Mapping[str, Text], machine: Machine) -> dict[str, int]:
     def value_of(name: str, chain: tuple[str, ...] = ()) -> int:
         if name in chain:
             route = " -> ".join((*chain, name))
-            raise InputError(
-                f"the counts go round in a cycle: {route}. Give one a number.",
-                variables[chain[0] if chain[0] in variables else chain[1]].where,
-            )
+            where = variables[chain[0] if chain[0] in variables else chain[1]].where
+            raise InputError(f"the counts form a cycle: {route}. Give one a number.", where)
         if name not in known:
+            inner = partial(value_of, chain=(*chain, name))
             if name in variables:
-                known[name] = _evaluate(name, variables, lambda other: value_of(other, (*chain, name)))
+                known[name] = _evaluate(name, variables, inner)
             elif name == "nodes":
-                known[name] = _nodes_for(machine, *(value_of(other, (*chain, name)) for other in _DEFAULTS))
+                known[name] = _nodes_for(machine, *map(inner, DEFAULT_COUNTS))
             else:
-                known[name] = _DEFAULTS[name]
+                known[name] = DEFAULT_COUNTS[name]
         return known[name]
 
     return {name: value_of(name) for name in COUNTS}
@@ -55,7 +54,7 @@ def _nodes_for(machine: Machine, ranks: int, threads: int, gpus: int) -> int:
 
 
 def unfit_reason(machine: Machine, count: Mapping[str, int]) -> str:
-    """Why a case does not fit the machine's nodes, or nothing."""
+    """Say why a case does not fit the machine's nodes. Return "" if it fits."""
     node, nodes = machine.node, count["nodes"]
     cores, gpus = ceil(count["ranks"] / nodes) * count["threads"], ceil(count["gpus"] / nodes)
     if node.cores and cores > node.cores:
@@ -96,6 +95,7 @@ def _evaluate(name: str, variables: Mapping[str, Text], count_of: Callable[[str]
         number = int(text) if text.isascii() and text.isdigit() else visit(_parsed(str(text)))
     except (SyntaxError, ValueError, ZeroDivisionError):
         raise refuse("write a whole number, or arithmetic on whole numbers such as 4 * nodes.") from None
-    if not min(_DEFAULTS.get(name, 1), 1) <= number <= limits.COUNT:
-        raise refuse(f"{number} is out of range. Give {_DEFAULTS.get(name, 1)} to {limits.COUNT:,}.")
+    least = DEFAULT_COUNTS.get(name, 1)
+    if not least <= number <= limits.COUNT:
+        raise refuse(f"{number} is out of range. Give {least} to {limits.COUNT:,}.")
     return number

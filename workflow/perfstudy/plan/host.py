@@ -1,4 +1,4 @@
-"""The processor of this host."""
+"""Identifies this host's processor."""
 
 from contextlib import suppress
 from functools import cache
@@ -38,17 +38,14 @@ _ARM = {
 
 
 def cpu_in(cpuinfo: str) -> tuple[str, str]:
-    """The microarchitecture and the model name. An unknown one is named by its numbers."""
+    """Return the microarchitecture and the model name. An unknown CPU is named by its numbers."""
     pairs = (line.partition(":") for line in cpuinfo.partition("\n\n")[0].splitlines())
     info = {key.strip(): value.strip() for key, _, value in pairs}
     if "CPU part" in info:
         name = _ARM.get(int(info["CPU part"], 16), f"arm-{info['CPU part']}")
         return name, info.get("model name", name)
-    vendor, family, model = (
-        info.get("vendor_id", "unknown"),
-        int(info.get("cpu family", 0)),
-        int(info.get("model", 0)) if "vendor_id" in info else 0,
-    )
+    vendor, family = info.get("vendor_id", "unknown"), int(info.get("cpu family", 0))
+    model = int(info.get("model", 0)) if "vendor_id" in info else 0
     name = f"{vendor}-{family}-{model}"
     if vendor == "AuthenticAMD":
         name = next((known for models, known in _AMD.get(family, {}).items() if model in models), name)
@@ -65,7 +62,7 @@ def cpu() -> tuple[str, str]:
 
 
 def completed(node: Node) -> Node:
-    """A machine that does not name its CPU has this host's."""
+    """Fill in this host's CPU if the machine names none."""
     if node.cpu:
         return node
     name, model = cpu()

@@ -1,10 +1,11 @@
-"""What a study takes from outside the store: sources, input files and conda environments."""
+"""Finds and hashes a study's sources, input files and conda environments."""
 
 import os
 import re
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from perfstudy.plan.steps import Environment, Fetch, digest_of
@@ -23,14 +24,13 @@ _NEVER_SOURCE = {".git", ".snakemake"}
 class Inputs:
     def __init__(self, results: Path, machine: str, definitions: frozenset[Path], digests: Digests) -> None:
         self._results, self._digests = results.resolve(), digests
-        self._definitions = (
-            definitions  # a study's own files are no source: editing a pattern must run nothing
-        )
+        self._definitions = definitions  # left out of sources, so that editing a pattern reruns nothing
         self._pins = pins.read(results / "store" / machine)
         self._sources: dict[tuple[object, ...], Fetch] = {}
         self._environments: dict[Path, Environment] = {}
+        self._by_digest: dict[str, Environment] = {}  # two files may list the same packages
         self._contents: dict[Path, str] = {}
-        self.missing: list[InputError] = []  # a plan can be made without these, a run cannot
+        self.missing: list[InputError] = []  # unreadable inputs: they stop a run, but not a plan
 
     def source(self, application: Application, options: Mapping[str, str]) -> Fetch | None:
         written = {key: text for key, text in application.source or () if text is not None}
@@ -46,10 +46,8 @@ class Inputs:
     def file(self, entry: Text, variables: Mapping[str, str]) -> tuple[Path, str]:
         path = entry.path(os.path.expandvars(expanded(entry, variables)))
         if path not in self._contents:
-            self._contents[path] = (
-                self._content(entry, path, self._files_in(path))
-                if path.is_dir()
-                else self._content(entry, path, ("",))
+            self._contents[path] = self._content(
+                entry, path, self._files_in(path) if path.is_dir() else ("",)
             )
         return path, self._contents[path]
 
@@ -66,70 +64,49 @@ class Inputs:
             digest = digest_of(packages=sorted(packages), channels=sources)
             prefix = cache_folder() / "envs" / digest
             made = Environment(digest, f"creation of {path.stem}", (), tuple(packages), sources, prefix)
-            self._environments[path] = next(
-                (e for e in self._environments.values() if e.digest == digest), made
-            )
+            self._environments[path] = self._by_digest.setdefault(digest, made)
         return self._environments[path]
 
     def _fetch(
         self, application: Application, written: dict[str, Text], values: dict[str, str], seen: dict[str, str]
     ) -> Fetch:
-        label, commands = f"fetch of {application.name}", application.fetch
+        label = f"fetch of {application.name}"
+        fetch = partial(Fetch, needs=(), commands=application.fetch, variables=seen)
+        digest = partial(digest_of, commands=application.fetch, variables=seen)
         if "path" in values:
-            folder = written["path"].path(os.path.expandvars(values["path"]))
-            # A path may also name one file.
-            folder, files = (
-                (folder.parent, (folder.name,)) if folder.is_file() else (folder, self._files_in(folder))
-            )
+            path = written["path"].path(os.path.expandvars(values["path"]))
+            folder, files = (path.parent, (path.name,)) if path.is_file() else (path, self._files_in(path))
             content = self._content(written["path"], folder, files or ("",))
-            digest = digest_of(content=content, commands=commands, variables=seen)
-            return Fetch(digest, label, (), commands, seen, folder=folder, files=files)
+            return fetch(digest(content=content), label, folder=folder, files=files)
         if "git" in values:
             address = values["git"]
             if not re.match(r"[^/]+:", address):
                 address = str(written["git"].path(address))
             ref = values.get("ref", "HEAD")
             if ref.startswith("-") or address.startswith("-"):
-                raise InputError(
-                    "a git address or ref cannot start with a dash. Correct it.", written["git"].where
-                )
-            first = digest_of(git=address, ref=ref, commands=commands, variables=seen)
+                raise InputError("a git address or ref cannot start with `-`. Fix it.", written["git"].where)
+            first = digest(git=address, ref=ref)
             commit = self._pins.get(first, "")
-            digest = digest_of(source=first, commit=commit) if commit else first
-            return Fetch(
-                digest,
-                f"{label} {ref}",
-                (),
-                commands,
-                seen,
-                git=address,
-                ref=ref,
-                unpinned=first,
-                commit=commit,
-            )
+            pinned = digest_of(source=first, commit=commit) if commit else first
+            return fetch(pinned, f"{label} {ref}", git=address, ref=ref, unpinned=first, commit=commit)
         url, sha256 = values.get("url", ""), values.get("sha256", "").lower()
         if url and not re.fullmatch(r"[0-9a-f]{64}", sha256):
-            raise InputError(
-                "sha256 must be 64 hexadecimal digits. Take it from `sha256sum`.", written["sha256"].where
-            )
-        digest = digest_of(url=url, sha256=sha256, commands=commands, variables=seen)
+            raise InputError("sha256 must be 64 hex digits, as `sha256sum` prints.", written["sha256"].where)
         address = url if not url or "://" in url else written["url"].path(url).as_uri()
-        return Fetch(digest, label, (), commands, seen, url=address, sha256=sha256)
+        return fetch(digest(url=url, sha256=sha256), label, url=address, sha256=sha256)
 
     def _content(self, entry: Text, root: Path, files: tuple[str, ...]) -> str:
+        """Hash the files under `root`. The name "" stands for `root` itself."""
         try:
             return digest_of(files={name: self._digest(root / name, follow=not name) for name in files})
         except OSError as error:
-            cause = "it holds no files" if isinstance(error, IsADirectoryError) else error.strerror
-            self.missing.append(
-                InputError(
-                    f"cannot read {shown(Path(error.filename))}: {cause}. Check the path.", entry.where
-                )
-            )
+            cause = "it contains no files" if isinstance(error, IsADirectoryError) else error.strerror
+            message = f"cannot read {shown(Path(error.filename))}: {cause}. Check the path."
+            self.missing.append(InputError(message, entry.where))
             return "missing"
 
     def _digest(self, path: Path, follow: bool) -> str:
-        """A link inside a folder is copied as a link."""
+        """Hash a link inside a folder by its target path, since it is copied as a link."""
         return str(path.readlink()) if not follow and path.is_symlink() else self._digests.of(path)
 
     def _files_in(self, folder: Path) -> tuple[str, ...]:
@@ -155,7 +132,7 @@ class Inputs:
 
 
 def _ignored_by_git(folder: Path) -> set[Path]:
-    """Nothing if the folder is ignored as a whole, as an installed package in a checkout's .venv is."""
+    """Return the paths that git ignores, or none if it ignores the whole folder, as inside a .venv."""
     command = ["git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
     with suppress(OSError):  # no git, or no such folder
         listing = subprocess.run(command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL).stdout

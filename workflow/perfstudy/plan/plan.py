@@ -12,7 +12,7 @@ from perfstudy.plan.steps import Run, Step, digest_of
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.judging import Rules
-from perfstudy.spec.load import Placement, Study
+from perfstudy.spec.load import MachineStudy, Study
 from perfstudy.spec.machine import Machine
 from perfstudy.store.digests import Digests
 
@@ -26,7 +26,7 @@ class Plan:
     variables: set[str]
     excluded: int
     warnings: list[str]
-    missing: list[InputError]  # files that must exist before it can run
+    missing: list[InputError]  # inputs that must exist before it can run
 
     @property
     def runs(self) -> list[Run]:
@@ -34,7 +34,7 @@ class Plan:
 
 
 def with_dependencies(steps: Iterable[Step]) -> list[Step]:
-    """The steps and all that they rest on, each after what it needs."""
+    """Return the steps and everything that they need, in dependency order."""
     found: dict[str, Step] = {}
 
     def add(step: Step) -> None:
@@ -50,9 +50,9 @@ def with_dependencies(steps: Iterable[Step]) -> list[Step]:
 
 @dataclass(frozen=True)
 class Expansion:
-    """The cases alone, which is all that judging needs: no source is read and nothing is hashed."""
+    """The cases of a study without their steps. Judging needs no more, so it reads and hashes no source."""
 
-    placement: Placement
+    placement: MachineStudy
     machine: Machine
     rules: list[Rules]
     cases: list[tuple[Case, int, int, float]]  # each with its rules, repeats and time limit
@@ -61,13 +61,13 @@ class Expansion:
 
 
 def expand(study: Study, machine_name: str) -> Expansion:
-    placement = study.on(machine_name)
+    here = study.on(machine_name)
     others = [study.on(name) for name in study.machines if name != machine_name]
-    review.review(placement, [placement, *others], named=machine_name in study.machines)
-    machine = placement.machine.model_copy(update={"node": host.completed(placement.machine.node)})
-    expansion = Expansion(placement, machine, [], [], [], review.declared([placement, *others]))
+    variables = review.review(here, others, named=machine_name in study.machines)
+    machine = here.machine.model_copy(update={"node": host.completed(here.machine.node)})
+    expansion = Expansion(here, machine, [], [], [], variables)
     runs = 0
-    for experiment in placement.experiments:
+    for experiment in here.experiments:
         first = len(expansion.rules)
         expansion.rules.extend(experiment.rules(application) for application in experiment.application)
         index = {id(application): first + n for n, application in enumerate(experiment.application)}
@@ -76,19 +76,17 @@ def expand(study: Study, machine_name: str) -> Expansion:
             limit = (case.use and case.use.time_limit) or experiment.time_limit
             expansion.cases.append((case, index[id(case.application)], repeats, limit))
             if (runs := runs + repeats) > limits.RUNS:
-                raise too_many(next(iter(experiment.sweep), case.application.name).where)
+                raise too_many(experiment)
     return expansion
 
 
 def make(study: Study, machine_name: str, results: Path, digests: Digests) -> Plan:
     expansion = expand(study, machine_name)
-    machine, placement = expansion.machine, expansion.placement
+    machine, here = expansion.machine, expansion.placement
     attributes = [case.attributes for case, *_ in expansion.cases]
-    inputs = Inputs(results, machine.name, placement.files, digests)
-    node = machine.node
-    identity = digest_of(
-        name=machine.name, cpu=placement.machine.node.cpu or [node.cpu, node.cpu_model], gpu=node.gpu
-    )
+    inputs = Inputs(results, machine.name, here.files, digests)
+    cpu = here.machine.node.cpu or [machine.node.cpu, machine.node.cpu_model]
+    identity = digest_of(name=machine.name, cpu=cpu, gpu=machine.node.gpu)
     planner = Planner(machine, identity, inputs, _varying(attributes))
     by_hash: dict[str, list[Run]] = {}
     for case, rules, repeats, limit in expansion.cases:
@@ -99,7 +97,7 @@ def make(study: Study, machine_name: str, results: Path, digests: Digests) -> Pl
         # Two experiments may share a case. It runs once, as often as the more demanding one asks.
         if len(runs) > len(by_hash.get(runs[0].digest, ())):
             by_hash[runs[0].digest] = runs
-    warnings = review.idle_selectors(placement, attributes + expansion.excluded)
+    warnings = review.unmatched_selectors(here, attributes + expansion.excluded)
     return Plan(
         study,
         machine,
@@ -113,7 +111,7 @@ def make(study: Study, machine_name: str, results: Path, digests: Digests) -> Pl
 
 
 def _varying(attributes: Sequence[dict[str, str]]) -> list[str]:
-    """The variables that take more than one value within some application."""
+    """Return the variables that take more than one value within some application."""
     first: dict[tuple[str, str], str] = {}
     varying = {
         name: None

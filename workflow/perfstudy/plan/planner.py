@@ -1,7 +1,7 @@
-"""From a case to its build, its layers and its runs."""
+"""Turns a case into its builds and runs, and computes their hashes."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from functools import partial
 
 from perfstudy.plan import allocation
 from perfstudy.plan.cases import Case
@@ -10,7 +10,7 @@ from perfstudy.plan.steps import Build, Layer, PlannedCase, Run, Stack, digest_o
 from perfstudy.spec.application import Application, Need, with_needs
 from perfstudy.spec.environment import Block
 from perfstudy.spec.machine import Machine
-from perfstudy.spec.names import COUNTS, DERIVED
+from perfstudy.spec.names import DERIVED
 from perfstudy.spec.selector import selects
 from perfstudy.spec.shell import mentioned
 from perfstudy.spec.tool import Tool
@@ -19,21 +19,18 @@ from perfstudy.spec.tool import Tool
 class Planner:
     def __init__(self, machine: Machine, identity: str, inputs: Inputs, varying: list[str]) -> None:
         self._machine, self._inputs = machine, inputs
-        self._identity = identity  # of the machine, as far as it can change a result
+        self._identity = identity  # a hash of the machine's name and hardware
         self._varying = varying  # the variables that labels show
         self._builds: dict[str, Build] = {}
         self._built_for: dict[tuple[object, ...], Build] = {}
         self._stacks: dict[tuple[object, ...], Stack] = {}
 
-    def planned(self, case: Case, rules: int, time_limit: float) -> PlannedCase:
+    def planned(self, case: Case, rules: int, limit: float) -> PlannedCase:
         application, tool = case.application, case.tool
         build = None
         if application.has_build:
             build = self._build(application, case, tool if tool and tool.build else None)
-        options = {
-            str(name): case.attributes[name] for name in (*case.toolchain.options, *application.options)
-        }
-        source = build.source if build else self._inputs.source(application, options)
+        source = build.source if build else self._inputs.source(application, _options(case, application))
         launcher = allocation.launcher_for(self._machine, case.toolchain, int(case.variables["ranks"]))
         stack = self._stack(application, case, tool, None)
         return PlannedCase(
@@ -43,7 +40,7 @@ class Planner:
             build=build,
             stack=stack,
             launcher=launcher,
-            time_limit=time_limit,
+            time_limit=limit,
         )
 
     def runs(self, case: PlannedCase, repeats: int) -> list[Run]:
@@ -55,7 +52,7 @@ class Planner:
             application=application.name,
             commands=[application.prepare, application.run, application.finish],
             variables={**case.variables, **case.tool_variables},
-            stack=case.stack.meaning,
+            stack=case.stack.digest,
             needs=[step.digest for step in needs],
             launcher=case.launcher,
             options=scheduler and [*scheduler.options, *(tool.scheduler_options if tool else ())],
@@ -71,20 +68,14 @@ class Planner:
         ]
 
     def _build(self, application: Application, case: Case, tool: Tool | None) -> Build:
-        """`tool` is given only if it needs a build of its own."""
-        names = [
-            "toolchain",
-            *case.toolchain.options,
-            *application.options,
-            *(tool.options if tool else ()),
-        ]
-        variables = {str(name): case.attributes[name] for name in names}
+        """Plan a build. `tool` is given only if it needs a build of its own."""
+        variables = {"toolchain": case.attributes["toolchain"], **_options(case, application, tool)}
         stack = self._stack(application, case, tool, variables)
         key = (id(application), id(tool), id(stack), *variables.values())
         if key in self._built_for:
             return self._built_for[key]
         source = self._inputs.source(application, variables)
-        scheduler = self._machine.scheduler
+        scheduler, own = self._machine.scheduler, tool and tool.build
         digest = digest_of(
             machine=self._identity,
             application=application.name,
@@ -92,19 +83,13 @@ class Planner:
             in_source=application.in_source,
             variables=variables,
             source=source and source.digest,
-            stack=stack.meaning,
+            stack=stack.digest,
             options=scheduler and scheduler.build_on == "compute" and scheduler.options,
-            tool=tool
-            and tool.build
-            and [tool.name, tool.build.flags, tool.build.env, tool.build.configure_env],
+            tool=tool and own and [tool.name, own.flags, own.env, own.configure_env],
         )
-        # What it needs is in the hash through the stack, and their blocks may name their own options.
-        variables |= {
-            name: value
-            for step in stack.needs
-            if isinstance(step, Build)
-            for name, value in step.variables.items()
-        }
+        # The layers of needed applications may use their options, which the stack has already hashed.
+        for step in stack.needs:
+            variables |= step.variables if isinstance(step, Build) else {}
         label = f"build of {application.name}{words(variables, self._varying)}"
         label += f" for {tool.name}" if tool else ""
         needs = tuple(step for step in (source, *stack.needs) if step)
@@ -115,55 +100,32 @@ class Planner:
     def _stack(
         self, application: Application, case: Case, tool: Tool | None, options: Mapping[str, str] | None
     ) -> Stack:
-        """With `options`, the stack of a build, which sees nothing else."""
+        """Return the layers of a run, or with `options` those of a build, which sees no other variable."""
         needs = [*application.needs, *(tool.needs if tool else ())]
         installs = self._installs(needs, case)
-        blocks: list[tuple[str, Block, Build | None]] = [
-            (f"toolchain {case.attributes['toolchain']}", case.toolchain, None)
-        ]
-        blocks += [(build.application.name, build.application, build) for build in installs]
-        blocks += [(application.name, application, None)]
         unload = tuple(str(rule.module) for rule in case.conflicts if tool and rule.fix)
-        paths = [
-            text
-            for block in (*(block for _, block, _ in blocks), tool)
-            if block
-            for text in (block.conda or "", *block.files.values())
-        ]
-        depends = [case.attributes.get(name) for text in paths for name in sorted(mentioned(text))]
-        key = (
-            id(application),
-            id(case.toolchain),
-            id(tool),
-            options is None,
-            *map(id, installs),
-            unload,
-            *depends,
-        )
+        blocks = [case.toolchain, *(build.application for build in installs), application, tool]
+        paths = [text for block in blocks if block for text in (block.conda or "", *block.files.values())]
+        values = [case.attributes.get(name) for text in paths for name in sorted(mentioned(text))]
+        key = (*map(id, blocks), *installs, options is None, unload, *values)
         if key not in self._stacks:
-            commands = None if options is None else f"{application.configure}\n{application.build}"
-            unseen = (
-                set()
-                if options is None
-                else {*case.attributes, *COUNTS, *DERIVED, "profile"} - {*options, "cpu"}
-            )
+            layer = partial(self._layer, case, set(), None)
+            if options is not None:
+                unseen = {*case.attributes, *DERIVED, "profile"} - {*options, "cpu"}
+                layer = partial(self._layer, case, unseen, f"{application.configure}\n{application.build}")
             layers = [
-                self._layer(title, block, case, unseen, commands, install) for title, block, install in blocks
+                layer(f"toolchain {case.attributes['toolchain']}", case.toolchain),
+                *(layer(build.application.name, build.application, build) for build in installs),
+                layer(application.name, application),
+                *([Layer("conflict fixes", unload=unload), layer(tool.name, tool)] if tool else ()),
             ]
-            if tool:
-                layers += [
-                    Layer("conflict fixes", unload=unload),
-                    self._layer(tool.name, tool, case, unseen, commands, None),
-                ]
             present = {build.application.name for build in installs}
             absent = tuple(needed.name for needed in with_needs(needs) if needed.name not in present)
-            self._stacks[key] = Stack(
-                tuple(layers), absent, digest_of(layers=[layer.meaning for layer in layers])
-            )
+            self._stacks[key] = Stack(tuple(layers), absent)
         return self._stacks[key]
 
     def _installs(self, needs: Iterable[Need], case: Case) -> list[Build]:
-        """The builds of all that is needed, each after what it needs itself."""
+        """Return the builds of the needed applications, in dependency order."""
         found: dict[Build, None] = {}
         for need in needs:
             if selects(need.when, case.attributes):
@@ -174,34 +136,35 @@ class Planner:
 
     def _layer(
         self,
-        title: str,
-        block: Block,
         case: Case,
         unseen: set[str],
         commands: str | None,
-        install: Build | None,
+        title: str,
+        block: Block,
+        install: Build | None = None,
     ) -> Layer:
-        """A build skips an entry that names what it cannot see, and a file that nothing in it names."""
-        if install:  # a needed application's own block is written in terms of its own options
-            unseen = unseen - set(install.variables)
-        unseen = unseen | (set(block.parameters) if install else set())
-        unseen |= {name for name, path in block.files.items() if mentioned(path) & unseen}
+        """Leave out entries that use an `unseen` variable. Given a build's `commands`, also unused files."""
+        if install:  # a needed application's block sees its options, but not its parameters
+            unseen = (unseen - set(install.variables)) | set(block.parameters)
+        unseen = unseen | {name for name, path in block.files.items() if mentioned(path) & unseen}
 
         def sees(text: str) -> bool:
             return not mentioned(text) & unseen
 
-        layer = Layer(
-            title,
+        conda = (
             self._inputs.environment(block.conda, case.attributes)
             if block.conda and sees(block.conda)
-            else None,
-            tuple(filter(sees, block.modules)),
-            block.setup if sees(block.setup) else "",
-            {name: value for name, value in block.env.items() if sees(value)},
-            install=install,
+            else None
         )
-        named = mentioned("\n".join([commands or "", *layer.modules, layer.setup, *layer.env.values()]))
+        modules, setup = tuple(filter(sees, block.modules)), block.setup if sees(block.setup) else ""
+        env = {name: value for name, value in block.env.items() if sees(value)}
+        named = mentioned("\n".join([commands or "", *modules, setup, *env.values()]))
         wanted = [name for name in block.files if name not in unseen and (commands is None or name in named)]
-        return replace(
-            layer, files={name: self._inputs.file(block.files[name], case.attributes) for name in wanted}
-        )
+        files = {name: self._inputs.file(block.files[name], case.attributes) for name in wanted}
+        return Layer(title, conda, modules, setup, env, files, install)
+
+
+def _options(case: Case, *blocks: Block | None) -> dict[str, str]:
+    """Return the case's values for the options of its toolchain and of the blocks."""
+    names = (name for block in (case.toolchain, *blocks) if block for name in block.options)
+    return {str(name): case.attributes[name] for name in names}

@@ -1,90 +1,74 @@
-"""Mistakes that show only when a study's files are seen together."""
+"""Finds mistakes that show only when a study's files are read together."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from perfstudy.plan.cases import defaults
 from perfstudy.spec.errors import InputError, suggestion
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import WALL_TIME
-from perfstudy.spec.load import Placement
+from perfstudy.spec.load import MachineStudy
 from perfstudy.spec.names import OF_EVERY_CASE, OF_SELECTORS
 from perfstudy.spec.selector import described, selects
 from perfstudy.spec.study import Experiment
 from perfstudy.spec.tree import Text
 
 
-def declared(placements: Sequence[Placement]) -> set[str]:
-    """Every variable that some case of the study has."""
-    names = set(OF_EVERY_CASE)
-    for placement in placements:
-        for toolchain in placement.machine.toolchains.values():
-            names.update(toolchain.variables)
-        for experiment in placement.experiments:
-            names.update(*map(defaults, experiment.application))
-            names.update(*(defaults(use.tool) for use in experiment.tools))
-    return names
+def review(here: MachineStudy, others: Sequence[MachineStudy], named: bool) -> set[str]:
+    """Raise on a name that nothing declares. Return the variables of the study on all of its machines.
 
-
-def review(placement: Placement, everywhere: Sequence[Placement], named: bool) -> None:
-    """`everywhere` adds the study's other machines, whose variables a sweep may name too.
-
-    So it may their toolchains, if the study names this machine. On any other, that would silently drop cases.
+    A sweep may list the other machines' toolchains only if this machine is `named` in the study too.
+    Otherwise its cases would be dropped silently.
     """
-    variables = declared(everywhere)
-    toolchains = {
-        name for other in (everywhere if named else [placement]) for name in other.machine.all_toolchains
-    }
-    for experiment in placement.experiments:
+    variables = {*OF_EVERY_CASE, *(name for each in (here, *others) for name in _declared(each))}
+    toolchains = {name for each in (here, *(others if named else ())) for name in each.machine.all_toolchains}
+    applications = [application for experiment in here.experiments for application in experiment.application]
+    metrics = {WALL_TIME, *(name for application in applications for name in application.metrics)}
+    for experiment in here.experiments:
         subject = " or ".join(application.name for application in experiment.application)
         for key, name, values in _chosen(experiment):
-            if name not in variables:
-                place = "this" if name.where.option else key
-                problem = f'{place} names "{name}", which {subject} does not declare.'
-                raise InputError(f"{problem} {suggestion(name, variables)}", name.where)
+            _require("this" if name.where.option else key, name, variables, f"{subject} does not declare")
             for value in values if name == "toolchain" else ():
                 if value not in toolchains:
-                    problem = f'{placement.machine.name} has no toolchain "{value}".'
-                    advice = suggestion(value, placement.machine.all_toolchains)
+                    problem = f'{here.machine.name} has no toolchain "{value}".'
+                    advice = suggestion(value, here.machine.all_toolchains)
                     raise InputError(f"{problem} {advice} (--set toolchain=NAME)", value.where)
-        for key, selector in _selectors(experiment):
+        for key, selector in (*_selectors(experiment), ("rank_within", experiment.rank_within)):
             refuse_unknown(key, selector, variables)
-        refuse_unknown("rank_within", experiment.rank_within, variables)
-        for application in experiment.application:
-            for selector in application.selectors:
-                refuse_unknown("when", selector, variables)
-            for name in application.metrics:
-                if name in variables:
-                    raise InputError(f'"{name}" is both a metric and a variable. Rename one.', name.where)
-    metrics = {
-        WALL_TIME,
-        *(
-            name
-            for experiment in placement.experiments
-            for app in experiment.application
-            for name in app.metrics
-        ),
-    }
-    for experiment in placement.experiments:
-        for reference in experiment.references:
-            if reference.metric and reference.metric not in metrics:
-                problem = f'a reference names "{reference.metric}", which is not a metric.'
-                raise InputError(f"{problem} {suggestion(reference.metric, metrics)}", reference.metric.where)
+        for metric in filter(None, (reference.metric for reference in experiment.references)):
+            _require("a reference", metric, metrics, "is not a metric")
+    for application in applications:
+        refuse_unknown("when", chain(*application.selectors), variables)
+        for name in application.metrics:
+            if name in variables:
+                raise InputError(f'"{name}" is both a metric and a variable. Rename one.', name.where)
+    return variables
 
 
 def refuse_unknown(key: str, selector: Iterable[Text], variables: set[str]) -> None:
-    known = {*variables, *OF_SELECTORS}
     for name in selector:
-        if name not in known:
-            raise InputError(
-                f'{key} names "{name}", which is not a variable. {suggestion(name, known)}', name.where
-            )
+        _require(key, name, {*variables, *OF_SELECTORS}, "is not a variable")
 
 
-def idle_selectors(placement: Placement, attributes: Sequence[dict[str, str]]) -> list[str]:
-    """A warning for each selector that matches no case, unless it is meant for another machine."""
-    here = {"machine": str(placement.machine.name), "cpu": attributes[0]["cpu"] if attributes else ""}
+def _require(key: str, name: Text, known: set[str], problem: str) -> None:
+    if name not in known:
+        raise InputError(f'{key} names "{name}", which {problem}. {suggestion(name, known)}', name.where)
+
+
+def _declared(study: MachineStudy) -> Iterator[str]:
+    for toolchain in study.machine.toolchains.values():
+        yield from toolchain.variables
+    for experiment in study.experiments:
+        yield from chain(
+            *map(defaults, experiment.application), *(defaults(use.tool) for use in experiment.tools)
+        )
+
+
+def unmatched_selectors(study: MachineStudy, attributes: Sequence[dict[str, str]]) -> list[str]:
+    """Return a warning for each selector that matches no case, unless it is meant for another machine."""
+    here = {"machine": str(study.machine.name), "cpu": attributes[0]["cpu"] if attributes else ""}
     warnings = []
-    for key, selector in (pair for experiment in placement.experiments for pair in _selectors(experiment)):
+    for key, selector in chain(*map(_selectors, study.experiments)):
         for_here = selects({name: values for name, values in selector.items() if name in here}, here)
         if selector and for_here and not any(selects(selector, case) for case in attributes):
             warnings.append(f"{next(iter(selector)).where}: {key} {described(selector)} matches no case.")

@@ -1,10 +1,11 @@
-"""The steps of a plan. Each is named by a hash of all that can change its result."""
+"""The steps of a plan. Each is named by a hash of everything that can change its result."""
 
 import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,13 +16,13 @@ from perfstudy.store.layout import HASH_LENGTH, Kind
 
 
 def digest_of(**parts: Any) -> str:
-    """Empty parts are left out, so that a key added in a later release keeps every stored result."""
+    """Hash the parts that are not empty, so that adding a key in a later release changes no stored hash."""
     text = json.dumps({key: part for key, part in parts.items() if part}, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:HASH_LENGTH]
 
 
 def words(variables: Mapping[str, str], among: Iterable[str]) -> str:
-    """The variables that tell a step from its siblings, for a label."""
+    """Format the variables in `among` as " name=value", for a label."""
     return "".join(f" {name}={' '.join(variables[name].split())[:40]}" for name in among if name in variables)
 
 
@@ -44,7 +45,7 @@ class Environment(Step):
     kind = "environments"
     packages: tuple[str, ...]
     channels: tuple[str, ...]
-    prefix: Path  # outside the store: it is large, and serves every store of this user
+    prefix: Path  # in the user's cache, where all stores share it
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +54,11 @@ class Fetch(Step):
     commands: str
     variables: Mapping[str, str]
     folder: Path | None = None
-    files: tuple[str, ...] = ()  # of the folder
+    files: tuple[str, ...] = ()  # relative to the folder
     git: str = ""
     ref: str = ""
-    unpinned: str = ""  # the hash that it had before --refetch moved it
-    commit: str = ""  # where --refetch moved it
+    unpinned: str = ""  # its hash before --refetch moved it
+    commit: str = ""  # the commit that --refetch moved it to
     url: str = ""
     sha256: str = ""
 
@@ -72,11 +73,11 @@ class Layer:
     setup: str = ""
     env: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, tuple[Path, str]] = field(default_factory=dict)  # each with the hash of its content
-    install: "Build | None" = None  # goes on the search paths
+    install: "Build | None" = None  # a needed build, to put on the search paths
     unload: tuple[str, ...] = ()  # module rules of conflicts that are fixed by unloading
 
     @property
-    def meaning(self) -> str:
+    def digest(self) -> str:
         return digest_of(
             environment=self.environment and self.environment.digest,
             modules=self.modules,
@@ -93,8 +94,11 @@ class Stack:
     """The layers of a step, the toolchain's first."""
 
     layers: tuple[Layer, ...]
-    absent: tuple[str, ...]  # applications that are needed by other cases only
-    meaning: str
+    absent: tuple[str, ...]  # applications that only other cases need
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(layers=[layer.digest for layer in self.layers])
 
     @property
     def needs(self) -> tuple[Step, ...]:
@@ -106,7 +110,7 @@ class Stack:
 class Build(Step):
     kind = "builds"
     application: Application
-    tool: Tool | None  # that it is made for
+    tool: Tool | None  # set if this is a tool's own build
     variables: Mapping[str, str]
     source: Fetch | None
     stack: Stack
@@ -114,9 +118,9 @@ class Build(Step):
 
 @dataclass(frozen=True, eq=False)
 class PlannedCase(Case):
-    """A case with all that its runs need: source, build, environment and launcher."""
+    """A case with the source, build, environment and launcher of its runs."""
 
-    rules: int
+    rules: int  # an index into the plan's rules
     source: Fetch | None
     build: Build | None
     stack: Stack

@@ -20,9 +20,9 @@ async def _create(prefix: Path, channels: list[str], packages: list[str]) -> Non
 
 
 def main(prefix: Path, channels: list[str], packages: list[str]) -> str:
-    """Returns what went wrong."""
+    """Create the environment unless it exists. Return an error message if that fails."""
     if any(letter.isspace() for letter in str(prefix)):
-        return f"error: compiler wrappers cannot bear the space in {prefix}. Change XDG_CACHE_HOME."
+        return f"error: compiler wrappers fail on paths with spaces, such as {prefix}. Change XDG_CACHE_HOME."
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with prefix.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # another store may want the same environment
@@ -39,4 +39,4 @@ def main(prefix: Path, channels: list[str], packages: list[str]) -> str:
 if __name__ == "__main__":
     problem = main(Path(sys.argv[1]), sys.argv[2].split(","), sys.argv[3:])
     print(problem, file=sys.stderr, flush=True)
-    os._exit(bool(problem))  # now and then, rattler's threads crash an interpreter that shuts down in order
+    os._exit(bool(problem))  # rattler's threads sometimes crash a normal interpreter shutdown

@@ -36,7 +36,7 @@ def _unpack(archive: Path, folder: Path) -> bool:
         with zipfile.ZipFile(archive) as bundle:
             for member in bundle.infolist():
                 path = Path(bundle.extract(member, folder))
-                path.chmod(path.stat().st_mode | member.external_attr >> 16 & 0o111)  # configure must run
+                path.chmod(path.stat().st_mode | member.external_attr >> 16 & 0o111)  # keep executables
     return folder.exists()
 
 

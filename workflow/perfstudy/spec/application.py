@@ -57,7 +57,7 @@ class Application(Block):
     name: Name
     source: Source | None = None
     fetch: Bash = NO_TEXT
-    """Further commands that need the network. They run once, in $source."""
+    """More commands that need the network. They run once, in $source."""
     needs: Many[Annotated[Need, AS_TEXT]] = []
     """Applications to build first, with the same toolchain."""
     in_source: bool = False
@@ -83,7 +83,7 @@ class Application(Block):
         return judging + [need.when for owner in (self, *with_needs(self.needs)) for need in owner.needs]
 
     @model_validator(mode="after")
-    def _metrics_fit(self) -> Self:
+    def _check_metric_names(self) -> Self:
         refuse_reserved(self.metrics, "metric")
         for name in self.metrics:
             if name in self.variables:
@@ -97,7 +97,7 @@ class Application(Block):
 
 
 def with_needs(needs: list[Need]) -> list[Application]:
-    """Every application that may be needed, directly or not, each once."""
+    """Return each application that may be needed, directly or indirectly, once."""
     found: dict[str, Application] = {}
     waiting = [need.application for need in needs]
     while waiting:

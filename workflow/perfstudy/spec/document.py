@@ -1,4 +1,4 @@
-"""Reading YAML without reinterpreting any value."""
+"""Reads YAML, and keeps every value as text."""
 
 import codecs
 import re
@@ -9,13 +9,12 @@ import yaml
 
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError, Where
-from perfstudy.spec.tree import Items, Node, Table, Text, items, listed, table
+from perfstudy.spec.tree import Items, Map, Text, Tree, listed
 
 _NO_BREAK_SPACE = re.compile("^[ -]*\xa0|^[^#]*:\xa0")  # where YAML needs a plain one
 
 
-def read(path: Path) -> Table:
-    """The mapping that a file holds."""
+def read(path: Path) -> Map:
     where = Where(path, 1)
     try:
         with path.open("rb") as file:
@@ -30,13 +29,13 @@ def read(path: Path) -> Table:
         found = "UTF-16" if wide else "another encoding, perhaps Latin-1 or Windows-1252"
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"the file is not UTF-8 but {found}. Save it as UTF-8.", Where(path, line)) from None
-    if not isinstance(document, Table):
+    if not isinstance(document, Map):
         problem = "is empty" if document == "" else "is not a mapping"
         raise InputError(f"the file {problem}. Write lines of the form `key: value`.", document.where)
     return document
 
 
-def parse(text: str, where: Where) -> Node:
+def parse(text: str, where: Where) -> Tree:
     # Editors do not show spaces at the end of a line, so they must not change a hash.
     lines = [line.rstrip(" \t\r") for line in text.split("\n")]
     try:
@@ -49,7 +48,7 @@ def parse(text: str, where: Where) -> Node:
         message = f"there is a control character (code {error.character}). Save the file as plain UTF-8."
         raise InputError(message, replace(where, line=line)) from None
     except RecursionError:
-        raise InputError("the nesting never ends. Remove the alias that holds itself.", where) from None
+        raise InputError("the nesting never ends. Remove the alias that contains itself.", where) from None
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str], where: Where) -> InputError:
@@ -59,7 +58,7 @@ def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str], where: Where) -
     if "\t" in lines[number]:
         message = "there is a tab, which YAML does not allow here. Use spaces."
     elif pasted := [index for index, line in enumerate(lines[: number + 1]) if _NO_BREAK_SPACE.search(line)]:
-        number = pasted[-1]  # YAML takes it for a letter, and may stumble only lines later
+        number = pasted[-1]  # YAML reads it as a letter, so the error may come lines later
         message = "there is a no-break space, as in text copied from a web page. Type a plain space."
     elif "escape" in (error.problem or ""):
         message = f"{error.problem}. Put text with backslashes in single quotes."
@@ -67,19 +66,19 @@ def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str], where: Where) -
         cause = ", ".join(filter(None, [error.context, error.problem]))
         message = (
             f"this is not valid YAML: {cause}. Check the indentation, close every bracket and quote, "
-            "and quote any text that holds `: `, `{` or `[`."
+            "and quote any text that contains `: `, `{` or `[`."
         )
     return InputError(message, replace(where, line=number + 1))
 
 
 class _Converter:
-    """Turns PyYAML's nodes into ours, and counts them: aliases can make a small file huge."""
+    """Converts PyYAML's nodes and counts them, since aliases can make a small file huge."""
 
     def __init__(self, where: Where) -> None:
         self.start = where
         self.nodes = 0
 
-    def convert(self, node: yaml.Node) -> Node:
+    def convert(self, node: yaml.Node) -> Tree:
         where = Where(self.start.file, node.start_mark.line + 1, self.start.option)
         self.nodes += 1
         if self.nodes > limits.YAML_NODES:
@@ -90,19 +89,19 @@ class _Converter:
                 raise InputError("no program can be given a NUL character. Remove it.", where)
             return Text.at(node.value, where, blank=not node.style and node.value in ("", "~", "null"))
         if isinstance(node, yaml.SequenceNode):
-            return items([self.convert(child) for child in node.value], where)
+            return Items([self.convert(child) for child in node.value], where)
         return self._mapping(node, where)
 
-    def _mapping(self, node: yaml.Node, where: Where) -> Table:
-        own: dict[Text, Node] = {}
-        inherited: dict[Text, Node] = {}
+    def _mapping(self, node: yaml.Node, where: Where) -> Map:
+        own: dict[Text, Tree] = {}
+        inherited: dict[Text, Tree] = {}
         for key_node, value_node in node.value:
             key, value = self.convert(key_node), self.convert(value_node)
-            if isinstance(key, Items | Table):
+            if isinstance(key, Items | Map):
                 raise InputError("a key must be a plain name. Quote text that starts with `{`.", key.where)
             if key == "<<":
                 for base in listed(value):
-                    if not isinstance(base, Table):
+                    if not isinstance(base, Map):
                         raise InputError("`<<` merges mappings only. Give it an alias of one.", key.where)
                     inherited = {**base, **inherited}
             elif key in own:
@@ -110,4 +109,4 @@ class _Converter:
                 raise InputError(f'"{key}" is repeated; line {first} has it too. Keep one.', key.where)
             else:
                 own[key] = value
-        return table({**inherited, **own}, where)
+        return Map({**inherited, **own}, where)

@@ -8,7 +8,7 @@ from perfstudy.spec.fields import NO_TEXT, Bash, Identifier, Many, Model, matchi
 from perfstudy.spec.names import refuse_reserved
 from perfstudy.spec.tree import Text
 
-# The fewest and the most words that may follow each.
+# The minimum and maximum number of arguments of each verb.
 _MODULE_VERBS = {
     "load": (1, 99),
     "unload": (1, 99),
@@ -21,7 +21,7 @@ _SYNONYMS = {"add": "load", "rm": "unload", "switch": "swap"}
 
 
 def module_commands(entry: str) -> list[list[str]]:
-    """An entry of `modules` as arguments of `module`, one module at a time."""
+    """Split an entry of `modules` into argument lists for `module`, one for each module."""
     words = entry.removeprefix("module ").split() or [""]
     verb = _SYNONYMS.get(words[0], words[0])
     verb, names = (verb, words[1:]) if verb in _MODULE_VERBS else ("load", words)
@@ -72,7 +72,5 @@ class Block(Model):
         refuse_reserved(names, "variable")
         for index, name in enumerate(names):
             if name in names[:index]:
-                raise mistake(
-                    f'"{name}" is declared twice among options, parameters and files. Keep one.', name
-                )
+                raise mistake(f'"{name}" is declared twice in options, parameters and files. Keep one.', name)
         return self

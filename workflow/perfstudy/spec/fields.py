@@ -1,4 +1,4 @@
-"""The kinds of value that the four kinds of file are made of."""
+"""The base model and the field types that studies, machines, applications and tools share."""
 
 import re
 from typing import Annotated, Any, TypeVar
@@ -12,7 +12,7 @@ from perfstudy.spec.errors import InputError, Where, suggestion
 from perfstudy.spec.tree import Text, listed
 
 T = TypeVar("T")
-NAME = r"\w[\w.+-]{0,79}"  # it becomes a folder's
+NAME = r"\w[\w.+-]{0,79}"  # a name becomes a folder name
 _NAME_RULE = "cannot be a name. Use up to 80 letters, digits, `_`, `.` and `-`"
 
 
@@ -31,12 +31,12 @@ class Model(BaseModel):
 
 
 def mistake(message: str, culprit: object = None) -> PydanticCustomError:
-    """An error for a validator to raise: a whole message, placed at the culprit's line if it has one."""
+    """Make a validator's error from a complete message. It is reported at the culprit's line."""
     return PydanticCustomError("mistake", "{message}", {"message": message, "culprit": culprit})
 
 
 class Also:
-    """Tells editors that a field takes a further form, which is turned into the usual one on reading."""
+    """Adds a short form of a field to its JSON Schema."""
 
     def __init__(self, form: dict[str, Any] | None = None) -> None:
         self.form = form  # None: one item in place of a list
@@ -58,7 +58,7 @@ def _seconds(value: object) -> object:
     raise ValueError("is not a duration. Write it like 90s, 10m, 2h or 01:30:00")
 
 
-def _not_zero(seconds: float) -> float:
+def _in_range(seconds: float) -> float:
     if not 0.01 <= seconds <= 366 * 86400:
         raise ValueError("is out of range. Give a time above zero and under a year")
     return seconds
@@ -81,7 +81,7 @@ def _tolerance(text: Text) -> Text:
 
 
 def allowance(tolerance: str, around: float) -> float:
-    """How far a value may be from `around`."""
+    """Return how far a value may be from `around`."""
     return abs(around) * float(tolerance[:-1]) / 100 if tolerance.endswith("%") else float(tolerance)
 
 
@@ -100,7 +100,7 @@ def refuse_as_name(text: str, option: str) -> None:
 
 
 def duration(seconds: float) -> str:
-    """A time in the form that files use."""
+    """Format seconds as a study would write them, such as 10m."""
     for letter, size in (("h", 3600), ("m", 60)):
         if seconds >= size and seconds % size == 0:
             return f"{seconds / size:g}{letter}"
@@ -112,7 +112,7 @@ ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str)
 
 Many = Annotated[list[T], BeforeValidator(listed), Also()]
 Duration = Annotated[float, BeforeValidator(_seconds), AS_TEXT]
-TimeLimit = Annotated[Duration, AfterValidator(_not_zero)]
+TimeLimit = Annotated[Duration, AfterValidator(_in_range)]
 Pattern = Annotated[Text, AfterValidator(_pattern)]
 Tolerance = Annotated[Text, AfterValidator(_tolerance)]
 Bash = Annotated[Text, AfterValidator(lambda text: Text.at(text.strip(), text.where))]

@@ -1,4 +1,4 @@
-"""What decides a run's status and its figures. None of it is in a hash, so changing it runs nothing."""
+"""Metrics, checks, references and expectations. None is hashed, so changing one reruns nothing."""
 
 from typing import Annotated, Literal, Self
 
@@ -21,12 +21,12 @@ class Metric(Model):
     unit: Text = NO_TEXT
     better: Annotated[Literal["lower", "higher"], ANY_CASE] = "lower"
     file: Text | None = None
-    """Read this file of the run's folder in place of its output."""
+    """Read this file of the run's folder instead of its output."""
     pick: Annotated[Literal["first", "last", "min", "max", "sum"], ANY_CASE] | None = None
     """Which of several matches counts."""
     scale: FiniteFloat = 1.0
     count: PositiveInt | None = None
-    """Demand exactly this many matches."""
+    """Require exactly this many matches."""
     when: Selector = {}
 
     @model_validator(mode="after")
@@ -64,7 +64,7 @@ class Check(Model):
 
 
 class Reference(Model):
-    """A figure to reproduce. Only falling short of it fails."""
+    """A result to reproduce. A worse result fails, and a better one passes."""
 
     when: Selector = {}
     metric: Text | None = None
@@ -80,12 +80,12 @@ class Expectation(Model):
     when: Selector = {}
     status: Many[Annotated[Literal["wrong", "unreadable", "failed", "timeout", "blocked"], ANY_CASE]]
     contains: Pattern | None = None
-    """A pattern that its log must hold."""
+    """A pattern that its log must contain."""
     why: Text = NO_TEXT
 
 
 class Rules(Model):
-    """All that judges one application's cases in one experiment. Manifests carry it."""
+    """Everything needed to judge one application's cases in one experiment. Manifests store it."""
 
     application: str
     metrics: dict[Text, Metric] = {}
@@ -97,9 +97,9 @@ class Rules(Model):
     rank_within: list[Text] = []
 
     def merit(self, attributes: dict[str, str]) -> str:
-        """The metric that ranks a case: the first that applies."""
+        """Return the metric that ranks a case: the first that applies to it."""
         return next(
-            (name for name, metric in self.metrics.items() if selects(metric.when, attributes)), WALL_TIME
+            (name for name in self.metrics if selects(self.metrics[name].when, attributes)), WALL_TIME
         )
 
     def unit(self, metric: str) -> str:

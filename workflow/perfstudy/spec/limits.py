@@ -1,4 +1,4 @@
-"""Bounds on input, set well above real use. Past them we refuse at once."""
+"""Limits on input, set well above real use."""
 
 YAML_BYTES = 1_000_000
 YAML_NODES = 200_000  # after aliases are expanded

@@ -1,4 +1,4 @@
-"""Finding a file by its name, and following `extends`."""
+"""Finds a file by its name, and follows `extends`."""
 
 import os
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Literal
 
 from perfstudy.spec import document, limits
 from perfstudy.spec.errors import InputError, shown, suggestion
-from perfstudy.spec.tree import Node, Table, Text, merged
+from perfstudy.spec.tree import Map, Text, Tree, merged
 
 Kind = Literal["study", "machine", "application", "tool", "environment"]
 _FOLDERS = {
@@ -21,13 +21,13 @@ _SUFFIXES = (".yaml", ".yml")
 
 
 def bundled() -> Path:
-    """The folder that holds the Snakefile, config/, envs/ and apps/, in a wheel or in a checkout."""
+    """Return the folder with the Snakefile, config/, envs/ and apps/, in a wheel or in a checkout."""
     package = Path(__file__).resolve().parents[1]
     return package / "bundled" if (package / "bundled").is_dir() else package.parents[1]
 
 
 def folders(kind: Kind) -> list[Path]:
-    """Where names are looked up, in order."""
+    """Return the folders to search, in order."""
     home = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser() / "perfstudy"
     folder = _FOLDERS[kind]
     here = [] if Path.cwd() == bundled() else [Path.cwd() / folder]  # in a checkout, the user's files win
@@ -35,10 +35,8 @@ def folders(kind: Kind) -> list[Path]:
 
 
 def available(kind: Kind) -> dict[str, Path]:
-    files = [
-        file for folder in reversed(folders(kind)) for file in folder.glob("*") if file.suffix in _SUFFIXES
-    ]
-    return {file.stem: file for file in sorted(files, key=lambda file: file.stem)}
+    files = (file for folder in reversed(folders(kind)) for file in folder.glob("*"))
+    return dict(sorted({file.stem: file for file in files if file.suffix in _SUFFIXES}.items()))
 
 
 def is_path(reference: str) -> bool:
@@ -56,7 +54,7 @@ def _candidates(kind: Kind, name: str) -> list[Path]:
 
 
 def find(kind: Kind, reference: Text, after: Path | None = None) -> Path:
-    """The file for a name or a path. With `after`, the next one in the look-up order."""
+    """Return the file for a name or a path. With `after`, return the next one in the search order."""
     if is_path(reference):
         path = reference.path()
         if kind == "study" and (path / "study.yaml").is_file():
@@ -65,7 +63,7 @@ def find(kind: Kind, reference: Text, after: Path | None = None) -> Path:
             raise InputError(f"there is no {kind} file {shown(path)}. Check the path.", reference.where)
         return path
     files = _candidates(kind, reference)
-    found = [file.resolve() for file in files if os.path.isfile(file)]  # noqa: PTH113 - bears any name
+    found = [file.resolve() for file in files if os.path.isfile(file)]  # noqa: PTH113 - accepts overlong names
     if after in found:
         found = found[found.index(after) + 1 :]
     if not found:
@@ -77,17 +75,17 @@ def find(kind: Kind, reference: Text, after: Path | None = None) -> Path:
 
 @dataclass(frozen=True)
 class Definition:
-    """A file or an inline block, merged over all that it extends."""
+    """A file or an inline block, merged over the files that it extends."""
 
-    tree: Table
+    tree: Map
     names: tuple[str, ...]  # its own, then those that it extends
     files: tuple[Path, ...]
 
 
-def definition(kind: Kind, reference: Node) -> Definition:
+def definition(kind: Kind, reference: Tree) -> Definition:
     if isinstance(reference, Text):
         return _from_file(kind, find(kind, reference), ())
-    if not isinstance(reference, Table):
+    if not isinstance(reference, Map):
         raise InputError(
             f"this list cannot be one {kind}. Give a name, a path or a mapping.", reference.where
         )
@@ -104,7 +102,7 @@ def _from_file(kind: Kind, path: Path, chain: tuple[Path, ...]) -> Definition:
     return _extended(kind, tree, (*chain, path), path)
 
 
-def _extended(kind: Kind, tree: Table, chain: tuple[Path, ...], file: Path | None = None) -> Definition:
+def _extended(kind: Kind, tree: Map, chain: tuple[Path, ...], file: Path | None = None) -> Definition:
     own = Definition(tree.without("extends"), (tree.value("name"),), (file,) if file else ())
     parent = tree.value("extends")
     if parent is None:
@@ -114,7 +112,7 @@ def _extended(kind: Kind, tree: Table, chain: tuple[Path, ...], file: Path | Non
     path = find(kind, parent, after=file)
     route = " -> ".join(link.stem for link in (*chain, path))
     if path in chain:
-        raise InputError(f"extends goes round in a cycle: {route}. Remove one link.", parent.where)
+        raise InputError(f"extends forms a cycle: {route}. Remove one link.", parent.where)
     if len(chain) > limits.DEPTH:
         raise InputError(f"extends is deeper than {limits.DEPTH}: {route}. Merge some files.", parent.where)
     base = _from_file(kind, path, chain)

@@ -1,5 +1,6 @@
-"""Names that perfstudy keeps for itself."""
+"""Names that perfstudy reserves."""
 
+import re
 from collections.abc import Iterable
 
 from perfstudy.spec.fields import mistake
@@ -34,6 +35,5 @@ def refuse_reserved(names: Iterable[Text], what: str) -> None:
 
 
 def prefix_variable(application: str) -> str:
-    """The variable that says where a needed application is installed."""
-    name = "".join(letter if letter.isascii() and letter.isalnum() else "_" for letter in application)
-    return f"{'_' if name[0].isdigit() else ''}{name}_prefix"
+    """Name the variable that holds a needed application's install prefix."""
+    return re.sub(r"\W|^(?=\d)", "_", application, flags=re.ASCII) + "_prefix"

@@ -1,4 +1,4 @@
-"""Choosing cases by the values of their variables."""
+"""Selectors choose cases by the values of their variables."""
 
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -6,7 +6,7 @@ from typing import Any
 
 
 def selects(selector: Mapping[Any, Sequence[str]], attributes: Mapping[str, str]) -> bool:
-    """Whether every name of the selector has one of its values. An empty selector takes everything."""
+    """Return whether each attribute that the selector names matches one of its values."""
     return all(
         name in attributes and any(_fits(attributes[name], wanted) for wanted in values)
         for name, values in selector.items()

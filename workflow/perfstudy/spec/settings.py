@@ -1,4 +1,4 @@
-"""`--set` and `--only`."""
+"""Parses `--set` and `--only`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.study import Experiment
-from perfstudy.spec.tree import Node, Table, Text, items, listed, merged, table
+from perfstudy.spec.tree import Items, Map, Text, Tree, listed, merged
 
 
-def pair(option: str, text: str) -> tuple[Text, Node]:
+def pair(option: str, text: str) -> tuple[Text, Tree]:
     where = Where(option=f"{option} {text}")
     name, equals, value = text.partition("=")
     if not equals or not name.strip():
@@ -34,22 +34,22 @@ def only(options: Sequence[str]) -> Selector:
 
 @dataclass(frozen=True)
 class Settings:
-    """The `--set` options, sorted by what they change."""
+    """The `--set` options, grouped by what they change."""
 
-    study: Table
-    machine: Table
-    variables: Table
+    study: Map
+    machine: Map
+    variables: Map
 
     @classmethod
     def parse(cls, options: Sequence[str]) -> "Settings":
-        study, machine, variables = Table(), Table(), Table()
+        study, machine, variables = Map({}), Map({}), Map({})
         for option in options:
             name, value = pair("--set", option)
             first, *inner = name.split(".")
             for key in reversed(inner):
-                value = table({Text.at(key, name.where): value}, name.where)
-            change = table({Text.at(first, name.where): value}, name.where)
-            if first == "sweep" and isinstance(value, Table):
+                value = Map({Text.at(key, name.where): value}, name.where)
+            change = Map({Text.at(first, name.where): value}, name.where)
+            if first == "sweep" and isinstance(value, Map):
                 variables = merged(variables, value)
             elif first in Experiment.model_fields and not (inner and first in Machine.model_fields):
                 study = merged(study, change)
@@ -59,16 +59,16 @@ class Settings:
                 variables = merged(variables, change)
         return cls(study, machine, variables)
 
-    def for_machine(self, tree: Table) -> Table:
-        return table(merged(tree, self.machine), tree.where)
+    def for_machine(self, tree: Map) -> Map:
+        return Map(merged(tree, self.machine), tree.where)
 
-    def for_experiment(self, tree: Table) -> Table:
-        tree = table(merged(tree, self.study), tree.where)
-        sweep = tree.value("sweep") or Table()
-        if not self.variables or not isinstance(sweep, Table):
+    def for_experiment(self, tree: Map) -> Map:
+        tree = Map(merged(tree, self.study), tree.where)
+        sweep = tree.value("sweep") or Map({})
+        if not self.variables or not isinstance(sweep, Map):
             return tree
         rows = [
-            row.without(*self.variables) if isinstance(row, Table) else row
+            row.without(*self.variables) if isinstance(row, Map) else row
             for row in listed(tree.value("cases"))
         ]
-        return tree.replacing(sweep=merged(sweep, self.variables), cases=items(rows, tree.where))
+        return tree.replacing(sweep=merged(sweep, self.variables), cases=Items(rows, tree.where))

@@ -1,4 +1,4 @@
-"""The little that we need to know of bash syntax. Users' commands are otherwise pasted as they are."""
+"""Minimal bash parsing: which variables a text uses, and which word of a command is the program."""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ _CLOSER = {"'": "'", '"': '"', "`": "`", "(": ")", "${": "}"}
 
 @cache
 def mentioned(text: str) -> frozenset[str]:
-    """The variables that a command or a value may expand."""
+    """Return the variables that a command or a value may expand."""
     names = re.findall(r"\$\{?[#!]?([A-Za-z_]\w*)", text)
     for arithmetic in re.findall(r"\(\((.*?)\)\)", text):
         names += re.findall(r"[A-Za-z_]\w*", arithmetic)
@@ -19,13 +19,13 @@ def mentioned(text: str) -> frozenset[str]:
 
 
 def expanded(text: str, variables: Mapping[str, str]) -> str:
-    """Put in the variables that are known, and leave the others."""
+    """Substitute the known variables, and leave the others."""
     return VARIABLE.sub(lambda match: variables.get(match[1] or match[2], match[0]), text)
 
 
 @dataclass(frozen=True)
 class Command:
-    """One command, cut where a launcher and a tool go in."""
+    """One command, split where the launcher and the tool are inserted."""
 
     assignments: str
     program: str
@@ -34,7 +34,7 @@ class Command:
 
 @cache
 def command(text: str) -> Command:
-    """Raises ValueError if the text is not one command."""
+    """Split a command. Raise ValueError if the text is not one command."""
     words = _words(text)
     first = next((span for span in words if not re.match(r"[A-Za-z_]\w*=", text[span[0] :])), None)
     if first is None:
@@ -43,9 +43,9 @@ def command(text: str) -> Command:
 
 
 def _words(text: str) -> list[tuple[int, int]]:
-    """Where each word starts and ends. Quotes and substitutions are part of a word."""
+    """Return the start and end of each word. Quotes and substitutions are part of a word."""
     spans: list[tuple[int, int]] = []
-    waiting: list[str] = []  # the closers of what is open
+    waiting: list[str] = []  # the closing quotes and brackets still to come
     in_word = False
     skip_to = 0
     for match in re.finditer(r"\\\n|\\[^']|\$\{|[<>]&|&>|\|[|&]?|.", text, re.DOTALL):

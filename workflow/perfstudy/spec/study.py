@@ -27,7 +27,7 @@ def _not_empty(values: list[Text]) -> list[Text]:
 
 
 class Experiment(Model):
-    """The top level of a study, or one of its `experiments` merged over that."""
+    """The top level of a study, or one of its `experiments` merged over the top level."""
 
     name: Name | None = None
     description: Text = NO_TEXT
@@ -43,7 +43,7 @@ class Experiment(Model):
     tools: Many[Annotated[ToolUse, AS_TEXT]] = []
     time_limit: TimeLimit = 600
     baseline: Selector = {}
-    """The case that its siblings' speed-up is measured against."""
+    """Selects the case that speed-ups are measured against."""
     scaling: Annotated[Literal["strong", "weak"], ANY_CASE] = "strong"
     rank_within: Many[Text] = []
     """Variables that change the problem. A case is ranked only against those with the same values."""

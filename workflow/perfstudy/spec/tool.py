@@ -34,7 +34,7 @@ def module_rule(rule: str) -> list[str]:
 
 
 class ToolBuild(Model):
-    """What turns the application's build into one for this tool."""
+    """Changes to the application's build that this tool needs."""
 
     flags: Text = NO_TEXT
     """Added to CFLAGS, CXXFLAGS, FFLAGS and LDFLAGS."""
@@ -66,7 +66,7 @@ class Tool(Block):
     build: ToolBuild | None = None
     """Only for a tool that needs a build of its own."""
     probe: Bash = NO_TEXT
-    """Fails where the tool cannot work."""
+    """Bash that fails where the tool cannot work."""
     prepare: Bash = NO_TEXT
     """Runs before the program, and may replace $program."""
     wrap: Many[Bash] = []

@@ -1,5 +1,6 @@
-"""A YAML document as text, lists and mappings, each of which remembers where it was written."""
+"""A parsed YAML document: text, lists and mappings that know their file and line."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -9,7 +10,7 @@ from perfstudy.spec.errors import NOWHERE, Where
 
 
 class Text(str):
-    """A value exactly as typed. Models keep these objects, so a later error can still name the line."""
+    """A value exactly as typed. Models keep these objects, so that later errors can name the line."""
 
     where: Where = NOWHERE
     blank: bool = False  # nothing, ~ or null, without quotes
@@ -21,7 +22,7 @@ class Text(str):
         return text
 
     def path(self, expanded: str | None = None) -> Path:
-        """The path that this names, relative to the file that holds it."""
+        """Resolve this text as a path, relative to the file that it is written in."""
         return (self.where.folder / Path(expanded or self).expanduser()).resolve()
 
     @classmethod
@@ -41,55 +42,48 @@ class Text(str):
 
 
 class Items(list[Any]):
-    where: Where = NOWHERE
+    def __init__(self, values: Iterable[Any], where: Where) -> None:
+        super().__init__(values)
+        self.where = where
 
 
-class Table(dict[Text, Any]):
-    where: Where = NOWHERE
+class Map(dict[Text, Any]):
+    def __init__(self, pairs: Mapping[Text, Any], where: Where = NOWHERE) -> None:
+        super().__init__(pairs)
+        self.where = where
 
     def __getitem__(self, key: str) -> Any:
         return super().__getitem__(Text(key))
 
     def value(self, key: str) -> Any:
-        """What the key holds; None when it is absent or blank."""
+        """Return the key's value, or None if it is absent or blank."""
         value = self.get(Text(key))
         return None if getattr(value, "blank", False) else value
 
-    def without(self, *keys: str) -> "Table":
-        return table({key: value for key, value in self.items() if key not in keys}, self.where)
+    def only(self, *keys: str) -> "Map":
+        return Map({key: value for key, value in self.items() if key in keys}, self.where)
 
-    def replacing(self, **values: Any) -> "Table":
-        return table(
-            {**self, **{Text.at(key, self.where): value for key, value in values.items()}}, self.where
-        )
+    def without(self, *keys: str) -> "Map":
+        return self.only(*self.keys() - keys)
 
-
-Node: TypeAlias = Text | Items | Table
+    def replacing(self, **values: Any) -> "Map":
+        return Map(self | {Text.at(key, self.where): value for key, value in values.items()}, self.where)
 
 
-def table(pairs: dict[Text, Any], where: Where) -> Table:
-    made = Table(pairs)
-    made.where = where
-    return made
-
-
-def items(values: list[Any], where: Where) -> Items:
-    made = Items(values)
-    made.where = where
-    return made
+Tree: TypeAlias = Text | Items | Map
 
 
 def listed(value: Any) -> list[Any]:
-    """A single value stands for a list of one."""
+    """Wrap a single value in a list."""
     if value is None:
         return []
     return value if isinstance(value, list | tuple) else [value]  # type: ignore[return-value]
 
 
-def merged(base: Table, changes: Table) -> Table:
-    """Mappings merge; anything else is replaced."""
-    result = table(dict(base), changes.where)
+def merged(base: Map, changes: Map) -> Map:
+    """Merge mappings recursively, and replace every other value."""
+    result = Map(base, changes.where)
     for key, value in changes.items():
-        both_tables = isinstance(value, Table) and isinstance(base.get(key), Table)
-        result[key] = merged(base[key], value) if both_tables else value
+        both_maps = isinstance(value, Map) and isinstance(base.get(key), Map)
+        result[key] = merged(base[key], value) if both_maps else value
     return result

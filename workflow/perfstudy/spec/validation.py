@@ -1,4 +1,4 @@
-"""From a tree to a model, or to one message that names the line."""
+"""Validates parsed YAML against a model, and reports the first error with its line."""
 
 from typing import Any, TypeVar
 
@@ -7,12 +7,12 @@ from pydantic_core import ErrorDetails
 
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.fields import Model
-from perfstudy.spec.tree import Table
+from perfstudy.spec.tree import Map
 
 M = TypeVar("M", bound=Model)
 
 _WANTED = {
-    "string_type": "a single value. Quote it if it starts with `{` or `[`, or holds `: `",
+    "string_type": "a single value. Quote it if it starts with `{` or `[`, or contains `: `",
     "dict_type": "a mapping, such as {name: value}",
     "model_type": "a mapping, such as {name: value}",
     "int_parsing": "a whole number",
@@ -24,16 +24,16 @@ _WANTED = {
 }
 
 
-def validated(model: type[M], tree: Table) -> M:
+def validated(model: type[M], tree: Map) -> M:
     try:
         return model.model_validate(tree)
     except ValidationError as errors:
         raise _explained(errors.errors()[0], tree) from None
 
 
-def _explained(error: ErrorDetails, tree: Table) -> InputError:
+def _explained(error: ErrorDetails, tree: Map) -> InputError:
     context = error.get("ctx", {})
-    where: Where = getattr(context.get("culprit"), "where", _place(tree, error["loc"]))
+    where: Where = getattr(context.get("culprit"), "where", _line_of(tree, error["loc"]))
     keys = [key for key in error["loc"] if isinstance(key, str)]
     subject = ".".join(keys)
     value = f'"{error["input"]}"' if isinstance(error["input"], str) else "this"
@@ -49,8 +49,8 @@ def _explained(error: ErrorDetails, tree: Table) -> InputError:
     return InputError(message, where)
 
 
-def _place(tree: Table, route: tuple[int | str, ...]) -> Where:
-    """The line of the deepest node on the route that the user wrote."""
+def _line_of(tree: Map, route: tuple[int | str, ...]) -> Where:
+    """Return the line of the deepest node on the route that is in the file."""
     node: Any = tree
     where = tree.where
     for part in route:

@@ -1,13 +1,12 @@
 """The file that carries results between machines: a gzipped tar.
 
-export.json                     first: the format, the study, and the size of the rest
+export.json                     first: the format, and the size of the rest
 manifest.MACHINE.json
 MACHINE/KIND/STEP/...           the last attempt of each step
 """
 
 import gzip
 import io
-import os
 import re
 import shutil
 import tarfile
@@ -20,7 +19,7 @@ from pydantic import BaseModel, ValidationError
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.fields import NAME
-from perfstudy.store import manifest
+from perfstudy.store import files, manifest
 from perfstudy.store.layout import FORMAT, KINDS
 from perfstudy.store.manifest import Manifest
 
@@ -35,30 +34,26 @@ class _Heading(BaseModel):
 
 
 def write(file: Path, manifests: Sequence[Manifest], members: Mapping[str, Path]) -> None:
-    """`members` are regular files, by their names in the archive."""
+    """Write an archive. `members` maps names in the archive to regular files."""
     if file.exists() and file.stat().st_size and not (file.is_file() and tarfile.is_tarfile(file)):
         raise InputError("this exists and is not an archive. Choose another name.", Where(file.absolute()))
     heading = _Heading(format=FORMAT, bytes=sum(path.stat().st_size for path in members.values()))
     texts = {_HEADING: heading.model_dump_json()}
     texts |= {f"manifest.{each.machine}.json": manifest.as_text(each) for each in manifests}
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
-    try:
-        with tarfile.open(draft, "w:gz", compresslevel=4, dereference=True) as tar:
-            for name, text in texts.items():
-                entry = tarfile.TarInfo(name)
-                entry.size = len(text.encode())
-                tar.addfile(entry, io.BytesIO(text.encode()))
-            for name, path in members.items():
-                tar.add(path, name)
-        draft.replace(file)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(file.absolute())) from None
-    finally:
-        draft.unlink(missing_ok=True)
+    with (
+        files.replacing(file.absolute()) as draft,
+        tarfile.open(draft, "w:gz", compresslevel=4, dereference=True) as tar,
+    ):
+        for name, text in texts.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(text.encode())
+            tar.addfile(entry, io.BytesIO(text.encode()))
+        for name, path in members.items():
+            tar.add(path, name)
 
 
 def unpack(file: Path, folder: Path) -> list[Manifest]:
-    """Into an empty folder. Returns only if all of the archive is sound."""
+    """Unpack into an empty folder and return the manifests. Raise if any part is damaged."""
     where = Where(file.absolute())
     try:
         with gzip.open(file) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
@@ -71,7 +66,7 @@ def unpack(file: Path, folder: Path) -> list[Manifest]:
         message = f"this is damaged, or is not an export of perfstudy ({cause}). Export and copy it again."
         raise InputError(message, where) from None
     if len({each.study for each in manifests}) != 1:
-        raise InputError("this does not hold one study. Export it again.", where)
+        raise InputError("this does not contain exactly one study. Export it again.", where)
     return manifests
 
 

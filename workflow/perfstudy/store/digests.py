@@ -1,4 +1,4 @@
-"""Content hashes of input files, remembered so that a large mesh is read once."""
+"""Content hashes of input files, cached so that a large mesh is read once."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from perfstudy.store import files
 
-_SETTLED_NS = 2_000_000_000  # a younger file could change again without its time changing
+_SETTLED_NS = 2_000_000_000  # a younger file could change again and keep its timestamp
 
 
 class Digests:
@@ -22,16 +22,15 @@ class Digests:
             self._known = {}
 
     def of(self, path: Path) -> str:
-        """The hash of a file's content and of whether it can be executed."""
+        """Return the hash of a file's content, plus an x if it is executable."""
         status = path.stat()
         stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         known = self._known.get(os.fspath(path))
         if known and known[:-1] == stamp:
             return str(known[-1])
         with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest() + (
-                "x" if status.st_mode & stat.S_IXUSR else ""
-            )
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        digest += "x" if status.st_mode & stat.S_IXUSR else ""
         if time.time_ns() - status.st_ctime_ns > _SETTLED_NS:
             self._known[os.fspath(path)] = [*stamp, digest]
             self._changed = True

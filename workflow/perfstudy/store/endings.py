@@ -1,4 +1,4 @@
-"""How a step ended, and why, from its record and its log."""
+"""Reads how a step ended, and why, from its record and its log."""
 
 import os
 import re
@@ -11,12 +11,12 @@ from perfstudy.spec.judging import Status
 from perfstudy.store.layout import Attempt
 
 _SIGNALS = {int(number): number.name for number in signal.Signals}
-# Launchers hide a rank's signal behind an exit code of their own, and name it in words.
-_SIGNAL_IN_WORDS = re.compile(r"\(signal (\d+)\)|(?:exited on|KILLED BY) signal:? (\d+)", re.IGNORECASE)
+# Launchers hide a rank's signal behind an exit code of their own, and print its number.
+_PRINTED_SIGNAL = re.compile(r"\(signal (\d+)\)|(?:exited on|KILLED BY) signal:? (\d+)", re.IGNORECASE)
 
 
 def ending_of(attempt: Attempt) -> tuple[Status, str]:
-    """The status that a record gives by itself. `passed` means only that the step exited with 0."""
+    """Return the status and its reason. `passed` means only that the step exited with 0."""
     record = attempt.record
     stage = record["stage"] or "the step"
     match record.ending:
@@ -26,7 +26,7 @@ def ending_of(attempt: Attempt) -> tuple[Status, str]:
             return "failed", record["reason"] or _failure(stage, int(record.number("exit") or 0), attempt)
         case "timeout":
             limit = duration(record.number("time_limit") or 0)
-            return "timeout", record["reason"] or f"{stage} passed the time limit of {limit}"
+            return "timeout", record["reason"] or f"{stage} exceeded the time limit of {limit}"
         case "blocked":
             return "blocked", record["reason"]
         case "interrupted":
@@ -38,12 +38,11 @@ def ending_of(attempt: Attempt) -> tuple[Status, str]:
 
 def _failure(stage: str, code: int, attempt: Attempt) -> str:
     lines = tail(attempt.log)
-    named = _SIGNAL_IN_WORDS.search("\n".join(lines))
+    named = _PRINTED_SIGNAL.search("\n".join(lines))
     number = int(named[1] or named[2]) if named else code - 128
     if number in _SIGNALS:
         return f"{stage} was killed by {_SIGNALS[number]} ({signal.strsignal(number)})"
-    words = error_line(lines)
-    return f"{stage} exited with code {code}{': ' if words else ''}{words}"
+    return ": ".join(filter(None, [f"{stage} exited with code {code}", error_line(lines)]))
 
 
 def error_line(lines: Sequence[str]) -> str:
@@ -53,7 +52,7 @@ def error_line(lines: Sequence[str]) -> str:
 
 
 def tail(path: Path | None, lines: int = 15) -> list[str]:
-    """The last lines that are not blank, without terminal control characters."""
+    """Return the last lines that are not blank, without terminal control characters."""
     if path is None or not path.is_file():
         return []
     with path.open("rb") as file:

@@ -26,7 +26,7 @@ ATTEMPT = re.compile(rf"(?P<slug>.*)-(?P<hash>[0-9a-f]{{{HASH_LENGTH}}})(?:\.[0-
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """One try of a step that has started."""
+    """One try at a step. It has a record, so it has started."""
 
     folder: Path
     record: Record
@@ -38,7 +38,7 @@ class Attempt:
 
     @property
     def made_here(self) -> bool:
-        """False in a store that was moved, and for a step that was imported."""
+        """Whether the attempt ran in this folder, and was not moved or imported."""
         return os.path.realpath(self.record["folder"]) == os.path.realpath(self.folder)
 
 
@@ -67,20 +67,20 @@ class Store:
         self._listings: dict[Kind, dict[str, list[str]]] = {}
 
     def attempts(self, kind: Kind, digest: str) -> list[Path]:
-        """The step's folders, the oldest first."""
+        """Return the step's folders, the oldest first."""
         if kind not in self._listings:
             self._listings[kind] = self._list(kind)
         return [self.folder.joinpath(kind, name) for name in self._listings[kind].get(digest, ())]
 
     def latest(self, kind: Kind, digest: str) -> Attempt | None:
-        """The last attempt that has started."""
+        """Return the last attempt that has started."""
         for folder in reversed(self.attempts(kind, digest)):
             if found := _record_in(kind, folder):
                 return Attempt(folder, found)
         return None
 
     def next_folder(self, kind: Kind, digest: str, slug: str) -> Path:
-        """Where to try the step: a folder that was made ready but never used, or a new one."""
+        """Return the folder for the next attempt: the last one if it never started, or else a new one."""
         folders = self.attempts(kind, digest)
         if folders and _record_in(kind, folders[-1]) is None:
             return folders[-1]
@@ -106,7 +106,7 @@ def _number(name: str) -> int:
 
 
 def _record_in(kind: Kind, folder: Path) -> Record | None:
-    """A build has two phases in one folder. Until the second starts, the first speaks for it."""
+    """Read an attempt's record. A build that has only been configured gets the configure record."""
     found = record.read(folder / record.RECORD)
     if found or kind != "builds":
         return found

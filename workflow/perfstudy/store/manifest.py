@@ -1,4 +1,4 @@
-"""The expanded plan of a study on one machine. With the store, it is all that a report needs."""
+"""A manifest is a study's plan on one machine. A report needs only the manifests and the store."""
 
 import re
 from pathlib import Path
@@ -24,14 +24,14 @@ class _Frozen(BaseModel):
 
 
 class Blocked(_Frozen):
-    """Why something was not started: a failed check, a conflict, or a case too large for the machine."""
+    """Why a step was not started: a failed check, a conflict, or a case too large for the machine."""
 
     status: Literal["blocked", "skipped"]
     reason: str
 
 
 class Dependency(_Frozen):
-    """A step that runs rest on: an environment, a source or a build."""
+    """A step that runs need: an environment, a source or a build."""
 
     kind: Kind
     label: str
@@ -43,7 +43,7 @@ class Dependency(_Frozen):
 
 
 class CaseEntry(_Frozen):
-    """The runs of one case under one tool, or its plain repeats."""
+    """The runs of one case under one tool, or its repeats without a tool."""
 
     application: str
     variables: dict[str, str]  # of the case
@@ -53,11 +53,11 @@ class CaseEntry(_Frozen):
     needs: list[str]
     runs: list[str]  # hashes, by repeat
     blocked: Blocked | None = Field(None, alias="hold")
-    warnings: list[str] = []  # of the checks that came before its runs
+    warnings: list[str] = []  # from the checks before its runs
 
     @property
     def identity(self) -> frozenset[tuple[str, str]]:
-        """The same in every manifest that has this case and tool, whatever its hashes."""
+        """A key for this case and tool that stays the same when their hashes change."""
         names = {"application": self.application, "tool": self.tool}
         return frozenset({**names, **self.variables, **self.tool_variables}.items())
 
@@ -78,14 +78,12 @@ class Manifest(_Frozen):
     node: Node  # with `cpu` and `cpu_model` filled in from the host where the file left them out
     rules: list[Rules]
     tools: dict[str, ToolNotes] = {}
-    dependencies: dict[str, Dependency] = Field(
-        {}, alias="supports"
-    )  # by hash, each after those that it needs
+    dependencies: dict[str, Dependency] = Field({}, alias="supports")  # by hash, in dependency order
     entries: list[CaseEntry] = Field(alias="series")
-    warnings: list[str] = []  # the study's own, and those of all entry
+    warnings: list[str] = []  # the study's own, and those of all entries
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _is_consistent(self) -> Self:
         known: set[str] = set()
         for digest, dependency in self.dependencies.items():
             if known.issuperset(dependency.needs):
@@ -98,24 +96,22 @@ class Manifest(_Frozen):
             and known.issuperset(each.needs)
             for each in self.entries
         ):
-            raise ValueError("it names what it does not hold")
+            raise ValueError("it refers to something that it lacks")
         return self
 
     def narrowed(self, entries: list[CaseEntry]) -> Self:
-        """With these entry alone, and only what they rest on."""
+        """Return a copy with only these entries and the dependencies that they need."""
         wanted = {need for each in entries for need in each.needs}
         for digest, dependency in reversed(self.dependencies.items()):
             wanted.update(dependency.needs if digest in wanted else ())
-        dependencies = {
-            digest: dependency for digest, dependency in self.dependencies.items() if digest in wanted
-        }
-        return self.model_copy(update={"entries": entries, "dependencies": dependencies})
+        kept = {digest: dependency for digest, dependency in self.dependencies.items() if digest in wanted}
+        return self.model_copy(update={"entries": entries, "dependencies": kept})
 
     def attributes(self, entry: CaseEntry) -> dict[str, str]:
-        """All that a selector may name."""
-        place = {"machine": self.machine, "cpu": self.node.cpu, "cpu_model": self.node.cpu_model}
-        what = {"application": entry.application, "tool": entry.tool}
-        return {**place, **what, **entry.variables, **entry.tool_variables}
+        """Return everything that a selector may name."""
+        machine = {"machine": self.machine, "cpu": self.node.cpu, "cpu_model": self.node.cpu_model}
+        names = {"application": entry.application, "tool": entry.tool}
+        return {**machine, **names, **entry.variables, **entry.tool_variables}
 
 
 def path_of(results: Path, study: str, machine: str) -> Path:
@@ -133,7 +129,7 @@ def as_text(manifest: Manifest) -> str:
 
 
 def read(path: Path, origin: Where | None = None) -> Manifest:
-    """`origin` is what a message names, for a file that was unpacked from another."""
+    """Read a manifest. Errors name `origin`, if given, such as the archive that it came from."""
     where = origin or Where(path)
     try:
         manifest = Manifest.model_validate_json(path.read_bytes())
@@ -148,5 +144,5 @@ def read(path: Path, origin: Where | None = None) -> Manifest:
 
 
 def read_all(folder: Path, origin: Where | None = None) -> list[Manifest]:
-    """The manifest of each machine in a study's output folder."""
+    """Read the manifest of each machine in a study's output folder."""
     return [read(path, origin) for path in sorted(folder.glob("manifest.*.json"))]

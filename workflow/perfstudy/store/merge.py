@@ -1,4 +1,4 @@
-"""Adding results from elsewhere to a store. No file of a step is ever replaced."""
+"""Adds imported results to a store. No file of a step is ever replaced."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -13,7 +13,7 @@ from perfstudy.store.manifest import Manifest
 
 
 def merge(results: Path, staged: Path, manifests: Sequence[Manifest], names: Mapping[str, str]) -> int:
-    """Move the steps out of `staged`, a results folder. `names` renames machines. Returns the runs added."""
+    """Move the steps from `staged` to `results`, and count the new runs. `names` renames machines."""
     joined = [_joined(results, _renamed(each, names.get(each.machine, each.machine))) for each in manifests]
     layout.create(results)
     added = 0
@@ -64,7 +64,7 @@ def _move_unless_taken(source: Path, target: Path) -> None:
 
 def _renamed(found: Manifest, machine: str) -> Manifest:
     def rename(part: Any) -> Any:
-        """Selectors that name the machine must go on matching."""
+        """Rename the machine in selectors, so that they still match."""
         if isinstance(part, list):
             return [machine if item == found.machine else rename(item) for item in part]
         return {key: rename(value) for key, value in part.items()} if isinstance(part, dict) else part
@@ -74,7 +74,7 @@ def _renamed(found: Manifest, machine: str) -> Manifest:
 
 
 def _joined(results: Path, theirs: Manifest) -> Manifest:
-    """Their manifest, with the cases that only ours has."""
+    """Return their manifest, plus the cases that only ours has."""
     store, path = Store(results, theirs.machine), manifest.path_of(results, theirs.study, theirs.machine)
     if not path.exists():
         return theirs

@@ -1,4 +1,4 @@
-"""A name for the results folder that unquoted `$build/app`, make and compiler wrappers can bear."""
+"""Links to a results folder whose path has spaces, which break make and compiler wrappers."""
 
 import hashlib
 import os
@@ -15,7 +15,7 @@ def cache_folder() -> Path:
 
 
 def plain_path(results: Path) -> Path:
-    """The folder itself, or the link that stands in for it."""
+    """Return the folder's link if it needs and has one, or else the folder."""
     return _link(results) if not _PLAIN.fullmatch(str(results)) and _link(results).exists() else results
 
 
@@ -25,8 +25,8 @@ def create_plain_path(results: Path) -> None:
         return
     if not _PLAIN.fullmatch(str(link)):
         raise InputError(
-            f"compiler wrappers cannot bear the spaces or symbols in {results}, nor those in "
-            f"{cache_folder()}, where a link would stand in for it. "
+            f"compiler wrappers fail on paths with spaces or symbols, and both {results} and "
+            f"{cache_folder()}, where a link to it would go, have some. "
             "Choose another --results, or set XDG_CACHE_HOME."
         )
     link.parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from perfstudy.store import files
 
 
 def read(machine_folder: Path) -> dict[str, str]:
-    """The commit for each source's first hash."""
+    """Return the pinned commits, by each source's unpinned hash."""
     file = machine_folder / "pins.json"
     return dict(json.loads(file.read_bytes())) if file.exists() else {}
 

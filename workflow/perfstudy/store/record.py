@@ -1,4 +1,4 @@
-"""What a step's script notes about itself: lines of `key=value`, of which the last for a key counts."""
+"""A record is the `key=value` lines that a step's script writes. A key's last line counts."""
 
 import time
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ class Record:
 
     @property
     def ending(self) -> str:
-        """One of ENDINGS. Empty while the step runs, or if it was killed outright."""
+        """One of ENDINGS, or "" while the step runs or after SIGKILL."""
         return self["ending"] if self["ending"] in ENDINGS and not self.damaged else ""
 
     @property
@@ -56,7 +56,7 @@ class Record:
 
 
 def read(path: Path) -> Record | None:
-    """None if the step has not started."""
+    """Read a record. Return None if the step has not started."""
     try:
         text = path.read_bytes().decode(errors="replace")
     except (FileNotFoundError, NotADirectoryError):

@@ -1,12 +1,19 @@
 """All that we use of Snakemake beyond its public API. tests/workflow/test_internals.py pins each use.
 
 `workflow` is the object of that name in a Snakefile. Most of its settings arrive after the Snakefile is read,
-so an input function is the earliest place for everything here but the first three functions.
+so an input function is the earliest place for everything here but the first four functions.
 """
 
 import os
 from collections.abc import Iterator
 from typing import Any
+
+from snakemake.scheduling import greedy
+
+
+def greedy_settings() -> Any:
+    """Return the settings of the greedy scheduler. The API needs them, and does not export their class."""
+    return greedy.SchedulerSettings()
 
 
 def is_driver(workflow: Any) -> bool:

@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2154,SC2317
-# What the script of a step of perfstudy calls: notes for its record, the clock, search paths and compilers.
+# Functions for perfstudy's step scripts: the record, the clock, search paths and compilers.
 
 ps_note() { printf '%s=%s\n' "$1" "${2//$'\n'/ }" >>"$_ps_record"; }
 
-# ps_stage NAME LOG: say what the step is doing, and send its output there.
+# ps_stage NAME LOG: record the stage, and send its output to the log.
 ps_stage() {
     printf 'stage=%s\nlog=%s\n' "$1" "$2" >>"$_ps_record"
     exec >>"$_ps_folder/$2" 2>&1
@@ -15,7 +15,7 @@ ps_fail() {
     exit 1
 }
 
-# `set -e` overlooks a failure on the left of &&, but the last status of a block counts.
+# Exit if a block's last command failed. `set -e` misses a failure on the left of &&.
 ps_last_status() { (($1 == 0)) || exit "$1"; }
 
 ps_enter() {
@@ -23,7 +23,7 @@ ps_enter() {
     cd -- "$1" || exit
 }
 
-# ps_inherit RECORD KEY...: copy notes from a step that this one rests on.
+# ps_inherit RECORD KEY...: copy notes from another step's record.
 ps_inherit() {
     local line key
     while IFS= read -r line; do
@@ -41,7 +41,7 @@ ps_stop_clock() {
     _ps_tick
     local microseconds=$((${_ps_now/./} - ${_ps_clock/./}))
     printf '%s=%d.%06d\n' "$1" $((microseconds / 1000000)) $((microseconds % 1000000)) >>"$_ps_record"
-    # Few programs notice that their output was lost. Judged, such a run would be wrong for good.
+    # Few programs notice lost output. The run must fail and be retried, not be judged wrong.
     echo || ps_fail "its log cannot be written: the disk is full or over quota"
 }
 
@@ -76,7 +76,7 @@ ps_default_compilers() {
     if hash mpifort; then export FC=${FC:-mpifort}; else export FC=${FC:-gfortran}; fi
 } 2>/dev/null
 
-# ps_flags [FLAGS]: every build has -g, so that sampling tools can share it.
+# ps_flags [FLAGS]: add FLAGS and -g, which lets sampling tools use the plain build.
 ps_flags() {
     export CFLAGS="-g${CFLAGS:+ $CFLAGS}${1:+ $1}" CXXFLAGS="-g${CXXFLAGS:+ $CXXFLAGS}${1:+ $1}"
     export FFLAGS="-g${FFLAGS:+ $FFLAGS}${1:+ $1}" LDFLAGS="${LDFLAGS-}${1:+ $1}"
@@ -92,14 +92,14 @@ ps_note_compilers() {
     ps_note compiler "$versions"
 }
 
-# ps_note_gpu FALLBACK
+# ps_note_gpu FALLBACK: record the first GPU's name.
 ps_note_gpu() {
     local names
     names=$(nvidia-smi --query-gpu=name --format=csv,noheader 2>/dev/null) || names=$1
     ps_note gpu "${names%%$'\n'*}"
 }
 
-# ps_confirm_launcher MARKER RANKS COMMAND...: once for each marker, see that the ranks form one MPI job.
+# ps_confirm_launcher MARKER RANKS COMMAND...: once for each marker, check that the ranks form one MPI job.
 ps_confirm_launcher() {
     [[ ! -e $1 ]] || return 0
     local sizes
