@@ -3,7 +3,7 @@
 import pytest
 
 from perfstudy.analysis.findings import Topic, findings_of
-from perfstudy.analysis.study import analyse
+from perfstudy.analysis.study import Analysis
 from support.examples import kernel, sampled, timed_mpi
 from support.stores import RATE, around
 
@@ -178,7 +178,7 @@ FINDINGS = {
 
 def said(made, topic):
     return " ".join(
-        finding.text for finding in findings_of(analyse(made.results())) if finding.topic is topic
+        finding.text for finding in findings_of(Analysis(made.results())) if finding.topic is topic
     )
 
 

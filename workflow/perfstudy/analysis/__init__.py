@@ -1,1 +1,1 @@
-"""From records to conclusions: judging, statistics, comparison and findings."""
+"""From judged results to conclusions: statistics, rankings, comparison and findings."""

@@ -1,14 +1,21 @@
 """A study's runs, gathered into cases."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 from perfstudy.analysis import statistics
+from perfstudy.analysis.references import reference_checks
 from perfstudy.analysis.statistics import CONFIDENCE, Ratio, Sample
 from perfstudy.formatting import assignments
-from perfstudy.results.outcomes import CaseKey, RunResult
+from perfstudy.results.outcomes import RunResult
 from perfstudy.spec.judging import Status
 from perfstudy.spec.names import PLAIN
+
+K = TypeVar("K")
+T = TypeVar("T")
+Identity = Mapping[str, str]  # a machine, an application and the values of variables
 
 WORST_FIRST: tuple[Status, ...] = (
     *("wrong", "failed", "timeout", "unreadable", "blocked", "interrupted"),
@@ -17,134 +24,128 @@ WORST_FIRST: tuple[Status, ...] = (
 
 
 def worst(runs: Iterable[RunResult]) -> RunResult:
-    """The run that speaks for a series: a surprise comes before an expected failure."""
+    """Return the run with the worst status. Any unexpected failure is worse than an expected one."""
     return min(runs, key=lambda run: (run.acceptable, WORST_FIRST.index(run.status)))
+
+
+class RunGroup:
+    """A case's plain repeats, or its runs under one tool."""
+
+    def __init__(self, case: "CaseResult", tool: str, runs: list[RunResult]) -> None:
+        self.case, self.tool, self.runs, self.worst = case, tool, runs, worst(runs)
+        self.status = self.worst.status
+        self.with_status = sum(run.status == self.status for run in runs)
 
 
 class CaseResult:
     """One combination of values on one machine, with its plain repeats and its runs under tools."""
 
-    def __init__(self, runs: Sequence[RunResult]) -> None:
+    def __init__(self, runs: Sequence[RunResult], tool_label: Callable[[RunResult], str]) -> None:
         self.runs = runs
         self.plain = [run for run in runs if run.plain]
+        self.groups = {tool: RunGroup(self, tool, own) for tool, own in grouped(runs, tool_label).items()}
+        self.status = worst(self.plain or runs).status
         first = (self.plain or runs)[0]
-        self.key, self.rules = first.case, first.rules
-        self.machine, self.application = first.manifest.machine, first.entry.application
-        self.place = {"machine": self.machine, "application": self.application, **first.entry.variables}
+        self.rules, self.machine, self.application = (
+            first.rules,
+            first.manifest.machine,
+            first.entry.application,
+        )
+        self.identity = {"machine": self.machine, "application": self.application, **first.entry.variables}
+        self.label_values: dict[str, str] = {}  # the part of `identity` that tells it from the other cases
         self.attributes = {**first.attributes, "tool": PLAIN}
         self.merit = str(self.rules.merit(self.attributes))
-        self.distinction: dict[str, str] = {}  # the part of `place` that tells it from the other cases
-        self._samples: dict[str, Sample | None] = {}
+        self.unit = self.rules.unit(self.merit)
+        self.higher_is_better = self.rules.higher_is_better(self.merit)
+        self.checks = reference_checks(runs)
+        self.targets = [check.reference.value for check in self.checks if check.metric == self.merit]
+        self._samples: dict[tuple[str, Status], Sample | None] = {}
+        # One wrong repeat casts doubt on the others, so that the case is not ranked.
+        self.correct = bool(self.sample()) and all(run.status != "wrong" for run in self.plain)
+        self.measured = self.correct or bool(self.sample(status="wrong"))
 
     @property
     def label(self) -> str:
         return self.label_without(())
 
     def label_without(self, names: Iterable[str]) -> str:
-        """For where the context already gives some of its values."""
-        left = {name: value for name, value in self.distinction.items() if name not in names}
+        left = {name: value for name, value in self.label_values.items() if name not in names}
         return assignments(left) or self.application
 
-    @property
-    def unit(self) -> str:
-        return self.rules.unit(self.merit)
-
-    @property
-    def higher_is_better(self) -> bool:
-        return self.rules.higher_is_better(self.merit)
-
-    @cached_property
-    def status(self) -> Status:
-        """Of its plain runs, if it has any."""
-        return worst(self.plain or self.runs).status
-
-    @cached_property
-    def correct(self) -> bool:
-        """Whether it may be ranked. One wrong repeat casts doubt on the others."""
-        return self.sample() is not None and all(run.status != "wrong" for run in self.plain)
-
-    def sample(self, metric: str = "") -> Sample | None:
-        """Over its passed plain runs. The default is its figure of merit."""
+    def sample(self, metric: str = "", status: Status = "passed") -> Sample | None:
+        """Summarise a metric, by default the figure of merit, over the plain runs with this status."""
         metric = metric or self.merit
-        if metric not in self._samples:
-            self._samples[metric] = self._sample(metric, "passed")
-        return self._samples[metric]
+        if (metric, status) not in self._samples:
+            found = (run.metrics.get(metric) for run in self.plain if run.status == status)
+            values = [value for value in found if value is not None]
+            self._samples[metric, status] = statistics.sample_of(values) if values else None
+        return self._samples[metric, status]
 
-    @property
+    @cached_property
     def result(self) -> Sample:
-        """The figure of merit of a correct case."""
-        sample = self.sample()
+        """The figure of merit of a measured case. If the case is not correct, its wrong runs supply it."""
+        sample = self.sample(status="passed" if self.correct else "wrong")
         assert sample is not None
         return sample
 
-    @cached_property
-    def wrong_result(self) -> Sample | None:
-        """The figure of merit that its wrong runs claim."""
-        return self._sample(self.merit, "wrong")
+    @property
+    def cost(self) -> float:
+        """The median result, signed so that lower is better."""
+        return -self.result.median if self.higher_is_better else self.result.median
 
     def beats(self, other: "CaseResult", confidence: float = CONFIDENCE) -> bool:
-        """Whether it is the better beyond noise. Both are correct."""
-        return statistics.exceeds(*self.oriented(self.result, other.result), confidence)
+        """Whether this case is better than the other by more than noise."""
+        larger, smaller = (self, other) if self.higher_is_better else (other, self)
+        return statistics.exceeds(larger.result, smaller.result, confidence)
 
-    def gain_over(
-        self, other: "CaseResult", metric: str = "", confidence: float = CONFIDENCE
-    ) -> Ratio | None:
-        """How many times better it is."""
+    def gain_over(self, other: "CaseResult", metric: str = "") -> Ratio | None:
+        """Return how many times better this case is than the other."""
         metric = metric or self.merit
         mine, theirs = self.sample(metric), other.sample(metric)
         if mine is None or theirs is None:
             return None
-        return statistics.ratio(*self.oriented(mine, theirs, metric), confidence)
-
-    def oriented(self, mine: Sample, theirs: Sample, metric: str = "") -> tuple[Sample, Sample]:
-        """In the order in which the first is the larger if `mine` is the better."""
-        return (mine, theirs) if self.rules.higher_is_better(metric or self.merit) else (theirs, mine)
-
-    def _sample(self, metric: str, status: Status) -> Sample | None:
-        values = [run.metrics[metric] for run in self.plain if run.status == status and metric in run.metrics]
-        return statistics.sample_of(values) if values else None
+        return statistics.ratio(*(mine, theirs) if self.rules.higher_is_better(metric) else (theirs, mine))
 
 
-def cases_of(runs: Iterable[RunResult]) -> list[CaseResult]:
-    grouped: dict[CaseKey, list[RunResult]] = {}
-    for run in runs:
-        grouped.setdefault(run.case, []).append(run)
-    cases = [CaseResult(group) for group in grouped.values()]
-    shared = [name for name in varying(case.place for case in cases) if name in ("machine", "application")]
-    for application in dict.fromkeys(case.application for case in cases):
-        own = [case for case in cases if case.application == application]
-        names = dict.fromkeys([*shared, *telling([case.place for case in own])])
+def cases_of(runs: Sequence[RunResult]) -> list[CaseResult]:
+    swept = varying(run.entry.tool_variables for run in runs)
+
+    def tool_label(run: RunResult) -> str:
+        values = {name: value for name, value in run.entry.tool_variables.items() if name in swept}
+        return f"{run.entry.tool} {assignments(values)}".rstrip()
+
+    cases = [CaseResult(own, tool_label) for own in grouped(runs, lambda run: run.case).values()]
+    shared = [name for name in varying(case.identity for case in cases) if name in ("machine", "application")]
+    for own in grouped(cases, lambda case: case.application).values():
+        names = [*shared, *label_names([case.identity for case in own])]
         for case in own:
-            case.distinction = {name: case.place[name] for name in names if name in case.place}
+            case.label_values = {name: case.identity[name] for name in names if name in case.identity}
     return cases
 
 
-def varying(places: Iterable[Mapping[str, str]]) -> dict[str, list[str]]:
-    """The names that take several values, each with those values in the study's order."""
-    values: dict[str, dict[str, None]] = {}
-    for place in places:
-        for name, value in place.items():
-            values.setdefault(name, {})[value] = None
-    return {name: list(seen) for name, seen in values.items() if len(seen) > 1}
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
 
 
-def follows(name: str, leaders: Sequence[str], places: Iterable[Mapping[str, str]]) -> bool:
-    """Whether the values of the leaders always settle that of `name`."""
-    seen: dict[tuple[str | None, ...], str | None] = {}
+def varying(identities: Iterable[Identity]) -> dict[str, list[str]]:
+    """Return the names that take several values, each with its values in the study's order."""
+    seen = dict.fromkeys(item for identity in identities for item in identity.items())
+    by_name = grouped(seen, lambda item: item[0])
+    return {name: [value for _, value in items] for name, items in by_name.items() if len(items) > 1}
+
+
+def determined_by(name: str, others: Sequence[str], identities: Iterable[Identity]) -> bool:
+    """Whether cases that agree in `others` always agree in `name`."""
+    seen: dict[object, str | None] = {}
     return all(
-        seen.setdefault(tuple(map(place.get, leaders)), place.get(name)) == place.get(name)
-        for place in places
+        seen.setdefault(tuple(map(one.get, others)), one.get(name)) == one.get(name) for one in identities
     )
 
 
-def telling(places: Sequence[Mapping[str, str]]) -> list[str]:
-    """The names that vary, less the nodes, GPUs and toolchain where these only follow others."""
-    names = list(varying(places))
-    for name, leaders in (
-        ("nodes", ["machine", "ranks", "threads", "gpus"]),
-        ("gpus", ["ranks"]),
-        ("toolchain", ["machine"]),
-    ):
-        if name in names and follows(name, leaders, places):
-            names.remove(name)
-    return names
+def label_names(identities: Sequence[Identity]) -> list[str]:
+    """Return the names that vary, but not nodes, GPUs or toolchain where other names determine them."""
+    causes = {"nodes": ["machine", "ranks", "threads", "gpus"], "gpus": ["ranks"], "toolchain": ["machine"]}
+    return [n for n in varying(identities) if not (n in causes and determined_by(n, causes[n], identities))]

@@ -1,4 +1,4 @@
-"""What a comparison needs beside the tables, so that a copy of an output folder is enough for one."""
+"""What `compare` needs beside the tables. It is saved with them, so a copy of the folder is enough."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,7 +40,7 @@ class Context(BaseModel):
             raise InputError(message, Where(folder.absolute() / FILE)) from None
 
     def differences(self, other: "Context") -> Iterator[tuple[str, str, str]]:
-        """Each condition that differs, with the values that only this one has, and only the other."""
+        """Yield each condition that differs, with the values found only here and only in the other."""
         for key in _CONDITIONS:
             old, new = (set(side.conditions.get(key, ())) for side in (self, other))
             if old != new:

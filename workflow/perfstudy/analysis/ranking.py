@@ -1,67 +1,41 @@
 """Ranking the correct cases that solve the same problem on the same machine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
-from perfstudy.analysis.cases import CaseResult, varying
+from perfstudy.analysis.cases import CaseResult, grouped, varying
 from perfstudy.analysis.statistics import FEWEST, jointly
 
 
-@dataclass(frozen=True, eq=False)
 class Ranking:
-    shared: dict[str, str]  # the values that tell it from other rankings
-    ranked: list[CaseResult]  # the correct cases, the best first
-    wrong: list[CaseResult]  # those with a figure that does not count, the best first
-    confidence: float  # higher where a study has many rankings, lest one have a winner by chance
-
-    @property
-    def first(self) -> CaseResult:
-        """Any case of it, for the metric and its unit."""
-        return (self.ranked or self.wrong)[0]
-
-    @cached_property
-    def leaders(self) -> list[CaseResult]:
-        """The best case, and those that noise does not let us tell from it."""
-        return [case for case in self.ranked if not self.ranked[0].beats(case, self.confidence)]
-
-    @property
-    def testable(self) -> bool:
-        """Whether the leaders have the repeats that any claim needs."""
-        return all(case.result.n >= FEWEST for case in self.leaders)
+    def __init__(self, cases: Sequence[CaseResult], shared: dict[str, str], confidence: float) -> None:
+        self.shared = shared  # the values that tell this ranking from the others
+        best_first = sorted(cases, key=lambda case: case.cost)
+        self.ranked = [case for case in best_first if case.correct]
+        self.wrong = [case for case in best_first if not case.correct]
+        self.first = (self.ranked or self.wrong)[0]
+        # The leaders are the best case and all that are within noise of it.
+        self.leaders = [case for case in self.ranked if not self.first.beats(case, confidence)]
+        self.enough_repeats = all(case.result.n >= FEWEST for case in self.leaders)
 
 
 def rankings_of(cases: Sequence[CaseResult]) -> list[Ranking]:
-    groups: dict[tuple[object, ...], list[CaseResult]] = {}
-    for case in cases:
-        if case.correct or case.wrong_result:
-            key = (case.merit, case.unit, case.higher_is_better, *_problem(case).items())
-            groups.setdefault(key, []).append(case)
-    differing = varying(_problem(members[0]) for members in groups.values())
-    confidence = jointly(sum(len(members) > 1 for members in groups.values()))
+    measured = (case for case in cases if case.measured)
+    groups = grouped(measured, lambda c: (c.merit, c.unit, c.higher_is_better, *_problem(c).items())).values()
+    differing = varying(_problem(group[0]) for group in groups)
+    # Among many rankings, one would otherwise have a winner by chance.
+    confidence = jointly(sum(len(group) > 1 for group in groups))
     return [
         Ranking(
-            {name: value for name, value in _problem(members[0]).items() if name in differing},
-            sorted((case for case in members if case.correct), key=_order),
-            sorted((case for case in members if not case.correct), key=_order),
+            group,
+            {name: value for name, value in _problem(group[0]).items() if name in differing},
             confidence,
         )
-        for members in groups.values()
+        for group in groups
     ]
 
 
 def _problem(case: CaseResult) -> dict[str, str]:
-    """Weak scaling changes the problem with the count that its baseline names."""
-    rules = case.rules
-    names = [
-        "machine",
-        "application",
-        *rules.rank_within,
-        *(rules.baseline if rules.scaling == "weak" else ()),
-    ]
-    return {str(name): case.place[name] for name in names if name in case.place}
-
-
-def _order(case: CaseResult) -> float:
-    median = (case.result if case.correct else case.wrong_result or case.result).median
-    return -median if case.higher_is_better else median
+    """Return the values that define the case's problem. With weak scaling, its counts are among them."""
+    counts = case.rules.baseline if case.rules.scaling == "weak" else ()
+    names = ["machine", "application", *case.rules.rank_within, *counts]
+    return {str(name): case.identity[name] for name in names if name in case.identity}

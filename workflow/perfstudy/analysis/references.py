@@ -1,4 +1,4 @@
-"""Holding cases to the figures that a study means to reproduce."""
+"""Checking cases against the figures that a study means to reproduce."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,15 +18,22 @@ class ReferenceCheck:
     median: float
 
     @property
+    def _lead(self) -> float:
+        gap = self.median - self.reference.value
+        return gap if self.run.rules.higher_is_better(self.metric) else -gap
+
+    @property
     def met(self) -> bool:
-        shortfall = self.reference.value - self.median
-        if not self.run.rules.higher_is_better(self.metric):
-            shortfall = -shortfall
-        return shortfall <= allowance(self.reference.tolerance, self.reference.value)
+        return -self._lead <= allowance(self.reference.tolerance, self.reference.value)
+
+    @property
+    def margin(self) -> float | None:
+        """The fraction by which the median is better than the reference."""
+        return self._lead / abs(self.reference.value) if self.reference.value else None
 
 
 def reference_checks(runs: Iterable[RunResult]) -> list[ReferenceCheck]:
-    """One for each reference and case. A case under `expect` is held to none."""
+    """Check each case against the references that select it, unless `expect` selects it too."""
     cases: dict[CaseKey, list[RunResult]] = {}
     for run in runs:
         if run.plain and run.status == "passed" and run.rules.references and not run.expectation:
@@ -37,7 +44,6 @@ def reference_checks(runs: Iterable[RunResult]) -> list[ReferenceCheck]:
         for reference in first.rules.references:
             metric = reference.metric or first.rules.merit(attributes)
             if selects(reference.when, attributes) and metric in first.metrics:
-                found.append(
-                    ReferenceCheck(first, reference, metric, median(run.metrics[metric] for run in repeats))
-                )
+                middle = median(run.metrics[metric] for run in repeats)
+                found.append(ReferenceCheck(first, reference, metric, middle))
     return found

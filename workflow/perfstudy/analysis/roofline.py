@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from perfstudy.analysis.profiled import Profiled
+from perfstudy.formatting import quantity
 
 
 @dataclass(frozen=True)
@@ -10,6 +11,10 @@ class Roof:
     name: str
     rate: float  # GB/s for a memory roof, else GFLOP/s
     memory: bool
+
+    @property
+    def rate_text(self) -> str:
+        return quantity(self.rate, "GB/s" if self.memory else "GFLOP/s")
 
     def limit(self, intensity: float) -> float:
         return self.rate * intensity if self.memory else self.rate
@@ -25,7 +30,7 @@ class Point:
 
     @property
     def roof(self) -> Roof | None:
-        """The nearest one above it."""
+        """The nearest roof above the point."""
         above = (roof for roof in self.roofs if roof.limit(self.intensity) >= self.gflops)
         return min(above, key=lambda roof: roof.limit(self.intensity), default=None)
 
@@ -35,8 +40,8 @@ class Point:
 
 
 def points_of(profile: Profiled) -> list[Point]:
-    """The longest region first."""
-    rates, intensities = _figures(profile, "gflops_per_s"), _figures(profile, "intensity")
+    """Return a point for each region with a rate and an intensity, the longest region first."""
+    rates, intensities = _counters(profile, "gflops_per_s"), _counters(profile, "intensity")
     order = {region.name: index for index, (region, _) in enumerate(profile.hotspots)}
     regions = sorted((name for name in rates if name in intensities), key=lambda n: order.get(n, len(order)))
     roofs = _roofs(profile) if regions else ()
@@ -45,13 +50,13 @@ def points_of(profile: Profiled) -> list[Point]:
     ]
 
 
-def _figures(profile: Profiled, name: str) -> dict[str, float]:
+def _counters(profile: Profiled, name: str) -> dict[str, float]:
     return {entry.region: entry.value for entry in profile.counters if entry.name == name and entry.value > 0}
 
 
 def _roofs(profile: Profiled) -> tuple[Roof, ...]:
-    """Those that the tool measured, or else the peaks in the machine's file."""
-    memory, compute = _figures(profile, "roof_gbytes_per_s"), _figures(profile, "roof_gflops_per_s")
+    """Return the roofs that the tool measured, or else the peaks in the machine's file."""
+    memory, compute = _counters(profile, "roof_gbytes_per_s"), _counters(profile, "roof_gflops_per_s")
     node = profile.run.manifest.node
     # The peaks of a node with GPUs are those of its GPUs, and a kernel runs on one.
     if bool(node.gpus) == bool(profile.regions("gpu")) or node.gpus is None:

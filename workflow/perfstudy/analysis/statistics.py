@@ -11,7 +11,7 @@ from perfstudy.analysis.student import critical_t
 CONFIDENCE = 0.95
 FEWEST = 3  # repeats below which nothing is claimed
 MOST_ADVISED = 100  # repeats
-_TRIM_FROM = 10  # repeats that can spare their extremes
+_TRIM_FROM = 10  # repeats from which the extremes are trimmed
 _POWER = 0.8  # the chance that the advised repeats settle a question
 
 
@@ -29,7 +29,7 @@ class Sample:
 
     @property
     def scatter(self) -> float:
-        """About the standard deviation over the mean; 0 where that has no meaning."""
+        """The standard deviation of the logarithms, which is about the relative one; 0 if undefined."""
         if self.n < 2 or self.values[0] <= 0:
             return 0.0
         return math.sqrt(_variance([math.log(value) for value in self.values]))
@@ -53,7 +53,7 @@ def sample_of(values: Iterable[float]) -> Sample:
 
 
 def ratio(top: Sample, bottom: Sample, confidence: float = CONFIDENCE) -> Ratio | None:
-    """None unless every value is above zero."""
+    """Divide the medians, or return None unless every value is above zero."""
     if min(top.values[0], bottom.values[0]) <= 0:
         return None
     value = top.median / bottom.median
@@ -64,7 +64,7 @@ def ratio(top: Sample, bottom: Sample, confidence: float = CONFIDENCE) -> Ratio 
 
 
 def exceeds(first: Sample, second: Sample, confidence: float = CONFIDENCE) -> bool:
-    """Whether the first is the larger beyond noise."""
+    """Whether the first is larger than the second by more than noise."""
     if min(first.n, second.n) < FEWEST or first.median <= second.median:
         return False
     if (quotient := ratio(first, second, confidence)) and quotient.interval:
@@ -73,33 +73,27 @@ def exceeds(first: Sample, second: Sample, confidence: float = CONFIDENCE) -> bo
 
 
 def jointly(claims: int) -> float:
-    """The confidence that each of several claims needs for all of them to hold together (Bonferroni)."""
+    """Return the confidence that each claim needs for all to hold together (Bonferroni)."""
     return 1 - (1 - CONFIDENCE) / max(1, claims)
 
 
 def repeats_to_narrow(sample: Sample, within: float) -> int | None:
-    """The repeats after which the median should be known to ± a fraction of itself. None: too many."""
-    spread = sample.scatter * math.sqrt(math.pi / 2)  # a median wanders that much further than a mean
-    enough = (
-        n
-        for n in range(max(sample.n + 1, 6), MOST_ADVISED + 1)
-        if critical_t(CONFIDENCE, n - 1) * spread / math.sqrt(n) <= math.log1p(within)
-    )
-    return next(enough, None)
+    """Estimate the repeats that fix the median to ± the fraction `within`. None means too many."""
+    spread = sample.scatter * math.sqrt(math.pi / 2)  # a median varies that much more than a mean
+    for n in range(max(sample.n + 1, 6), MOST_ADVISED + 1):
+        if critical_t(CONFIDENCE, n - 1) * spread / math.sqrt(n) <= math.log1p(within):
+            return n
+    return None
 
 
 def repeats_to_separate(first: Sample, second: Sample) -> int | None:
-    """The repeats that should tell two cases apart, if their gap is real. None: too many."""
-    if not (quotient := ratio(first, second)):
-        return None
+    """Estimate the repeats that tell two cases apart, if their gap is real. None means too many."""
+    gap = abs(math.log(quotient.value)) if (quotient := ratio(first, second)) else 0
     spread, margin = math.hypot(first.scatter, second.scatter), NormalDist().inv_cdf(_POWER)
-    enough = (
-        n
-        for n in range(max(min(first.n, second.n) + 1, FEWEST), MOST_ADVISED + 1)
-        if (critical_t(CONFIDENCE, 2 * n - 2) + margin) * spread / math.sqrt(n)
-        < abs(math.log(quotient.value))
-    )
-    return next(enough, None)
+    for n in range(max(min(first.n, second.n) + 1, FEWEST), MOST_ADVISED + 1):
+        if (critical_t(CONFIDENCE, 2 * n - 2) + margin) * spread / math.sqrt(n) < gap:
+            return n
+    return None
 
 
 def _median_interval(ordered: Sequence[float]) -> tuple[float, float]:
@@ -117,7 +111,7 @@ def _median_interval(ordered: Sequence[float]) -> tuple[float, float]:
 
 @cache
 def _order_statistic(n: int) -> int:
-    """The largest k for which the k-th smallest and k-th largest value hold the median often enough."""
+    """Find the largest k whose k-th smallest and largest values enclose the median often enough."""
     k, ways, missing, outcomes = 0, 1, 1, 2**n
     while 2 * missing / outcomes <= 1 - CONFIDENCE:
         k += 1
@@ -127,7 +121,7 @@ def _order_statistic(n: int) -> int:
 
 
 def _difference(first: Sequence[float], second: Sequence[float], confidence: float) -> tuple[float, float]:
-    """Welch's interval for a difference of means, which with trimming is Yuen's."""
+    """Compute Welch's interval for a difference of means. With trimming it is Yuen's."""
     (mean_1, error_1, kept_1), (mean_2, error_2, kept_2) = _centre(first), _centre(second)
     error, margin = error_1 + error_2, 0.0
     if error:
@@ -137,7 +131,7 @@ def _difference(first: Sequence[float], second: Sequence[float], confidence: flo
 
 
 def _centre(ordered: Sequence[float]) -> tuple[float, float, int]:
-    """The trimmed mean, the square of its standard error, and the number of values in it."""
+    """Return the trimmed mean, its squared standard error, and the number of values kept."""
     n = len(ordered)
     cut = n // 5 if n >= _TRIM_FROM else 0
     kept = ordered[cut : n - cut]

@@ -7,7 +7,7 @@ _MOST_FREEDOM = 200  # beyond it a quantile changes by under 1 %, and the series
 
 
 def critical_t(confidence: float, freedom: float) -> float:
-    """The t for which P(|T| < t) is `confidence`. The degrees of freedom need not be whole."""
+    """Return the t for which P(|T| < t) is `confidence`. The degrees of freedom need not be whole."""
     return _critical_t(confidence, math.floor(10 * min(freedom, _MOST_FREEDOM) + 1e-6) / 10)
 
 
@@ -24,7 +24,7 @@ def _critical_t(confidence: float, freedom: float) -> float:
 
 
 def _incomplete_beta(x: float, a: float, b: float) -> float:
-    """The regularised function, from its hypergeometric series."""
+    """Compute the regularised function from its hypergeometric series."""
     if x > 0.5:
         return 1 - _incomplete_beta(1 - x, b, a)
     term, total, n = 1.0, 1.0, 0

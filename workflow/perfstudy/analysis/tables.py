@@ -1,17 +1,17 @@
 """The five tables of a study. Their columns are listed in docs/results.md."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
 import pandas as pd
 
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.study import Analysis
-from perfstudy.results.outcomes import Outcome, RunResult
+from perfstudy.results.outcomes import Outcome
 from perfstudy.spec.judging import WALL_TIME
-from perfstudy.store.record import Record
 
-Row = tuple[Mapping[str, str], Sequence[object]]  # the machine, application and variables; the further cells
+Cells = dict[str, object]  # one row by column; no variable may be named like a column
+Rows = Iterator[tuple[object, ...]]
 
 COLUMNS = {
     "builds": "tool status reason seconds commit compiler folder",
@@ -20,26 +20,33 @@ COLUMNS = {
     "hotspots": "tool kind name seconds max_seconds share calls",
     "counters": "tool region name value unit",
 }
-_NO_RECORD = Record({})
 
 
 def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
     runs, builds = analysis.results.runs, analysis.results.builds
-    places = [*(_place(run) for run in runs if run.repeat == 1), *(build.variables for build in builds)]
-    leading = list(dict.fromkeys(["machine", "application", *(name for place in places for name in place)]))
-    rules = {id(run.rules): run.rules for run in runs}.values()
-    metrics = list(dict.fromkeys(str(name) for entry in rules for name in entry.metrics))
+    named = [*(run.identity for run in runs if run.repeat == 1), *(build.variables for build in builds)]
+    leading = dict.fromkeys(["machine", "application", *(n for names in named for n in names if n != "tool")])
     # One application's metric may be named like another's variable.
-    headings = " ".join(f"{name}.metric" if name in leading else name for name in metrics)
-    rows = {
-        "builds": _builds(analysis),
-        "runs": _runs(analysis, metrics),
-        "summary": _summary(analysis),
-        "hotspots": _hotspots(analysis.profiles),
-        "counters": _counters(analysis.profiles),
+    headings = {str(n): f"{n}.metric" if n in leading else n for run in runs for n in run.rules.metrics}
+    rows: dict[str, list[Cells] | pd.DataFrame] = {
+        "builds": [
+            {"machine": b.machine, "application": b.application, "tool": b.tool, "seconds": b.seconds}
+            | {**b.variables, **_ending(b.outcome)}
+            for b in builds
+        ],
+        "runs": [
+            {**run.identity, "repeat": run.repeat, **_ending(run.outcome)}
+            | {headings.get(name, name): value for name, value in run.metrics.items()}
+            for run in runs
+        ],
+        "summary": list(_summary(analysis)),
+        "hotspots": _by_profile(analysis, "hotspots", _hotspots),
+        "counters": _by_profile(analysis, "counters", _counters),
     }
+    metrics = " ".join(headings.values())
     tables = {
-        name: _table(leading, COLUMNS[name].format(metrics=headings).split(), rows[name]) for name in COLUMNS
+        name: pd.DataFrame(rows[name]).reindex(columns=[*leading, *columns.format(metrics=metrics).split()])
+        for name, columns in COLUMNS.items()
     }
     tables["hotspots"]["calls"] = tables["hotspots"]["calls"].astype("float").round().astype("Int64")
     return tables
@@ -52,62 +59,41 @@ def timestamp(seconds: float | None) -> str:
         return ""
 
 
-def _table(leading: list[str], further: list[str], rows: Iterable[Row]) -> pd.DataFrame:
-    cells = [(*map(place.get, leading), *rest) for place, rest in rows]
-    return pd.DataFrame(cells, columns=[*leading, *further])
+def _ending(outcome: Outcome) -> Cells:
+    cells: Cells = {"status": outcome.status, "reason": outcome.reason}
+    if attempt := outcome.attempt:
+        cells |= {key: attempt.record[key] for key in ("commit", "compiler", "host", "job_id")}
+        cells["started"] = timestamp(attempt.record.number("started"))
+        cells["folder"] = "/".join(attempt.folder.parts[-4:])  # relative to results/, which may be moved
+    return cells
 
 
-def _place(run: RunResult) -> dict[str, str]:
-    series = run.entry
-    where = {"machine": run.manifest.machine, "application": series.application}
-    return {**where, **series.variables, **series.tool_variables}
-
-
-def _evidence(outcome: Outcome) -> tuple[Record, str]:
-    """The step's record, and its folder from the results folder down, so that it holds after a move."""
-    attempt = outcome.attempt
-    return (attempt.record, "/".join(attempt.folder.parts[-4:])) if attempt else (_NO_RECORD, "")
-
-
-def _builds(analysis: Analysis) -> Iterator[Row]:
-    for build in analysis.results.builds:
-        outcome, (record, folder) = build.outcome, _evidence(build.outcome)
-        place = {"machine": build.machine, "application": build.application, **build.variables}
-        made = (build.seconds, record["commit"], record["compiler"], folder)
-        yield place, (build.tool, outcome.status, outcome.reason, *made)
-
-
-def _runs(analysis: Analysis, metrics: list[str]) -> Iterator[Row]:
-    for run in analysis.results.runs:
-        record, folder = _evidence(run.outcome)
-        figures = map(run.metrics.get, [WALL_TIME, *metrics])
-        origin = (timestamp(record.number("started")), record["host"], record["job_id"], folder)
-        yield _place(run), (run.entry.tool, run.repeat, run.status, run.outcome.reason, *figures, *origin)
-
-
-def _summary(analysis: Analysis) -> Iterator[Row]:
+def _summary(analysis: Analysis) -> Iterator[Cells]:
     for case in analysis.cases:
-        sibling = analysis.siblings.get(case)
-        references = {entry.metric: entry.reference.value for entry in analysis.references.get(case, ())}
+        pair = analysis.baselines.get(case)
+        references = {check.metric: check.reference.value for check in case.checks}
         for metric in map(str, [*case.rules.metrics, WALL_TIME]):
             if sample := case.sample(metric):
-                ratios = (sibling.speedup(metric), sibling.efficiency(metric)) if sibling else (None, None)
+                ratios = (pair.speedup(metric), pair.efficiency(metric)) if pair else (None, None)
                 estimate = (sample.n, sample.median, *(sample.interval or (None, None)))
                 against = (references.get(metric), *(ratio and ratio.value for ratio in ratios))
-                yield case.place, (metric, case.rules.unit(metric), *estimate, *against)
+                cells = (metric, case.rules.unit(metric), *estimate, *against)
+                yield {**case.identity, **dict(zip(COLUMNS["summary"].split(), cells, strict=True))}
 
 
-def _hotspots(profiles: Iterable[Profiled]) -> Iterator[Row]:
-    for profile in profiles:
-        place, tool = _place(profile.run), profile.run.entry.tool
-        for spot, share in profile.hotspots:
-            yield place, (tool, spot.kind, spot.name, spot.seconds, spot.max_seconds, share, spot.calls)
+def _by_profile(analysis: Analysis, table: str, rows_of: Callable[[Profiled], Rows]) -> pd.DataFrame:
+    """Join each profile's rows to its identity. The rows are tuples, since there can be millions."""
+    rows = [(index, *row) for index, profile in enumerate(analysis.profiles) for row in rows_of(profile)]
+    frame = pd.DataFrame(rows, columns=["profile", *COLUMNS[table].split()[1:]]).set_index("profile")
+    return frame.join(pd.DataFrame([p.run.identity for p in analysis.profiles])).reset_index(drop=True)
 
 
-def _counters(profiles: Iterable[Profiled]) -> Iterator[Row]:
-    for profile in profiles:
-        place, tool = _place(profile.run), profile.run.entry.tool
-        for number, overhead in enumerate(profile.overheads, 1):
-            yield place, (tool, f"pass {number}" if number > 1 else "", "overhead", overhead, "")
-        for counter in profile.counters:
-            yield place, (tool, counter.region, counter.name, counter.value, counter.unit)
+def _hotspots(profile: Profiled) -> Rows:
+    for region, share in profile.hotspots:
+        yield region.kind, region.name, region.seconds, region.max_seconds, share, region.calls
+
+
+def _counters(profile: Profiled) -> Rows:
+    for number, overhead in enumerate(profile.overheads, 1):
+        yield f"pass {number}" if number > 1 else "", "overhead", overhead, ""
+    yield from ((each.region, each.name, each.value, each.unit) for each in profile.counters)

@@ -21,7 +21,7 @@ __all__ = ["Counter", "Profile", "Region", "Unreadable", "exists", "names", "rea
 
 
 def names() -> list[str]:
-    """The readers that a tool file may name."""
+    """List the readers that a tool file may name."""
     return sorted(_bundled() | _installed().names)
 
 
@@ -30,7 +30,7 @@ def exists(reader: str) -> bool:
 
 
 def version(reader: str) -> int:
-    """Rises when a reader would make something else of the same files."""
+    """Return the reader's version, which rises when its result for the same files changes."""
     return int(_module(reader).VERSION)
 
 

@@ -16,7 +16,7 @@ _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 @dataclass(frozen=True)
 class Row:
-    """Columns are found whatever their letter case."""
+    """A row whose columns are looked up in any letter case."""
 
     line: int
     header: list[str]
@@ -27,7 +27,7 @@ class Row:
         return column.lower() in self.columns
 
     def get(self, *columns: str) -> str:
-        """The cell of the first of these columns that the table has; empty if it has none."""
+        """Return the cell of the first of these columns that the table has, or else ""."""
         for column in columns:
             if (index := self.columns.get(column.lower())) is not None:
                 if index >= len(self.cells):
@@ -46,7 +46,7 @@ class Row:
         return parse(self.text(*columns), self.line)
 
     def integer(self, *columns: str) -> int:
-        """Exact, as a timestamp in nanoseconds must be."""
+        """Parse without a float, which would round a timestamp in nanoseconds."""
         cell = self.text(*columns)
         return int(cell) if cell.isdecimal() else round(parse(cell, self.line))
 
@@ -67,7 +67,7 @@ def is_number(cell: str) -> bool:
 
 
 def rows(file: Path, *markers: str, ragged: bool = False) -> Iterator[Row]:
-    """The rows below the first line that has one of `markers` as a cell. Banners above it are skipped."""
+    """Yield the rows below the header, which is the first line that has one of `markers` as a cell."""
     with open_text(file) as lines:
         above, delimiter, header = _header(lines, markers)
         columns = {name.lower(): index for index, name in reversed(list(enumerate(header)))}

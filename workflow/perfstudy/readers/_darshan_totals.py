@@ -1,4 +1,4 @@
-"""Print the sums of a Darshan log as JSON. A program, since a damaged log can crash the C library."""
+"""Print the sums of a Darshan log as JSON. This runs as a process of its own, as a bad log can crash it."""
 
 import json
 import sys

@@ -10,7 +10,7 @@ from perfstudy.readers.profile import Unreadable
 
 
 def find(path: Path, *patterns: str) -> list[Path]:
-    """The file itself, whatever its name, or all in a folder that match; rank 2 comes before rank 10."""
+    """Return `path` if it is a file, or else the matching files under it, rank 2 before rank 10."""
     if path.is_file():
         return [path]
     if not path.is_dir():
@@ -26,7 +26,7 @@ def find(path: Path, *patterns: str) -> list[Path]:
 
 
 def find_one(path: Path, *patterns: str) -> Path:
-    """For a format that describes a whole run in one file. An earlier pattern is preferred."""
+    """Find the one file that describes a whole run. An earlier pattern is preferred."""
     files = find(path, *patterns)
     for pattern in patterns:
         files = [file for file in files if file.match(pattern)] or files
@@ -57,7 +57,7 @@ def reading(file: Path, what: str) -> Iterator[None]:
 
 
 def open_text(file: Path) -> TextIO:
-    """Symbol names and a program's own output come in any encoding, and must not spoil the figures."""
+    """Open a file leniently, since symbol names and a program's own output come in any encoding."""
     return file.open(encoding="utf-8-sig", errors="replace")
 
 
@@ -71,8 +71,13 @@ def head(file: Path, size: int = 16) -> bytes:
         return stream.read(size)
 
 
+def refuse_raw(file: Path, magic: bytes | tuple[bytes, ...], command: str) -> None:
+    if head(file).startswith(magic):
+        raise ValueError(f"this is the raw data; read the output of `{command}`")
+
+
 def require_whole(percentages: list[float], rounding: float) -> None:
-    """A table that lost its last rows looks sound, but for this."""
+    """Raise if the rows do not add up to 100 %, the only sign that a table lost its last rows."""
     if 0 < sum(percentages) < 99 - rounding * len(percentages):
         raise ValueError(f"its rows add up to {sum(percentages):.0f} %, so it is cut short")
 

@@ -14,15 +14,15 @@ _RANK = 2  # among the kinds of identifier
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class CallNode:
     """A function, as called along one path."""
 
     name: str
-    caller: "Frame | None"
+    caller: "CallNode | None"
 
 
 class File:
-    """Every pointer is checked against the file's size, and every stride is the stored one."""
+    """A mapped database file, in which every pointer is checked against the file's size."""
 
     def __init__(self, file: Path, kind: str) -> None:
         with file.open("rb") as stream:
@@ -57,7 +57,7 @@ class File:
 
 
 def inclusive_metrics(meta: File) -> dict[int, str]:
-    """Names by the id that a thread's inclusive values carry."""
+    """Map the id of each inclusive metric to its name."""
     start, count, stride, scope_stride = meta.at(meta.pointer(0x38), "QIBB")
     names = {}
     for metric in meta.array(start, count, stride):
@@ -69,12 +69,12 @@ def inclusive_metrics(meta: File) -> dict[int, str]:
     return names
 
 
-def frames(meta: File) -> dict[int, Frame]:
-    """By context id. Loops and lines are left out: their time is their function's."""
+def frames(meta: File) -> dict[int, CallNode]:
+    """Map context ids to calls. Loops and lines are left out, since their time is their function's."""
     found, pending, seen = {}, [], set()
     for entry in meta.array(*meta.at(meta.pointer(0x48), "QHB")):
         size, children, context, kind = meta.at(entry, "QQIH")
-        found[context] = Frame(_ENTRY_POINTS.get(kind, "<unknown entry>"), None)
+        found[context] = CallNode(_ENTRY_POINTS.get(kind, "<unknown entry>"), None)
         pending.append((children, children + size, found[context]))
     while pending:
         offset, end, caller = pending.pop()
@@ -85,7 +85,7 @@ def frames(meta: File) -> dict[int, Frame]:
             size, children, context, flags, relation, lexical, words = meta.at(offset, "QQIBBBB")
             frame = caller
             if lexical == 0 or relation != 0:
-                frame = found[context] = Frame(_name(meta, offset + 32, flags), caller)
+                frame = found[context] = CallNode(_name(meta, offset + 32, flags), caller)
             pending.append((children, children + size, frame))
             offset += 32 + 8 * words
     return found
@@ -106,7 +106,7 @@ def _name(meta: File, flex: int, flags: int) -> str:
 
 
 def threads(profiles: File) -> Iterator[tuple[int, list[tuple[int, int, float]]]]:
-    """The rank of each thread or GPU stream, and its values as (context, metric, value)."""
+    """Yield the rank of each thread or GPU stream, and its values as (context, metric, value)."""
     unread = len(profiles.data)
     for profile in profiles.array(*profiles.at(profiles.pointer(0x18), "QIB")):
         value_count, values_at, context_count, _, index_at, identifiers = profiles.at(profile, "QQIIQQ")
@@ -119,11 +119,5 @@ def threads(profiles: File) -> Iterator[tuple[int, list[tuple[int, int, float]]]
         if any(start > end for (_, start), (_, end) in pairwise(index)):
             raise ValueError("its index is out of order")
         ids = dict(profiles.records(identifiers + 8, profiles.at(identifiers, "H")[0], "<B3xI8x"))
-        yield (
-            ids.get(_RANK, 0),
-            [
-                (context, *value)
-                for (context, start), (_, end) in pairwise(index)
-                for value in values[start:end]
-            ],
-        )
+        spans = ((context, values[start:end]) for (context, start), (_, end) in pairwise(index))
+        yield ids.get(_RANK, 0), [(context, *value) for context, span in spans for value in span]

@@ -26,7 +26,7 @@ class Frame(NamedTuple):
 Stack = tuple[Frame, ...]  # from the root
 
 
-class Sample(NamedTuple):
+class StackSample(NamedTuple):
     thread: str
     time: float | None
     period: int
@@ -34,11 +34,9 @@ class Sample(NamedTuple):
     stack: Stack
 
 
-def samples(lines: Iterable[str]) -> Iterator[Sample]:
+def samples(lines: Iterable[str]) -> Iterator[StackSample]:
     head, frames = None, list[Frame]()
     for number, line in enumerate(chain(lines, ["\n"]), 1):
-        if number == 1 and line.startswith("PERFILE"):
-            raise ValueError("this is the raw data; read the output of `perf script -i FILE`")
         if line[-1] not in "\n)":
             raise ValueError(f"it stops in the middle of line {number}")
         if head and line[0] == "\t":
@@ -47,14 +45,14 @@ def samples(lines: Iterable[str]) -> Iterator[Sample]:
         if head:
             time = float(head["time"]) if head["time"] else None
             stack = _up_to_mpi(frames[::-1] or [_frame(head["frame"] or "")])
-            yield Sample(head["thread"], time, int(head["period"]), head["event"], stack)
+            yield StackSample(head["thread"], time, int(head["period"]), head["event"], stack)
         head, frames = None, []
         if line.strip() and line[0] != "#" and not (head := _SAMPLE.match(line)):
             raise ValueError(f"line {number} is no sample with a thread and a period: {line[:60]!r}")
 
 
 def _up_to_mpi(frames: list[Frame]) -> Stack:
-    """End the stack at the MPI call, or else where it enters the library, whose insides are no help."""
+    """End the stack at the MPI call, or else where it enters the library, whose internals are of no use."""
     inside = [depth for depth, frame in enumerate(frames) if frame.kind == "mpi"]
     calls = [depth for depth in inside if frames[depth].name.startswith("MPI_")]
     return tuple(frames[: (calls or inside or [len(frames)])[0] + 1])
@@ -62,7 +60,7 @@ def _up_to_mpi(frames: list[Frame]) -> Stack:
 
 @lru_cache(maxsize=1 << 16)
 def _frame(text: str) -> Frame:
-    """From `symbol+0x1f (library)`."""
+    """Parse `symbol+0x1f (library)`."""
     symbol, library = text.strip(), ""
     if (start := max(symbol.rfind(opening) for opening in (" (/", " ([", " (inlined)"))) >= 0:
         symbol, library = symbol[:start], symbol[start + 2 : -1].rpartition("/")[2]

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from perfstudy.readers._csv import rows
-from perfstudy.readers._files import require_whole
-from perfstudy.readers._tally import Tally
+from perfstudy.readers._files import reading, require_whole
+from perfstudy.readers._tally import RooflineSums, Tally
 from perfstudy.readers.profile import Kind
 
 # Raw counts add up over dispatches. The other names are derived ratios, such as VALUBusy.
@@ -15,9 +15,11 @@ _COUNT = re.compile(r"[A-Z0-9]+_|(FetchSize|WriteSize|Wavefronts)$")
 _INSTRUCTION = re.compile(r"SQ_INSTS_VALU_(ADD|MUL|TRANS|FMA|MFMA_MOPS)_B?F\d+")
 _FLOPS = {"ADD": 64, "MUL": 64, "TRANS": 64, "FMA": 128, "MFMA_MOPS": 512}  # a wavefront has 64 lanes
 
+Readings = Iterator[tuple[str, str, float]]  # kernel, counter, value
+
 
 def statistics(file: Path) -> Iterator[tuple[str, float, int]]:
-    """Name, seconds and calls."""
+    """Yield each row's name, seconds and calls."""
     percentages = []
     for row in rows(file, "TotalDurationNs"):
         percentages.append(row.number("Percentage"))
@@ -26,29 +28,29 @@ def statistics(file: Path) -> Iterator[tuple[str, float, int]]:
 
 
 def kind_by_name(name: str) -> Kind:
-    """For a file whose own name does not say what it lists."""
+    """Guess a region's kind, for a file whose own name does not say what it lists."""
     if re.match(r"Copy[A-Z]|MEMORY_COPY", name):
         return "copy"
     return "api" if re.fullmatch(r"(__)?hip[A-Z]\w+|hsa_\w+|\w+_API|(SCRATCH_)?MEMORY_\w+", name) else "gpu"
 
 
-def add_counters(tally: Tally, readings: Iterable[tuple[str, str, float]]) -> None:
-    """From (kernel, counter, value), once the kernels' times are in the tally."""
+def add_counters(tally: Tally, files: list[Path], what: str, readings: Callable[[Path], Readings]) -> None:
+    """Add the hardware counters. The kernels' times must already be in the tally."""
     totals: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for kernel, counter, value in readings:
-        (tally.count if _COUNT.match(counter) else tally.average)(kernel, counter, value)
-        totals[kernel][counter] += value
+    for file in files:
+        with reading(file, what):
+            for kernel, counter, value in readings(file):
+                (tally.count if _COUNT.match(counter) else tally.average)(kernel, counter, value)
+                totals[kernel][counter] += value
     seconds = {region.name: region.seconds for region in tally.profile().regions}
     for kernel, counts in totals.items():
-        flops = [
-            _FLOPS[op[1]] * count for name, count in counts.items() if (op := _INSTRUCTION.fullmatch(name))
-        ]
-        if flops:
-            tally.roofline_point(kernel, sum(flops), _bytes_moved(counts), seconds.get(kernel, 0.0))
+        if flops := [_FLOPS[op[1]] * n for name, n in counts.items() if (op := _INSTRUCTION.fullmatch(name))]:
+            sums = RooflineSums(sum(flops), _bytes_moved(counts), seconds.get(kernel, 0.0))
+            tally.roofline_point(kernel, sums)
 
 
 def _bytes_moved(counts: dict[str, float]) -> float:
-    """Between the L2 cache and memory. A request is for 32 or 64 bytes."""
+    """Count the bytes between the L2 cache and memory. A request is for 32 or 64 bytes."""
     if kilobytes := sum(counts[name] for name in ("FETCH_SIZE", "WRITE_SIZE", "FetchSize", "WriteSize")):
         return kilobytes * 1024
     read = 64 * counts["TCC_EA_RDREQ_sum"] - 32 * counts["TCC_EA_RDREQ_32B_sum"]

@@ -1,12 +1,11 @@
 """Advisor's survey report (one for each rank) and its roofs, as CSV."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
 from perfstudy.readers._csv import Row, parse, rows
 from perfstudy.readers._files import find, reading
-from perfstudy.readers._tally import Tally, host_kind
+from perfstudy.readers._tally import RooflineSums, Tally, host_kind
 from perfstudy.readers.profile import Profile, Unreadable
 
 VERSION = 1
@@ -14,15 +13,8 @@ VERSION = 1
 _NAME = "Function Call Sites and Loops"
 
 
-@dataclass
-class _Work:
-    flops: float = 0.0
-    moved: float = 0.0
-    seconds: float = 0.0
-
-
 def read(path: Path) -> Profile:
-    tally, loops = Tally(), defaultdict[str, _Work](_Work)
+    tally, loops = Tally(), defaultdict[str, RooflineSums](RooflineSums)
     files = find(path, "*.csv")
     for file in files:
         with reading(file, "an Advisor report"):
@@ -31,10 +23,9 @@ def read(path: Path) -> Profile:
                 if _NAME not in row:
                     _add_roof(row, tally)
                 elif not (name := row.text(_NAME)).startswith("[child]-"):
-                    calls = _figure(row, "Call Count", "Trip Counts Call Count")
-                    tally.add(
-                        host_kind(name), name, _figure(row, "Self Time"), round(calls) or None, rank=file
-                    )
+                    calls = _number(row, "Call Count", "Trip Counts Call Count")
+                    seconds = _number(row, "Self Time")
+                    tally.add(host_kind(name), name, seconds, round(calls) or None, rank=file)
                     parent_has_work = _add_work(row, loops[name])
                 elif not parent_has_work:  # the body, peel and remainder of the loop above
                     _add_work(row, loops[name.removeprefix("[child]-")])
@@ -42,22 +33,22 @@ def read(path: Path) -> Profile:
         raise Unreadable(f"{path}: the survey has no samples; the run may have been too short")
     for name, work in loops.items():
         if work.flops:
-            tally.roofline_point(name, work.flops, work.moved, work.seconds)
+            tally.roofline_point(name, work)
     return tally.profile()
 
 
-def _figure(row: Row, *columns: str) -> float:
-    """Zero for `n/a`, `< 0.001s` and an empty cell. A loop's parts may each have a value: `7; 7; 2`."""
+def _number(row: Row, *columns: str) -> float:
+    """Parse a cell, taking the first of `7; 7; 2`. An empty cell, `n/a` and `< 0.001s` are zero."""
     cell = row.get(*columns).partition(";")[0]
     return 0.0 if cell in ("", "n/a") or cell[0] == "<" else parse(cell.removesuffix("s"), row.line)
 
 
-def _add_work(row: Row, work: _Work) -> bool:
-    """Advisor's rate is over elapsed time, which with threads is less than the self time."""
-    rate, intensity = _figure(row, "Self GFLOPS", "GFLOPS") * 1e9, _figure(row, "Self AI", "AI")
+def _add_work(row: Row, work: RooflineSums) -> bool:
+    """Add the row's work, if it has any. Advisor's rate is over elapsed time, not over self time."""
+    rate, intensity = _number(row, "Self GFLOPS", "GFLOPS") * 1e9, _number(row, "Self AI", "AI")
     if not rate or not intensity:
         return False
-    flops = _figure(row, "Self GFLOP", "GFLOP") * 1e9 or rate * _figure(row, "Self Elapsed Time", "Self Time")
+    flops = _number(row, "Self GFLOP", "GFLOP") * 1e9 or rate * _number(row, "Self Elapsed Time", "Self Time")
     work.flops += flops
     work.moved += flops / intensity
     work.seconds += flops / rate

@@ -12,7 +12,7 @@ VERSION = 1
 
 _LINE = re.compile(r"([^:]++): *+(\d[\d.]*+) *+(%|\w*+)(?:[ (]*+(\d[\d.]*+) ?%)?.*")
 _CALL = re.compile(r"(?:MPI_)?(\w++):? ++(\d[\d.]*+) s(?:ec)?\b.*")
-_KEPT = {
+_UNITS = {
     "elapsed_time": "s",
     "mpi_time": "s",
     "mpi_imbalance": "s",
@@ -28,6 +28,7 @@ _KEPT = {
     "dram_stalls": "%",
     "vectorization": "%",
 }
+_JSON_KEYS = {"elapsed_time": "WALLCLOCK", "mpi_time": "MPI_TIME", "mpi_imbalance": "MPI_IMBALANCE"}
 _TRANSFERS = {"data_read": "bytes_read", "data_written": "bytes_written"}
 _BYTES = {"B": 1, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12}
 
@@ -53,8 +54,8 @@ def _from_text(summary: str) -> Profile:
     tally = Tally()
     tally.count("", "ranks", ranks)
     for name, line in reversed(figures.items()):
-        if name in _KEPT:
-            tally.count("", name, float(line[2]), _KEPT[name])
+        if name in _UNITS:
+            tally.count("", name, float(line[2]), _UNITS[name])
         if name in _TRANSFERS:
             tally.count("", _TRANSFERS[name], float(line[2]) * _BYTES[line[3].upper()], "B")
         if name == "mpi_time" and line[4]:
@@ -71,11 +72,7 @@ def _from_json(data: str) -> Profile:
     report, _ = json.JSONDecoder().raw_decode(data)
     tally, ranks = Tally(), int(report["INFO"].get("NUM_RANKS") or 1)
     tally.count("", "ranks", ranks)
-    for name, key in {
-        "elapsed_time": "WALLCLOCK",
-        "mpi_time": "MPI_TIME",
-        "mpi_imbalance": "MPI_IMBALANCE",
-    }.items():
+    for name, key in _JSON_KEYS.items():
         if report.get(key) and report[key][f"{key}_VAL"][0].isdigit():
             tally.count("", name, float(report[key][f"{key}_VAL"].rstrip("s")), "s")
     if report.get("MPI_TIME"):

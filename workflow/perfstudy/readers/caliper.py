@@ -14,7 +14,7 @@ from perfstudy.readers.profile import Profile
 
 VERSION = 1
 
-# An attribute's name lists, from the right, what was done to the timer. The best come first.
+# An attribute's name lists, from the right, what was done to the timer. Earlier ones are preferred.
 _TIMES = [
     "sum#scale#sum#time.duration.ns",
     "sum#sum#time.duration",
@@ -59,7 +59,7 @@ def _checked(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _read_records(reader: Any, tally: Tally, file_rank: Hashable) -> float:
-    """Returns all the time recorded, with that outside any region."""
+    """Add the regions, and return all the time recorded, including that outside any region."""
     records = [record for record in reader.records if record.get("spot.channel") != "timeseries"]
     timer = next((name for name in _TIMES if any(name in record for record in records)), None)
     if timer is None:
@@ -88,7 +88,7 @@ def _read_records(reader: Any, tally: Tally, file_rank: Hashable) -> float:
 
 
 def _scale(reader: Any, timer: str) -> float:
-    """From the timer's value to seconds summed over ranks."""
+    """Return the factor from the timer's value to seconds summed over ranks."""
     ranks = int(reader.globals.get("mpi.world.size", 1)) if timer.startswith("avg#") else 1
     if "scale#" in timer:
         return ranks

@@ -12,13 +12,12 @@ from perfstudy.readers.profile import Kind, Profile
 VERSION = 1
 
 _GROUPS: dict[str, Kind] = {"MPI": "mpi", "MPI_SYNC": "mpi", "IO": "io", "STDIO": "io", "SYSIO": "io"}
-_DRAWN_ROW = re.compile(
-    r"(\d++(?=\|))?(\|*+)( *+[\d.]++% *\|.*)"
-)  # from the third level, a digit gives the depth
+# From the third level on, a digit gives the depth.
+_DRAWN_ROW = re.compile(r"(\d++(?=\|))?(\|*+)( *+[\d.]++% *\|.*)")
 
 
 @dataclass(frozen=True)
-class _Row:
+class _ReportRow:
     depth: int  # 0 is the total
     name: str
     cells: dict[str, str]
@@ -29,9 +28,9 @@ class _Row:
 
 
 @dataclass(frozen=True)
-class _Table:
+class _ReportTable:
     levels: list[str]  # what the rows at depth 1, 2 and so on are: Group, Function, PE
-    rows: list[_Row]
+    rows: list[_ReportRow]
 
 
 def read(path: Path) -> Profile:
@@ -46,7 +45,7 @@ def read(path: Path) -> Profile:
         raise ValueError("it has no table of time or samples by function or group")
 
 
-def _tables(report: str) -> Iterator[_Table]:
+def _tables(report: str) -> Iterator[_ReportTable]:
     for section in re.split(r"^Table \d+:.*\n", report, flags=re.MULTILINE)[1:]:
         lines = section.lstrip().split("\n")
         if lines[0].startswith(("Level,Samp%", "Level,Time%")):
@@ -55,37 +54,36 @@ def _tables(report: str) -> Iterator[_Table]:
             yield table
 
 
-def _drawn_table(lines: list[str]) -> _Table:
+def _drawn_table(lines: list[str]) -> _ReportTable:
     height = next((index for index, line in enumerate(lines) if "|" not in line or line[0] == "|"), 0)
     *columns, levels = (
         " ".join(words).split() for words in zip(*(line.split("|") for line in lines[:height]), strict=True)
     )
-    rows: list[_Row] = []
+    rows: list[_ReportRow] = []
     for line in lines[height:]:
         if line.startswith("|="):
-            return _Table([level.partition("=")[0] for level in levels], rows)
+            return _ReportTable([level.partition("=")[0] for level in levels], rows)
         if row := _DRAWN_ROW.fullmatch(line):
             *cells, name = (cell.strip() for cell in row[3].split("|", len(columns)))
-            rows.append(
-                _Row(int(row[1] or len(row[2])), name, dict(zip(map(" ".join, columns), cells, strict=True)))
-            )
+            by_column = dict(zip(map(" ".join, columns), cells, strict=True))
+            rows.append(_ReportRow(int(row[1] or len(row[2])), name, by_column))
     raise ValueError("a table is cut short")
 
 
-def _csv_table(lines: list[str]) -> _Table:
+def _csv_table(lines: list[str]) -> _ReportTable:
     _, *columns, levels = lines[0].split(",")
-    rows, path = list[_Row](), list[str]()
+    rows, path = list[_ReportRow](), list[str]()
     for line in lines[1:-1]:
         if not line[:1].isdigit():
-            return _Table([level.partition("=")[0] for level in levels.split("/")], rows)
+            return _ReportTable([level.partition("=")[0] for level in levels.split("/")], rows)
         depth, *cells, name = line.split(",", len(columns) + 1)  # C++ names have commas, and no quotes
         path = [*path[: int(depth)], name]
         own_name = name.removeprefix(f"{path[-2]}/") if len(path) > 2 else name
-        rows.append(_Row(int(depth), own_name, dict(zip(columns, cells, strict=True))))
+        rows.append(_ReportRow(int(depth), own_name, dict(zip(columns, cells, strict=True))))
     raise ValueError("a table is cut short")
 
 
-def _profile(table: _Table, depth: int, report: str) -> Profile:
+def _profile(table: _ReportTable, depth: int, report: str) -> Profile:
     """The figures are means over ranks, and the imbalance is how far the slowest is above the mean."""
     stated = re.search(r"Number of PEs \(MPI ranks\): *([\d,]+)", report)
     ranks = int(stated[1].replace(",", "")) if stated else 1
@@ -102,9 +100,8 @@ def _profile(table: _Table, depth: int, report: str) -> Profile:
         if row.depth == depth:
             calls, imbalance = row.get("Calls"), row.get("Imb. Time", "Imb. Samp")
             slowest = None if imbalance is None else mean + imbalance * scale
-            tally.add(
-                kind, row.name, mean * ranks, None if calls is None else round(calls * ranks), slowest=slowest
-            )
+            total_calls = None if calls is None else round(calls * ranks)
+            tally.add(kind, row.name, mean * ranks, total_calls, slowest=slowest)
     if mpi:
         tally.count("", "mpi_share", mpi / total)
     return tally.profile(total * ranks)

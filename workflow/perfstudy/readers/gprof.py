@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from perfstudy.readers._files import find, reading, require_whole, text
+from perfstudy.readers._files import find, reading, refuse_raw, require_whole, text
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Profile
 
@@ -18,14 +18,13 @@ def read(path: Path) -> Profile:
     tally = Tally()
     for file in find(path, "*.txt", "*.gprof"):
         with reading(file, "gprof's flat profile"):
+            refuse_raw(file, b"gmon", "gprof -b -p PROGRAM FILE")
             for _, seconds, calls, name in _rows(text(file)):
                 tally.add("cpu", name.strip(), float(seconds), int(calls) if calls else None, rank=file)
     return tally.profile()
 
 
 def _rows(listing: str) -> list[tuple[str, ...]]:
-    if listing.startswith("gmon"):
-        raise ValueError("this is the raw data; read the output of `gprof -b -p PROGRAM FILE`")
     header = _HEADER.search(listing)
     if not header:
         raise ValueError('it has no table headed "time seconds seconds calls"')

@@ -12,17 +12,13 @@ from perfstudy.readers.profile import Kind, Profile, Unreadable
 VERSION = 1
 
 _WHAT = "part of an HPCToolkit database"
-_CLOCKS = {
-    "CPUTIME (sec)": 1.0,
-    "REALTIME (sec)": 1.0,
-    "task-clock": 1e-9,
-    "cpu-clock": 1e-9,
-}  # the best first
+# Seconds per unit of each clock. The preferred clock comes first.
+_CLOCKS = {"CPUTIME (sec)": 1.0, "REALTIME (sec)": 1.0, "task-clock": 1e-9, "cpu-clock": 1e-9}
 _DEVICE: dict[str, Kind] = {"GKER (sec)": "gpu", "GXCOPY (sec)": "copy", "GMSET (sec)": "copy"}
 _GPU_METRIC = re.compile(r"G[A-Z]+[: ]")
-_NOISE = 1e-9  # of a thread's total: what subtracting children from their caller can leave behind
+_NOISE = 1e-9  # the rounding error of an exclusive value, as a fraction of its thread's total
 
-Own = dict[tuple[str, db.Frame], dict[int, float]]  # exclusive values by metric and frame, then by rank
+Exclusive = dict[tuple[str, db.CallNode], dict[int, float]]  # values by metric and frame, then by rank
 
 
 def read(path: Path) -> Profile:
@@ -37,9 +33,7 @@ def read(path: Path) -> Profile:
 
     tally = Tally()
     measured = {metric.removeprefix("perf::"): metric for metric, _ in own}
-    clock, scale = next(
-        ((measured[name], scale) for name, scale in _CLOCKS.items() if name in measured), ("", 0)
-    )
+    clock, scale = next(((measured[n], scale) for n, scale in _CLOCKS.items() if n in measured), ("", 0))
     for (metric, frame), by_rank in own.items():
         total = sum(by_rank.values())
         tally.count("", metric, total)
@@ -71,12 +65,14 @@ def _database(path: Path) -> Path:
     return file.parent
 
 
-def _exclusive(profiles: db.File, metrics: dict[int, str], frames: dict[int, db.Frame]) -> tuple[Own, int]:
-    own: Own = defaultdict(lambda: defaultdict(float))
+def _exclusive(
+    profiles: db.File, metrics: dict[int, str], frames: dict[int, db.CallNode]
+) -> tuple[Exclusive, int]:
+    own: Exclusive = defaultdict(lambda: defaultdict(float))
     count = 0
     for rank, values in db.threads(profiles):
         count += 1
-        thread: dict[tuple[str, db.Frame], float] = defaultdict(float)
+        thread: dict[tuple[str, db.CallNode], float] = defaultdict(float)
         totals: dict[str, float] = defaultdict(float)
         for context, metric_id, value in values:
             if (metric := metrics.get(metric_id)) and (frame := frames.get(context)):
@@ -91,7 +87,7 @@ def _exclusive(profiles: db.File, metrics: dict[int, str], frames: dict[int, db.
     return own, count
 
 
-def _call_path(frame: db.Frame | None) -> CallPath:
+def _call_path(frame: db.CallNode | None) -> CallPath:
     names = []
     while frame:
         names.append(frame.name)

@@ -1,11 +1,10 @@
 """The text of two Kokkos Tools: the kernel timer (as `kp_reader` prints it) and the space-time stack."""
 
 import re
-from collections import defaultdict
 from pathlib import Path
 
 from perfstudy.readers._files import find, reading, text
-from perfstudy.readers._tally import CallPath, Tally, exclusive
+from perfstudy.readers._tally import CallPath, Tally
 from perfstudy.readers.profile import Profile
 
 VERSION = 1
@@ -34,9 +33,8 @@ def read(path: Path) -> Profile:
 def _read_timer(output: str, tally: Tally) -> float:
     entries, totals = _ENTRY.findall(output), _TOTAL.findall(output)
     if not totals:
-        raise ValueError(
-            "it is cut short" if entries else "it has no kernel timer or space-time stack report"
-        )
+        missing = "it has no kernel timer or space-time stack report"
+        raise ValueError("it is cut short" if entries else missing)
     for name, kind, seconds, calls in entries:
         if kind.lower() == "region":  # it encloses kernels, without saying which
             tally.count(name.strip(), "inclusive_seconds", float(seconds), "s")
@@ -50,8 +48,7 @@ def _read_stack(report: str, tally: Tally) -> float:
     total = re.search(r"TOTAL TIME: (\S+) seconds", top_down)
     if not complete or not total:
         raise ValueError("the report is cut short")
-    inclusive: dict[CallPath, float] = defaultdict(float)
-    calls: dict[CallPath, int] = defaultdict(int)
+    records = []
     path: CallPath = ()
     for line in top_down.splitlines():
         if "|->" not in line:
@@ -59,9 +56,6 @@ def _read_stack(report: str, tally: Tally) -> float:
         if not (node := _NODE.fullmatch(line)):
             raise ValueError(f"this row has no time in seconds: {line[:80]!r}")
         path = (*path[: len(node[1]) // 4], node[4])
-        inclusive[path] += float(node[2])
-        calls[path] += int(node[3])
-    for path, seconds in exclusive(inclusive).items():
-        tally.add("cpu", path[-1], seconds, calls[path])
-        tally.stack(path, seconds)
+        records.append((path, float(node[2]), int(node[3])))
+    tally.add_tree(records)
     return float(total[1])

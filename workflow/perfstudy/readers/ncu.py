@@ -3,13 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path
 
 from perfstudy.readers._csv import is_number, rows
-from perfstudy.readers._files import find, head, reading
-from perfstudy.readers._tally import Tally
+from perfstudy.readers._files import find, reading, refuse_raw
+from perfstudy.readers._tally import RooflineSums, Tally
 from perfstudy.readers.profile import Profile
 
 VERSION = 1
@@ -23,7 +22,7 @@ _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _OPERATION = re.compile(r"sm(?:sp)?__sass_thread_inst_executed_op_([dfh](?:add|mul|fma))_pred_on\.sum(.*)")
 _PER_UNIT = re.compile(r"\.(avg(?!\.pct)|min|max)\b")  # of little use beside the sum
 _NOT_ABOUT_THE_KERNEL = ("device__", "numa__", "nvlink__", "c2clink__", "profiler__")
-# As ncu's own roofline chart has them: the most that one cycle can do, the clock, and the worth of each.
+# The roofs of ncu's own chart: the metric, its clock, bytes or FLOP per count, and our counter and unit.
 _ROOFS = {
     "DRAM": ("dram__bytes", "dram", 1, "roof_gbytes_per_s", "GB/s"),
     "FP64": ("sm__sass_thread_inst_executed_op_dfma_pred_on", "sm", 2, "roof_gflops_per_s", "GFLOP/s"),
@@ -31,24 +30,18 @@ _ROOFS = {
 }
 
 
-@dataclass
-class _Work:
-    flops: float | None = None
-    moved: float = 0.0
-    seconds: float = 0.0
-
-
 def read(path: Path) -> Profile:
-    tally, kernels = Tally(), defaultdict[str, _Work](_Work)
+    tally, kernels = Tally(), defaultdict[str, RooflineSums](RooflineSums)
+    with_flops = set()  # the kernels whose operations were counted, even if there were none
     for file in find(path, "*.csv"):
         with reading(file, "the output of `ncu --csv`"):
-            if head(file).startswith(b"NVR"):
-                raise ValueError("this is the raw data; read the output of `ncu --csv --page raw -i FILE`")
+            refuse_raw(file, b"NVR", "ncu --csv --page raw -i FILE")
             for kernel, metrics in _launches(file):
-                _add_launch(tally, kernel, metrics, kernels[kernel], file)
+                if _add_launch(tally, kernel, metrics, kernels[kernel], file):
+                    with_flops.add(kernel)
     for kernel, work in kernels.items():
-        if work.flops is not None:
-            tally.roofline_point(kernel, work.flops, work.moved, work.seconds)
+        if kernel in with_flops:
+            tally.roofline_point(kernel, work)
         elif work.moved:
             tally.count(kernel, "bytes", work.moved, "B")
     return tally.profile()
@@ -85,7 +78,7 @@ def _metrics(cells: Iterable[Iterable[str]]) -> Metrics:
 
 
 def _base_unit(unit: str) -> tuple[str, float]:
-    """`Gbyte/second` is 1e9 `B/s`."""
+    """Split a unit such as `Gbyte/second` into `B/s` and 1e9."""
     parts, scale = unit.split("/"), 1.0
     for index, part in enumerate(parts):
         if scaled := _UNIT.fullmatch(part):
@@ -94,7 +87,8 @@ def _base_unit(unit: str) -> tuple[str, float]:
     return "/".join(parts), scale
 
 
-def _add_launch(tally: Tally, kernel: str, metrics: Metrics, work: _Work, rank: Path) -> None:
+def _add_launch(tally: Tally, kernel: str, metrics: Metrics, work: RooflineSums, rank: Path) -> bool:
+    """Add one launch, and return whether its operations were counted."""
     values = {name: value for (name, _), value in metrics.items()}
     seconds = values.get("gpu__time_duration.sum", values.get("Duration", 0.0))
     if seconds:
@@ -117,17 +111,14 @@ def _add_launch(tally: Tally, kernel: str, metrics: Metrics, work: _Work, rank: 
         or values.get("dram__bytes_read.sum", 0) + values.get("dram__bytes_write.sum", 0)
         or values.get("dram__bytes.sum.per_second", metrics.get(("Memory Throughput", "B/s"), 0)) * seconds
     )
-    if operations := _operations(values, seconds):
-        work.flops = (work.flops or 0) + sum(
-            count * (2 if "fma" in op else 1) for op, count in operations.items()
-        )
+    operations = _operations(values, seconds)
+    work.flops += sum(count * (2 if "fma" in op else 1) for op, count in operations.items())
+    return bool(operations)
 
 
 def _operations(values: dict[str, float], seconds: float) -> dict[str, float]:
-    """Instructions by type. The roofline sections of `--set full` give them for each cycle only."""
+    """Count instructions by type. The roofline sections of `--set full` give only rates per cycle."""
     cycles = values.get("smsp__cycles_elapsed.avg.per_second", 0) * seconds
     found = [(match, value) for name, value in values.items() if (match := _OPERATION.fullmatch(name))]
-    rates = {
-        match[1]: value * cycles for match, value in found if cycles and match[2] == ".per_cycle_elapsed"
-    }
-    return rates | {match[1]: value for match, value in found if not match[2]}
+    rates = {op[1]: value * cycles for op, value in found if cycles and op[2] == ".per_cycle_elapsed"}
+    return rates | {op[1]: value for op, value in found if not op[2]}

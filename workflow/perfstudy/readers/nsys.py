@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from perfstudy.readers._csv import Row, rows
-from perfstudy.readers._files import find, head, reading, require_whole
+from perfstudy.readers._files import find, reading, refuse_raw, require_whole
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Kind, Profile, Unreadable
 
@@ -33,8 +33,7 @@ def read(path: Path) -> Profile:
     tally = Tally()
     for file in (main or files) + ranges:
         with reading(file, "an nsys summary"):
-            if head(file).startswith((b"NVIDIA Tegra", b"SQLite")):
-                raise ValueError("this is the raw data; read the output of `nsys stats --format csv`")
+            refuse_raw(file, (b"NVIDIA Tegra", b"SQLite"), "nsys stats --format csv")
             _read_report(file, tally, overlaps=file in ranges)
     return tally.profile()
 
@@ -53,10 +52,8 @@ def _read_report(file: Path, tally: Tally, overlaps: bool) -> None:
             continue
         percentages.append(row.number("Time (%)", "Time(%)"))
         scale = next(scale for unit, scale in _SCALE.items() if f"Total Time ({unit})" in row)
-        seconds, calls = (
-            row.number(*_TIMES) * scale,
-            row.integer("Instances", "Num Calls", "Count", "Operations"),
-        )
+        seconds = row.number(*_TIMES) * scale
+        calls = row.integer("Instances", "Num Calls", "Count", "Operations")
         # A call with a partner is listed twice: as a send that takes no time, and as a receive.
         if name.startswith("MPI_Sendrecv") and row.get("Source") != "other":
             calls //= 2

@@ -1,12 +1,11 @@
 """The JSON files of PAPI's high-level API, one for each rank."""
 
 import json
-from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
 from perfstudy.readers._files import find, reading, text
-from perfstudy.readers._tally import CallPath, Tally, exclusive
+from perfstudy.readers._tally import CallPath, Tally
 from perfstudy.readers.profile import Profile, Unreadable
 
 VERSION = 1
@@ -38,19 +37,16 @@ def read(path: Path) -> Profile:
 def _read_thread(entries: dict[str, Any], instant: set[str], tally: Tally, rank: Path) -> None:
     """A region has one entry for each time that it was entered. Its events include its children's."""
     paths: dict[str, CallPath] = {"-1": ()}
-    inclusive: dict[CallPath, float] = defaultdict(float)
+    records = []
     for key in sorted(entries, key=int):
         entry, name = entries[key], str(entries[key]["name"])
         parents = paths[entry.get("parent_region_id", "-1")]
         paths[key] = (*parents, name)
-        inclusive[paths[key]] += int(entry["real_time_nsec"]) / 1e9
+        records.append((paths[key], int(entry["real_time_nsec"]) / 1e9, 1))
         for event, counted in entry.items():
             if event in _NOT_EVENTS or name in parents:
                 continue
             value = float(counted["region_value"] if isinstance(counted, dict) else counted)
             for region in [name] if parents else [name, ""]:
                 (tally.average if event in instant else tally.count)(region, event, value)
-    calls = Counter(paths.values())
-    for path, seconds in exclusive(inclusive).items():
-        tally.add("cpu", path[-1], seconds, calls[path], rank=rank)
-        tally.stack(path, seconds)
+    tally.add_tree(records, rank)

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from perfstudy.readers._files import find, open_text, reading
-from perfstudy.readers._perf_script import Frame, Sample, Stack, samples
+from perfstudy.readers._files import find, open_text, reading, refuse_raw
+from perfstudy.readers._perf_script import Frame, Stack, StackSample, samples
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Profile
 
@@ -54,6 +54,7 @@ def read(path: Path) -> Profile:
     files = find(path, "*.stacks", "*.perf", "*.script", "*.txt")
     for file in [file for file in files if file.suffix == ".stacks"] or files:
         with reading(file, "the output of `perf script`"), open_text(file) as lines:
+            refuse_raw(file, b"PERFILE", "perf script -i FILE")
             callers += (thread for thread in _read_rank(samples(lines), tally, file) if thread.calls_mpi)
     if elapsed := sum(thread.elapsed for thread in callers):
         tally.count("", "mpi_share", sum(thread.in_mpi for thread in callers) / elapsed)
@@ -62,7 +63,7 @@ def read(path: Path) -> Profile:
     return tally.profile()
 
 
-def _read_rank(recorded: Iterable[Sample], tally: Tally, rank: Path) -> Iterable[_Thread]:
+def _read_rank(recorded: Iterable[StackSample], tally: Tally, rank: Path) -> Iterable[_Thread]:
     periods: dict[Stack, int] = defaultdict(int)
     threads: dict[str, _Thread] = {}
     previous: dict[str, Stack] = {}
@@ -71,7 +72,7 @@ def _read_rank(recorded: Iterable[Sample], tally: Tally, rank: Path) -> Iterable
         event = event or sample.event
         if sample.event != event:  # a second event would count the same time again
             continue
-        stack = previous[sample.thread] = _mended(sample.stack, previous.get(sample.thread))
+        stack = previous[sample.thread] = _repaired(sample.stack, previous.get(sample.thread))
         periods[stack] += sample.period
         count += 1
         if sample.time is not None:
@@ -90,8 +91,8 @@ def _read_rank(recorded: Iterable[Sample], tally: Tally, rank: Path) -> Iterable
     return threads.values()
 
 
-def _mended(stack: Stack, previous: Stack | None) -> Stack:
-    """After an exec, perf often fails to unwind out of sched_yield, where MPI libraries wait."""
+def _repaired(stack: Stack, previous: Stack | None) -> Stack:
+    """Reuse the previous stack where perf failed to unwind out of sched_yield, in which MPI waits."""
     if previous and previous[-1].kind == "mpi" and len(stack) <= 2 and stack[-1].name.endswith("sched_yield"):
         return previous
     return stack

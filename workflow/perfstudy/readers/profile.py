@@ -1,4 +1,4 @@
-"""The one form that every profile takes, whichever tool collected it."""
+"""The form that every profile takes, whichever tool collected it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ class Region:
 
 @dataclass(frozen=True)
 class Counter:
-    """Any other figure. An empty region means the whole run.
+    """A number other than a region's time. An empty region means the whole run.
 
     The report knows these names, whichever reader gives them: `mpi_share` (0 to 1), `bytes_read` and
     `bytes_written`; `gflops_per_s` and `intensity` (FLOP/byte) for a point of a roofline; and
@@ -49,12 +49,10 @@ class Profile:
     host_seconds: float | None = None  # all host time, where the regions cover only part of it or overlap
 
     def hotspots(self) -> list[tuple[Region, float]]:
-        """Each region with its share (0 to 1) of its timeline, the longest first."""
+        """Return each region with its share (0 to 1) of its timeline, the longest first."""
         totals = dict.fromkeys(_TIMELINE.values(), 0.0)
         for region in self.regions:
             totals[_TIMELINE[region.kind]] += region.seconds
         totals["host"] = self.host_seconds or totals["host"]
         ranked = sorted(self.regions, key=lambda region: (-region.seconds, region.name))
-        return [
-            (region, min(1.0, region.seconds / (totals[_TIMELINE[region.kind]] or 1.0))) for region in ranked
-        ]
+        return [(each, min(1.0, each.seconds / (totals[_TIMELINE[each.kind]] or 1.0))) for each in ranked]

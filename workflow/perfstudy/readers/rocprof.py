@@ -1,7 +1,5 @@
 """rocprof's tables, with one NAME for each rank: NAME.csv lists dispatches; NAME.*stats.csv hold sums."""
 
-from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
 from perfstudy.readers import _rocm
@@ -22,10 +20,9 @@ def read(path: Path) -> Profile:
     for file in files:
         suffix = Path(file.stem).suffix
         rank = file.parent / (file.stem.removesuffix(suffix) if suffix in _KINDS else file.stem)
-        if path.is_dir() and (
-            suffix == ".roctx_stats" or (suffix == ".hsa_stats" and _has(files, rank, "hip_stats"))
-        ):
-            continue  # these enclose, or lie inside, the HIP calls
+        overlaps_hip = suffix == ".roctx_stats" or (suffix == ".hsa_stats" and _has(files, rank, "hip_stats"))
+        if overlaps_hip and path.is_dir():
+            continue
         with reading(file, _WHAT):
             first = next(rows(file, "TotalDurationNs", "KernelName"), None)
             if first is None or "KernelName" not in first:
@@ -37,7 +34,7 @@ def read(path: Path) -> Profile:
                 for row in rows(file, "KernelName"):
                     seconds = (row.integer("EndNs") - row.integer("BeginNs")) / 1e9
                     tally.add("gpu", row.text("KernelName"), seconds, 1, rank=rank)
-    _rocm.add_counters(tally, chain.from_iterable(map(_readings, dispatches)))
+    _rocm.add_counters(tally, dispatches, _WHAT, _readings)
     return tally.profile()
 
 
@@ -45,10 +42,9 @@ def _has(files: list[Path], rank: Path, table: str) -> bool:
     return Path(f"{rank}.{table}.csv") in files
 
 
-def _readings(file: Path) -> Iterator[tuple[str, str, float]]:
-    """The counters stand between the column `obj` and the timestamps."""
-    with reading(file, _WHAT):
-        for row in rows(file, "KernelName"):
-            for counter in row.header[row.columns.get("obj", len(row.header)) + 1 :]:
-                if counter.lower() not in _TIMESTAMPS:
-                    yield row.text("KernelName"), counter, row.number(counter)
+def _readings(file: Path) -> _rocm.Readings:
+    """Yield the counters, which stand between the column `obj` and the timestamps."""
+    for row in rows(file, "KernelName"):
+        for counter in row.header[row.columns.get("obj", len(row.header)) + 1 :]:
+            if counter.lower() not in _TIMESTAMPS:
+                yield row.text("KernelName"), counter, row.number(counter)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 from perfstudy.readers import _rocm
@@ -20,11 +19,11 @@ _DOMAIN = re.compile(
     r"(kernel|memory_copy|memory_allocation|scratch_memory|(?:hip|hsa|marker|rccl)_api|domain)_(?:stats|trace)$"
     r"|counter_collection$|agent_info$"
 )
-_FORMS = ("TotalDurationNs", "Counter_Name", "Agent_Type", "Start_Timestamp")  # by the column that tells each
+_FORMS = ("TotalDurationNs", "Counter_Name", "Agent_Type", "Start_Timestamp")  # a column that marks each form
 
 
 @dataclass(frozen=True)
-class _Table:
+class _CsvFile:
     file: Path
     rank: Path
     domain: str | None
@@ -43,7 +42,7 @@ def read(path: Path) -> Profile:
                 else:  # allocations, markers and the like overlap the calls
                     tally.count(name, "inclusive_seconds", seconds, "s")
     counted = [table.file for table in tables if table.form == "Counter_Name"]
-    _rocm.add_counters(tally, chain.from_iterable(map(_readings, counted)))
+    _rocm.add_counters(tally, counted, _WHAT, _readings)
     if path.is_dir() and not timed and not counted:
         raise Unreadable(f"{path}: rocprofv3 saw no kernel, copy or call")
     for table in tables:
@@ -55,11 +54,11 @@ def read(path: Path) -> Profile:
 
 
 def _wanted(file: Path) -> bool:
-    """A database is only there to be refused, which CSV files beside it make needless."""
+    """Skip a database that has CSV files beside it. A database alone is refused with advice."""
     return file.suffix == ".csv" or not any(file.parent.glob("*.csv"))
 
 
-def _table(file: Path) -> _Table:
+def _table(file: Path) -> _CsvFile:
     with reading(file, _WHAT):
         if head(file).startswith(b"SQLite"):
             raise ValueError(
@@ -71,24 +70,22 @@ def _table(file: Path) -> _Table:
     domain = "kernel" if first and "Kernel_Name" in first else named and named[1]
     if form == "Counter_Name" and first and "Start_Timestamp" not in first:
         domain = None
-    return _Table(file, file.parent / file.stem[: named.start() if named else None], domain or None, form)
+    return _CsvFile(file, file.parent / file.stem[: named.start() if named else None], domain or None, form)
 
 
-def _timed(tables: list[_Table]) -> list[_Table]:
-    """One table for each rank and domain: the sums if there are any, else the trace, else the counters."""
-    chosen: dict[tuple[Path, str | None], _Table] = {}
+def _timed(tables: list[_CsvFile]) -> list[_CsvFile]:
+    """Choose a table for each rank and domain: the sums, else the trace, else the counters."""
+    chosen: dict[tuple[Path, str | None], _CsvFile] = {}
     for form in ("TotalDurationNs", "Start_Timestamp", "Counter_Name"):
         for table in tables:
             # Each further line of counters runs the program again, into pmc_2, pmc_3 and so on.
-            again = len(tables) > 1 and any(
-                re.fullmatch(r"pmc_(?!1$)\d+", part) for part in table.file.parts[-3:]
-            )
+            again = tables[1:] and any(re.fullmatch(r"pmc_(?!1$)\d+", part) for part in table.file.parts[-3:])
             if table.form == form and not again and (form != "Counter_Name" or table.domain):
                 chosen.setdefault((table.rank, table.domain), table)
     return list(chosen.values())
 
 
-def _times(table: _Table) -> Iterator[tuple[str, float, int]]:
+def _times(table: _CsvFile) -> Iterator[tuple[str, float, int]]:
     if table.form == "TotalDurationNs":
         yield from _rocm.statistics(table.file)
         return
@@ -104,7 +101,6 @@ def _times(table: _Table) -> Iterator[tuple[str, float, int]]:
         yield row.text("Kernel_Name", "Direction", "Function", "Operation"), nanoseconds / 1e9, 1
 
 
-def _readings(file: Path) -> Iterator[tuple[str, str, float]]:
-    with reading(file, _WHAT):
-        for row in rows(file, "Counter_Name"):
-            yield row.text("Kernel_Name"), row.text("Counter_Name"), row.number("Counter_Value")
+def _readings(file: Path) -> _rocm.Readings:
+    for row in rows(file, "Counter_Name"):
+        yield row.text("Kernel_Name"), row.text("Counter_Name"), row.number("Counter_Value")

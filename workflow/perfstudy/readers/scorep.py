@@ -36,13 +36,13 @@ def read(path: Path) -> Profile:
 def _from_cube(cube: Any) -> Profile:
     tally, nodes = Tally(), list(_call_paths(cube))
     time, visits = (cube.get_metric_values(cube.get_metric_by_name(name)) for name in ("time", "visits"))
-    places = _places(cube)
+    by_rank = _locations(cube)
     host_seconds = 0.0
     for node, path in nodes:
         seconds = np.maximum(time.cnode_values(node, convert_to_exclusive=True), 0)
         entered = visits.cnode_values(node, convert_to_exclusive=True)
         kind = _PARADIGMS.get(cube.get_region(node).paradigm) or host_kind(path[-1])
-        for (rank, on_device), locations in places.items():
+        for (rank, on_device), locations in by_rank.items():
             own, calls = float(seconds[locations].sum()), int(entered[locations].sum())
             if own or calls:
                 tally.add("gpu" if on_device else kind, path[-1], own, calls, rank=rank)
@@ -62,18 +62,18 @@ def _call_paths(cube: Any) -> Iterator[tuple[Any, CallPath]]:
         pending += ((child, path) for child in node.get_children())
 
 
-def _places(cube: Any) -> dict[tuple[int, bool], list[int]]:
-    """The threads, and apart from them the GPU streams, of each rank. pycubexr has no public way to ranks."""
-    places: dict[tuple[int, bool], list[int]] = {}
+def _locations(cube: Any) -> dict[tuple[int, bool], list[int]]:
+    """Group the locations by rank and by whether they are GPU streams. pycubexr has no public API for it."""
+    by_rank: dict[tuple[int, bool], list[int]] = {}
     for group in cube._anchor_result.system_tree_nodes[0].all_location_groups():
         for location in group.all_locations():
             on_device = location.type.lower().startswith(("gpu", "accelerator"))
-            places.setdefault((int(group.rank), on_device), []).append(location.id)
-    return dict(sorted(places.items()))
+            by_rank.setdefault((int(group.rank), on_device), []).append(location.id)
+    return dict(sorted(by_rank.items()))
 
 
 def _add_counters(cube: Any, nodes: list[tuple[Any, CallPath]], tally: Tally) -> None:
-    """PAPI events, bytes sent and the like, for each region alone and for the whole run."""
+    """Add PAPI events, bytes sent and the like, for each region alone and for the whole run."""
     for metric in cube.all_metrics():
         if metric.name in ("time", "visits") or metric.data_type not in ("UINT64", "DOUBLE"):
             continue
@@ -89,10 +89,7 @@ def _add_counters(cube: Any, nodes: list[tuple[Any, CallPath]], tally: Tally) ->
 
 
 def _from_score(table: str) -> Profile:
-    rows = [
-        (group, visits, float(seconds), name.strip())
-        for group, visits, seconds, name in _SCORE_ROW.findall(table)
-    ]
+    rows = [(group, n, float(time), name.strip()) for group, n, time, name in _SCORE_ROW.findall(table)]
     groups = {group: seconds for group, _, seconds, name in rows if name == group}
     if not groups.get("ALL"):
         raise ValueError("it is neither a Cube archive nor a scorep-score table with any time in it")

@@ -53,7 +53,7 @@ def _stacked(lines: list[str], ranks: int) -> Iterator[dict[CallPath, _Timer]]:
             depth = len(row["bars"]) // 4
             if depth > len(path) or (depth == 0 and len(report) > 1):
                 raise ValueError(f"lines of the stacked report are missing before line {number}")
-            if depth == 0:  # or a line of other output that looks like a root: its children will tell
+            if depth == 0:  # this may be other output that looks like a root; then no child follows
                 report = {}
             path = (*path[:depth], row["name"].strip())
             report[path] = _timer(row, ranks)
@@ -66,17 +66,14 @@ def _timer(row: re.Match[str], ranks: int) -> _Timer:
     slowest = re.search(rf" max=({_NUMBER})", row["rest"])
     if histogram := re.search(r"<([\d, ]++)>", row["rest"]):
         ranks = sum(map(int, histogram[1].split(",")))
-    mean = float(row["mean"])
-    return _Timer(
-        mean, int(row["calls"]), ranks if slowest or histogram else 1, slowest and float(slowest[1])
-    )
+    ranks = ranks if slowest or histogram else 1
+    return _Timer(float(row["mean"]), int(row["calls"]), ranks, slowest and float(slowest[1]))
 
 
 def _from_stacked(timers: dict[CallPath, _Timer]) -> Profile:
     tally, parents = Tally(), {path[:-1] for path in timers}
-    for path, seconds in exclusive(
-        {path: timer.mean * timer.ranks for path, timer in timers.items()}
-    ).items():
+    inclusive = {path: timer.mean * timer.ranks for path, timer in timers.items()}
+    for path, seconds in exclusive(inclusive).items():
         name, timer = path[-1], timers[path]
         slowest = None if path in parents else timer.slowest
         tally.add(host_kind(name), name, seconds, timer.calls * timer.ranks, slowest=slowest)
@@ -87,7 +84,7 @@ def _from_stacked(timers: dict[CallPath, _Timer]) -> Profile:
 
 
 def _from_flat(lines: list[str], ranks: int) -> Profile:
-    """Nothing says which timer encloses which, so times stay inclusive and shares are of the longest."""
+    """The flat table has no nesting, so times stay inclusive and shares are of the longest timer."""
     tally, longest = Tally(), 0.0
     columns: list[str] = []
     for line in lines:

@@ -46,7 +46,7 @@ def _read_hotspots(file: Path, tally: Tally) -> None:
 
 
 def _name(row: Row) -> str:
-    """A report that is not by function, but by module or thread, has its names first."""
+    """Return the function's name, or the first cell in a report by module or thread."""
     if row.header[0].lower().startswith("cpu time") and not any(column in row for column in _NAMES):
         raise ValueError("it has no column of names before the times")
     return row.get(*_NAMES) or row.cells[0].strip() or "[Unknown]"
@@ -60,7 +60,7 @@ def _add_ratios(row: Row, name: str, seconds: float, tally: Tally) -> None:
 
 
 def _read_summary(file: Path, tally: Tally, node: str) -> None:
-    """Not one table: others are set into it, and free text has stray quotes. So each line is read alone."""
+    """Parse each line alone, since the summary has nested tables and free text with stray quotes."""
     lines = text(file).splitlines()
     heading = next(line.lower() for line in lines if "hierarchy level" in line.lower())
     delimiter = heading.partition("hierarchy level")[2].lstrip('" ')[0]
@@ -68,9 +68,7 @@ def _read_summary(file: Path, tally: Tally, node: str) -> None:
     for number, line in enumerate(lines, 1):
         if "Collection and Platform Info" in line:
             return
-        cells = [
-            cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-        ]
+        cells = [*map(str.strip, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))]
         if len(cells) < 3 or any(cells[3:]) or not is_number(cells[2]) or cells[1] in seen:
             continue
         seen.add(cells[1])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from perfstudy import __version__
-from perfstudy.results.outcomes import Outcome, Results
+from perfstudy.results.outcomes import Results
 from perfstudy.results.profiles import NORMAL_FORM, RAW
 
 
@@ -24,17 +24,11 @@ def _parts(results: Results) -> Iterator[object]:
             yield _stamp(file)
     for manifest in results.manifests:
         yield manifest.model_dump_json()
-    for build in results.builds:
-        yield _outcome(build.outcome), build.seconds
+    yield from results.builds
     for run in results.runs:
-        yield run.digest, _outcome(run.outcome), run.measurements, run.expected
+        yield run.digest, run.outcome, run.measurements, run.expected
         if not run.plain and (attempt := run.outcome.attempt):
             yield _stamp(attempt.folder / NORMAL_FORM), (attempt.folder / RAW).is_dir()
-
-
-def _outcome(outcome: Outcome) -> tuple[object, ...]:
-    attempts = [attempt for attempt in (outcome.attempt, outcome.cause) if attempt]
-    return outcome.status, outcome.reason, [(one.folder.name, one.record.notes) for one in attempts]
 
 
 def _stamp(file: Path) -> tuple[int, int] | None:

@@ -1,16 +1,19 @@
 """Call stacks laid out as a flame graph, the root on top."""
 
+import sys
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
-_NARROWEST = 0.001  # of the whole
+from perfstudy.analysis.cases import grouped
+
+_NARROWEST = 0.001  # the smallest share of the time that is drawn
 _MOST_FRAMES = 1200
 _DEEPEST = 48
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class FlameFrame:
     name: str
     depth: int
     start: float  # from 0 to 1
@@ -18,46 +21,27 @@ class Frame:
 
     @property
     def shade(self) -> str:
-        """The same for a name in every graph."""
-        return (
-            "m" if self.name.startswith(("MPI", "PMPI")) else str(zlib.crc32(ascii(self.name).encode()) % 4)
-        )
+        """The colour, which is the same for a name in every graph."""
+        in_mpi = self.name.startswith(("MPI", "PMPI"))
+        return "m" if in_mpi else str(zlib.crc32(ascii(self.name).encode()) % 4)
 
 
-@dataclass(frozen=True)
-class Flame:
-    seconds: float
-    frames: list[Frame]
-
-    @property
-    def height(self) -> int:
-        return 1 + max(frame.depth for frame in self.frames)
-
-
-@dataclass(slots=True)
-class _Call:
-    seconds: float = 0.0
-    callees: dict[str, "_Call"] = field(default_factory=dict)
-
-
-def flame_of(stacks: Mapping[str, float]) -> Flame | None:
-    root = _Call(sum(stacks.values()))
-    if root.seconds <= 0:
+def flame_of(stacks: Mapping[str, float]) -> dict[str, object] | None:
+    if (total := sum(stacks.values())) <= 0:
         return None
-    for stack, seconds in stacks.items():
-        call = root
-        for name in stack.split(";")[:_DEEPEST]:
-            call = call.callees.setdefault(name, _Call())
-            call.seconds += seconds
-    frames: list[Frame] = []
 
-    def place(name: str, call: _Call, depth: int, start: float) -> None:
-        frames.append(Frame(name, depth, start, call.seconds / root.seconds))
-        for callee_name, callee in sorted(call.callees.items(), key=lambda entry: -entry[1].seconds):
-            if callee.seconds >= _NARROWEST * root.seconds:
-                place(callee_name, callee, depth + 1, start)
-                start += callee.seconds / root.seconds
+    def callees(inside: list[tuple[list[str], float]], depth: int, start: float) -> Iterator[FlameFrame]:
+        calls = grouped((stack for stack in inside if len(stack[0]) > depth), lambda stack: stack[0][depth])
+        times = {name: sum(seconds for _, seconds in own) for name, own in calls.items()}
+        for name in sorted(times, key=lambda name: -times[name]):
+            if times[name] >= _NARROWEST * total:
+                yield FlameFrame(name, depth + 1, start, times[name] / total)
+                yield from callees(calls[name], depth + 1, start)
+                start += times[name] / total
 
-    place("all", root, 0, 0.0)
+    paths = [([*map(sys.intern, stack.split(";")[:_DEEPEST])], seconds) for stack, seconds in stacks.items()]
     # A caller is at least as wide as its callees, and the sort is stable, so no frame loses its caller.
-    return Flame(root.seconds, sorted(frames, key=lambda frame: -frame.width)[:_MOST_FRAMES])
+    frames = sorted([FlameFrame("all", 0, 0, 1), *callees(paths, 0, 0)], key=lambda f: -f.width)[
+        :_MOST_FRAMES
+    ]
+    return {"seconds": total, "frames": frames, "height": 1 + max(frame.depth for frame in frames)}

@@ -1,6 +1,8 @@
-"""Sentences as HTML and as Markdown. Whatever they hold stays text."""
+"""Sentences as HTML and as Markdown. Any markup in them is escaped."""
 
 import re
+from collections.abc import Iterator
+from itertools import cycle
 
 from markupsafe import Markup, escape
 
@@ -9,34 +11,26 @@ _PIECES = re.compile(
     r"|(?P<value>(?<!\S)\w+=(?:\"(?:[^\"\\]|\\.)*\"|\S*[^\s.,:;)]))"
     r"|(?P<figure>(?<![\w.=])[-+]?\d[\d,]*(?:\.\d+)?(?: %|×))"
 )
+_HTML = {"name": "<code>{}</code>", "value": "<code>{}</code>", "figure": "<b>{}</b>"}
 _HARMLESS = re.compile(r"[\w.,:=+/ -]+")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 
 def html(sentence: str) -> Markup:
-    """Names and values as code, percentages and factors in bold."""
-    parts = []
-    for text, kind in _pieces(sentence):
-        form = {"name": "<code>{}</code>", "value": "<code>{}</code>", "figure": "<b>{}</b>"}.get(kind, "{}")
-        parts.append(form.format(escape(text)))
-    return Markup("".join(parts))
+    """Set names and values as code, and percentages and factors in bold."""
+    return Markup("".join(_HTML.get(kind, "{}").format(escape(text)) for text, kind in _pieces(sentence)))
 
 
 def markdown(sentence: str) -> str:
-    """One line, which may stand in a table's cell."""
+    """Return one line, which is safe in a table's cell."""
     return "".join(
         f"`{text}`" if kind in ("name", "value") and _HARMLESS.fullmatch(text) else _escaped(text)
         for text, kind in _pieces(" ".join(sentence.split()))
     ).replace("` `", " ")
 
 
-def _pieces(sentence: str) -> list[tuple[str, str]]:
-    pieces, start = [], 0
-    for match in _PIECES.finditer(sentence):
-        kind = match.lastgroup or ""
-        pieces += [(sentence[start : match.start()], ""), (match[kind], kind)]
-        start = match.end()
-    return [*pieces, (sentence[start:], "")]
+def _pieces(sentence: str) -> Iterator[tuple[str, str]]:
+    return (piece for piece in zip(_PIECES.split(sentence), cycle(["", *_PIECES.groupindex])) if piece[0])
 
 
 def _escaped(text: str) -> str:

@@ -1,51 +1,37 @@
 """Where and with what the results were made."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from perfstudy.analysis.cases import grouped
 from perfstudy.analysis.tables import timestamp
-from perfstudy.results.outcomes import BuildResult, Results
+from perfstudy.results.outcomes import Results
 from perfstudy.spec.names import PLAIN
-from perfstudy.store.manifest import Manifest
+from perfstudy.store.manifest import CaseEntry, Manifest
 
 
-@dataclass(frozen=True)
-class Origin:
-    """One machine's part of a study."""
-
-    manifest: Manifest
-    attributes: dict[str, list[str]]  # by key of the records
-    modules: dict[tuple[str, ...], list[str]]  # each set, with the toolchains and tools that loaded it
-    builds: list[BuildResult]
-    period: list[str]  # when the first run started and the last one ended
-    node_hours: float
-
-
-def origins_of(results: Results) -> list[Origin]:
-    return [_origin(results, manifest) for manifest in results.manifests]
-
-
-def _origin(results: Results, manifest: Manifest) -> Origin:
+def origin_of(results: Results, manifest: Manifest) -> dict[str, object]:
+    """Sum up the records of one machine."""
     own = (run for run in results.runs if run.manifest is manifest)
     made = [(run.entry, run.outcome.attempt.record) for run in own if run.outcome.attempt]
-    builds = [build for build in results.builds if build.machine == manifest.machine]
-    records = [record for _, record in made]
-    attributes = {
-        key: _distinct(record[key] for record in records)
-        for key in ("cpu", "gpu", "host", "job_id", "compiler", "commit")
+    keys = ("cpu", "gpu", "host", "job_id", "compiler", "commit")
+    by_modules = grouped((pair for pair in made if pair[1]["modules"]), lambda pair: tuple(pair[1].modules))
+    moments = [moment for _, record in made for key in ("started", "ended") if (moment := record.number(key))]
+    seconds = sum((record.seconds or 0) * int(entry.variables["nodes"]) for entry, record in made)
+    return {
+        **{key: _distinct(record[key] for _, record in made) for key in keys},
+        "manifest": manifest,
+        "modules": {key: _distinct(_user(entry) for entry, _ in pairs) for key, pairs in by_modules.items()},
+        "builds": [build for build in results.builds if build.machine == manifest.machine],
+        "period": _distinct(
+            timestamp(pick(moments))[:16].replace("T", " ") for pick in (min, max) if moments
+        ),
+        "node_hours": seconds / 3600,
     }
-    users: dict[tuple[str, ...], dict[str, None]] = {}
-    for series, record in made:
-        if record["modules"]:
-            user = f"{series.application} with {series.variables['toolchain']}"
-            users.setdefault(tuple(record.modules), {})[
-                user + f" under {series.tool}" * (series.tool != PLAIN)
-            ] = None
-    moments = [moment for record in records for key in ("started", "ended") if (moment := record.number(key))]
-    period = [timestamp(pick(moments))[:16].replace("T", " ") for pick in (min, max) if moments]
-    seconds = sum((record.seconds or 0) * int(series.variables["nodes"]) for series, record in made)
-    modules = {loaded: list(names) for loaded, names in users.items()}
-    return Origin(manifest, attributes, modules, builds, _distinct(period), seconds / 3600)
+
+
+def _user(entry: CaseEntry) -> str:
+    tool = "" if entry.tool == PLAIN else f" under {entry.tool}"
+    return f"{entry.application} with {entry.variables['toolchain']}{tool}"
 
 
 def _distinct(values: Iterable[str]) -> list[str]:

@@ -1,153 +1,108 @@
 """Profiles as stacked bars: hotspots across tools and cases, and MPI time by call and rank."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import median
 
 import pandas as pd
 
+from perfstudy.analysis.cases import grouped
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.study import Analysis
 
 _COLOURS = 7
 _MOST_CASES = 12  # for each tool
 _MOST_RANKS = 16
-_MOST_BY_RANK = 4  # charts
+_MOST_BY_RANK = 4  # profiles that are shown rank by rank
+# A chart's title, the kinds of region that a profile needs to appear in it, and the kinds that it shows.
+_HOTSPOT_CHARTS = (
+    ("GPU kernels and copies", ("gpu", "copy"), ("gpu", "copy")),
+    ("time on the CPU", ("cpu", "io"), ("cpu", "mpi", "io")),
+    ("calls to the GPU's runtime", ("api",), ("api",)),
+)
+
+Chart = dict[str, object]
 
 
 @dataclass(frozen=True)
-class Bar:
+class ShareBar:
     group: str
     label: str
     shares: dict[str, float]  # by region
     total: float | None = None  # a figure to print beside it
 
     def rest(self, regions: Sequence[str]) -> float:
-        """The share of all other regions."""
+        """Return the share of all other regions."""
         whole = 1 if self.total is None else self.total
         return max(0, whole - sum(self.shares.get(name, 0) for name in regions))
 
 
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    regions: list[str]  # those with a colour of their own
-    bars: list[Bar]
-    note: str = ""
+def hotspot_charts(analysis: Analysis) -> Iterator[Chart]:
+    for application, profiles in grouped(analysis.profiles, lambda p: p.case.application).items():
+        for title, needed, kinds in _HOTSPOT_CHARTS:
+            if fitting := [profile for profile in profiles if profile.regions(*needed)]:
+                bars = [ShareBar(p.tool, _label(p), _shares(p, *kinds)) for p in _best(analysis, fitting)]
+                yield _chart(f"{application}: {title}", bars, len(fitting), "profiles")
 
 
-@dataclass(frozen=True)
-class Overhead:
-    tool: str
-    ratios: list[float]  # one for each profiled case
-    doubtful: int
-    passes: int
-
-    @property
-    def typical(self) -> float:
-        return median(self.ratios)
-
-
-def hotspot_charts(analysis: Analysis) -> list[Chart]:
-    charts = []
-    for application, profiles in _by_application(analysis).items():
-        for title, needed, kinds in (
-            ("GPU kernels and copies", ("gpu", "copy"), ("gpu", "copy")),
-            ("time on the CPU", ("cpu", "io"), ("cpu", "mpi", "io")),
-            ("calls to the GPU's runtime", ("api",), ("api",)),
-        ):
-            fitting = [profile for profile in profiles if profile.regions(*needed)]
-            bars = [Bar(p.tool, _label(p), _shares(p, *kinds)) for p in _few(analysis, fitting)]
-            charts += _chart(f"{application}: {title}", bars, len(fitting), "profiles")
-    return charts
-
-
-def mpi_charts(analysis: Analysis) -> list[Chart]:
-    charts = []
-    for application, profiles in _by_application(analysis).items():
+def mpi_charts(analysis: Analysis) -> Iterator[Chart]:
+    for application, profiles in grouped(analysis.profiles, lambda p: p.case.application).items():
         fitting = [profile for profile in profiles if profile.mpi_share is not None]
-        if any(profile.case.place["ranks"] != "1" for profile in fitting):
+        if any(profile.case.identity["ranks"] != "1" for profile in fitting):
             # A sampling tool's MPI regions leave out the library's inner functions, so they do not add up.
-            bars = [
-                Bar(p.tool, _label(p), _between_start_and_end(p), p.mpi_share)
-                for p in _few(analysis, fitting)
-            ]
-            charts += _chart(f"{application}: share of the time in MPI", bars, len(fitting), "profiles")
-    by_rank: dict[object, Profiled] = {}
-    for profile in sorted(analysis.telling_profiles, key=lambda profile: profile.has_stacks):
-        if len(profile.mpi_share_by_rank) > 1:
-            by_rank.setdefault(profile.case, profile)
-    if chosen := sorted(by_rank.values(), key=lambda profile: profile.mpi_gap, reverse=True)[:_MOST_BY_RANK]:
+            bars = [ShareBar(p.tool, _label(p), _mpi_calls(p), p.mpi_share) for p in _best(analysis, fitting)]
+            yield _chart(f"{application}: share of the time in MPI", bars, len(fitting), "profiles")
+    by_rank = sorted(
+        (p for p in analysis.ranked_profiles if p.mpi_share_by_rank[1:]), key=lambda p: p.has_stacks
+    )
+    one_per_case = (own[0] for own in grouped(by_rank, lambda profile: profile.case).values())
+    if chosen := sorted(one_per_case, key=lambda profile: -profile.mpi_imbalance)[:_MOST_BY_RANK]:
         bars = [bar for profile in chosen for bar in _ranks(profile)]
-        charts += _chart("By rank", bars, sum(len(profile.mpi_by_rank) for profile in chosen), "ranks")
-    return charts
+        yield _chart("By rank", bars, sum(len(profile.mpi_share_by_rank) for profile in chosen), "ranks")
 
 
-def overheads_of(analysis: Analysis) -> list[Overhead]:
-    tools: dict[str, list[Profiled]] = {}
-    for profile in analysis.profiles:
-        if profile.overhead is not None:
-            tools.setdefault(profile.tool, []).append(profile)
-    return [
-        Overhead(tool, [p.overhead or 0 for p in own], sum(p.doubtful for p in own), len(own[0].overheads))
-        for tool, own in tools.items()
-    ]
-
-
-def _by_application(analysis: Analysis) -> dict[str, list[Profiled]]:
-    grouped: dict[str, list[Profiled]] = {}
-    for profile in analysis.profiles:
-        grouped.setdefault(profile.case.application, []).append(profile)
-    return grouped
+def overheads_of(analysis: Analysis) -> list[object]:
+    rows = [(p.tool, p.overhead, p.doubtful, len(p.overheads)) for p in analysis.profiles if p.overheads]
+    tools = pd.DataFrame(rows, columns=["tool", "ratio", "doubtful", "passes"]).groupby("tool", sort=False)
+    ratios = tools["ratio"].agg(typical="median", ratios=list)
+    return list(ratios.join(tools.agg({"doubtful": "any", "passes": "first"})).reset_index().itertuples())
 
 
 def _label(profile: Profiled) -> str:
     return profile.case.label_without(["application"])
 
 
-def _few(analysis: Analysis, profiles: Sequence[Profiled]) -> list[Profiled]:
-    """Tool by tool, those of the best cases, in the study's order."""
-    rank = {profile: index for index, profile in enumerate(analysis.telling_profiles)}
-    chosen = []
-    for tool in dict.fromkeys(profile.tool for profile in profiles):
-        own = [profile for profile in profiles if profile.tool == tool]
-        best = set(sorted(own, key=rank.__getitem__)[:_MOST_CASES])
-        chosen += [profile for profile in own if profile in best]
-    return chosen
+def _best(analysis: Analysis, profiles: Sequence[Profiled]) -> Iterator[Profiled]:
+    """Yield each tool's profiles of the best cases, in the study's order."""
+    rank = {profile: index for index, profile in enumerate(analysis.ranked_profiles)}
+    for own in grouped(profiles, lambda profile: profile.tool).values():
+        best = sorted(own, key=rank.__getitem__)[:_MOST_CASES]
+        yield from (profile for profile in own if profile in best)
 
 
 def _shares(profile: Profiled, *kinds: str) -> dict[str, float]:
     return {region.name: share for region, share in reversed(profile.regions(*kinds)[:30])}
 
 
-def _between_start_and_end(profile: Profiled) -> dict[str, float]:
-    """The MPI share leaves out MPI's own start and end, so its bar does too."""
+def _mpi_calls(profile: Profiled) -> dict[str, float]:
+    """Return the shares without MPI's own start and end, which `mpi_share` leaves out too."""
     calls = _shares(profile, "mpi").items()
     return {name: share for name, share in calls if not name.startswith(("MPI_Init", "MPI_Finalize"))}
 
 
-def _ranks(profile: Profiled) -> list[Bar]:
-    """Of many ranks, those that spend the least and the most in MPI."""
-    seconds = profile.mpi_by_rank
-    ranks = sorted(range(len(seconds)), key=seconds.__getitem__)
-    del ranks[_MOST_RANKS // 2 : max(_MOST_RANKS // 2, len(ranks) - _MOST_RANKS // 2)]
-    whole = profile.host_seconds / len(seconds)
-    calls = [region for region, _ in profile.regions("mpi") if len(region.by_rank) == len(seconds)]
-    return [
-        Bar(
-            f"{profile.tool}: {profile.case.label}",
-            f"rank {rank}",
-            {call.name: call.by_rank[rank] / whole for call in calls},
-            min(1, profile.mpi_share_by_rank[rank]),
-        )
-        for rank in sorted(ranks)
-    ]
+def _ranks(profile: Profiled) -> Iterator[ShareBar]:
+    """Yield a bar for each rank or, if there are many, for those with the least and the most MPI time."""
+    totals = profile.mpi_share_by_rank
+    ranks = sorted(range(len(totals)), key=totals.__getitem__)
+    whole = profile.host_seconds / len(totals)
+    calls = [region for region, _ in profile.regions("mpi") if len(region.by_rank) == len(totals)]
+    for rank in sorted({*ranks[: _MOST_RANKS // 2], *ranks[-_MOST_RANKS // 2 :]}):
+        shares = {call.name: call.by_rank[rank] / whole for call in calls}
+        yield ShareBar(f"{profile.tool}: {profile.case.label}", f"rank {rank}", shares, min(1, totals[rank]))
 
 
-def _chart(title: str, bars: list[Bar], of: int, noun: str) -> list[Chart]:
-    if not bars:
-        return []
+def _chart(title: str, bars: list[ShareBar], of: int, noun: str) -> Chart:
     shares = pd.DataFrame([bar.shares for bar in bars], dtype=float)
     visible = shares.loc[:, shares.max() >= 0.005]
-    regions = list((visible.max() + visible.sum() / len(bars)).nlargest(_COLOURS).index)
-    return [Chart(title, regions, bars, f"{len(bars):,} of {of:,} {noun}" if len(bars) < of else "")]
+    coloured = list((visible.max() + visible.sum() / len(bars)).nlargest(_COLOURS).index)
+    note = f"{len(bars):,} of {of:,} {noun}" if len(bars) < of else ""
+    return {"title": title, "regions": coloured, "bars": bars, "note": note}

@@ -1,4 +1,4 @@
-"""The tables as CSV files, in which no text can pass for a spreadsheet formula."""
+"""Writing and reading the tables as CSV. Text that a spreadsheet would run as a formula is escaped."""
 
 import re
 from os import PathLike
@@ -18,16 +18,13 @@ _TEXT = """machine application tool status reason commit compiler folder started
 
 def as_csv(table: pd.DataFrame) -> str:
     text = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
-    guarded = {
-        name: table[name].map({cell: _guarded(cell) for cell in table[name].unique()}) for name in text
-    }
+    guarded = {n: table[n].map({cell: _guarded(cell) for cell in table[n].unique()}) for n in text}
     return table.assign(**guarded).to_csv(index=False, lineterminator="\n", float_format="%.12g")  # type: ignore[arg-type]
 
 
 def read_all(path: str | PathLike[str]) -> dict[str, pd.DataFrame]:
-    return {
-        name: _read(Path(path).expanduser() / f"{name}.csv", COLUMNS[name].split()[0]) for name in COLUMNS
-    }
+    folder = Path(path).expanduser()
+    return {name: _read(folder / f"{name}.csv", columns.split()[0]) for name, columns in COLUMNS.items()}
 
 
 def _guarded(cell: object) -> object:
@@ -58,14 +55,13 @@ def _read(file: Path, first_after_variables: str) -> pd.DataFrame:
             else:
                 table[name] = column if name in _TEXT.split() else pd.to_numeric(column.mask(column == ""))
         except ValueError as problem:
-            raise InputError(
-                f"the column {name} is not all numbers: {problem}; {again}.", Where(file)
-            ) from None
+            message = f"the column {name} is not all numbers: {problem}; {again}."
+            raise InputError(message, Where(file)) from None
     return table
 
 
 def _as_typed(column: "pd.Series[str]") -> "pd.Series":
-    """Whole numbers where nothing is lost by it. 1.10 and 007 stay text."""
+    """Convert a column to integers if nothing is lost by it. 1.10 and 007 stay text."""
     given = column[column != ""]
     if given.empty or not given.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
         return column

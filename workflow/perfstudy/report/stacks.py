@@ -11,14 +11,11 @@ FOLDER = "stacks"
 
 
 def name_of(profiled: Profiled) -> str:
-    """The file's path in the study's folder."""
-    attempt = profiled.run.outcome.attempt
-    assert attempt is not None
-    return f"{FOLDER}/{profiled.case.machine}.{attempt.folder.name}.folded"
+    return f"{FOLDER}/{profiled.case.machine}.{profiled.attempt.folder.name}.folded"
 
 
 def write(folder: Path, profiled: Profiled, profile: Profile) -> None:
-    """The weights are whole microseconds."""
+    """Write the stacks into the study's folder, weighted in whole microseconds."""
     if profile.stacks:
         (folder / FOLDER).mkdir(exist_ok=True)
         lines = (

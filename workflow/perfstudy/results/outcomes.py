@@ -86,6 +86,12 @@ class RunResult:
         return self.manifest.attributes(self.entry)
 
     @property
+    def identity(self) -> dict[str, str]:
+        entry = self.entry
+        where = {"machine": self.manifest.machine, "application": entry.application}
+        return {**where, **entry.variables, "tool": entry.tool, **entry.tool_variables}
+
+    @property
     def case(self) -> CaseKey:
         """The key that a case's plain and profiled runs share."""
         return self.manifest.machine, self.entry.application, tuple(self.entry.variables.items())

@@ -1,8 +1,8 @@
-"""How cases stand to their baseline: scaling where it names a count, and plain gains elsewhere."""
+"""How cases compare with their baseline: scaling if it names a count, and plain gains otherwise."""
 
 from collections.abc import Iterator, Sequence
 
-from perfstudy.analysis.baselines import Sibling, scaling_series, series_label
+from perfstudy.analysis.baselines import BaselinePair, Curve, curve_label
 from perfstudy.analysis.cases import CaseResult
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.statistics import FEWEST, jointly
@@ -13,98 +13,91 @@ from perfstudy.spec.selector import described
 POOR_EFFICIENCY = 0.7
 
 Pair = tuple[CaseResult, CaseResult]
+Pairs = dict[tuple[str, str], list[Pair]]  # by the names of the two sides
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    yield from _scaling(scaling_series(analysis.siblings.values()))
-    if any(len(ranking.ranked) != 2 for ranking in analysis.rankings):  # else the ranking has said it all
+    yield from _scaling(analysis.curves)
+    if any(len(ranking.ranked) != 2 for ranking in analysis.rankings):  # two cases need only their ranking
         yield from _gains(Topic.BASELINE, _baseline_pairs(analysis))
     yield from _gains(Topic.MACHINES, _machine_pairs(analysis))
 
 
-def _scaling(every: list[list[Sibling]]) -> Iterator[Finding]:
-    falls: list[tuple[list[Sibling], int]] = []
-    others: dict[tuple[object, ...], list[Sibling]] = {}
-    for series in every:
-        last = series[-1]
-        if (index := next((n for n, member in enumerate(series) if _poor(member)), None)) is not None:
-            falls.append((series, index))
-        elif last.size(last.case) > last.size(last.baseline):
-            key = (last.case.application, last.case.rules.scaling, last.size(last.baseline), _count(last))
+def _scaling(curves: list[Curve]) -> Iterator[Finding]:
+    falls: list[tuple[Curve, int]] = []
+    others: dict[tuple[object, ...], list[BaselinePair]] = {}
+    for curve in curves:
+        last = curve[-1]
+        if (index := next((n for n, pair in enumerate(curve) if _poor(pair)), None)) is not None:
+            falls.append((curve, index))
+        elif last.size > last.base_size:
+            key = (last.case.application, last.case.rules.scaling, last.base_size, _count(last))
             others.setdefault(key, []).append(last)
     if falls:
-        series, index = min(falls, key=lambda fall: (fall[1], _efficiency(fall[0][fall[1]])))
-        member, label = series[index], series_label(series)
-        text = f"{member.case.rules.scaling.capitalize()} scaling{f' with {label}' * bool(label)} falls off "
-        text += f"at {_count(member)}: the efficiency is {percent(_efficiency(member))}"
-        if index and series[index - 1].case is not member.baseline:
-            text += f", after {percent(_efficiency(series[index - 1]))} at {_count(series[index - 1])}"
-        if member is not series[-1]:
-            text += f", and ends at {percent(_efficiency(series[-1]))} on {_count(series[-1])}"
-        more = f" It falls off in {len(falls):,} of the {len(every):,} series." if falls[1:] else ""
+        curve, index = min(falls, key=lambda fall: (fall[1], _efficiency(fall[0][fall[1]])))
+        pair, label = curve[index], curve_label(curve)
+        text = f"{pair.case.rules.scaling.capitalize()} scaling{f' with {label}' * bool(label)} falls off "
+        text += f"at {_count(pair)}: the efficiency is {percent(_efficiency(pair))}"
+        if index and curve[index - 1].case is not pair.baseline:
+            text += f", after {percent(_efficiency(curve[index - 1]))} at {_count(curve[index - 1])}"
+        if pair is not curve[-1]:
+            text += f", and ends at {percent(_efficiency(curve[-1]))} on {_count(curve[-1])}"
+        more = f" It falls off in {len(falls):,} of the {len(curves):,} series." if falls[1:] else ""
         yield Finding(Topic.SCALING_FALLS, f"{text}.{more}")
     for (application, kind, start, end), ends in others.items():
         efficiency = span(map(_efficiency, ends), percent)
         gain = span((speedup.value for last in ends if (speedup := last.speedup())), times)
-        result = (
-            f"speeds up {gain}, an efficiency of"
-            if kind == "strong"
-            else "keeps a weak-scaling efficiency of"
-        )
-        part = f" in {len(ends):,} of {len(every):,} series" if len(ends) < len(every) else ""
+        result = f"speeds up {gain}, an" if kind == "strong" else "keeps a weak-scaling"
+        part = f" in {len(ends):,} of {len(curves):,} series" if len(ends) < len(curves) else ""
         few = any(min(last.case.result.n, last.baseline.result.n) < FEWEST for last in ends)
-        vague = kind == "strong" and not all(_differs(last) for last in ends)
-        doubt = " There are too few repeats for an interval." if few else " Noise could explain that." * vague
-        yield Finding(
-            Topic.SCALING, f"From {start} to {end}, {application} {result} {efficiency}{part}.{doubt}"
-        )
+        clear = all(last.case.beats(last.baseline) or last.baseline.beats(last.case) for last in ends)
+        noise = " Noise could explain that." * (kind == "strong" and not clear)
+        doubt = " There are too few repeats for an interval." if few else noise
+        text = f"From {start} to {end}, {application} {result} efficiency of {efficiency}{part}.{doubt}"
+        yield Finding(Topic.SCALING, text)
 
 
-def _differs(member: Sibling) -> bool:
-    return member.case.beats(member.baseline) or member.baseline.beats(member.case)
+def _poor(pair: BaselinePair) -> bool:
+    efficiency = pair.efficiency()
+    interval = efficiency and efficiency.interval
+    return bool(pair.size > pair.base_size and interval and interval[1] < POOR_EFFICIENCY)
 
 
-def _poor(member: Sibling) -> bool:
-    efficiency = member.efficiency()
-    grown = member.size(member.case) > member.size(member.baseline)
-    return bool(grown and efficiency and efficiency.interval and efficiency.interval[1] < POOR_EFFICIENCY)
-
-
-def _efficiency(member: Sibling) -> float:
-    efficiency = member.efficiency()
-    assert efficiency is not None  # of every member of a scaling series
+def _efficiency(pair: BaselinePair) -> float:
+    efficiency = pair.efficiency()
+    assert efficiency is not None  # every point of a curve has one
     return efficiency.value
 
 
-def _count(member: Sibling) -> str:
-    noun = member.resource.removesuffix("s")
-    return counted(member.size(member.case), "GPU" if noun == "gpu" else noun)
+def _count(pair: BaselinePair) -> str:
+    noun = pair.resource.removesuffix("s")
+    return counted(pair.size, "GPU" if noun == "gpu" else noun)
 
 
-def _baseline_pairs(analysis: Analysis) -> dict[tuple[str, str], list[Pair]]:
-    pairs: dict[tuple[str, str], list[Pair]] = {}
-    for case, sibling in analysis.siblings.items():
-        if not sibling.resource and case is not sibling.baseline:
+def _baseline_pairs(analysis: Analysis) -> Pairs:
+    pairs: Pairs = {}
+    for case, pair in analysis.baselines.items():
+        if not pair.resource and case is not pair.baseline:
             selector = case.rules.baseline
             name = assignments({name: case.attributes[name] for name in selector if name in case.attributes})
-            pairs.setdefault((name, described(selector)), []).append((case, sibling.baseline))
+            pairs.setdefault((name, described(selector)), []).append((case, pair.baseline))
     return pairs
 
 
-def _machine_pairs(analysis: Analysis) -> dict[tuple[str, str], list[Pair]]:
-    """Each case with the same on the first machine that has it."""
+def _machine_pairs(analysis: Analysis) -> Pairs:
+    """Pair each case with the same case on the first machine that has it."""
     first: dict[object, CaseResult] = {}
-    pairs: dict[tuple[str, str], list[Pair]] = {}
+    pairs: Pairs = {}
     for case in analysis.cases:
         if case.correct and "machine" not in case.rules.baseline:
-            values = frozenset(item for item in case.distinction.items() if item[0] != "machine")
+            values = frozenset(item for item in case.label_values.items() if item[0] != "machine")
             other = first.setdefault((values, case.merit, case.unit, case.higher_is_better), case)
             if other.machine != case.machine:
                 pairs.setdefault((case.machine, other.machine), []).append((case, other))
     return pairs
 
 
-def _gains(topic: Topic, groups: dict[tuple[str, str], list[Pair]]) -> Iterator[Finding]:
+def _gains(topic: Topic, groups: Pairs) -> Iterator[Finding]:
     confidence = jointly(sum(map(len, groups.values())))
     for (name, other), every in groups.items():
         pairs = [pair for pair in every if min(case.result.n for case in pair) >= FEWEST]

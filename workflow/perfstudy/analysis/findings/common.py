@@ -1,29 +1,25 @@
 """The shortest description that fits some cases and none of the others."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
-from perfstudy.analysis.cases import varying
+from perfstudy.analysis.cases import Identity, varying
 from perfstudy.formatting import as_numbers, listing, value_text
-
-Place = Mapping[str, str]
 
 _MOST_CONDITIONS = 3
 _MOST_VALUES = 3  # a longer list describes nothing
 
 
-def in_common(chosen: Sequence[Place], others: Sequence[Place]) -> str | None:
-    """Conditions such as "nproma ≥ 128 and variant=hip". Empty without others; None if nothing fits."""
+def in_common(chosen: Sequence[Identity], others: Sequence[Identity]) -> str | None:
+    """Describe `chosen` like "size ≥ 128 and variant=hip". Return "" without others, None if nothing fits."""
     conditions: dict[str, tuple[set[str], str]] = {}
     for name, everywhere in varying([*chosen, *others]).items():
-        if all(name in place for place in chosen):
-            values = {place[name] for place in chosen}
+        if all(name in case for case in chosen):
+            values = {case[name] for case in chosen}
             if len(values) < len(everywhere) and (words := _condition(name, values, everywhere)):
                 conditions[name] = values, words
     # The conditions that each of the others meets. Few such sets differ, however many cases there are.
-    met = {
-        frozenset(n for n, (values, _) in conditions.items() if place.get(n) in values) for place in others
-    }
+    met = {frozenset(n for n in conditions if case.get(n) in conditions[n][0]) for case in others}
     narrowest_first = sorted(conditions, key=lambda name: len(conditions[name][0]))
     for size in range(_MOST_CONDITIONS + 1):
         for names in combinations(narrowest_first, size):
@@ -35,9 +31,9 @@ def in_common(chosen: Sequence[Place], others: Sequence[Place]) -> str | None:
 def _condition(name: str, values: set[str], everywhere: list[str]) -> str | None:
     if len(values) > 1 and (numbers := as_numbers(everywhere)):
         everywhere = sorted(everywhere, key=numbers.__getitem__)
-        places = [index for index, value in enumerate(everywhere) if value in values]
-        least, greatest = everywhere[places[0]], everywhere[places[-1]]
-        if places[-1] - places[0] + 1 == len(places):
+        indices = [index for index, value in enumerate(everywhere) if value in values]
+        least, greatest = everywhere[indices[0]], everywhere[indices[-1]]
+        if indices[-1] - indices[0] + 1 == len(indices):
             if greatest == everywhere[-1]:
                 return f"{name} ≥ {least}"
             return f"{name} ≤ {greatest}" if least == everywhere[0] else f"{name} from {least} to {greatest}"

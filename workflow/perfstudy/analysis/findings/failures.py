@@ -1,15 +1,13 @@
 """What did not pass, and what those cases have in common."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 
-from perfstudy.analysis.cases import CaseResult, worst
+from perfstudy.analysis.cases import RunGroup, grouped
 from perfstudy.analysis.findings.common import in_common
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, listing, shortened
-from perfstudy.results.outcomes import RunResult
 
 _VERBS = {
     "passed": ("passes", "pass"),
@@ -20,25 +18,6 @@ _VERBS = {
     "blocked": ("is blocked", "are blocked"),
     "interrupted": ("was interrupted", "were interrupted"),
 }
-
-
-@dataclass(frozen=True, eq=False)
-class _Series:
-    case: CaseResult
-    runs: list[RunResult]
-    worst: RunResult
-
-    @property
-    def place(self) -> dict[str, str]:
-        return {**self.case.place, "tool": self.worst.entry.tool, **self.worst.entry.tool_variables}
-
-    @property
-    def label(self) -> str:
-        return self.case.label + ("" if self.worst.plain else f" under {self.worst.entry.tool}")
-
-    @property
-    def why(self) -> str:
-        return self.worst.expectation.why if self.worst.expected and self.worst.expectation else ""
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
@@ -52,69 +31,65 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     for tool, reason in dict.fromkeys(skipped):
         yield Finding(Topic.SKIPPED, _sentence(f"{tool} was skipped: {reason}"))
 
-    every = [_Series(case, series, worst(series)) for case, _, series in analysis.all_series()]
-    ended = [series for series in every if series.worst.status in _VERBS]
-    plain = [series for series in ended if series.worst.plain]
+    ended = [group for group in analysis.groups if group.status in _VERBS]
+    plain = [group for group in ended if group.worst.plain]
     # A case that fails by itself says nothing about a tool.
-    profiled = [s for s in ended if not s.worst.plain and (s.case.status == "passed" or not s.case.plain)]
+    profiled = [g for g in ended if not g.worst.plain and (g.case.status == "passed" or not g.case.plain)]
     finished = "finished " * bool(pending)
     yield from _among(plain, f"{finished}case")
     yield from _among(profiled, f"{finished}profiled run")
-    passed = [series for series in plain if series.worst.status == "passed"]
+    passed = [group for group in plain if group.status == "passed"]
     if 1 < len(passed) <= 0.75 * len(plain) and (shared := _shared(passed, plain)):
-        yield Finding(
-            Topic.WORKING, f"Every {finished}case with {shared} passes ({len(passed)} of {len(plain)})."
-        )
+        text = f"Every {finished}case with {shared} passes ({len(passed)} of {len(plain)})."
+        yield Finding(Topic.WORKING, text)
 
 
-def _among(every: Sequence[_Series], noun: str) -> Iterator[Finding]:
-    failing = [series for series in every if series.worst.status != "passed"]
-    for alike in _grouped(failing, lambda series: (series.worst.status, series.worst.expected, series.why)):
-        by_cause = _grouped(alike, lambda series: re.sub(r"[-+\d.e]*\d", "", series.worst.outcome.reason))
-        for group in by_cause if len(by_cause) <= 3 and not alike[0].why else [alike]:
-            run = group[0].worst
-            subject = _subject(group, every, noun)
-            if run.expected:
-                text = f"{subject}, as expected: {shortened(group[0].why or run.outcome.reason, 240)}"
-                yield Finding(Topic.EXPECTED_FAILURE, _sentence(text))
+def _among(every: Sequence[RunGroup], noun: str) -> Iterator[Finding]:
+    failing = [group for group in every if group.status != "passed"]
+    for alike in _largest_first(failing, lambda group: (group.status, group.worst.expected, _why(group))):
+        by_cause = _largest_first(alike, lambda group: re.sub(r"[-+\d.e]*\d", "", group.worst.outcome.reason))
+        for some in by_cause if len(by_cause) <= 3 and not _why(alike[0]) else [alike]:
+            subject, reason = _subject(some, every, noun), some[0].worst.outcome.reason
+            if some[0].worst.expected:
+                topic, link = Topic.EXPECTED_FAILURE, ", as expected:"
             else:
-                same = all(series.worst.outcome.reason == run.outcome.reason for series in group)
-                text = f"{subject}{':' if same else '. For one,'} {shortened(run.outcome.reason, 240)}"
-                yield Finding(Topic.FAILURE, _sentence(text))
-    if surprises := [s for s in every if s.worst.status == "passed" and s.worst.expectation]:
+                same = all(group.worst.outcome.reason == reason for group in some)
+                topic, link = Topic.FAILURE, ":" if same else ". For one,"
+            yield Finding(topic, _sentence(f"{subject}{link} {shortened(_why(some[0]) or reason, 240)}"))
+    if surprises := [group for group in every if group.status == "passed" and group.worst.expectation]:
         expectation = surprises[0].worst.expectation
         why = f" ({expectation.why})" if expectation and expectation.why else ""
         text = f"{_subject(surprises, every, noun)}, though the study expects otherwise{why}."
         yield Finding(Topic.UNEXPECTED_PASS, text)
 
 
-def _subject(group: Sequence[_Series], every: Sequence[_Series], noun: str) -> str:
-    status = group[0].worst.status
-    singular, plural = _VERBS[status]
-    ended = [run for series in group for run in series.runs if run.status != "pending"]
-    hit = sum(run.status == status for run in ended)
-    sometimes = f" in {hit} of {len(ended)} repeats" if hit < len(ended) else ""
-    if len(group) == 1:
-        return f"{group[0].label} {singular}{sometimes}"
-    share = f"{len(group):,} of {len(every):,}"
-    if len(group) == len(every):
-        return f"All {len(group):,} {noun}s {plural}{sometimes}"
-    if shared := _shared(group, every):
+def _subject(some: Sequence[RunGroup], every: Sequence[RunGroup], noun: str) -> str:
+    singular, plural = _VERBS[some[0].status]
+    ended = sum(run.status != "pending" for group in some for run in group.runs)
+    hit = sum(group.with_status for group in some)
+    sometimes = f" in {hit} of {ended} repeats" if hit < ended else ""
+    labels = [g.case.label + ("" if g.worst.plain else f" under {g.worst.entry.tool}") for g in some]
+    if len(some) == 1:
+        return f"{labels[0]} {singular}{sometimes}"
+    share = f"{len(some):,} of {len(every):,}"
+    if len(some) == len(every):
+        return f"All {len(some):,} {noun}s {plural}{sometimes}"
+    if shared := _shared(some, every):
         return f"Every {noun} with {shared} {singular}{sometimes} ({share}{f' {noun}s' * bool(sometimes)})"
-    return f"{share} {noun}s {plural}{sometimes} ({listing((series.label for series in group), 2)})"
+    return f"{share} {noun}s {plural}{sometimes} ({listing(labels, 2)})"
 
 
-def _shared(group: Sequence[_Series], every: Sequence[_Series]) -> str | None:
-    members = set(group)
-    return in_common([s.place for s in group], [s.place for s in every if s not in members])
+def _why(group: RunGroup) -> str:
+    return group.worst.expectation.why if group.worst.expected and group.worst.expectation else ""
 
 
-def _grouped(items: Sequence[_Series], key: Callable[[_Series], Hashable]) -> list[list[_Series]]:
-    """The largest group first."""
-    groups: dict[Hashable, list[_Series]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return sorted(groups.values(), key=len, reverse=True)
+def _shared(some: Sequence[RunGroup], every: Sequence[RunGroup]) -> str | None:
+    members = set(some)
+    return in_common([g.worst.identity for g in some], [g.worst.identity for g in every if g not in members])
+
+
+def _largest_first(groups: Sequence[RunGroup], key: Callable[[RunGroup], object]) -> list[list[RunGroup]]:
+    return sorted(grouped(groups, key).values(), key=len, reverse=True)
 
 
 def _sentence(text: str) -> str:

@@ -5,7 +5,7 @@ from enum import Enum
 
 
 class Topic(Enum):
-    """The most important first. Each has a heading, a tone, and the report's section that bears it out."""
+    """A heading, a tone and the report's section with the evidence. The most important come first."""
 
     UNFINISHED = "Unfinished", "caution", "cases"
     FAILURE = "Failure", "bad", "cases"

@@ -3,34 +3,34 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.cases import CaseResult, worst
+from perfstudy.analysis.cases import CaseResult, grouped, worst
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.statistics import FEWEST, MOST_ADVISED
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import assignments, better, counted, listing, margin, number, quantity, span
 
-_TOLD_SINGLY = 3  # more rankings than this are summed up
+_MOST_LISTED = 3  # more rankings than this are summed up
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     rankings = [ranking for ranking in analysis.rankings if len(ranking.ranked) > 1]
-    if len(rankings) > _TOLD_SINGLY:
+    if len(rankings) > _MOST_LISTED:
         yield from _summed_up(rankings)
     else:
         yield from map(_outcome, rankings)
     alone = [ranking.ranked[0] for ranking in analysis.rankings if len(ranking.ranked) == 1]
-    if len(alone) <= _TOLD_SINGLY:
+    if len(alone) <= _MOST_LISTED:
         yield from map(_result, alone)
     for ranking in analysis.rankings:
-        yield from _impostors(ranking)
+        yield from _fast_but_wrong(ranking)
 
 
 def _outcome(ranking: Ranking) -> Finding:
-    best, leaders, total = ranking.ranked[0], ranking.leaders, len(ranking.ranked)
+    best, leaders, total = ranking.first, ranking.leaders, len(ranking.ranked)
     among = f"With {assignments(ranking.shared)}, " if ranking.shared else ""
     name, figure = best.label_without(ranking.shared), quantity(best.result.median, best.unit)
-    if not ranking.testable:
+    if not ranking.enough_repeats:
         repeats = counted(min(case.result.n for case in leaders), "repeat")
         extreme = "highest" if best.higher_is_better else "lowest"
         text = (
@@ -40,7 +40,12 @@ def _outcome(ranking: Ranking) -> Finding:
         return Finding(Topic.NO_WINNER, text)
     if len(leaders) == 1:
         text = f"{among}{name} is the best of {total:,} correct cases: its {best.merit} is {figure}"
-        return Finding(Topic.BEST, f"{text}{_lead(ranking, ranking.ranked[1], 'the next')}.")
+        second = ranking.ranked[1]
+        if gain := best.gain_over(second):
+            text += f", {margin(gain.value)} {better(best.unit)} than"
+        else:
+            text += f", against {number(second.result.median)} for"
+        return Finding(Topic.BEST, f"{text} the next, {second.label_without(ranking.shared)}.")
     figures = span((case.result.median for case in leaders), number)
     names = listing((case.label_without(ranking.shared) for case in leaders), 3)
     text = f"{among}{names} cannot be told apart: their {best.merit} is {figures} {best.unit}".rstrip()
@@ -53,13 +58,6 @@ def _outcome(ranking: Ranking) -> Finding:
     return Finding(Topic.NO_WINNER, f"{text}. {_advice(best, leaders[1])}")
 
 
-def _lead(ranking: Ranking, other: CaseResult, role: str) -> str:
-    best, name = ranking.ranked[0], other.label_without(ranking.shared)
-    if gain := best.gain_over(other):
-        return f", {margin(gain.value)} {better(best.unit)} than {role}, {name}"
-    return f", against {number(other.result.median)} for {role}, {name}"
-
-
 def _advice(best: CaseResult, rival: CaseResult) -> str:
     if repeats := statistics.repeats_to_separate(best.result, rival.result):
         return f"About {repeats} repeats would settle the lead."
@@ -67,21 +65,17 @@ def _advice(best: CaseResult, rival: CaseResult) -> str:
 
 
 def _summed_up(rankings: Sequence[Ranking]) -> Iterator[Finding]:
-    won: dict[str, list[Ranking]] = {}
-    for ranking in rankings:
-        if len(ranking.leaders) == 1:
-            won.setdefault(ranking.ranked[0].label_without(ranking.shared), []).append(ranking)
+    decided = (ranking for ranking in rankings if len(ranking.leaders) == 1)
+    won = grouped(decided, lambda ranking: ranking.first.label_without(ranking.shared))
     for name, wins in sorted(won.items(), key=lambda entry: -len(entry[1])):
         gains = [gain.value for win in wins if (gain := win.ranked[0].gain_over(win.ranked[1]))]
         by = f", by {span(gains, margin)}" if len(gains) == len(wins) else ""
         yield Finding(Topic.BEST, f"{name} is the best in {_groups(wins, rankings)}{by}.")
-    if tied := [ranking for ranking in rankings if len(ranking.leaders) > 1 and ranking.testable]:
+    if tied := [ranking for ranking in rankings if len(ranking.leaders) > 1 and ranking.enough_repeats]:
         yield Finding(Topic.NO_WINNER, f"The leaders cannot be told apart in {_groups(tied, rankings)}.")
-    if untested := [ranking for ranking in rankings if not ranking.testable]:
-        text = (
-            f"A ranking needs `repeats: {FEWEST}` or more, which is lacking in {_groups(untested, rankings)}."
-        )
-        yield Finding(Topic.NO_WINNER, text)
+    if untested := [ranking for ranking in rankings if not ranking.enough_repeats]:
+        text = f"A ranking needs `repeats: {FEWEST}` or more, which is lacking in"
+        yield Finding(Topic.NO_WINNER, f"{text} {_groups(untested, rankings)}.")
 
 
 def _groups(some: Sequence[Ranking], rankings: Sequence[Ranking]) -> str:
@@ -99,19 +93,14 @@ def _result(case: CaseResult) -> Finding:
     return Finding(Topic.RESULT, text)
 
 
-def _impostors(ranking: Ranking) -> Iterator[Finding]:
-    if not ranking.ranked:
-        return
-    best = ranking.ranked[0]
-    claims = [(case, case.wrong_result) for case in ranking.wrong if case.wrong_result]
-    pairs = ((case, claim, *best.oriented(claim, best.result)) for case, claim in claims)
-    ahead = [(case, claim) for case, claim, larger, smaller in pairs if larger.median > smaller.median]
-    if ahead:
-        case, claim = ahead[0]
+def _fast_but_wrong(ranking: Ranking) -> Iterator[Finding]:
+    best = ranking.first
+    if ahead := [case for case in ranking.wrong if case.cost < best.cost]:
+        case = ahead[0]
         reason = worst(run for run in case.plain if run.status == "wrong").outcome.reason
         more = f" So would {counted(len(ahead) - 1, 'more wrong case')}." if len(ahead) > 1 else ""
         text = (
-            f"{case.label} would have won, with a {best.merit} of {quantity(claim.median, best.unit)} "
+            f"{case.label} would have won, with a {best.merit} of {quantity(case.result.median, best.unit)} "
             f"against {quantity(best.result.median, best.unit)}, but it is wrong: {reason}.{more}"
         )
         yield Finding(Topic.FAST_BUT_WRONG, text)

@@ -11,45 +11,36 @@ from perfstudy.spec.selector import selects
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    held = [(case, entry) for case, entries in analysis.references.items() for entry in entries]
-    held.sort(key=lambda pair: surplus(pair[1]) or 0)
-    missed, met = ([pair for pair in held if pair[1].met is wanted] for wanted in (False, True))
+    checks = sorted(analysis.checks, key=lambda pair: pair[1].margin or 0)
+    missed, met = ([pair for pair in checks if pair[1].met is wanted] for wanted in (False, True))
     if missed:
-        count = f"{len(missed):,} of {len(held):,} references {'is' if len(missed) == 1 else 'are'} missed"
+        count = f"{len(missed):,} of {len(checks):,} references {'is' if len(missed) == 1 else 'are'} missed"
         opening = (
-            "The reference is missed:" if len(held) == 1 else f"{count}{', worst by' if missed[1:] else ':'}"
+            f"{count}{', worst by' if missed[1:] else ':'}" if checks[1:] else "The reference is missed:"
         )
         yield Finding(Topic.REFERENCE_MISSED, f"{opening} {_against(*missed[0])}.")
-    if len(held) == len(met) == 1:
+    if len(checks) == len(met) == 1:
         yield Finding(Topic.REFERENCE_MET, f"The reference is met: {_against(*met[0])}.{_untested(analysis)}")
     elif met:
-        count = f"{len(met):,} of {len(held):,}" if missed else f"All {len(held):,}"
-        gaps = [gap for _, entry in met if (gap := surplus(entry)) is not None]
+        count = f"{len(met):,} of {len(checks):,}" if missed else f"All {len(checks):,}"
+        gaps = [check.margin for _, check in met if check.margin is not None]
         by = f", with margins of {span(gaps, lambda gap: percent(gap, '+'))}" if gaps else ""
         verb = "is" if len(met) == 1 else "are"
         yield Finding(Topic.REFERENCE_MET, f"{count} references {verb} met{by}.{_untested(analysis)}")
 
 
-def surplus(entry: ReferenceCheck) -> float | None:
-    """How much better than the reference, as a fraction of it."""
-    if not entry.reference.value:
-        return None
-    gap = (entry.median - entry.reference.value) / abs(entry.reference.value)
-    return gap if entry.run.rules.higher_is_better(entry.metric) else -gap
-
-
-def _against(case: CaseResult, entry: ReferenceCheck) -> str:
-    unit, reference = case.rules.unit(entry.metric), entry.reference
+def _against(case: CaseResult, check: ReferenceCheck) -> str:
+    unit, reference = case.rules.unit(check.metric), check.reference
     source = f" from {reference.source}" if reference.source else ""
-    measured, wanted = quantity(entry.median, unit), quantity(reference.value, unit)
-    return f"{case.label} has a {entry.metric} of {measured}, against {wanted}{source}"
+    measured, wanted = quantity(check.median, unit), quantity(reference.value, unit)
+    return f"{case.label} has a {check.metric} of {measured}, against {wanted}{source}"
 
 
 def _untested(analysis: Analysis) -> str:
     count = sum(
         selects(reference.when, case.attributes)
         for case in analysis.cases
-        if case.plain and case.status != "passed" and case not in analysis.references
+        if case.plain and case.status != "passed" and not case.checks
         for reference in case.rules.references
     )
     return f" {counted(count, 'more reference')} went untested, for want of a passed run." if count else ""

@@ -1,4 +1,4 @@
-"""Reasons to doubt the figures: noise, repeats made under different conditions, and the checks' warnings."""
+"""Reasons to doubt the figures: noise, repeats made under different conditions, and warnings."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, listing, number, percent, shortened, span
 from perfstudy.store.record import Record
 
-NOISY = 0.05  # both the scatter of the repeats and the doubt about their median exceed it
+NOISY = 0.05  # a case is noisy if both its scatter and its median's uncertainty exceed this
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
@@ -20,8 +20,8 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 
 
 def noisy(case: CaseResult) -> bool:
-    result = case.sample()
-    if not (result and result.interval and result.scatter > NOISY):
+    result = case.result
+    if not (result.interval and result.scatter > NOISY):
         return False
     return max(abs(bound / result.median - 1) for bound in result.interval) > NOISY
 
@@ -33,15 +33,15 @@ def _noise(correct: list[CaseResult]) -> Iterator[Finding]:
     subject = f"{len(found):,} of {len(correct):,} cases are noisy, most of all {case.label}"
     loads = [load for record in _records(case) if (load := record.number("load")) is not None]
     seen = f", with a load of {span(loads, lambda load: f'{load:.1f}')} as they started" if loads else ""
+    goal = f"fix its median to ±{100 * NOISY:.0f} %"
     if repeats := statistics.repeats_to_narrow(case.result, NOISY):
-        advice = f"About {repeats} repeats would fix its median to ±{NOISY:.0%}; only the new ones would run"
+        advice = f"About {repeats} repeats would {goal}; only the new ones would run"
     else:
-        advice = f"Even {statistics.MOST_ADVISED} repeats would not fix its median to ±{NOISY:.0%}"
+        advice = f"Even {statistics.MOST_ADVISED} repeats would not {goal}"
     extent = f"{span(case.result.values, number)} {case.unit}".rstrip()
     text = (
         f"{subject if found[1:] else f'{case.label} is noisy'}: its {case.result.n} repeats scatter by "
-        f"{percent(case.result.scatter)} ({extent}){seen}. "
-        f"{advice.replace('%', ' %')}."
+        f"{percent(case.result.scatter)} ({extent}){seen}. {advice}."
     )
     yield Finding(Topic.NOISE, text)
 
@@ -60,7 +60,5 @@ def _mixed(cases: list[CaseResult]) -> Iterator[Finding]:
 
 
 def _records(case: CaseResult) -> list[Record]:
-    """Of its passed plain runs. A tool brings modules of its own."""
-    return [
-        run.outcome.attempt.record for run in case.plain if run.status == "passed" and run.outcome.attempt
-    ]
+    """Return the records of the passed plain runs only, since a tool loads modules of its own."""
+    return [r.outcome.attempt.record for r in case.plain if r.status == "passed" and r.outcome.attempt]

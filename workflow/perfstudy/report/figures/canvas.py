@@ -9,7 +9,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 
 import matplotlib as mpl
@@ -21,7 +21,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Each series has its own marker too.
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Each colour has its own marker too.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 MARKERS = ("o", "s", "^", "v", "p", "h")
 SYMBOLS = ("●", "■", "▲", "▼", "⬟", "⬢")
@@ -45,7 +45,7 @@ _STYLE = {
 
 
 @dataclass(frozen=True)
-class Key:
+class LegendItem:
     symbol: str
     label: str
     colour: str = ""
@@ -56,7 +56,7 @@ class Drawing:
     title: str
     subtitle: str
     svg: Markup
-    legend: list[Key] = field(default_factory=list)
+    legend: list[LegendItem]
 
 
 @contextmanager
@@ -68,38 +68,28 @@ def style() -> Iterator[None]:
         yield
 
 
-def new_axes(height: float = 3.0, left: float = 0.72, right: float = 0.2) -> Axes:
-    """Sizes are in inches."""
-    figure = Figure((WIDTH, height))
-    FigureCanvasSVG(figure)
-    return figure.add_axes((left / WIDTH, 0.5 / height, 1 - (left + right) / WIDTH, 1 - 0.62 / height))
-
-
-def label(axes: Axes, x: str, y: str) -> None:
-    box = axes.get_position()
-    height = axes.get_figure(root=True).get_figheight()  # type: ignore[union-attr]
-    axes.set(xlabel=x, ylabel=y)
-    axes.xaxis.set_label_coords(0.5, -0.3 / (box.height * height))
-    axes.yaxis.set_label_coords(-(box.x0 - 0.17 / WIDTH) / box.width, 0.5)
-    axes.set_title("", y=1)  # a set place spares matplotlib the search for one
+def new_axes(height: float = 3.0, left: float = 0.72) -> Axes:
+    """Start a figure. The height and the left margin are in inches."""
+    box = (left / WIDTH, 0.5 / height, 1 - (left + 0.2) / WIDTH, 1 - 0.62 / height)
+    return Figure((WIDTH, height)).add_axes(box)
 
 
 def sweep_axis(axes: Axes, values: Sequence[float]) -> None:
-    """A swept variable's axis: logarithmic where its values grow by factors, and ticked at them if few."""
+    """Make the x axis logarithmic if the values grow by factors, and tick it at them if they are few."""
     ordered = sorted(set(values))
     low, middle, high = ordered[0], ordered[len(ordered) // 2], ordered[-1]
     logarithmic = low > 0 and high >= 4 * low and middle**2 <= 4 * low * high and middle < 0.45 * (low + high)
     if logarithmic:
         axes.set_xscale("log")
     tick(axes.xaxis, logarithmic)
-    places = [math.log(value) if logarithmic else value for value in ordered]
-    gaps = (right - left for left, right in pairwise(places))
-    if all(gap >= (places[-1] - places[0]) / 9 for gap in gaps):
+    positions = [math.log(value) if logarithmic else value for value in ordered]
+    gaps = (right - left for left, right in pairwise(positions))
+    if all(gap >= (positions[-1] - positions[0]) / 9 for gap in gaps):
         axes.xaxis.set_major_locator(FixedLocator(ordered))
 
 
 def value_axis(axes: Axes, name: str, values: Sequence[float]) -> None:
-    """From zero, so that differences look no larger than they are, unless the values span decades."""
+    """Start the axis at zero, so as not to exaggerate differences, unless the values span decades."""
     low, high = min(values), max(values)
     logarithmic = low > 0 and high > 50 * low
     room = 0.08 * (max(0, high) - min(0, low)) or 1
@@ -109,31 +99,29 @@ def value_axis(axes: Axes, name: str, values: Sequence[float]) -> None:
 
 
 def tick(axis: Axis, logarithmic: bool) -> None:
-    axis.set_major_locator(
-        LogLocator(numticks=7) if logarithmic else MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])
-    )
+    locator = LogLocator(numticks=7) if logarithmic else MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])
+    axis.set_major_locator(locator)
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: brief(value)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_label(value)))
 
 
-def brief(value: float) -> str:
-    """A tick's label."""
+def _tick_label(value: float) -> str:
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if 1e4 <= abs(value) < 1e12 and abs(value) >= size and len(text := f"{value / size:g}") <= 4:
             return text + suffix
-    return (
-        re.sub(r"(\.?0*)e\+?(-?)0?", r"e\2", f"{value:.2e}")
-        if value and not 1e-3 <= abs(value) < 1e7
-        else f"{value:.7g}"
-    )
+    if value and not 1e-3 <= abs(value) < 1e7:
+        return re.sub(r"(\.?0*)e\+?(-?)0?", r"e\2", f"{value:.2e}")
+    return f"{value:.7g}"
 
 
-def svg_of(axes: Axes) -> Markup:
-    file = io.StringIO()
-    figure = axes.get_figure(root=True)
-    assert figure is not None and isinstance(figure.canvas, FigureCanvasSVG)
+def svg_of(axes: Axes, x_label: str, y_label: str) -> Markup:
+    box, figure, file = axes.get_position(), axes.figure.figure, io.StringIO()
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.xaxis.set_label_coords(0.5, -0.3 / (box.height * figure.get_figheight()))
+    axes.yaxis.set_label_coords(-(box.x0 - 0.17 / WIDTH) / box.width, 0.5)
+    axes.set_title("", y=1)  # a fixed position spares matplotlib the search for one
     no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    figure.canvas.print_svg(file, metadata=no_metadata)  # type: ignore[no-untyped-call]
+    FigureCanvasSVG(figure).print_svg(file, metadata=no_metadata)  # type: ignore[no-untyped-call]
     text = file.getvalue()
     text = re.sub(r"<style.*?</style>", "", text[text.index("<svg") :], count=1)
     # Text is escaped by now, so each < starts a tag.

@@ -2,13 +2,13 @@
 
 import math
 
-import pandas as pd
+import numpy as np
 import seaborn as sns
 from matplotlib.colors import LogNorm, Normalize, to_hex
 
-from perfstudy.formatting import assignments, number, quantity
+from perfstudy.formatting import number, quantity
 from perfstudy.report.figures import canvas
-from perfstudy.report.figures.canvas import MUTED, Drawing, Key
+from perfstudy.report.figures.canvas import MUTED, Drawing, LegendItem
 from perfstudy.report.figures.shapes import Panel
 
 _MOST_NUMBERS = 64  # cells that have room for their figure
@@ -17,10 +17,12 @@ _MOST_SHAPES = 1500
 
 def draw(panel: Panel) -> Drawing:
     first, across, up = panel.cases[0], panel.axis, panel.second[0]
-    columns, rows = (sorted({case.place[name] for case in panel.peers}, key=_size) for name in (across, up))
-    cells = {(case.place[up], case.place[across]): case for case in panel.cases}
+    columns, rows = (
+        sorted({case.identity[name] for case in panel.peers}, key=_size) for name in (across, up)
+    )
+    cells = {(case.identity[up], case.identity[across]): case for case in panel.cases}
     medians = {cell: case.result.median for cell, case in cells.items() if case.correct}
-    table = pd.DataFrame([[medians.get((row, column), math.nan) for column in columns] for row in rows])
+    table = np.array([[medians.get((row, column), math.nan) for column in columns] for row in rows])
 
     every = [case.result.median for case in panel.peers if case.correct] or [1.0]
     low, high = min(every), max(every)
@@ -39,25 +41,20 @@ def draw(panel: Panel) -> Drawing:
         axes.text(x[column], y[row], text, color=ink, ha="center", va="center", size=8.5)
     failed = [cell for cell, case in cells.items() if not case.correct and case.status != "pending"]
     if failed and not roomy:
-        axes.plot(
-            [x[c] for _, c in failed], [y[r] for r, _ in failed], "x", color=MUTED, markersize=3, mew=0.7
-        )
-    for axis, places, room in ((axes.xaxis, x, 48 // (2 + max(map(len, columns)))), (axes.yaxis, y, 10)):
-        step = math.ceil(len(places) / max(1, room))
-        axis.set_ticks(list(places.values())[::step], list(places)[::step])
-    canvas.label(axes, across, up)
+        xs, ys = [x[column] for _, column in failed], [y[row] for row, _ in failed]
+        axes.plot(xs, ys, "x", color=MUTED, markersize=3, mew=0.7)
+    for axis, positions, room in ((axes.xaxis, x, 48 // (2 + max(map(len, columns)))), (axes.yaxis, y, 10)):
+        step = math.ceil(len(positions) / max(1, room))
+        axis.set_ticks(list(positions.values())[::step], list(positions)[::step])
 
     steps = sorted({float(norm.inverse(part / 4)) for part in range(5)}) if high > low else [low]
-    legend = [Key("■", quantity(value, first.unit), to_hex(colours(norm(value)))) for value in steps]
-    legend += [Key("✕", "did not pass")] * bool(failed and (not roomy or len(columns) > 5))
-    subtitle = ", ".join(filter(None, [assignments(panel.fixed), "brighter is better"]))
-    return Drawing(
-        f"{first.application}: {first.merit} by {across} and {up}", subtitle, canvas.svg_of(axes), legend
-    )
+    legend = [LegendItem("■", quantity(value, first.unit), to_hex(colours(norm(value)))) for value in steps]
+    legend += [LegendItem("✕", "did not pass")] * bool(failed and (not roomy or len(columns) > 5))
+    return Drawing(*panel.titles(f"{across} and {up}", "brighter"), canvas.svg_of(axes, across, up), legend)
 
 
 def _size(value: str) -> float:
-    """A case that failed may have a value that is no number."""
+    """Sort last a value that is no number, as that of a failed case may be."""
     try:
         return float(value)
     except ValueError:

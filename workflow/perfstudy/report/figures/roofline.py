@@ -3,22 +3,21 @@
 from collections.abc import Iterator
 from math import atan2, degrees
 
-import pandas as pd
 import seaborn as sns
 
 from perfstudy.analysis.roofline import Point, Roof, points_of
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import number, percent, shortened
 from perfstudy.report.figures import canvas
-from perfstudy.report.figures.canvas import COLOURS, MARKERS, MUTED, PAPER, SYMBOLS, Drawing, Key
+from perfstudy.report.figures.canvas import COLOURS, MARKERS, MUTED, PAPER, SYMBOLS, Drawing, LegendItem
 
 _MOST_ROOFS = 3  # of each kind
 
 
 def groups_of(analysis: Analysis) -> Iterator[list[Point]]:
-    """For each machine, application and tool, the longest regions of the best cases."""
+    """Yield the longest regions of the best cases, for each machine, application and tool."""
     groups: dict[tuple[str, str, str], list[tuple[int, Point]]] = {}
-    for profile in analysis.telling_profiles:
+    for profile in analysis.ranked_profiles:
         key = (profile.case.machine, profile.case.application, profile.tool)
         groups.setdefault(key, []).extend(enumerate(points_of(profile)))
     for points in filter(None, groups.values()):
@@ -31,11 +30,7 @@ def draw(points: list[Point]) -> Drawing:
     ridges = [flat.rate / sloped.rate for flat in compute for sloped in memory]
     across = [*ridges, *(point.intensity for point in points)]
     left, right = min(across) / 6, max(across) * 6
-    top = max(
-        *(point.gflops for point in points),
-        *(roof.limit(right) for roof in compute or memory),
-        first.gflops,
-    )
+    top = max([*(point.gflops for point in points), *(roof.limit(right) for roof in compute or memory)])
     axes = canvas.new_axes(3.2)
     for roof in memory:
         end = max((flat.rate / roof.rate for flat in compute), default=right)
@@ -44,20 +39,9 @@ def draw(points: list[Point]) -> Drawing:
         start = min((roof.rate / sloped.rate for sloped in memory), default=left)
         axes.plot([start, right], [roof.rate] * 2, color=MUTED, linewidth=1.4)
         axes.text(right, roof.rate * 1.08, _name(roof), color=MUTED, size=8, ha="right", va="bottom")
-    table = pd.DataFrame([(point.intensity, point.gflops, str(n)) for n, point in enumerate(points)])
-    looks = {"palette": list(COLOURS[: len(points)]), "markers": list(MARKERS[: len(points)])}
-    sns.scatterplot(
-        x=table[0],
-        y=table[1],
-        hue=table[2],
-        style=table[2],
-        **looks,
-        s=60,
-        edgecolor=PAPER,
-        legend=False,
-        zorder=3,
-        ax=axes,
-    )
+    xs, ys, hues = zip(*((p.intensity, p.gflops, str(n)) for n, p in enumerate(points)), strict=True)
+    looks = {"palette": list(COLOURS[: len(xs)]), "markers": list(MARKERS[: len(xs)]), "edgecolor": PAPER}
+    sns.scatterplot(x=xs, y=ys, hue=hues, style=hues, **looks, s=60, legend=False, zorder=3, ax=axes)
     bottom = min(*(point.gflops / 3 for point in points), *(roof.limit(left) for roof in memory), top / 10)
     axes.set(xscale="log", yscale="log", xlim=(left, right), ylim=(bottom, top * 2.2))
     for roof in memory:
@@ -67,16 +51,16 @@ def draw(points: list[Point]) -> Drawing:
         axes.text(x, y, _name(roof), color=MUTED, size=8, rotation=slope, rotation_mode="anchor")
     canvas.tick(axes.xaxis, logarithmic=True)
     canvas.tick(axes.yaxis, logarithmic=True)
-    canvas.label(axes, "arithmetic intensity (FLOP/byte)", "performance (GFLOP/s)")
-    legend = [Key(SYMBOLS[n], _described(point), COLOURS[n]) for n, point in enumerate(points)]
+    svg = canvas.svg_of(axes, "arithmetic intensity (FLOP/byte)", "performance (GFLOP/s)")
+    legend = [LegendItem(SYMBOLS[n], _described(point), COLOURS[n]) for n, point in enumerate(points)]
     profile = first.profile
     hint = "" if first.roofs else "; for roofs, give the machine `peak_gflops` and `peak_gbytes_per_s`"
     subtitle = f"by {profile.tool} on {profile.case.machine}{hint}"
-    return Drawing(f"{profile.case.application}: roofline", subtitle, canvas.svg_of(axes), legend)
+    return Drawing(f"{profile.case.application}: roofline", subtitle, svg, legend)
 
 
 def _chosen(point: Point, memory: bool) -> list[Roof]:
-    """The lowest, the highest, and the one that bounds the first point."""
+    """Of many roofs, choose the lowest, the highest, and the one that bounds the point."""
     roofs = sorted((roof for roof in point.roofs if roof.memory is memory), key=lambda roof: roof.rate)
     if len(roofs) <= _MOST_ROOFS:
         return roofs
@@ -84,7 +68,7 @@ def _chosen(point: Point, memory: bool) -> list[Roof]:
 
 
 def _name(roof: Roof) -> str:
-    return f"{shortened(roof.name, 24)} {number(roof.rate)} {'GB/s' if roof.memory else 'GFLOP/s'}"
+    return f"{shortened(roof.name, 24)} {roof.rate_text}"
 
 
 def _described(point: Point) -> str:

@@ -2,49 +2,46 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
-from perfstudy.analysis.baselines import Sibling, scaling_series, series_label
+from perfstudy.analysis.baselines import Curve, curve_label
+from perfstudy.analysis.cases import grouped
 from perfstudy.analysis.study import Analysis
 from perfstudy.report.figures import canvas, sweeps
-from perfstudy.report.figures.canvas import MUTED, Drawing, Key
-from perfstudy.report.figures.shapes import MOST_SERIES
+from perfstudy.report.figures.canvas import MUTED, Drawing, LegendItem
+from perfstudy.report.figures.shapes import MOST_HUES
 
 
-def groups_of(analysis: Analysis) -> Iterator[list[list[Sibling]]]:
-    """The series that share an ideal line, as many at a time as there are colours."""
-    groups: dict[tuple[object, ...], list[list[Sibling]]] = {}
-    for series in scaling_series(analysis.siblings.values()):
-        first = series[0]
-        key = (first.case.application, first.case.rules.scaling, first.resource, first.size(first.baseline))
-        groups.setdefault(key, []).append(series)
-    for group in groups.values():
-        yield from (group[start : start + MOST_SERIES] for start in range(0, len(group), MOST_SERIES))
+def groups_of(analysis: Analysis) -> Iterator[list[Curve]]:
+    """Yield the curves that share an ideal line, as many at a time as there are colours."""
+    for group in grouped(analysis.curves, _ideal).values():
+        yield from (group[start : start + MOST_HUES] for start in range(0, len(group), MOST_HUES))
 
 
-def draw(group: list[list[Sibling]]) -> Drawing:
+def _ideal(curve: Curve) -> object:
+    return curve[0].case.application, curve[0].case.rules.scaling, curve[0].resource, curve[0].base_size
+
+
+def draw(group: list[Curve]) -> Drawing:
     first = group[0][0]
-    strong, base = first.case.rules.scaling == "strong", first.size(first.baseline)
+    strong, base = first.case.rules.scaling == "strong", first.base_size
     rows = [
-        (member.size(member.case), series_label(series), ratio.value, *(ratio.interval or (None, None)))
-        for series in group
-        for member in series
-        if (ratio := member.speedup() if strong else (part := member.efficiency()) and part.scaled(100))
+        (pair.size, curve_label(curve), ratio.value, ratio.interval)
+        for curve in group
+        for pair in curve
+        if (ratio := pair.speedup() if strong else (part := pair.efficiency()) and part.scaled(100))
     ]
-    table = pd.DataFrame(rows, columns=["place", "series", "median", "low", "high"])
-    sizes = sorted({base, *table["place"]})
+    sizes, ratios = sorted({base, *(row[0] for row in rows)}), [row[2] for row in rows]
     ideal = [size / base if strong else 100 for size in sizes]
 
     axes = canvas.new_axes()
     axes.plot(sizes, ideal, linestyle="--", linewidth=1.2, color=MUTED)
-    legend = sweeps.medians(axes, table, list(dict.fromkeys(table["series"])))
+    legend = sweeps.medians(axes, rows, list(dict.fromkeys(row[1] for row in rows)))
     canvas.sweep_axis(axes, sizes)
-    canvas.value_axis(axes, "y", [*ideal, *table["median"]])
+    canvas.value_axis(axes, "y", [*ideal, *ratios])
     if strong and axes.get_xscale() == "log":  # so that the ideal is a straight line
-        axes.set(yscale="log", ylim=(table["median"].min() / 1.25, max(*ideal, *table["median"]) * 1.25))
+        axes.set(yscale="log", ylim=(min(ratios) / 1.25, max(*ideal, *ratios) * 1.25))
         canvas.tick(axes.yaxis, logarithmic=True)
         axes.set_yticks(ideal[:: 1 + len(ideal) // 10])
-    canvas.label(axes, first.resource, "speed-up (×)" if strong else "efficiency (%)")
+    svg = canvas.svg_of(axes, first.resource, "speed-up (×)" if strong else "efficiency (%)")
     title = f"{first.case.application}: {first.case.rules.scaling} scaling"
     subtitle = f"{first.case.merit} against {first.resource}={base}"
-    return Drawing(title, subtitle, canvas.svg_of(axes), [*legend, Key("╌", "ideal")])
+    return Drawing(title, subtitle, svg, [*legend, LegendItem("╌", "ideal")])
