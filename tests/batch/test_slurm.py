@@ -1,17 +1,18 @@
 """MPI, GPUs and the workflow's own profile on a real Slurm."""
 
+import re
+
 import pytest
 import yaml
 
-from support import ROOT
-from support.project import BIN
+from support.workflow import snakemake
 
 pytestmark = pytest.mark.slow
 
 
-def heat_study(project, slurm, launcher):
+def heat_study(project, slurm, launcher, **scheduler):
     gnu = {"conda": "gnu", "env": {"UCX_TLS": "self,sm", "UCX_MEM_EVENTS": "no"}}
-    machine = slurm.machine() | {"launcher": launcher, "toolchains": {"gnu": gnu}}
+    machine = slurm.machine(**scheduler) | {"launcher": launcher, "toolchains": {"gnu": gnu}}
     sweep = {"ranks": 2, "nodes": 2, "size": 200, "steps": 100}
     project.write(
         "s.yaml", {"application": "heat", "machines": machine, "sweep": sweep, "repeats": 2, "tools": "mpi"}
@@ -64,8 +65,7 @@ def test_plain_snakemake_packs_interleaved_repeats_and_submits_no_skipped_run(pr
     absent = {"tool": {"name": "absent", "probe": "false"}, "optional": True}
     keys = {"machines": slurm.machine(), "sweep": {"case": [1, 2, 3]}, "time_limit": "10s", "tools": absent}
     project.write("s.yaml", {"application": application, **keys})
-    start = [BIN / "snakemake", "--snakefile", ROOT / "Snakefile", "--profile", ROOT / "profiles" / "slurm"]
-    project.call([*start, "--config", "study=s.yaml"])
+    snakemake(project, profile="slurm")
     assert project.statuses() == {"passed": 9, "skipped": 3}
     assert [sorted(project.trace()[first : first + 3]) for first in (0, 3, 6)] == [["1", "2", "3"]] * 3
     assert slurm.accepted() == 1
@@ -100,3 +100,32 @@ def test_init_drafts_a_machine_that_works(project, slurm):
     project.write("s.yaml", {"application": {"name": "app", "run": "true"}, "repeats": 1})
     project.perfstudy("run", "s.yaml")
     assert [(row["machine"], row["job_id"] != "") for row in project.rows("runs")] == [("mine", True)]
+
+
+SBATCH = (
+    "sbatch --parsable -N {resources.nodes} -n {resources.tasks} -c {resources.cpus_per_task} "
+    "--gpus={resources.gpu} -t {resources.runtime} -p {resources.queue} -A {resources.account}"
+)
+STOCK_EXECUTORS = {
+    # The test cluster has no accounting, which this executor would otherwise ask.
+    "slurm": ["--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=1"],
+    "cluster-generic": ["--cluster-generic-submit-cmd", SBATCH],
+}
+
+
+@pytest.mark.parametrize("executor", STOCK_EXECUTORS)
+def test_a_stock_executor_asks_for_what_the_case_needs_and_runs_mpi_on_two_nodes(project, slurm, executor):
+    launcher = "srun --mpi=pmi2 -N $nodes -n $ranks -c $threads"
+    heat_study(project, slurm, launcher, queue="batch", account="lab", exclusive=False)
+    settings = ["--set", "threads=3", "--set", "gpus=2", "--set", "time_limit=4m", "--set", "repeats=1"]
+    flags = ["--executor", executor, "--jobs=2", "--seconds-between-status-checks=1"]
+    project.perfstudy("run", "s.yaml", *settings, "--", *flags, *STOCK_EXECUTORS[executor])
+    assert project.statuses() == {"passed": 2}
+    assert len([*project.results.rglob("mpi-timer.*.json")]) == 2
+    jobs = {row["job_id"] for row in project.rows("runs")}
+    assert len(jobs) == 2
+    for job in jobs:
+        described = slurm.directly("scontrol", "show", "job", job).out
+        asked = "NumNodes=2 NumTasks=2 CPUs/Task=3 TimeLimit=00:05:00 Partition=batch Account=lab"
+        assert set(asked.split()) <= set(described.split())
+        assert re.search(r"TresPerJob=gres:gpu:2|TresPerNode=gres:gpu:1", described)

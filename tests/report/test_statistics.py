@@ -1,9 +1,11 @@
-"""Seeded simulations of the intervals and of `compare`."""
+"""The intervals and `compare`, held to SciPy and to seeded simulations."""
 
+import math
 import random
 
 import pandas as pd
 import pytest
+from scipy import stats
 
 from perfstudy.analysis import statistics
 from perfstudy.analysis.comparison import Side, compare
@@ -51,8 +53,23 @@ def test_two_repeats_get_no_interval():
     assert statistics.sample_of([1, 2]).interval is None
 
 
-@pytest.mark.parametrize(
-    ("confidence", "freedom", "tabled"), [(0.95, 2, 4.303), (0.95, 30, 2.042), (0.999, 8, 5.041)]
-)
-def test_quantiles_match_the_tables(confidence, freedom, tabled):
-    assert critical_t(confidence, freedom) == pytest.approx(tabled, abs=1e-3)
+@pytest.mark.parametrize("confidence", [0.8, 0.95, 0.999, 0.99999])
+@pytest.mark.parametrize("freedom", [1, 2, 2.5, 7.3, 30, 200])
+def test_quantiles_are_those_of_scipy(confidence, freedom):
+    assert critical_t(confidence, freedom) == pytest.approx(stats.t.isf((1 - confidence) / 2, freedom), 1e-6)
+
+
+@pytest.mark.parametrize(("sizes", "trim"), [((3, 3), 0), ((5, 9), 0), ((10, 10), 0.2), ((14, 31), 0.2)])
+def test_a_ratio_has_welchs_interval_or_from_ten_repeats_yuens(sizes, trim):
+    chance = random.Random(4)
+    top, bottom = ([chance.lognormvariate(0, 0.3) for _ in range(size)] for size in sizes)
+    logs = ([*map(math.log, values)] for values in (top, bottom))
+    wanted = stats.ttest_ind(*logs, equal_var=False, trim=trim).confidence_interval(0.95)
+    found = statistics.ratio(statistics.sample_of(top), statistics.sample_of(bottom)).interval
+    # We round the degrees of freedom down to a tenth.
+    assert [*map(math.log, found)] == pytest.approx(wanted, abs=0.02 * (wanted.high - wanted.low))
+
+
+def test_one_stalled_repeat_in_ten_hides_no_difference():
+    slow = statistics.sample_of(1.2 + n / 1000 for n in range(10))
+    assert statistics.exceeds(slow, statistics.sample_of([*(1 + n / 1000 for n in range(9)), 50]))

@@ -157,7 +157,7 @@ def test_clean_asks_and_spares_other_studies_live_jobs_and_a_running_study(
     ledger.note(Job(token="ps-1", kind="slurm", owner="demo", queue=None, tasks=[str(submitted / "record")]))
 
     lock = Lock(project.results / "store" / "here", "demo")
-    lock.await_steps(print)
+    assert lock.take_steps()
     assert "a study is running" in command("clean", "--yes").out
     lock.release()
     for answer, left in (("", 4), ("n\n", 4), ("y\n", 3)):

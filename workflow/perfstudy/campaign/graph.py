@@ -92,13 +92,13 @@ def resources(machine: Machine, step: Step) -> dict[str, int | str]:
         return {}
     shape, seconds = allocation.size_of(machine, step)
     size = {"nodes": shape.nodes, "tasks": shape.ranks, "cpus_per_task": shape.threads, "gpu": shape.gpus}
+    size["mem_mb"] = 0  # the site's default, in place of Snakemake's 1 GB
     if not machine.scheduler or not allocation.is_submitted(machine, step.kind):
         return {**size, "runtime": ceil(seconds / 60)}
     (request,) = pack(machine.scheduler, [BatchStep("", "", shape, seconds, (0, ""))])
     return {
         **size,
         "runtime": ceil(request.seconds / 60),
-        "mem_mb": 0,  # the site's default, in place of Snakemake's 1 GB
         "queue": str(request.queue.name),
         "account": str(machine.scheduler.account or ""),
         "options": " ".join([request.own_size, *request.own_options]).strip(),

@@ -88,7 +88,7 @@ def profile_of(machine: Machine) -> str:
     """Return the bundled profile that suits a machine. Raise if only a stock executor can reach it."""
     if machine.scheduler and machine.scheduler.kind not in SUBMITTERS:
         raise InputError(
-            f"perfstudy cannot submit to the scheduler of {machine.name} by itself. Choose an executor "
-            "of Snakemake's, as in `perfstudy run STUDY -- --executor cluster-generic …`; see docs/snakemake.md."
+            f"perfstudy cannot submit to the scheduler of {machine.name} by itself. Choose an executor, "
+            "as in `perfstudy run STUDY -- --executor cluster-generic …`; see docs/snakemake.md."
         )
     return SUBMITTERS[machine.scheduler.kind].PROFILE if machine.scheduler else "local"

@@ -31,7 +31,9 @@ class Lines:
         with self._counting:
             self.done += 1
             count = f"[{self.done:{len(str(self.total))}}/{self.total}]"
-            if status != "passed":
+            if status == "pending":
+                self._print(f"{count} {attempt.label} did not start")
+            elif status != "passed":
                 self._print(f"{count} {status}: {attempt.label}: {reason}")
             else:
                 self._passed(f"{count} {attempt.label} ({attempt.stored().record.seconds or 0:.1f} s)")

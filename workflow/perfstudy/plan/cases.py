@@ -47,7 +47,7 @@ def defaults(owner: Application | Tool) -> dict[str, Text]:
     needed = {
         name: value for each in reversed(with_needs(owner.needs)) for name, value in each.options.items()
     }
-    return {**owner.variables, **needed, **owner.variables}
+    return dict([*owner.variables.items(), *needed.items(), *owner.variables.items()])
 
 
 def too_many(experiment: Experiment) -> InputError:

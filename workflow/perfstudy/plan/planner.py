@@ -157,10 +157,10 @@ class Planner:
             else None
         )
         modules, setup = tuple(filter(sees, block.modules)), block.setup if sees(block.setup) else ""
-        env = {name: value for name, value in block.env.items() if sees(value)}
+        env = {str(name): value for name, value in block.env.items() if sees(value)}
         named = mentioned("\n".join([commands or "", *modules, setup, *env.values()]))
         wanted = [name for name in block.files if name not in unseen and (commands is None or name in named)]
-        files = {name: self._inputs.file(block.files[name], case.attributes) for name in wanted}
+        files = {str(name): self._inputs.file(block.files[name], case.attributes) for name in wanted}
         return Layer(title, conda, modules, setup, env, files, install)
 
 

@@ -51,7 +51,7 @@ class PlannedAttempt:
         return Attempt(self.folder, record.read(self.record) or record.Record({}))
 
     def ending(self) -> tuple[Status, str]:
-        return ending_of(self.stored()) if self.record.exists() else ("pending", "it did not start")
+        return ending_of(self.stored()) if self.record.exists() else ("pending", "")
 
     def batch_step(self, machine: Machine) -> BatchStep:
         command = f"bash {shlex.quote(str(self.script))} --driven"

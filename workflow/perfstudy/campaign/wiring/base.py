@@ -23,9 +23,9 @@ class SnakemakeJob:
     resources: Mapping[str, int | str] = field(default_factory=dict)
 
 
-def plan_file(request: Request) -> Path:
+def plan_file(results: Path, request: Request) -> Path:
     """Return where the rule `check` writes its plan. A remote job derives this from its config."""
-    return request.results / "store" / f"plan-{digest_of(request=repr(request))}.json"
+    return results / "store" / f"plan-{digest_of(request=repr(request))}.json"
 
 
 class Wiring:

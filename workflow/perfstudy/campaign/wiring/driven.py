@@ -33,7 +33,9 @@ class RoundWiring(Wiring):
         resources = {
             name for here, run in examples if run for name in graph.resources(here.plan.machine, run)
         }
-        super().__init__(results / campaign.study.name, plan_file(campaign.request), submitted, resources)
+        super().__init__(
+            results / campaign.study.name, plan_file(results, campaign.request), submitted, resources
+        )
         self._jobs: dict[str, SnakemakeJob] = {}
 
     @cached_property

@@ -42,6 +42,11 @@ def forced_outputs(workflow: Any) -> set[str]:
     return {os.path.abspath(path) for path in (*forced, *(file for rule in rules for file in rule.output))}  # noqa: PTH100
 
 
+def force(workflow: Any, output: str) -> None:
+    """Have the job that writes this file run, if the graph has it, as `--forcerun` would."""
+    workflow.dag.forcefiles.add(output)
+
+
 def refusals(workflow: Any, runs_are_local: bool) -> Iterator[str]:
     """Yield why each flag that cannot work with this workflow is refused."""
     storage, threads = workflow.storage_settings, workflow.resource_settings

@@ -1,7 +1,7 @@
 """The Snakefile as plain `snakemake` reads it: every step, and rules that start and end the campaign.
 
-Records say what is done, and markers only mirror them. So whatever is due takes the plan file as an input.
-That file exists only during a campaign, so Snakemake runs `check`, and then all that depends on it.
+Records say what is done, and markers only mirror them. So whatever is due takes the plan file as an input,
+and that file is forced. Snakemake then runs `check`, and all that depends on it.
 """
 
 import atexit
@@ -36,7 +36,7 @@ from perfstudy.preflight.readiness import refuse_unready
 from perfstudy.scripts.writer import ScriptContext
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.request import Request
-from perfstudy.store import files, lock
+from perfstudy.store import files
 from perfstudy.store.layout import HASH_LENGTH
 
 
@@ -128,6 +128,7 @@ class PlainWiring(RoundWiring):
     def groups(self) -> dict[str, StepGroup]:
         executor = internals.executor(self._workflow)
         stock = executor not in ("", "local", "packed")
+        internals.force(self._workflow, self.plan)
         with exits.on_errors():
             if executor:
                 self._begin(executor, stock)
@@ -193,7 +194,5 @@ class PlainWiring(RoundWiring):
             refuse_unready(here.plan)
         threads = (int(run.case.variables["threads"]) for here in self._machines for run in here.selected)
         internals.adjust(self._workflow, stock, max(threads, default=1) if stock else 1)
-        if not any(lock.driven_study(here.store().folder) for here in self._machines):
-            Path(self.plan).unlink(missing_ok=True)  # a killed driver's
         self.take_signals()
         atexit.register(self._end_without_hooks)

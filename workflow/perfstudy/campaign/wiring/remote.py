@@ -16,7 +16,7 @@ from perfstudy.spec.request import Request
 
 class RemoteWiring(Wiring):
     def __init__(self, request: Request) -> None:
-        file = plan_file(request)
+        file = plan_file(request.results, request)
         # A job of an importing workflow's own rule may come when there is no plan.
         plan = json.loads(file.read_bytes()) if file.exists() else {}
         study, self._jobs = plan.get("study") or output_folder(request).name, plan.get("jobs", {})

@@ -1,0 +1,44 @@
+"""Which cases are ranked, in what order, and whether references are met."""
+
+import pytest
+
+from perfstudy.analysis import success
+from perfstudy.analysis.study import Analysis
+from support.stores import RATE, TIME, around
+
+
+def sizes(cases):
+    return [int(case.identity["size"]) for case in cases]
+
+
+def test_a_case_with_one_wrong_repeat_is_not_ranked(study):
+    made = study().case(around(2), size=1).case(around(1), ["passed"] * 4 + ["wrong"], size=2)
+    (ranking,) = Analysis(made.results()).rankings
+    assert (sizes(ranking.ranked), sizes(ranking.wrong)) == ([1], [2])
+
+
+@pytest.mark.parametrize(("metrics", "order"), [(TIME, [2, 3, 1]), (RATE, [1, 3, 2])])
+def test_the_order_follows_the_metrics_direction_and_the_median(study, metrics, order):
+    made = study(metrics=metrics).case(around(3), size=1).case(around(1), size=2).case([0.1, 2, 99], size=3)
+    (ranking,) = Analysis(made.results()).rankings
+    assert sizes(ranking.ranked) == order
+    assert sizes(ranking.leaders) == order[:2]  # the noisy case may still be the best
+
+
+def test_different_problems_are_ranked_apart(study):
+    made = study(rank_within=["size"]).case(around(1), size=1).case(around(2), size=2)
+    assert [sizes(ranking.ranked) for ranking in Analysis(made.results()).rankings] == [[1], [2]]
+    made = study(name="weak", scaling="weak", baseline={"ranks": "1"})
+    assert len(Analysis(made.case([1], ranks=1).case([1], ranks=2).results()).rankings) == 2
+
+
+@pytest.mark.parametrize(
+    ("metrics", "met"), [(TIME, [True, True, True, False]), (RATE, [False, True, True, True])]
+)
+def test_only_a_result_worse_than_the_tolerance_misses_a_reference(study, metrics, met):
+    made = study(metrics=metrics, references=[{"value": 100, "tolerance": "10%"}])
+    for value in (89, 91, 109, 111):
+        made.case([1, value, 1000], size=value)
+    results = made.results()
+    assert [check.met for _, check in Analysis(results).checks] == met
+    assert not success.passed(results.runs)
