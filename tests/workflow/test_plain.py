@@ -84,8 +84,9 @@ def test_a_machine_with_a_scheduler_is_not_run_on_its_login_node(project, snakem
 
 @pytest.mark.parametrize("target", ["report.html", "summary.csv"])
 def test_an_output_as_the_target_is_written_by_the_report_rule(project, snakemake, target):
+    project.edit("s.yaml", "- {tool: {name: absent", "#")  # a skipped tool is probed again every time
     assert "rule report:" in snakemake(f"results/s/{target}").err
-    assert project.statuses() == {"passed": 3, "skipped": 1}
+    assert project.statuses() == {"passed": 3}
     assert "Nothing to be done" in snakemake(f"results/s/{target}").err
     (project.results / "s" / target).unlink()
     snakemake(f"results/s/{target}")

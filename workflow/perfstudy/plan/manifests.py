@@ -99,7 +99,7 @@ def rejudged(stored: Manifest, study: Study) -> Manifest:
         key = (entry.application, frozenset(entry.variables.items()))
         return exact.get(key, by_application.get(entry.application, own))
 
-    tools = (use.tool for experiment in now.placement.experiments for use in experiment.tools)
+    tools = (use.tool for experiment in now.study.experiments for use in experiment.tools)
     return stored.model_copy(
         update={
             "rules": [*now.rules, *stored.rules],

@@ -52,7 +52,7 @@ def with_dependencies(steps: Iterable[Step]) -> list[Step]:
 class Expansion:
     """The cases of a study without their steps. Judging needs no more, so it reads and hashes no source."""
 
-    placement: MachineStudy
+    study: MachineStudy
     machine: Machine
     rules: list[Rules]
     cases: list[tuple[Case, int, int, float]]  # each with its rules, repeats and time limit
@@ -82,7 +82,7 @@ def expand(study: Study, machine_name: str) -> Expansion:
 
 def make(study: Study, machine_name: str, results: Path, digests: Digests) -> Plan:
     expansion = expand(study, machine_name)
-    machine, here = expansion.machine, expansion.placement
+    machine, here = expansion.machine, expansion.study
     attributes = [case.attributes for case, *_ in expansion.cases]
     inputs = Inputs(results, machine.name, here.files, digests)
     cpu = here.machine.node.cpu or [machine.node.cpu, machine.node.cpu_model]

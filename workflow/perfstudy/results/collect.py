@@ -73,7 +73,7 @@ class _MachineResults:
         return results
 
     def builds(self) -> list[BuildResult]:
-        """Those that the runs asked for so far rest on."""
+        """Return the builds that the runs collected so far need."""
         return [
             BuildResult(
                 self.manifest.machine,
@@ -95,7 +95,7 @@ class _MachineResults:
         return self.dependencies[digest]
 
     def _obstacle(self, blocked: Blocked | None, needs: list[str]) -> Outcome | None:
-        """What keeps a step from starting, if anything does."""
+        """Return what keeps a step from starting, or None."""
         outcomes = {digest: self._dependency(digest) for digest in needs}
         if blocked:
             return Outcome(blocked.status, blocked.reason)

@@ -38,7 +38,7 @@ def stored(
 
 
 def output_folder(request: Request) -> Path:
-    """The study's file need not be at hand if its results are."""
+    """Return the study's folder under results. A name works even if the study's file is gone."""
     folder = request.results_folder / request.study
     if not lookup.is_path(request.study) and any(folder.glob("manifest.*.json")):
         return folder
@@ -46,7 +46,7 @@ def output_folder(request: Request) -> Path:
 
 
 def machine_names(machines: Sequence[str]) -> list[str]:
-    """`--machine` may give a file."""
+    """Return the names of the machines, some of which `--machine` may give as files."""
     return [
         lookup.definition("machine", Text(name)).names[0] if lookup.is_path(name) else name
         for name in machines
@@ -60,7 +60,7 @@ def manifests_of(folder: Path, request: Request, leave_out: Container[str] = ())
 
 
 def _as_judged_now(found: Manifest, request: Request) -> Manifest:
-    """Results from elsewhere, without their study or machine file, keep the rules that they brought."""
+    """Apply the present metrics and checks. Without its study or machine file, a manifest keeps its own."""
     named = lookup.exists("study", request.study)
     if not named and not Path(found.study_file).is_file():
         return found

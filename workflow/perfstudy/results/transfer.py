@@ -13,7 +13,7 @@ from perfstudy.store.layout import Store
 
 
 def export(results: Results, file: Path, raw: bool) -> int:
-    """Returns the number of runs written. Builds and sources go without their trees."""
+    """Write the archive and count its runs. Of builds and sources it holds only records and logs."""
     ended = [(run, run.outcome.attempt) for run in results.runs if run.status != "pending"]
     runs = [(run, attempt.folder) for run, attempt in ended if attempt]
     paths = [path for run, folder in runs for path in _files_of(run, folder, raw)]
@@ -43,7 +43,7 @@ def _files_of(run: RunResult, folder: Path, raw: bool) -> Iterator[Path]:
 
 
 def import_(file: Path, results: Path, machine: str | None) -> tuple[str, int]:
-    """Returns the study's name and the number of runs that are new."""
+    """Return the study's name and the number of runs that are new."""
     layout.check_format(results)
     # On the store's file system, so that steps arrive by rename, and without creating anything in it.
     nearby = next(folder for folder in (results, *results.parents) if folder.is_dir())
