@@ -45,6 +45,8 @@ def test_a_number_is_read(judged, output, metric, value):
         ("x = *****", {}, "unreadable", "is not a number"),
         ("x = 1\nx = 2", {}, "unreadable", "choose with `pick`"),
         ("x = 1\nx = 2", {"pick": "max", "count": 3}, "unreadable", "found 2 matches"),
+        ("x = 1\nx = 2", {"pick": "max", "count": 1}, "unreadable", "found 2 matches"),
+        ("y = 1", {"checks": [{"absent": "y"}]}, "wrong", "must be absent"),
         ("x = 1", {"file": "out.$size"}, "unreadable", "cannot read out.1"),
         ("x = 1\nx = -nan\nx = 2", {"pick": "max"}, "wrong", "x is NaN"),
         ("x = Infinity", {}, "wrong", "x is infinite"),
@@ -63,7 +65,7 @@ def test_a_number_that_cannot_be_trusted(judged, output, metric, status, reason)
         ({"absent": "y"}, {"absent": r"\d"}),
         ({"metric": "x", "near": 210, "tolerance": "5%"}, {"metric": "x", "near": 210, "tolerance": "5"}),
         ({"metric": "x", "below": 201}, {"metric": "x", "below": 200}),
-        ({"metric": "wall_time", "above": 1}, {"metric": "wall_time", "above": 3}),
+        ({"metric": "wall_time", "above": 1}, {"metric": "wall_time", "above": 2}),
         ({"contains": "y", "when": {"size": "2"}}, {"contains": "y", "when": {"size": "1"}}),
     ],
 )

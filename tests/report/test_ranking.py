@@ -42,3 +42,26 @@ def test_only_a_result_worse_than_the_tolerance_misses_a_reference(study, metric
     results = made.results()
     assert [check.met for _, check in Analysis(results).checks] == met
     assert not success.passed(results.runs)
+
+
+def test_machines_are_ranked_apart(study):
+    study(machine="old").case(around(2)).save()
+    assert len(Analysis(study(machine="new").case(around(1)).results()).rankings) == 2
+
+
+def test_two_repeats_make_no_winner(study):
+    (ranking,) = Analysis(study().case([1, 1], size=1).case([9, 9], size=2).results()).rankings
+    assert sizes(ranking.leaders) == [1, 2]
+
+
+@pytest.mark.parametrize(("problems", "leaders"), [(1, [1]), (20, [1, 2])])
+def test_a_slight_lead_counts_in_one_ranking_but_not_among_many(study, problems, leaders):
+    made = study(rank_within=["problem"])
+    for problem in range(problems):
+        made.case(around(1), size=1, problem=problem).case(around(1.015), size=2, problem=problem)
+    assert sizes(Analysis(made.results()).rankings[0].leaders) == leaders
+
+
+def test_a_case_that_is_expected_to_fail_is_not_held_to_a_reference(study):
+    made = study(references=[{"value": 1}], expect=[{"status": "wrong"}])
+    assert success.passed(made.case([9]).results().runs)
