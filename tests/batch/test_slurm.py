@@ -129,3 +129,22 @@ def test_a_stock_executor_asks_for_what_the_case_needs_and_runs_mpi_on_two_nodes
         asked = "NumNodes=2 NumTasks=2 CPUs/Task=3 TimeLimit=00:05:00 Partition=batch Account=lab"
         assert set(asked.split()) <= set(described.split())
         assert re.search(r"TresPerJob=gres:gpu:2|TresPerNode=gres:gpu:1", described)
+
+
+def test_a_changed_variable_makes_submitted_runs_stale_and_what_slurm_sets_does_not(project, slurm):
+    machine = slurm.machine(exclusive=False) | {"node": {"cores": 8, "gpus": 2}}
+    application = {"name": "app", "run": "echo $OMP_PROC_BIND >> $TRACE"}
+    project.write(
+        "s.yaml", {"application": application, "machines": machine, "sweep": {"gpus": 1}, "repeats": 1}
+    )
+    project.env["OMP_PROC_BIND"] = "close"
+    project.perfstudy("run", "s.yaml")
+    assert "stale" not in project.perfstudy("run", "s.yaml").out
+    project.env["OMP_PROC_BIND"] = "spread"
+    assert (
+        ":\n  variable OMP_PROC_BIND (then close, now spread)\n  Stale"
+        in project.perfstudy("run", "s.yaml").out
+    )
+    for _ in range(2):
+        project.perfstudy("run", "s.yaml", "--rerun", "stale")
+    assert project.trace() == ["close", "spread"]

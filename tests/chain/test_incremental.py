@@ -1,4 +1,4 @@
-"""A change redoes exactly what rests on it."""
+"""A change redoes exactly what depends on it."""
 
 import pytest
 
@@ -57,7 +57,7 @@ def test_more_values_or_repeats_run_only_what_is_new(project, redo):
     assert redo("--rerun", "all", "--only", "size=2") == ["run -O1 2", "run -O2 2"]
 
 
-def test_a_changed_flag_redoes_what_rests_on_it_and_changing_it_back_nothing(project, redo):
+def test_a_changed_flag_redoes_what_depends_on_it_and_changing_it_back_nothing(project, redo):
     project.edit("s.yaml", "[-O1, -O2]", "[-O1, -O3]")
     assert "opt: new -O3; gone -O2" in project.perfstudy("plan", "s.yaml").out
     assert redo() == ["build -O3", "configure -O3", "run -O3 1", "run -O3 2"]

@@ -1,9 +1,15 @@
 """The three kinds of source."""
 
 import hashlib
+import io
 import shutil
+import stat
+import tarfile
+import zipfile
 
 import pytest
+
+from support.project import BIN
 
 pytestmark = pytest.mark.slow
 
@@ -73,3 +79,83 @@ def test_a_path_leaves_out_git_ignored_files_results_and_the_study(project):
     project.write("main.o", "staler")
     project.edit("s.yaml", "repeats", "description: edited\nrepeats")
     assert project.perfstudy("plan", "s.yaml", "--json").json()["runs"] == {"new": 0, "done": 1}
+
+
+def test_any_ref_that_a_clone_resolves_is_fetched_with_its_tags_and_history(project):
+    for version in ("one", "two", "three"):
+        commit(project, "repo", version)
+        git(project, "repo", "tag", "-am", version, version)
+    git(project, "repo", "branch", "side", "two")
+    git(project, "repo", "update-ref", "refs/pull/7/head", "two")
+    keys = {"options": {"rev": "main"}, "build": "git -C $source describe > described"}
+    study(project, {"git": "repo", "ref": "$rev"}, **keys, run="echo $rev $(cat $build/described) >> $TRACE")
+    project.perfstudy("run", "s.yaml", "--set", "rev=[main~1, three^, side~1, pull/7/head]")
+    assert sorted(project.trace()) == ["main~1 two", "pull/7/head two", "side~1 one", "three^ two"]
+    commit(project, "repo", "four")
+    project.perfstudy("run", "s.yaml", "--set", "rev=main~1", "--refetch")
+    assert project.trace()[-1] == "main~1 three"
+
+
+@pytest.mark.parametrize("loss", ["export", "sources", "pins"])
+def test_a_ref_keeps_its_commit_through(project, loss):
+    commit(project, "repo", "one")
+    study(project, {"git": "repo", "ref": "main"})
+    project.perfstudy("run", "s.yaml")
+    if loss != "sources":
+        commit(project, "repo", "two")
+        project.perfstudy("run", "s.yaml", "--refetch")
+    if loss == "export":
+        project.perfstudy("export", "s.yaml", "s.tar.gz")
+        shutil.rmtree(project.results)
+        project.perfstudy("import", "s.tar.gz")
+    elif loss == "pins":
+        project.write("results/store/local/pins.json", "")
+    else:
+        shutil.rmtree(project.results / "store/local/sources")
+    kept = project.trace(clear=True)[-1]
+    commit(project, "repo", "three")
+    project.perfstudy("run", "s.yaml", "--set", "repeats=2")
+    assert project.trace() == [kept]
+
+
+def test_the_callers_git_variables_steer_nothing(project):
+    commit(project, "repo", "one")
+    mine = commit(project, "mine", "mine")
+    study(project, {"git": "repo"}, build="git -C $source log --format=%s >> $TRACE")
+    hook = {"GIT_DIR": f"{project.folder}/mine/.git", "GIT_INDEX_FILE": f"{project.folder}/mine/.git/index"}
+    project.call([BIN / "perfstudy", "run", "s.yaml"], env=project.env | hook)
+    assert project.trace() == ["one", "one"]
+    assert [git(project, "mine", *words) for words in (["rev-parse", "HEAD"], ["remote"])] == [mine, ""]
+    assert git(project, "mine", "status", "--short") == ""
+
+
+def archive_of(path, files, links):
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, text in (links | files).items():
+                entry = zipfile.ZipInfo(name, (2001, 2, 3, 0, 0, 0))
+                entry.external_attr = (stat.S_IFLNK if name in links else stat.S_IFREG) << 16
+                archive.writestr(entry, text)
+    else:
+        with tarfile.open(path, "w") as archive:
+            for name, text in (links | files).items():
+                entry = tarfile.TarInfo(name)
+                entry.mtime = 981_200_000
+                if name in links:
+                    entry.type, entry.linkname = tarfile.SYMTYPE, text
+                entry.size = len(text) * (name in files)
+                archive.addfile(entry, io.BytesIO(text.encode()))
+    return {"url": path.name, "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+
+
+@pytest.mark.parametrize("name", ["p.tar", "p.zip"])
+def test_an_archive_keeps_its_links_and_times_and_writes_through_no_link(project, name):
+    links = {"p/version": "inputs/large", "p/INSTALL": "/nowhere/INSTALL"}
+    source = archive_of(project.folder / name, {"p/inputs/large": "one\n"}, links)
+    study(project, source, finish="date -r $source/version +%Y >> $TRACE; readlink $source/INSTALL >> $TRACE")
+    project.perfstudy("run", "s.yaml")
+    assert project.trace() == ["one", "2001", "/nowhere/INSTALL"]
+    (outside := project.folder / "outside").mkdir()
+    study(project, archive_of(project.folder / name, {"p/out/file": "x"}, {"p/out": str(outside)}))
+    project.perfstudy("run", "s.yaml", code=1)
+    assert not any(outside.iterdir())

@@ -224,7 +224,7 @@ KEYS = {
         "kind": ("pbs", NONE),  # as long as the launcher is given
         "account": ("a", NONE),
         "queue": ("other", NONE),
-        "request": ("--nodes=$nodes", NONE),
+        "request": ("--nodes=$nodes", ALL_BUILDS),
         "options": ("--qos=y", ALL_BUILDS),
         "exclusive": (False, RUNS),
         "max_jobs": (1, NONE),

@@ -25,3 +25,21 @@ def test_a_stored_study_gives_its_tables_and_runs_nothing_again(project, command
             assert len(then)
             assert_frame_equal(now[name][then.columns], then)
     assert "0 regressions" in command("compare", stored / "results" / "s", "results/s").out
+
+
+@pytest.fixture
+def first_release(project):
+    """Its store, with an empty folder in the source, which it did not hash."""
+    shutil.copytree(STORES / "format-1", project.folder, dirs_exist_ok=True)
+    (project.folder / "src/obj").mkdir()
+    return lambda: project.perfstudy("plan", "s.yaml", "--json").json()["runs"]
+
+
+@pytest.mark.slow
+def test_inputs_that_a_release_did_not_hash_rerun_nothing_until_they_change(project, first_release):
+    assert first_release() == {"new": 0, "done": 12}
+    project.perfstudy("run", "s.yaml")
+    assert not any(project.results.glob("store/desk/*/*.2"))
+    assert first_release() == {"new": 0, "done": 12}
+    (project.folder / "src/obj").rmdir()
+    assert first_release() == {"new": 12, "done": 0}

@@ -63,13 +63,13 @@ def curve_label(curve: Curve) -> str:
 def baselines_of(cases: Sequence[CaseResult]) -> dict[CaseResult, BaselinePair]:
     experiments = grouped(
         (case for case in cases if case.rules.baseline),
-        lambda c: repr(c.rules.baseline) if _ACROSS_EXPERIMENTS & set(c.rules.baseline) else id(c.rules),
+        lambda c: repr(c.rules.baseline) if _ACROSS_EXPERIMENTS & set(c.rules.baseline) else c.experiment,
     )
     return {
         case: BaselinePair(case, baseline)
         for members in experiments.values()
         for case, baseline in _match(members, cases).items()
-        if case.correct and baseline.correct
+        if case.correct and baseline.correct and not case.differences(baseline)
     }
 
 

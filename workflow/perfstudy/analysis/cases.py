@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import combinations
 from typing import TypeVar
 
 from perfstudy.analysis import statistics
@@ -12,6 +13,8 @@ from perfstudy.formatting import assignments
 from perfstudy.results.outcomes import RunResult
 from perfstudy.spec.judging import Status
 from perfstudy.spec.names import PLAIN
+from perfstudy.store import conditions
+from perfstudy.store.conditions import NODE, SOFTWARE, Differences
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -52,6 +55,13 @@ class CaseResult:
             first.entry.application,
         )
         self.identity = {"machine": self.machine, "application": self.application, **first.entry.variables}
+        self.experiment = id(first.manifest), first.entry.rules
+        pooled = [run for run in self.plain if run.pooled] or [run for run in self.plain if run.measurements]
+        self.conditions = max(pooled, key=lambda run: run.started).conditions if pooled else {}
+        # For each kind of condition, the cases that share this key should share the condition.
+        self.scopes: dict[tuple[str, ...], object] = {(*NODE, "env"): self.machine}
+        for kinds, software in zip([("compiler",), (*SOFTWARE,)], first.entry.software, strict=False):
+            self.scopes[kinds] = self.machine, self.application, software
         self.label_values: dict[str, str] = {}  # the part of `identity` that tells it from the other cases
         self.attributes = {**first.attributes, "tool": PLAIN}
         self.merit = str(self.rules.merit(self.attributes))
@@ -76,7 +86,11 @@ class CaseResult:
         """Summarise a metric, by default the figure of merit, over the plain runs with this status."""
         metric = metric or self.merit
         if (metric, status) not in self._samples:
-            found = (run.metrics.get(metric) for run in self.plain if run.status == status)
+            found = (
+                run.metrics.get(metric)
+                for run in self.plain
+                if run.status == status and (run.pooled or status != "passed")
+            )
             values = [value for value in found if value is not None]
             self._samples[metric, status] = statistics.sample_of(values) if values else None
         return self._samples[metric, status]
@@ -93,16 +107,25 @@ class CaseResult:
         """The median result, signed so that lower is better."""
         return -self.result.median if self.higher_is_better else self.result.median
 
+    def differences(self, other: "CaseResult") -> Differences:
+        """Return the conditions in which two cases differ, although the study asks for the same."""
+        if self.conditions == other.conditions:
+            return {}
+        shared = [
+            kind for kinds, key in self.scopes.items() if other.scopes.get(kinds) == key for kind in kinds
+        ]
+        return conditions.differences(*(conditions.only(case.conditions, shared) for case in (self, other)))
+
     def beats(self, other: "CaseResult", confidence: float = CONFIDENCE) -> bool:
         """Whether this case is better than the other by more than noise."""
         larger, smaller = (self, other) if self.higher_is_better else (other, self)
-        return statistics.exceeds(larger.result, smaller.result, confidence)
+        return not self.differences(other) and statistics.exceeds(larger.result, smaller.result, confidence)
 
     def gain_over(self, other: "CaseResult", metric: str = "") -> Ratio | None:
         """Return how many times better this case is than the other."""
         metric = metric or self.merit
         mine, theirs = self.sample(metric), other.sample(metric)
-        if mine is None or theirs is None:
+        if mine is None or theirs is None or self.differences(other):
             return None
         return statistics.ratio(*(mine, theirs) if self.rules.higher_is_better(metric) else (theirs, mine))
 
@@ -121,6 +144,16 @@ def cases_of(runs: Sequence[RunResult]) -> list[CaseResult]:
         for case in own:
             case.label_values = {name: case.identity[name] for name in names if name in case.identity}
     return cases
+
+
+def mismatch(cases: Sequence[CaseResult]) -> tuple[CaseResult, CaseResult] | None:
+    """Find two cases whose conditions differ for a reason outside the study."""
+    distinct: dict[object, dict[object, CaseResult]] = defaultdict(dict)
+    for case in cases:
+        for kinds, key in case.scopes.items():
+            distinct[kinds, key].setdefault(frozenset(conditions.only(case.conditions, kinds).items()), case)
+    pairs = (pair for group in distinct.values() for pair in combinations(group.values(), 2))
+    return next(((first, second) for first, second in pairs if first.differences(second)), None)
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:

@@ -113,6 +113,10 @@ def _change(
         return Change(case, "broken", statuses)
     if after[0]["tool"] != PLAIN:
         return None  # a profiled run's time is partly the tool's
+    # A passed run has a reason only if it was made under older conditions than the others.
+    before, after = (
+        [row for row in rows if pd.isna(row.get("reason")) or not row["reason"]] for rows in (before, after)
+    )
     directions = context.higher_is_better.get(after[0]["application"], {})
     metric = next(m for m in (*directions, WALL_TIME) if all(pd.notna(r.get(m)) for r in (*before, *after)))
     first, second = (statistics.sample_of(row[metric] for row in rows) for rows in (before, after))

@@ -11,6 +11,7 @@ from perfstudy.spec.errors import InputError, Where
 
 FILE = "context.json"
 _CONDITIONS = ("cpu", "gpu", "compiler", "commit", "modules")
+_LATER = ("gpu_driver", "kernel", "governor", "mpi", "conda", "env")  # the first release did not record these
 
 
 class Context(BaseModel):
@@ -24,8 +25,13 @@ class Context(BaseModel):
             own = {str(name): rules.higher_is_better(name) for name in rules.metrics}
             directions.setdefault(rules.application, {}).update(own)
         records = [run.outcome.attempt.record for run in results.runs if run.outcome.attempt]
-        conditions = {key: {record[key] for record in records} for key in _CONDITIONS}
-        conditions["modules"] = {module for loaded in conditions["modules"] for module in loaded.split(":")}
+        known = [*_CONDITIONS, *(key for key in _LATER if any(record[key] for record in records))]
+        conditions = {key: {record[key] for record in records} for key in known}
+        for key in {"modules", "conda"}.intersection(known):
+            conditions[key] = {name for names in conditions[key] for name in names.split(":")}
+        if "env" in known:
+            notes = (note for record in records for note in record.notes.items())
+            conditions["env"] = {f"{key[4:]}={value}" for key, value in notes if key.startswith("env.")}
         return cls(
             higher_is_better=directions,
             conditions={key: sorted(values - {""}) for key, values in conditions.items()},
@@ -41,7 +47,10 @@ class Context(BaseModel):
 
     def differences(self, other: "Context") -> Iterator[tuple[str, str, str]]:
         """Yield each condition that differs, with the values found only here and only in the other."""
-        for key in _CONDITIONS:
+        for key in (
+            *_CONDITIONS,
+            *(key for key in _LATER if key in self.conditions and key in other.conditions),
+        ):
             old, new = (set(side.conditions.get(key, ())) for side in (self, other))
             if old != new:
                 yield key, listing(sorted(old - new), most=20), listing(sorted(new - old), most=20)

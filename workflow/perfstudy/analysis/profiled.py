@@ -4,6 +4,7 @@ from perfstudy.analysis.cases import RunGroup
 from perfstudy.readers import Profile, Region
 from perfstudy.results.outcomes import RunResult
 from perfstudy.spec.judging import WALL_TIME
+from perfstudy.store import conditions
 
 DOUBTFUL_OVERHEAD = 1.5
 
@@ -22,7 +23,12 @@ class Profiled:
 
         self.overheads: list[float] = []  # each pass's wall time over the median of the plain runs
         self.doubtful = False  # whether the tool slowed the run by much, and by more than noise
-        if (plain := self.case.sample(WALL_TIME)) and plain.median > 0:
+        shared = (conditions.only(each.conditions, [*conditions.NODE, "env"]) for each in (run, self.case))
+        if (
+            (plain := self.case.sample(WALL_TIME))
+            and plain.median > 0
+            and not conditions.differences(*shared)
+        ):
             self.overheads = [seconds / plain.median for seconds in self.attempt.record.wall_times]
             self.doubtful = (
                 self.overhead >= DOUBTFUL_OVERHEAD and self.overhead * plain.median > plain.values[-1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from perfstudy.analysis.cases import CaseResult, grouped, varying
+from perfstudy.analysis.cases import CaseResult, grouped, mismatch, varying
 from perfstudy.analysis.statistics import FEWEST, jointly
 
 
@@ -14,7 +14,10 @@ class Ranking:
         self.wrong = [case for case in best_first if not case.correct]
         self.first = (self.ranked or self.wrong)[0]
         # The leaders are the best case and all that are within noise of it.
-        self.leaders = [case for case in self.ranked if not self.first.beats(case, confidence)]
+        self.is_mixed = bool(mismatch(cases))  # then none beats another
+        self.leaders = [
+            case for case in self.ranked if self.is_mixed or not self.first.beats(case, confidence)
+        ]
         self.enough_repeats = all(case.result.n >= FEWEST for case in self.leaders)
 
 

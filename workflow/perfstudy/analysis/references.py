@@ -36,7 +36,7 @@ def reference_checks(runs: Iterable[RunResult]) -> list[ReferenceCheck]:
     """Check each case against the references that select it, unless `expect` selects it too."""
     cases: dict[CaseKey, list[RunResult]] = {}
     for run in runs:
-        if run.plain and run.status == "passed" and run.rules.references and not run.expectation:
+        if run.pooled and run.rules.references and not run.expectation:
             cases.setdefault(run.case, []).append(run)
     found = []
     for repeats in cases.values():

@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Container
+from collections.abc import Collection
 
 from perfstudy.analysis import success
 from perfstudy.batch import control, watch
@@ -12,6 +12,7 @@ from perfstudy.campaign.interrupts import Interrupts
 from perfstudy.campaign.machine_plan import MachinePlan, machine_plans
 from perfstudy.campaign.progress import Lines
 from perfstudy.campaign.round import Round, prepare
+from perfstudy.formatting import counted
 from perfstudy.plan import manifests
 from perfstudy.preflight.readiness import refuse_unready
 from perfstudy.report import terminal
@@ -23,7 +24,7 @@ from perfstudy.spec.request import Request
 from perfstudy.spec.selector import described
 from perfstudy.store import layout, manifest
 from perfstudy.store.lock import Lock
-from perfstudy.store.paths import create_plain_path
+from perfstudy.store.paths import create_plain_path, share_with_group
 
 
 class Campaign:
@@ -37,6 +38,7 @@ class Campaign:
         self.folder = request.results_folder / self.study.name
         self.interrupts = Interrupts()
         self.round: Round | None = None
+        self._has_told = False
         self._locks: list[Lock] = []
         self._tried: set[tuple[str, str]] = set()  # machines and runs
         self._names = {here.name for here in self.machines}
@@ -48,6 +50,7 @@ class Campaign:
             return
         for here in self.machines:
             refuse_unready(here.plan)
+        share_with_group(self.folder.parent)
         layout.create(self.folder.parent)
         create_plain_path(self.folder.parent)
         stores = [self.folder.parent / "store" / here.name for here in self.machines]
@@ -65,8 +68,20 @@ class Campaign:
                 watch.close_ended_jobs(Ledger(store), scheduler.record_wait)
             for warning in here.plan.warnings:
                 self.progress.tell(f"Warning: {warning}")
+        self.tell_what_is_stale()
 
-    def next_round(self, again: Container[str] = ()) -> Round | None:
+    def tell_what_is_stale(self) -> None:
+        for here in self.machines if not self._has_told else ():
+            if (left := len(here.rerun.remaining(here.store()))) < len(here.rerun.steps):
+                self.progress.tell(
+                    f"Going on with an interrupted --rerun: {left} of {len(here.rerun.steps)} are left."
+                )
+            if "stale" not in self.request.rerun:
+                for line in here.stale.notice():
+                    self.progress.tell(line)
+        self._has_told = True
+
+    def next_round(self, again: Collection[str] = ()) -> Round | None:
         """Make the next round ready, or return None if nothing is left to try. `again` forces steps."""
         if self.round and not self._tried:
             return None
@@ -112,6 +127,12 @@ class Campaign:
         if runs_were_wanted and not runs:
             print(f"Nothing could run: {'; '.join(map(_why_nothing, self.machines))}.")
         passed = success.passed(runs) if runs_were_wanted else all(run.acceptable for run in runs)
+        for here in self.machines if runs_were_wanted else ():
+            if left := here.rerun.remaining(here.store()):
+                passed = False
+                print(f"--rerun has not redone {counted(len(left), 'step')}, whose earlier results stand.")
+            elif not self.interrupts.received:
+                here.rerun_file.unlink(missing_ok=True)
         verdict = self.folder / graph.VERDICT
         verdict.parent.mkdir(exist_ok=True)
         verdict.touch() if passed and runs_were_wanted else verdict.unlink(missing_ok=True)

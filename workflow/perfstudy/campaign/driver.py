@@ -5,8 +5,8 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from perfstudy import snakefile
@@ -52,8 +52,9 @@ def _run_round(campaign: Campaign, round_: Round, machines: Sequence[MachinePlan
         resources = settings.ResourceSettings(
             cores=cores, local_cores=cores, nodes=sys.maxsize if batch else None
         )
-        workflow = api.workflow(resource_settings=resources, snakefile=snakefile(), workdir=Path(scratch))
-        dag = workflow.dag(settings.DAGSettings(targets={*map(steps.path, steps.groups)}, forceall=True))
+        with _cache_in(scratch):
+            workflow = api.workflow(resource_settings=resources, snakefile=snakefile(), workdir=Path(scratch))
+            dag = workflow.dag(settings.DAGSettings(targets={*map(steps.path, steps.groups)}, forceall=True))
         try:
             dag.execute_workflow(
                 executor="packed" if batch else "local",
@@ -66,6 +67,18 @@ def _run_round(campaign: Campaign, round_: Round, machines: Sequence[MachinePlan
         except WorkflowError:
             if not round_.has_failures and not campaign.interrupts.received:
                 raise
+
+
+@contextmanager
+def _cache_in(folder: str) -> Iterator[None]:
+    """Snakemake creates a cache as it reads a Snakefile, and the home folder may be read-only."""
+    before = os.environ.get("XDG_CACHE_HOME")
+    os.environ["XDG_CACHE_HOME"] = folder
+    try:
+        yield
+    finally:
+        del os.environ["XDG_CACHE_HOME"]
+        os.environ.update({} if before is None else {"XDG_CACHE_HOME": before})
 
 
 def through_snakemake(campaign: Campaign, arguments: Sequence[str]) -> int:

@@ -7,10 +7,10 @@ from math import ceil
 from perfstudy.batch.packing import BatchStep, pack
 from perfstudy.batch.schedulers import dialect
 from perfstudy.campaign.machine_plan import MachinePlan
-from perfstudy.plan import allocation
+from perfstudy.plan import allocation, products
 from perfstudy.plan.plan import with_dependencies
 from perfstudy.plan.steps import Build, Run, Step
-from perfstudy.plan.work import PlannedAttempt, Work, finished_folder, rules_of
+from perfstudy.plan.work import PlannedAttempt, Work, rules_of
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.machine import Machine
 from perfstudy.store import markers
@@ -63,7 +63,7 @@ def all_groups(here: MachinePlan, work: Work, grouped: bool) -> dict[str, StepGr
     names = markers.existing(here.request.results_folder / here.plan.study.name / markers.FOLDER / here.name)
     last: dict[str, str] = {}  # the marker of each finished step's last rule
     for step in with_dependencies(here.selected):
-        if step.digest not in missing and (isinstance(step, Run) or finished_folder(work.store, step)):
+        if step.digest not in missing and (isinstance(step, Run) or products.finished(work.store, step)):
             needs = [last[need.digest] for need in step.needs if need.digest in last]
             for rule in (rule for rule in rules_of(step) if (rule, step.digest) in names):
                 last[step.digest] = f"{here.name}/{rule}/{names[rule, step.digest]}"
@@ -80,7 +80,7 @@ def rebuild_markers(here: MachinePlan, results: Results) -> None:
     finished = {
         (rule, step.digest): f"{step.slug}-{step.digest}"
         for step in steps
-        if (step.digest in final if isinstance(step, Run) else finished_folder(store, step))
+        if (step.digest in final if isinstance(step, Run) else products.finished(store, step))
         for rule in rules_of(step)
     }
     markers.rebuild(results.folder / markers.FOLDER / here.name, finished, {step.digest for step in steps})

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from perfstudy import readers
 from perfstudy.batch.schedulers import SUBMITTERS
@@ -10,9 +11,12 @@ from perfstudy.plan import plan as planning
 from perfstudy.plan import review
 from perfstudy.plan.manifests import manifest_of
 from perfstudy.plan.plan import Plan
-from perfstudy.plan.steps import Run, Step
+from perfstudy.plan.steps import Run, Step, digest_of
 from perfstudy.plan.work import Work
+from perfstudy.preflight import stale
+from perfstudy.preflight.stale import Present, Stale
 from perfstudy.results.collect import collect
+from perfstudy.results.outcomes import Results
 from perfstudy.spec import settings
 from perfstudy.spec.errors import InputError, suggestion
 from perfstudy.spec.fields import Selector
@@ -20,9 +24,11 @@ from perfstudy.spec.load import Study
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.request import Request
 from perfstudy.spec.selector import selects
+from perfstudy.store import reruns
 from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Store
 from perfstudy.store.paths import plain_path
+from perfstudy.store.reruns import Rerun
 from perfstudy.strategies import fixed
 
 
@@ -45,22 +51,53 @@ class MachinePlan:
         """Read the store anew, under the path that scripts know it by."""
         return Store(plain_path(self.request.results_folder), self.name)
 
+    @cached_property
+    def present(self) -> Present:
+        return Present(self.plan.machine)
+
+    @cached_property
+    def stale(self) -> Stale:
+        return stale.find(self.selected, self.store(), self.present)
+
+    @property
+    def rerun_file(self) -> Path:
+        return reruns.path_of(self.request.results_folder, self.plan.study.name, self.name)
+
+    @cached_property
+    def rerun(self) -> Rerun:
+        """What --rerun asks for. If the same request was interrupted, this is that one."""
+        request, store = self.request, self.store()
+        key = digest_of(
+            rerun=sorted(request.rerun), runs=[run.digest for run in self.selected] * bool(request.rerun)
+        )
+        if not request.rerun:
+            return Rerun(request=key, steps={})
+        if (earlier := reruns.read(self.rerun_file)) and earlier.request == key and earlier.remaining(store):
+            return earlier
+        wanted = fixed.to_redo(self._so_far(False, judged=True), request.rerun)
+        steps = [
+            *(self.stale.steps if "stale" in request.rerun else ()),
+            *(r for r in self.selected if r.digest in wanted),
+        ]
+        standing = ((step, store.standing(step.kind, step.digest)) for step in steps)
+        return Rerun(
+            request=key, steps={s.digest: (s.kind, made.folder.name) for s, made in standing if made}
+        )
+
     def missing_runs(self, locked: bool = False, again: Container[str] = ()) -> list[Run]:
         """Return the selected runs to start or wait for. With `locked`, none can be running here."""
-        so_far = collect(
-            self.request.results_folder / self.plan.study.name,
-            [manifest_of(self.plan)],
-            self.only,
-            idle=[self.name] * locked,
-            judged=not fixed.JUDGED.isdisjoint(self.request.rerun),
-        )
-        proposed = fixed.propose(so_far, self.request.rerun)
+        proposed = fixed.propose(self._so_far(locked, judged=False)) | self.rerun.remaining(self.store())
         runs = (run for run in self.selected if not run.case.unfit_reason)
         return [run for run in runs if run.digest in proposed or run.digest in again]
 
-    def work(self, runs: Iterable[Run], again: Container[str] = ()) -> Work:
+    def work(self, runs: Iterable[Run], again: Iterable[str] = ()) -> Work:
         wanted: Iterable[Step] = (n for run in runs for n in run.needs) if self.request.builds_only else runs
-        return Work(self.store(), wanted, again)
+        store = self.store()
+        return Work(store, wanted, {*again, *self.rerun.remaining(store)})
+
+    def _so_far(self, locked: bool, judged: bool) -> Results:
+        folder = self.request.results_folder / self.plan.study.name
+        return collect(folder, [manifest_of(self.plan)], self.only, [self.name] * locked, judged)
 
 
 def machine_plans(request: Request, study: Study, machines: Sequence[str]) -> list[MachinePlan]:

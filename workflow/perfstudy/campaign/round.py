@@ -4,7 +4,7 @@ import queue
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from perfstudy.batch.dispatcher import Dispatcher
@@ -12,13 +12,14 @@ from perfstudy.batch.ledger import Ledger
 from perfstudy.campaign.interrupts import Interrupts
 from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.campaign.progress import Lines
-from perfstudy.plan import allocation, manifests
-from perfstudy.plan.steps import Run
-from perfstudy.plan.work import PlannedAttempt, Work
+from perfstudy.plan import allocation, manifests, naming
+from perfstudy.plan.plan import with_dependencies
+from perfstudy.plan.steps import Fetch, Run
+from perfstudy.plan.work import PlannedAttempt, Work, known_commit
 from perfstudy.preflight.check import CheckResults
 from perfstudy.preflight.readiness import check_runs
 from perfstudy.scripts.writer import ScriptContext, Writer
-from perfstudy.store import manifest
+from perfstudy.store import manifest, reruns
 
 _TICK, _IDLE_TICK = 0.1, 0.5  # seconds between two looks at the records, while they change and after
 _QUIET = 2  # seconds without a local step or an arrival, after which Snakemake has no more for us
@@ -26,7 +27,7 @@ _LONGEST_WAIT = 60  # for local builds, whose runs could share a job with those 
 
 
 def prepare(
-    here: MachinePlan, runs: Sequence[Run], again: Container[str], tell: Callable[[str], None]
+    here: MachinePlan, runs: Sequence[Run], again: Collection[str], tell: Callable[[str], None]
 ) -> Work:
     """Check the runs, then write the manifest and the scripts. The caller holds the machine's lock."""
     machine, results = here.plan.machine, here.request.results_folder
@@ -37,7 +38,20 @@ def prepare(
         results, manifests.updated(here.plan, results, here.selected, checked.blocked, checked.warnings)
     )
     work = here.work((run for run in runs if run.digest not in checked.blocked), again)
-    writer = Writer(ScriptContext.of(machine, work.store), work.folders, checked.launch_tests)
+    naming.add_notes(here.plan.unnoted)
+    if here.rerun.steps:
+        reruns.write(here.rerun_file, here.rerun)
+    steps, present = [attempt.step for attempt in work.attempts], here.present
+    present.look(step for step in steps if not present.is_exact(step))
+    sources = [step for step in steps if isinstance(step, Fetch) and step.git]
+    planned = with_dependencies(here.plan.runs) if sources else []
+    writer = Writer(
+        ScriptContext.of(machine, work.store),
+        work,
+        checked.launch_tests,
+        lambda step: "" if present.is_exact(step) else present.digest(step),
+        {source.digest: known_commit(source, planned, work.store) for source in sources},
+    )
     for attempt in work.attempts:
         writer.write(attempt)
     here.digests.save()

@@ -19,7 +19,7 @@ def cancel(
     """Stop this study's driver and cancel its jobs. Finished runs are kept."""
     from perfstudy.batch import control
     from perfstudy.batch.ledger import Ledger
-    from perfstudy.campaign import exits
+    from perfstudy.campaign import exits, orphans
     from perfstudy.results.loading import machine_names, output_folder
     from perfstudy.spec.errors import InputError
     from perfstudy.spec.request import Request
@@ -43,8 +43,13 @@ def cancel(
             acted, deadline = True, time.monotonic() + _LONGEST_WAIT
             while lock.driven_study(folder) == output.name and time.monotonic() < deadline:
                 time.sleep(0.2)
-        alive += control.cancel(ledger, output.name, print)
+        alive += [job.job_id or job.token for job in control.cancel(ledger, output.name, print)]
+        owner, host = lock.last_driver(folder)
+        if owner == output.name and lock.in_use(folder):
+            print("Stopping the steps that outlived their driver.", flush=True)
+            acted = True
+            alive += [] if orphans.stop(folder) else [f"steps on {host}, which only a cancel there can stop"]
     if alive:
-        print(f"Not cancelled: {', '.join(job.job_id or job.token for job in alive)}. Try again later.")
+        print(f"Not cancelled: {', '.join(alive)}. Try again later.")
         raise typer.Exit(exits.NOT_PASSED)
     print(f"Nothing of {output.name} is running{' any more' * acted}.")

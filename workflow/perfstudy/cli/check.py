@@ -33,6 +33,8 @@ def check(
     for here in machine_plans(request, loaded, request.machines_here(loaded)):
         for warning in here.plan.warnings:
             print(f"Warning: {warning}")
+        for line in here.stale.notice():
+            print(line)
         # In an empty store, everything is checked and no lock is needed.
         with tempfile.TemporaryDirectory(prefix="perfstudy-") as scratch:
             checked = check_runs(here.selected, here.plan.machine, Store(Path(scratch), here.name), print)

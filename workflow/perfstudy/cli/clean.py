@@ -13,9 +13,10 @@ def clean(
     results: ResultsFolder = RESULTS,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> None:
-    """Free the disk of the steps that no study's manifest and no live job uses."""
+    """Free the disk of the steps that no study and no live job uses."""
     from perfstudy.batch.ledger import Ledger
     from perfstudy.formatting import counted, listing, size
+    from perfstudy.results.loading import in_use
     from perfstudy.store import layout, lock, unused
 
     results = results.expanduser().resolve()
@@ -27,7 +28,9 @@ def clean(
                 print(f"Leaving {machine.name} alone: a study is running there.")
                 continue
             locks.callback(lock.Lock(machine, "a clean-up").release)
-            steps += unused.unused_steps(machine, set(Ledger(machine).submitted()))
+            steps += unused.unused_steps(
+                machine, in_use(results, machine.name), set(Ledger(machine).submitted())
+            )
         if not steps:
             print("Nothing to remove.")
             return

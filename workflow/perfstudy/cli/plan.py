@@ -56,7 +56,7 @@ def _scripts(preview: "Preview") -> Iterator[tuple[Path, str]]:
     from perfstudy.scripts.writer import ScriptContext, Writer
 
     work, ledger = preview.work, Ledger(preview.work.store.folder)
-    writer = Writer(ScriptContext.of(preview.plan.machine, work.store), work.folders)
+    writer = Writer(ScriptContext.of(preview.plan.machine, work.store), work)
     for attempt in work.attempts:
         yield from writer.scripts(attempt).items()
     for number, job in enumerate(preview.jobs, 1):

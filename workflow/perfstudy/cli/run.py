@@ -16,7 +16,8 @@ def run(
     settings: Settings = None,
     until: Annotated[Literal["build"] | None, typer.Option(help="Stop after the builds.")] = None,
     rerun: Annotated[
-        list[str] | None, typer.Option(metavar="STATUS", help="Also redo the runs of this status, or all.")
+        list[str] | None,
+        typer.Option(metavar="STATUS", help="Also redo the runs of this status, stale ones, or all."),
     ] = None,
     refetch: Annotated[bool, typer.Option("--refetch", help="Ask git sources for newer commits.")] = False,
 ) -> None:

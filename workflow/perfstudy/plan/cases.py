@@ -35,6 +35,12 @@ class Case:
         return self.use.tool if self.use else None
 
     @property
+    def identity(self) -> frozenset[tuple[str, str]]:
+        """The same key as that of the case's entry in a manifest."""
+        names = {"application": self.attributes["application"], "tool": self.attributes["tool"]}
+        return frozenset({**names, **self.variables, **self.tool_variables}.items())
+
+    @property
     def conflicts(self) -> list[Conflict]:
         """The tool's conflict rules whose `when` selects this case."""
         return (

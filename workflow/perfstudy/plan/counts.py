@@ -20,7 +20,7 @@ _OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.Div: operator.floordiv,  # as in bash
     ast.FloorDiv: operator.floordiv,
     ast.Mod: operator.mod,
-    ast.Pow: lambda base, power: int(base ** min(power, 64)),
+    ast.Pow: lambda base, power: int(base ** min(power, 64 + power % 2)),
 }
 
 
@@ -68,7 +68,9 @@ def unfit_reason(machine: Machine, count: Mapping[str, int]) -> str:
 
 @cache
 def _parsed(text: str) -> ast.expr:
-    return ast.parse(text.replace("$", "").strip()[:200], mode="eval").body
+    if len(text) > 200:
+        raise ValueError
+    return ast.parse(text.replace("$", "").strip(), mode="eval").body
 
 
 def _evaluate(name: str, variables: Mapping[str, Text], count_of: Callable[[str], int]) -> int:
@@ -82,7 +84,9 @@ def _evaluate(name: str, variables: Mapping[str, Text], count_of: Callable[[str]
             case ast.Constant(value=int(number)) if not isinstance(number, bool):
                 return number
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
-                return min(_OPERATORS[type(op)](visit(left), visit(right)), limits.COUNT**2)
+                if abs(result := _OPERATORS[type(op)](visit(left), visit(right))) > limits.COUNT**2:
+                    raise refuse(f"it grows out of range. Give at most {limits.COUNT:,}.")
+                return result
             case ast.Name(other) if other in COUNTS:
                 return count_of(other)
             case ast.Name(other) if other not in variables:
@@ -93,7 +97,7 @@ def _evaluate(name: str, variables: Mapping[str, Text], count_of: Callable[[str]
 
     try:
         number = int(text) if text.isascii() and text.isdigit() else visit(_parsed(str(text)))
-    except (SyntaxError, ValueError, ZeroDivisionError):
+    except (SyntaxError, ValueError, ArithmeticError):
         raise refuse("write a whole number, or arithmetic on whole numbers such as 4 * nodes.") from None
     least = DEFAULT_COUNTS.get(name, 1)
     if not least <= number <= limits.COUNT:

@@ -1,14 +1,17 @@
 """Finds and hashes a study's sources, input files and conda environments."""
 
+import glob
 import os
 import re
-import subprocess
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+import time
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from perfstudy.plan.steps import Environment, Fetch, digest_of
+from perfstudy.plan import own_output, products
+from perfstudy.plan.folders import BYTECODE, NEVER_READ, Lister, Listing
+from perfstudy.plan.naming import Names
+from perfstudy.plan.steps import Environment, Fetch, Input, Outside, digest_of
 from perfstudy.spec import document, lookup
 from perfstudy.spec.application import Application
 from perfstudy.spec.errors import InputError, shown
@@ -16,20 +19,23 @@ from perfstudy.spec.shell import expanded, mentioned
 from perfstudy.spec.tree import Text, listed
 from perfstudy.store import pins
 from perfstudy.store.digests import Digests
+from perfstudy.store.layout import Attempt, Store
 from perfstudy.store.paths import cache_folder
 
-_NEVER_SOURCE = {".git", ".snakemake"}
+_CLOCK_SKEW_NS = 60 * 10**9  # between this host and a file server
 
 
 class Inputs:
-    def __init__(self, results: Path, machine: str, definitions: frozenset[Path], digests: Digests) -> None:
-        self._results, self._digests = results.resolve(), digests
-        self._definitions = definitions  # left out of sources, so that editing a pattern reruns nothing
-        self._pins = pins.read(results / "store" / machine)
+    def __init__(self, store: Store, definitions: frozenset[Path], digests: Digests) -> None:
+        self._store, self._digests = store, digests
+        # The study's own files are left out of folders, so that editing a pattern reruns nothing.
+        self._excluded = {store.folder.parents[1].resolve(), *definitions, *own_output.own_folders()}
+        self._pins = pins.read(store.folder)
         self._sources: dict[tuple[object, ...], Fetch] = {}
         self._environments: dict[Path, Environment] = {}
         self._by_digest: dict[str, Environment] = {}  # two files may list the same packages
-        self._contents: dict[Path, str] = {}
+        self._files: dict[Path, Input] = {}
+        self.names = Names(store)
         self.missing: list[InputError] = []  # unreadable inputs: they stop a run, but not a plan
 
     def source(self, application: Application, options: Mapping[str, str]) -> Fetch | None:
@@ -43,13 +49,35 @@ class Inputs:
             self._sources[key] = self._fetch(application, written, values, seen)
         return self._sources[key]
 
-    def file(self, entry: Text, variables: Mapping[str, str]) -> tuple[Path, str]:
+    def file(self, entry: Text, variables: Mapping[str, str]) -> Input:
         path = entry.path(os.path.expandvars(expanded(entry, variables)))
-        if path not in self._contents:
-            self._contents[path] = self._content(
-                entry, path, self._files_in(path) if path.is_dir() else ("",)
-            )
-        return path, self._contents[path]
+        if path not in self._files:
+            _refuse_special(entry, path)
+            try:
+                self._files[path] = self._folder(path) if path.is_dir() else self.single_file(path)
+            except OSError as error:
+                self._files[path] = Input(
+                    path, self._unreadable(entry, error), watch_arguments=(path, 1, 0, "")
+                )
+        return self._files[path]
+
+    def single_file(self, path: Path) -> Input:
+        if path not in self._files:
+            status, digest = path.stat(), self._digests.of(path)
+            watch = (path, int(path.is_file()), _since(status.st_ctime_ns), digest.removesuffix("x"))
+            self._files[path] = Input(path, digest_of(files={"": digest}), "", status.st_mtime, 0, watch)
+        return self._files[path]
+
+    def _folder(self, path: Path) -> Input:
+        listing = Lister(path, False, self._excluded, self._digests).listing()
+        left_out = {*listing.left_out, *(each for each in self._excluded if each.is_relative_to(path))}
+        patterns = [f"*/{name}" for name in (*NEVER_READ, BYTECODE)] + sorted(
+            glob.escape(str(p)) for p in left_out
+        )
+        watch = (path, len(listing.files), _since(listing.changed_ns), "", *patterns)
+        return Input(
+            path, digest_of(files=listing.surface), _depths(listing), 0, listing.depths_edited, watch
+        )
 
     def environment(self, reference: Text, variables: Mapping[str, str]) -> Environment:
         path = lookup.find("environment", Text.at(expanded(reference, variables), reference.where))
@@ -73,11 +101,21 @@ class Inputs:
         label = f"fetch of {application.name}"
         fetch = partial(Fetch, needs=(), commands=application.fetch, variables=seen)
         digest = partial(digest_of, commands=application.fetch, variables=seen)
+
+        def named(plain: str, outside: Outside = Outside(), listed: set[str] | None = None) -> str:  # noqa: B008
+            def is_faulty(attempt: Attempt) -> bool:
+                """In the first release, make could take what lay in the source for a build's own product."""
+                makes = re.search(r"\bg?make\b", f"{application.configure}\n{application.build}")
+                return bool(makes and not application.fetch and products.was_built_in(attempt, listed))
+
+            return self.names.choose("sources", plain, outside, is_faulty=is_faulty)
+
         if "path" in values:
             path = written["path"].path(os.path.expandvars(values["path"]))
-            folder, files = (path.parent, (path.name,)) if path.is_file() else (path, self._files_in(path))
-            content = self._content(written["path"], folder, files or ("",))
-            return fetch(digest(content=content), label, folder=folder, files=files)
+            folder, listing, content = self._source_at(written["path"], path)
+            outside = Outside(_depths(listing), listing.depths_edited)
+            name = named(digest(content=content), outside, set(listing.files))
+            return fetch(name, label, folder=folder, listing=listing, outside=outside)
         if "git" in values:
             address = values["git"]
             if not re.match(r"[^/]+:", address):
@@ -86,55 +124,62 @@ class Inputs:
             if ref.startswith("-") or address.startswith("-"):
                 raise InputError("a git address or ref cannot start with `-`. Fix it.", written["git"].where)
             first = digest(git=address, ref=ref)
-            commit = self._pins.get(first, "")
-            pinned = digest_of(source=first, commit=commit) if commit else first
+            commit = self._pins[first] if first in self._pins else self._last_pin(first)
+            pinned = named(digest_of(source=first, commit=commit) if commit else first)
             return fetch(pinned, f"{label} {ref}", git=address, ref=ref, unpinned=first, commit=commit)
         url, sha256 = values.get("url", ""), values.get("sha256", "").lower()
         if url and not re.fullmatch(r"[0-9a-f]{64}", sha256):
             raise InputError("sha256 must be 64 hex digits, as `sha256sum` prints.", written["sha256"].where)
         address = url if not url or "://" in url else written["url"].path(url).as_uri()
-        return fetch(digest(url=url, sha256=sha256), label, url=address, sha256=sha256)
+        return fetch(named(digest(url=url, sha256=sha256)), label, url=address, sha256=sha256)
 
-    def _content(self, entry: Text, root: Path, files: tuple[str, ...]) -> str:
-        """Hash the files under `root`. The name "" stands for `root` itself."""
+    def _source_at(self, entry: Text, path: Path) -> tuple[Path, Listing, str]:
+        """Return the folder to copy from, what to copy, and the hash of its surface."""
+        _refuse_special(entry, path)
         try:
-            return digest_of(files={name: self._digest(root / name, follow=not name) for name in files})
+            if path.is_dir():
+                near_study = any(each.is_relative_to(path) for each in (Path.cwd(), *self._excluded))
+                folder, listing = (
+                    path,
+                    Lister(path, True, self._excluded, self._digests, near_study).listing(),
+                )
+            else:
+                file = {path.name: self._digests.of(path)}
+                folder, listing = path.parent, Listing(files=file, surface=file)
+            if not listing.surface:
+                raise OSError(0, "it contains no files", path)
         except OSError as error:
-            cause = "it contains no files" if isinstance(error, IsADirectoryError) else error.strerror
-            message = f"cannot read {shown(Path(error.filename))}: {cause}. Check the path."
-            self.missing.append(InputError(message, entry.where))
-            return "missing"
+            return path, Listing(), self._unreadable(entry, error)
+        return folder, listing, digest_of(files=listing.surface)
 
-    def _digest(self, path: Path, follow: bool) -> str:
-        """Hash a link inside a folder by its target path, since it is copied as a link."""
-        return str(path.readlink()) if not follow and path.is_symlink() else self._digests.of(path)
+    def _unreadable(self, entry: Text, error: OSError) -> str:
+        message = f"cannot read {shown(Path(error.filename))}: {error.strerror}. Check the path."
+        self.missing.append(InputError(message, entry.where))
+        return "missing"
 
-    def _files_in(self, folder: Path) -> tuple[str, ...]:
-        return tuple(sorted(str(path.relative_to(folder)) for path in self._walk(folder)))
-
-    def _walk(self, folder: Path) -> Iterator[Path]:
-        ignored = _ignored_by_git(folder)
-        for parent, folders, files in os.walk(folder):
-            here = Path(parent)
-            if here != folder and ".git" in (*folders, *files):
-                ignored |= _ignored_by_git(here)
-            links = [name for name in folders if (here / name).is_symlink()]
-            folders[:] = [
-                name for name in folders if name not in links and self._is_source(here / name, ignored)
-            ]
-            for path in (here / name for name in (*files, *links)):
-                if self._is_source(path, ignored) and (path.is_symlink() or path.is_file()):
-                    yield path
-
-    def _is_source(self, path: Path, ignored: set[Path]) -> bool:
-        left_out = path.name in _NEVER_SOURCE or path in ignored or path in self._definitions
-        return not left_out and path != self._results and not (path / "store" / "format").is_file()
+    def _last_pin(self, first: str) -> str:
+        """Find the last commit that --refetch moved a source to, in a store that was imported or purged."""
+        pinned = [
+            attempt.record
+            for digest in self._store.hashes("sources")
+            if (attempt := self._store.standing("sources", digest))
+            and digest == digest_of(source=first, commit=attempt.record["commit"])
+        ]
+        return max(pinned, key=lambda record: record.number("started") or 0)["commit"] if pinned else ""
 
 
-def _ignored_by_git(folder: Path) -> set[Path]:
-    """Return the paths that git ignores, or none if it ignores the whole folder, as inside a .venv."""
-    command = ["git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
-    with suppress(OSError):  # no git, or no such folder
-        listing = subprocess.run(command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL).stdout
-        return {folder / os.fsdecode(name) for name in listing.split(b"\0") if name}
-    return set()
+def _refuse_special(entry: Text, path: Path) -> None:
+    special = os.path.exists(path) and not path.is_dir() and not path.is_file()  # noqa: PTH110 - it never raises
+    if special and path != Path(os.devnull):
+        problem = f"{shown(path)} is a device, pipe or socket, whose content cannot be hashed."
+        raise InputError(f"{problem} Make it a parameter instead.", entry.where)
+
+
+def _depths(listing: Listing) -> str:
+    return digest_of(files=listing.depths) if listing.depths else ""
+
+
+def _since(changed_ns: int) -> str:
+    """Return the time after which a change is an edit. A node's own copy may be younger than ours."""
+    nanoseconds = max(changed_ns, time.time_ns() - _CLOCK_SKEW_NS)
+    return f"{nanoseconds // 10**9}.{nanoseconds % 10**9:09}"

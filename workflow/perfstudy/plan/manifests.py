@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from perfstudy.formatting import printable
 from perfstudy.plan.plan import Plan, expand, with_dependencies
 from perfstudy.plan.steps import Build, Run, Step
 from perfstudy.spec.errors import InputError
@@ -44,7 +45,7 @@ def manifest_of(plan: Plan, blocked: Mapping[str, Blocked] = _NONE, warnings: Wa
     return Manifest(
         study=plan.study.name,
         description=plan.study.description,
-        study_file=str(plan.study.files[0]),
+        study_file=printable(str(plan.study.files[0])),
         study_text=plan.study.files[0].read_text(encoding="utf-8-sig"),
         settings=list(plan.study.options),
         machine=plan.machine.name,
@@ -77,7 +78,9 @@ def _entry(repeats: list[Run], blocked: Mapping[str, Blocked], warnings: Warning
         variables=case.variables,
         tool=case.attributes["tool"],
         tool_variables=case.tool_variables,
-        rules=case.rules,
+        rules=case.rules[0],
+        more_rules=list(case.rules[1:]),
+        software=[(case.build or repeats[0]).outside.software, repeats[0].outside.software],
         needs=[need.digest for need in repeats[0].needs],
         runs=[run.digest for run in repeats],
         blocked=unfit or next((blocked[run.digest] for run in repeats if run.digest in blocked), None),
@@ -88,22 +91,19 @@ def _entry(repeats: list[Run], blocked: Mapping[str, Blocked], warnings: Warning
 def rejudged(stored: Manifest, study: Study) -> Manifest:
     """Give a stored manifest the metrics, checks and expectations that the study's files have now."""
     now = expand(study, stored.machine)
-    exact = {
-        (str(case.application.name), frozenset(case.variables.items())): rules
-        for case, rules, *_ in reversed(now.cases)
-    }
+    by_case = now.rules_by_case()
     by_application = {rules.application: index for index, rules in reversed(list(enumerate(now.rules)))}
 
-    def rules_for(entry: CaseEntry) -> int:
+    def judged(entry: CaseEntry) -> CaseEntry:
         own = len(now.rules) + entry.rules  # for an application that the study no longer has
-        key = (entry.application, frozenset(entry.variables.items()))
-        return exact.get(key, by_application.get(entry.application, own))
+        first, *more = by_case.get(entry.identity, [by_application.get(entry.application, own)])
+        return entry.model_copy(update={"rules": first, "more_rules": more})
 
     tools = (use.tool for experiment in now.study.experiments for use in experiment.tools)
     return stored.model_copy(
         update={
             "rules": [*now.rules, *stored.rules],
-            "entries": [entry.model_copy(update={"rules": rules_for(entry)}) for entry in stored.entries],
+            "entries": [*map(judged, stored.entries)],
             "tools": stored.tools
             | {tool.name: ToolNotes(reader=tool.reader, view=tool.view) for tool in tools},
         }

@@ -15,6 +15,7 @@ from perfstudy.spec.judging import Rules
 from perfstudy.spec.load import MachineStudy, Study
 from perfstudy.spec.machine import Machine
 from perfstudy.store.digests import Digests
+from perfstudy.store.layout import Attempt, Store
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Plan:
     excluded: int
     warnings: list[str]
     missing: list[InputError]  # inputs that must exist before it can run
+    unnoted: dict[Attempt, str]  # see `naming`
 
     @property
     def runs(self) -> list[Run]:
@@ -59,6 +61,16 @@ class Expansion:
     excluded: list[dict[str, str]]
     variables: set[str]
 
+    def rules_by_case(self) -> dict[frozenset[tuple[str, str]], tuple[int, ...]]:
+        """Return the rules of every experiment that has each case. One with a baseline comes first."""
+        found: dict[frozenset[tuple[str, str]], list[int]] = {}
+        for case, rules, *_ in self.cases:
+            found.setdefault(case.identity, []).append(rules)
+        return {
+            case: tuple(sorted(indices, key=lambda index: not self.rules[index].baseline))
+            for case, indices in found.items()
+        }
+
 
 def expand(study: Study, machine_name: str) -> Expansion:
     here = study.on(machine_name)
@@ -84,29 +96,34 @@ def make(study: Study, machine_name: str, results: Path, digests: Digests) -> Pl
     expansion = expand(study, machine_name)
     machine, here = expansion.machine, expansion.study
     attributes = [case.attributes for case, *_ in expansion.cases]
-    inputs = Inputs(results, machine.name, here.files, digests)
+    inputs = Inputs(Store(results, machine.name), here.files, digests)
     cpu = here.machine.node.cpu or [machine.node.cpu, machine.node.cpu_model]
     identity = digest_of(name=machine.name, cpu=cpu, gpu=machine.node.gpu)
     planner = Planner(machine, identity, inputs, _varying(attributes))
-    by_hash: dict[str, list[Run]] = {}
-    for case, rules, repeats, limit in expansion.cases:
-        planned = planner.planned(case, rules, limit)
+    by_identity: dict[object, list[Run]] = {}
+    rules = expansion.rules_by_case()
+    for case, _, repeats, limit in expansion.cases:
+        planned = planner.planned(case, rules[case.identity], limit)
         if not case.unfit_reason and (reason := allocation.unfit_reason(machine, planned)):
             planned = replace(planned, unfit_reason=reason)
         runs = planner.runs(planned, repeats)
         # Two experiments may share a case. It runs once, as often as the more demanding one asks.
-        if len(runs) > len(by_hash.get(runs[0].digest, ())):
-            by_hash[runs[0].digest] = runs
+        earlier = by_identity.setdefault(case.identity, runs)
+        if earlier[0].digest != runs[0].digest:
+            problem = f"two experiments define {runs[0].label} differently, and its results would be mixed."
+            raise InputError(f"{problem} Give one definition another name.", case.application.name.where)
+        by_identity[case.identity] = max(earlier, runs, key=len)
     warnings = review.unmatched_selectors(here, attributes + expansion.excluded)
     return Plan(
         study,
         machine,
         expansion.rules,
-        list(by_hash.values()),
+        list(by_identity.values()),
         expansion.variables,
         len(expansion.excluded),
         warnings,
         inputs.missing,
+        inputs.names.unnoted,
     )
 
 

@@ -1,12 +1,12 @@
 """Turns a case into its builds and runs, and computes their hashes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
-from perfstudy.plan import allocation
+from perfstudy.plan import allocation, outside
 from perfstudy.plan.cases import Case
 from perfstudy.plan.inputs import Inputs
-from perfstudy.plan.steps import Build, Layer, PlannedCase, Run, Stack, digest_of, words
+from perfstudy.plan.steps import Build, Layer, Outside, PlannedCase, Run, Stack, digest_of, words
 from perfstudy.spec.application import Application, Need, with_needs
 from perfstudy.spec.environment import Block
 from perfstudy.spec.machine import Machine
@@ -24,8 +24,9 @@ class Planner:
         self._builds: dict[str, Build] = {}
         self._built_for: dict[tuple[object, ...], Build] = {}
         self._stacks: dict[tuple[object, ...], Stack] = {}
+        self._outsides: dict[tuple[object, ...], Outside] = {}
 
-    def planned(self, case: Case, rules: int, limit: float) -> PlannedCase:
+    def planned(self, case: Case, rules: tuple[int, ...], limit: float) -> PlannedCase:
         application, tool = case.application, case.tool
         build = None
         if application.has_build:
@@ -59,13 +60,36 @@ class Planner:
             exclusive=scheduler and scheduler.exclusive,
             tool=tool and [tool.name, tool.prepare, tool.wrap, tool.process],
         )
+        commands = (application.prepare, application.finish, *((tool.prepare, tool.process) if tool else ()))
+        found = self._outside("runs", case.stack, case.attributes, commands, application.run)
+
+        def hashes(shared: str) -> Iterator[str]:
+            return (shared if tool else digest_of(case=shared, repeat=n) for n in range(1, repeats + 1))
+
+        shared = self._inputs.names.choose("runs", shared, found, hashes)
         title = f"{application.name}{words(case.attributes, self._varying)}"
-        if tool:
-            return [Run(shared, f"{title} under {tool.name}", needs, case, 1)]
         return [
-            Run(digest_of(case=shared, repeat=repeat), f"{title} repeat {repeat}", needs, case, repeat)
-            for repeat in range(1, repeats + 1)
+            Run(
+                digest,
+                f"{title} {f'under {tool.name}' if tool else f'repeat {n}'}",
+                needs,
+                case,
+                n,
+                outside=found,
+            )
+            for n, digest in enumerate(hashes(shared), 1)
         ]
+
+    def _outside(
+        self, kind: str, stack: Stack, variables: Mapping[str, str], commands: tuple[str, ...], run: str = ""
+    ) -> Outside:
+        names = outside.relevant(stack, commands, run)
+        key = (kind, stack, commands, run, variables["toolchain"], *map(variables.get, names))
+        if key not in self._outsides:
+            scheduler = self._machine.scheduler
+            request = scheduler.request if scheduler and allocation.is_submitted(self._machine, kind) else ""
+            self._outsides[key] = outside.find(stack, variables, commands, run, request, self._inputs)
+        return self._outsides[key]
 
     def _build(self, application: Application, case: Case, tool: Tool | None) -> Build:
         """Plan a build. `tool` is given only if it needs a build of its own."""
@@ -90,10 +114,12 @@ class Planner:
         # The layers of needed applications may use their options, which the stack has already hashed.
         for step in stack.needs:
             variables |= step.variables if isinstance(step, Build) else {}
+        found = self._outside("builds", stack, variables, (application.configure, application.build))
+        digest = self._inputs.names.choose("builds", digest, found)
         label = f"build of {application.name}{words(variables, self._varying)}"
         label += f" for {tool.name}" if tool else ""
         needs = tuple(step for step in (source, *stack.needs) if step)
-        build = Build(digest, label, needs, application, tool, variables, source, stack)
+        build = Build(digest, label, needs, application, tool, variables, source, stack, outside=found)
         self._built_for[key] = self._builds.setdefault(digest, build)
         return self._built_for[key]
 

@@ -11,8 +11,9 @@ from perfstudy.plan import allocation
 from perfstudy.plan.changes import changes
 from perfstudy.plan.manifests import manifest_of, stored_manifest
 from perfstudy.plan.plan import Plan, with_dependencies
+from perfstudy.plan.products import finished
 from perfstudy.plan.steps import Build, Run, Step
-from perfstudy.plan.work import PlannedAttempt, Work, finished_folder
+from perfstudy.plan.work import PlannedAttempt, Work
 
 _LISTED = 12  # steps of each kind that are named
 
@@ -29,7 +30,7 @@ class Preview:
         }
         builds = (step for step in with_dependencies(selected) if isinstance(step, Build))
         self.done = {
-            "builds": sum(finished_folder(work.store, build) is not None for build in builds),
+            "builds": sum(b not in self.new["builds"] and bool(finished(work.store, b)) for b in builds),
             "runs": len(selected) - self._unfit.total() - len(self.new["runs"]),
         }
         self.jobs = self._jobs()
@@ -60,7 +61,7 @@ class Preview:
             yield f"Allocations: {len(self.jobs)}, which cost at most {self.node_hours:.2f} node-hours"
         if earlier := stored_manifest(plan, results):
             news = changes(earlier, manifest_of(plan))
-            yield "Changed since the last run:" if news else "Nothing has changed since the last run."
+            yield "Changed since the last run:" if news else "The study is as it was at the last run."
             yield from (f"  {line}" for line in news)
 
     def _jobs(self) -> list[JobRequest]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from perfstudy.plan.cases import Case
+from perfstudy.plan.folders import Listing
 from perfstudy.spec.application import Application
 from perfstudy.spec.tool import Tool
 from perfstudy.store.layout import HASH_LENGTH, Kind
@@ -27,11 +28,37 @@ def words(variables: Mapping[str, str], among: Iterable[str]) -> str:
 
 
 @dataclass(frozen=True, eq=False)
+class Input:
+    """A file or folder of the user's that steps read in place."""
+
+    path: Path
+    surface: str  # the hash of its content; for a folder, of `Listing.surface`
+    depths: str = ""  # the hash of `Listing.depths`, if there are any
+    edited: float = 0
+    depths_edited: float = 0
+    watch_arguments: tuple[object, ...] = ()  # for the bash function ps_watch
+
+    def is_inside(self, other: "Input") -> bool:
+        return self.path.is_relative_to(other.path)
+
+
+@dataclass(frozen=True)
+class Outside:
+    """What a step takes from the user beyond the text of the study."""
+
+    digest: str = ""  # of all that the first release did not hash; empty if there is nothing
+    edited: float = 0  # when the last such file was edited
+    watched: tuple[Input, ...] = ()
+    software: str = ""  # a hash of all that the study says about which modules, compilers and MPI to use
+
+
+@dataclass(frozen=True, eq=False)
 class Step:
     kind: ClassVar[Kind]
     digest: str
     label: str
     needs: tuple["Step", ...]
+    outside: Outside = field(default=Outside(), kw_only=True)
 
     @property
     def slug(self) -> str:
@@ -54,7 +81,7 @@ class Fetch(Step):
     commands: str
     variables: Mapping[str, str]
     folder: Path | None = None
-    files: tuple[str, ...] = ()  # relative to the folder
+    listing: Listing | None = None
     git: str = ""
     ref: str = ""
     unpinned: str = ""  # its hash before --refetch moved it
@@ -72,7 +99,7 @@ class Layer:
     modules: tuple[str, ...] = ()
     setup: str = ""
     env: Mapping[str, str] = field(default_factory=dict)
-    files: Mapping[str, tuple[Path, str]] = field(default_factory=dict)  # each with the hash of its content
+    files: Mapping[str, Input] = field(default_factory=dict)
     install: "Build | None" = None  # a needed build, to put on the search paths
     unload: tuple[str, ...] = ()  # module rules of conflicts that are fixed by unloading
 
@@ -83,7 +110,7 @@ class Layer:
             modules=self.modules,
             setup=self.setup,
             env=list(self.env.items()),
-            files={name: content for name, (_, content) in self.files.items()},
+            files={name: file.surface for name, file in self.files.items()},
             install=self.install and self.install.digest,
             unload=self.unload,
         )
@@ -120,7 +147,7 @@ class Build(Step):
 class PlannedCase(Case):
     """A case with the source, build, environment and launcher of its runs."""
 
-    rules: int  # an index into the plan's rules
+    rules: tuple[int, ...]  # indices into the plan's rules, one for each experiment that has the case
     source: Fetch | None
     build: Build | None
     stack: Stack

@@ -7,15 +7,13 @@ from pathlib import Path
 
 from perfstudy.batch.ledger import Ledger
 from perfstudy.batch.packing import BatchStep
-from perfstudy.plan import allocation
-from perfstudy.plan.steps import Build, Environment, Run, Step
+from perfstudy.plan import allocation, products
+from perfstudy.plan.steps import Build, Environment, Fetch, Run, Step
 from perfstudy.spec.judging import Status
 from perfstudy.spec.machine import Machine
 from perfstudy.store import record
 from perfstudy.store.endings import ending_of
 from perfstudy.store.layout import Attempt, Store
-
-ENVIRONMENT_READY = ".perfstudy-ready"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +61,9 @@ class Work:
 
     def __init__(self, store: Store, wanted: Iterable[Step], again: Container[str] = ()) -> None:
         """Runs among `wanted`, and steps whose hash is in `again`, are tried whatever the store holds."""
+        wanted = list(wanted)
+        runs = {run.case: run for run in wanted if isinstance(run, Run)}.values()
+        self._broken = {run.case.build for run in runs if products.lacks_program(store, run)}
         self.store, self._again = store, again
         self.submitted = Ledger(store.folder).submitted()
         self._last: dict[str, PlannedAttempt | None] = {}
@@ -72,20 +73,32 @@ class Work:
             self._add(step)
         self.by_rule = {(attempt.rule, attempt.step.digest): attempt for attempt in self.attempts}
 
+    def source_folder(self, source: Fetch, build: Build | None) -> Path:
+        """Return the folder that is `$source`. Each build has a copy, unless the first release made it."""
+        own = build and self._has_own_source(build)
+        return self.folders[(build if build and own else source).digest] / "source"
+
+    def _has_own_source(self, build: Build) -> bool:
+        return bool(self._last[build.digest]) or (self.folders[build.digest] / "source").is_dir()
+
     def _add(self, step: Step) -> PlannedAttempt | None:
         if step.digest not in self._last:
-            reusable = not isinstance(step, Run) and step.digest not in self._again
-            if reusable and (folder := finished_folder(self.store, step)):
-                self.folders[step.digest], self._last[step.digest] = folder, None
-                for need in step.needs:  # a run reads the source of its build, too
-                    self._add(need)
+            reusable = (
+                not isinstance(step, Run) and step.digest not in self._again and step not in self._broken
+            )
+            attempt = reusable and products.usable(self.store, step)
+            libraries = [self._add(need) for need in step.needs if isinstance(need, Build)]
+            if attempt and not any(libraries):
+                self.folders[step.digest], self._last[step.digest] = attempt.folder, None
             else:
                 self._last[step.digest] = self._schedule(step)
         return self._last[step.digest]
 
     def _schedule(self, step: Step) -> PlannedAttempt:
-        needs = (*step.needs, *([step.case.source] if isinstance(step, Run) and step.case.source else ()))
-        after = tuple(dict.fromkeys(attempt for attempt in map(self._add, needs) if attempt))
+        earlier = [self._add(need) for need in step.needs]
+        if isinstance(step, Run) and (build := step.case.build) and build.source:
+            earlier += [] if self._has_own_source(build) else [self._add(build.source)]
+        after = tuple(dict.fromkeys(filter(None, earlier)))
         folder = self.folders[step.digest] = self._folder_for(step)
         for rule in rules_of(step):
             configured = rule == "configure" and record.read(folder / record.CONFIGURE_RECORD)
@@ -103,18 +116,16 @@ class Work:
         return self.store.next_folder(step.kind, step.digest, step.slug)
 
 
-def finished_folder(store: Store, step: Step) -> Path | None:
-    """Return the folder in which an environment, source or build is ready for use."""
-    attempt = store.latest(step.kind, step.digest)
-    if attempt is None or attempt.record.ending != "ok":
-        return None
-    if isinstance(step, Environment):
-        usable = (step.prefix / ENVIRONMENT_READY).exists()
-    elif isinstance(step, Build):  # it holds absolute paths, so one from a moved store is of no use
-        usable = attempt.record["folder"] == str(attempt.folder) and (attempt.folder / "build").is_dir()
-    else:
-        usable = (attempt.folder / "source").is_dir()
-    return attempt.folder if usable else None
+def known_commit(source: Fetch, steps: Iterable[Step], store: Store) -> str:
+    """Return the commit that a git source must keep: its pin, or that of any stored step made from it."""
+
+    def source_of(step: Step) -> Step | None:
+        return step.case.source if isinstance(step, Run) else step.source if isinstance(step, Build) else step
+
+    users = (step for step in steps if (own := source_of(step)) and own.digest == source.digest)
+    folders = (folder for step in users for folder in store.attempts(step.kind, step.digest))
+    records = filter(None, (record.read(folder / record.RECORD) for folder in folders))
+    return source.commit or next(filter(None, (each["commit"] for each in records)), "")
 
 
 def rules_of(step: Step) -> list[str]:

@@ -1,19 +1,17 @@
 """Checks the environments that runs and builds will use. Each distinct one is loaded once."""
 
-import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfstudy.plan import allocation
-from perfstudy.plan.steps import Build, PlannedCase, Run, Stack, digest_of, words
+from perfstudy.plan.steps import Build, PlannedCase, Run, digest_of, words
 from perfstudy.preflight import verdicts
 from perfstudy.preflight.proposal import proposal
-from perfstudy.preflight.trial import Launcher, Trial, TrialResult
+from perfstudy.preflight.trial import Launcher, Trial, TrialResult, Trials, side_by_side
 from perfstudy.preflight.verdicts import LEVELS, Level, Remark
-from perfstudy.scripts.writer import LaunchTest, ScriptContext, compilers_named, run_variables
-from perfstudy.spec import shell
+from perfstudy.scripts.observing import compilers_named
+from perfstudy.scripts.writer import LaunchTest, ScriptContext, run_variables
 from perfstudy.spec.names import COUNTS, DERIVED
 from perfstudy.store.manifest import Blocked
 
@@ -71,32 +69,20 @@ class _Checker:
     def __init__(self, context: ScriptContext, keep: Path | None) -> None:
         self._context = context
         self._keep = keep if context.machine.scheduler else None
-        self._trials: dict[str, Trial] = {}
-        self._cache: dict[tuple[object, ...], Trial] = {}
+        self._trials = Trials()
         self._results: dict[Trial, TrialResult] = {}
         self._proposals: dict[tuple[object, ...], str] = {}
         self.programs: dict[Trial, Path] = {}  # the MPI test programs that were built and kept
 
-    def _trial(self, stack: Stack, variables: dict[str, str], parameters: set[str], probe: str = "") -> Trial:
-        # Thousands of cases can share a stack, and differ only in variables that it does not use.
-        texts = [
-            text for layer in stack.layers for text in (*layer.modules, layer.setup, *layer.env.values())
-        ]
-        key = (stack, probe, *map(variables.get, sorted(shell.mentioned("\n".join([*texts, probe])))))
-        if key not in self._cache:
-            trial = Trial.of(stack, variables, parameters, probe)
-            self._cache[key] = self._trials.setdefault(trial.key, trial)
-        return self._cache[key]
-
     def add_build(self, build: Build) -> Trial:
-        trial = self._trial(build.stack, {**build.variables, **self._context.hardware}, set())
+        trial = self._trials.of(build.stack, {**build.variables, **self._context.hardware}, set())
         trial.compilers.update(compilers_named(build.application) or ["CC"])
         return trial
 
     def add_run(self, run: Run) -> Trial:
         case, variables = run.case, run_variables(self._context, run)
         parameters = {*case.application.parameters, *COUNTS, *DERIVED}
-        trial = self._trial(case.stack, variables, parameters, case.tool.probe if case.tool else "")
+        trial = self._trials.of(case.stack, variables, parameters, case.tool.probe if case.tool else "")
         trial.rules.update({rule.module: None for rule in case.conflicts if rule.module})
         smallest = trial.launchers.get(_launcher_key(case))
         if case.launcher and (not smallest or int(variables["ranks"]) < int(smallest.variables["ranks"])):
@@ -110,8 +96,7 @@ class _Checker:
             if program and self._results[trial].record["mpi"] == "0":
                 self.programs[trial] = program
 
-        with ThreadPoolExecutor(min(8, len(os.sched_getaffinity(0)))) as pool:
-            list(pool.map(run, [trial for trial in self._trials.values() if trial.has_tests]))
+        side_by_side(run, [trial for trial in self._trials.by_key.values() if trial.has_tests])
 
     def about_build(self, build: Build, trial: Trial) -> Iterator[Remark]:
         yield from self._about_loading(trial, [])

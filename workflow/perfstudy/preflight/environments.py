@@ -7,6 +7,7 @@ from perfstudy.plan.plan import with_dependencies
 from perfstudy.plan.steps import Environment, Step
 from perfstudy.plan.work import Work
 from perfstudy.scripts.writer import ScriptContext, Writer
+from perfstudy.store import packages
 from perfstudy.store.layout import Store
 from perfstudy.store.manifest import Blocked
 
@@ -28,7 +29,9 @@ def create(
         assert isinstance(step, Environment)
         if not step.prefix.exists():
             tell(f"Downloading the environment {step.slug} into {step.prefix}; this happens once.")
-        Writer(context, work.folders).write(attempt)
+        elif not packages.is_whole(step.prefix):
+            tell(f"The environment {step.slug} in {step.prefix} has lost files, so it is being mended.")
+        Writer(context, work).write(attempt)
         subprocess.run(["bash", attempt.script, "--driven"], check=False)
         status, reason = attempt.ending()
         if status != "passed":

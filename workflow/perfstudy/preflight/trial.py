@@ -1,19 +1,23 @@
 """A trial loads one environment, and tests the compilers, launchers and probe of the steps that use it."""
 
+import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from perfstudy.plan.steps import Layer, Stack, digest_of
 from perfstudy.scripts.bash import render
 from perfstudy.scripts.writer import ScriptContext
 from perfstudy.spec import shell
-from perfstudy.store import record
+from perfstudy.store import files, record
 from perfstudy.store.endings import error_line
 
+T = TypeVar("T")
 _SECONDS = 300
 _TESTED_ENV = ("CC", "CXX", "FC", "CFLAGS", "CXXFLAGS", "FFLAGS", "LDFLAGS", "PATH")
 
@@ -75,7 +79,7 @@ class Trial:
             )
             for layer in stack.layers
         )
-        paths = {name: str(path) for layer in layers for name, (path, _) in layer.files.items()}
+        paths = {name: str(file.path) for layer in layers for name, file in layer.files.items()}
         return cls(layers, {**variables, **paths}, usable(probe))
 
     @property
@@ -96,16 +100,45 @@ class Trial:
         return bool(loads or self.probe or self.compilers or self.launchers)
 
     def run(
-        self, context: ScriptContext, keep_program: Path | None = None, versions_of: Sequence[str] = ()
+        self,
+        context: ScriptContext,
+        keep_program: Path | None = None,
+        versions_of: Sequence[str] = (),
+        template: str = "check",
     ) -> TrialResult:
         """Run the check script. It lists the installed versions of `versions_of` in the log `versions`."""
-        script = render("check", context=context, trial=self, seconds=_SECONDS, versions_of=versions_of)
+        script = render(template, context=context, trial=self, seconds=_SECONDS, versions_of=versions_of)
         with tempfile.TemporaryDirectory(prefix="perfstudy-check-") as scratch:
             folder = Path(scratch)
-            (folder / "check.sh").write_text(script, encoding="utf-8")
+            files.write(folder / "check.sh", script)
             subprocess.run(["bash", folder / "check.sh", "--driven"], cwd=folder, check=False)
-            if keep_program and (folder / "size").exists() and not keep_program.exists():
-                shutil.copy(folder / "size", keep_program)
+            if keep_program and (folder / "size").exists():
+                with files.replacing(keep_program) as draft:
+                    shutil.copy(folder / "size", draft)
             logs = {path.stem: path.read_text(errors="replace") for path in folder.glob("*.log")}
-            notes = record.read(folder / record.RECORD) or record.Record({})
+            notes = record.read(folder / f"{template}.record") or record.Record({})
         return TrialResult(notes, logs, {rule: notes[f"match.{n}"] for n, rule in enumerate(self.rules)})
+
+
+class Trials:
+    """Hands out one trial for each distinct environment."""
+
+    def __init__(self) -> None:
+        self.by_key: dict[str, Trial] = {}
+        self._cache: dict[tuple[object, ...], Trial] = {}
+
+    def of(self, stack: Stack, variables: dict[str, str], parameters: set[str], probe: str = "") -> Trial:
+        # Thousands of cases can share a stack, and differ only in variables that it does not use.
+        texts = [
+            text for layer in stack.layers for text in (*layer.modules, layer.setup, *layer.env.values())
+        ]
+        key = (stack, probe, *map(variables.get, sorted(shell.mentioned("\n".join([*texts, probe])))))
+        if key not in self._cache:
+            trial = Trial.of(stack, variables, parameters, probe)
+            self._cache[key] = self.by_key.setdefault(trial.key, trial)
+        return self._cache[key]
+
+
+def side_by_side(run: Callable[[T], object], items: Iterable[T]) -> None:
+    with ThreadPoolExecutor(min(8, len(os.sched_getaffinity(0)))) as pool:
+        list(pool.map(run, items))

@@ -18,7 +18,8 @@ def write(results: Results) -> list[str]:
     results.folder.mkdir(parents=True, exist_ok=True)
     current = fingerprint(results)
     with (results.folder / _MEMO).open("a", encoding="utf-8") as memo:
-        fcntl.flock(memo, fcntl.LOCK_EX)  # or two writers could leave a mix of their files
+        with suppress(OSError):  # some file systems have no flock
+            fcntl.flock(memo, fcntl.LOCK_EX)  # or two writers could leave a mix of their files
         if (findings := _last_findings(results, current)) is None:
             memo.truncate(0)
 
@@ -36,6 +37,6 @@ def is_current(results: Results) -> bool:
 def _last_findings(results: Results, current: str) -> list[str] | None:
     with suppress(OSError, ValueError, KeyError, TypeError):  # there is no report, or its writer was stopped
         last = json.loads((results.folder / _MEMO).read_bytes())
-        if last["fingerprint"] == current and all((results.folder / f).exists() for f in last["files"]):
+        if last["fingerprint"] == current and all((results.folder / f).stat().st_size for f in last["files"]):
             return list(last["findings"])
     return None

@@ -6,6 +6,7 @@ from perfstudy.analysis.cases import grouped
 from perfstudy.analysis.tables import timestamp
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.names import PLAIN
+from perfstudy.store.conditions import REPLACED
 from perfstudy.store.manifest import CaseEntry, Manifest
 
 
@@ -13,12 +14,18 @@ def origin_of(results: Results, manifest: Manifest) -> dict[str, object]:
     """Sum up the records of one machine."""
     own = (run for run in results.runs if run.manifest is manifest)
     made = [(run.entry, run.outcome.attempt.record) for run in own if run.outcome.attempt]
-    keys = ("cpu", "gpu", "host", "job_id", "compiler", "commit")
+    keys = ("cpu", "gpu", "gpu_driver", "kernel", "governor", "host", "job_id", "compiler", "mpi", "commit")
     by_modules = grouped((pair for pair in made if pair[1]["modules"]), lambda pair: tuple(pair[1].modules))
     moments = [moment for _, record in made for key in ("started", "ended") if (moment := record.number(key))]
     seconds = sum((record.seconds or 0) * int(entry.variables["nodes"]) for entry, record in made)
     return {
         **{key: _distinct(record[key] for _, record in made) for key in keys},
+        "env": _distinct(
+            f"{key.removeprefix('env.')}={value}"
+            for _, record in made
+            for key, value in record.notes.items()
+            if key.startswith("env.") and value != REPLACED
+        ),
         "manifest": manifest,
         "modules": {key: _distinct(_user(entry) for entry, _ in pairs) for key, pairs in by_modules.items()},
         "builds": [build for build in results.builds if build.machine == manifest.machine],

@@ -34,7 +34,12 @@ def _standing(analysis: Analysis, ranking: Ranking) -> dict[str, object]:
 def _entry(analysis: Analysis, ranking: Ranking, case: CaseResult, rank: int) -> dict[str, object]:
     """Make one row. A wrong case has rank 0."""
     pair = analysis.baselines.get(case)
-    leads = len(ranking.ranked) > 1 and case in ranking.leaders and ranking.enough_repeats
+    leads = (
+        len(ranking.ranked) > 1
+        and case in ranking.leaders
+        and ranking.enough_repeats
+        and not ranking.is_mixed
+    )
     tags = {
         "best" if len(ranking.leaders) == 1 else "tied": leads,
         "baseline": pair and pair.baseline is case,

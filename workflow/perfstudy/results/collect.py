@@ -6,19 +6,21 @@ from pathlib import Path
 
 from perfstudy.batch.ledger import Ledger
 from perfstudy.readers import Unreadable
-from perfstudy.results import profiles
+from perfstudy.results import losses, profiles
 from perfstudy.results.expectations import as_expected, expectation_for
 from perfstudy.results.judge import Verdict, judge
 from perfstudy.results.logs import EndlessPattern
 from perfstudy.results.outcomes import BuildResult, Measurement, Outcome, Results, RunResult
 from perfstudy.spec.fields import Selector
-from perfstudy.spec.judging import WALL_TIME
+from perfstudy.spec.judging import WALL_TIME, Rules
 from perfstudy.spec.names import PLAIN
 from perfstudy.spec.selector import selects
-from perfstudy.store import lock, record
+from perfstudy.store import conditions, lock, record
 from perfstudy.store.endings import ending_of
 from perfstudy.store.layout import Attempt, Kind, Store
 from perfstudy.store.manifest import Blocked, CaseEntry, Manifest
+
+_LOST = "its {} was deleted or emptied after it ran, or was not exported"
 
 
 def collect(
@@ -55,22 +57,29 @@ class _MachineResults:
 
     def runs(self, entry: CaseEntry) -> list[RunResult]:
         attributes = self.manifest.attributes(entry)
-        expectation = expectation_for(self.manifest.rules[entry.rules].expect, attributes)
+        rules = self.manifest.rules_of(entry)
+        reader = "none" if entry.tool == PLAIN else self.manifest.tools[entry.tool].reader
+        expectation = expectation_for(rules.expect, attributes)
         obstacle = self._obstacle(entry.blocked, entry.needs)
         results = []
         for repeat, digest in enumerate(entry.runs, 1):
             outcome = self._outcome("runs", digest, obstacle)
             measured: tuple[Measurement, ...] = ()
-            if self.judged and outcome.status == "passed" and (attempt := outcome.attempt):
-                verdict = self._judge(entry, attributes, attempt)
-                outcome = Outcome(verdict.status, verdict.reason, attempt, attempt)
-                measured = verdict.measurements
+            if outcome.status == "passed" and (attempt := outcome.attempt):
+                if lost := next(losses.lost_files(attempt, rules, attributes), None):
+                    outcome = obstacle or Outcome("interrupted", _LOST.format(lost), attempt)
+                elif self.judged or (reader != "none" and profiles.is_lost(attempt)):
+                    verdict = self._judge(rules, attributes, attempt, reader)
+                    outcome = replace(outcome, status=verdict.status, reason=verdict.reason)
+                    measured = verdict.measurements
             try:
                 expected = expectation is not None and as_expected(expectation, outcome)
             except EndlessPattern as problem:
                 expected, outcome = False, replace(outcome, reason=f"{outcome.reason}; {problem}")
-            results.append(RunResult(self.manifest, entry, repeat, outcome, measured, expectation, expected))
-        return results
+            results.append(
+                RunResult(self.manifest, entry, rules, repeat, outcome, measured, expectation, expected)
+            )
+        return _set_apart(results) if self.judged and len(results) > 1 else results
 
     def builds(self) -> list[BuildResult]:
         """Return the builds that the runs collected so far need."""
@@ -108,12 +117,13 @@ class _MachineResults:
         return None
 
     def _outcome(self, kind: Kind, digest: str, obstacle: Outcome | None) -> Outcome:
-        attempt = self.store.latest(kind, digest)
+        attempt = self.store.standing(kind, digest)
         job = self.submitted.get(digest)
+        if attempt and attempt.record.ending == "ok":
+            redone = bool(job) and attempt.folder != self.store.attempts(kind, digest)[-1]
+            return Outcome("passed", "", attempt, attempt, redone)
         if job and (attempt is None or attempt.folder != self.store.attempts(kind, digest)[-1]):
             return Outcome("pending", f"waiting in job {job}")
-        if attempt and attempt.record.ending == "ok":
-            return Outcome("passed", "", attempt, attempt)
         if attempt and not attempt.record.ending and (job or self.driven):
             return Outcome("pending", f"running in job {job}" if job else "running", attempt)
         if obstacle:
@@ -122,28 +132,42 @@ class _MachineResults:
             Outcome(*ending_of(attempt), attempt, attempt) if attempt else Outcome("pending", "not run yet")
         )
 
-    def _judge(self, entry: CaseEntry, attributes: dict[str, str], attempt: Attempt) -> Verdict:
-        rules = self.manifest.rules[entry.rules]
+    def _judge(self, rules: Rules, attributes: dict[str, str], attempt: Attempt, reader: str) -> Verdict:
         wall_times = attempt.record.wall_times
         if not wall_times:
             return Verdict("unreadable", "its record is damaged: it lacks the wall time")
         verdicts = []
-        for number, wall_time in enumerate(wall_times, 1):
-            suffix = "" if number == 1 else f".{number}"
+        for suffix, wall_time in zip(losses.passes(attempt), wall_times, strict=True):
             log, work = attempt.folder / f"log{suffix}", attempt.folder / f"work{suffix}"
-            verdicts.append(judge(rules, attributes, log, work, wall_time))
+            verdicts.append(judge(rules, attributes, log, work, wall_time, confined=self.manifest.imported))
         verdict = next((verdict for verdict in verdicts if verdict.status != "passed"), verdicts[0])
         if len(wall_times) > 1:
             others = (each for each in verdict.measurements if each.metric != WALL_TIME)
             verdict = replace(verdict, measurements=(Measurement(WALL_TIME, sum(wall_times)), *others))
-        reader = "none" if entry.tool == PLAIN else self.manifest.tools[entry.tool].reader
         if verdict.status == "passed" and reader != "none":
+            if profiles.is_lost(attempt) and not self.manifest.imported:
+                return Verdict("interrupted", _LOST.format("profile"))
             try:
-                profiles.ensure(attempt.folder, reader)
+                profiles.ensure(attempt, reader)
             except Unreadable as problem:
                 reason = str(problem).replace(f"{attempt.folder}/", "")
                 return replace(verdict, status="unreadable", reason=reason)
         return verdict
+
+
+def _set_apart(repeats: list[RunResult]) -> list[RunResult]:
+    """Keep out of the median the repeats whose conditions differ from those of the newest."""
+    passed = [run for run in repeats if run.pooled]
+    newest = max(passed, key=lambda run: run.started).conditions if passed else {}
+
+    def marked(run: RunResult) -> RunResult:
+        if run.pooled and (found := conditions.differences(run.conditions, newest)):
+            what = conditions.described(found.items())
+            reason = f"left out of the median, as it differs from newer runs in its {what}"
+            return replace(run, outcome=replace(run.outcome, reason=reason))
+        return run
+
+    return [*map(marked, repeats)]
 
 
 def _seconds(outcome: Outcome) -> float | None:

@@ -1,6 +1,7 @@
 """Reading metrics from a program's output, and applying its checks."""
 
 import math
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from perfstudy.spec.judging import WALL_TIME, Check, Metric, Rules, Status
 from perfstudy.spec.selector import selects
 from perfstudy.spec.shell import expanded
 
+_LARGEST = 1e300  # beyond it sums overflow; such a number is an unset minimum, not a measurement
 _PICKS: dict[str, Callable[[float, float], float]] = {
     "first": lambda kept, _: kept,
     "last": lambda _, new: new,
@@ -42,9 +44,17 @@ class _Unreadable(Exception):
 
 
 def judge(
-    rules: Rules, attributes: dict[str, str], log: Path, work: Path, wall_time: float | None = None
+    rules: Rules,
+    attributes: dict[str, str],
+    log: Path,
+    work: Path,
+    wall_time: float | None = None,
+    confined: bool = False,
 ) -> Verdict:
-    """Judge the output of a program that exited with 0. `work` holds the files that metrics name."""
+    """Judge the output of a program that exited with 0.
+
+    `work` holds the files that metrics name. With `confined`, none is read outside the run's folder.
+    """
     output = Log(log)
     metrics: dict[str, float] = {} if wall_time is None else {WALL_TIME: wall_time}
     problems: list[Exception] = []
@@ -52,8 +62,10 @@ def judge(
         if selects(metric.when, attributes):
             try:
                 source = Log(work / expanded(metric.file, attributes)) if metric.file else output
+                if confined and not Path(os.path.realpath(source.path)).is_relative_to(work.parent.resolve()):
+                    raise _Unreadable(f"{name}: an imported run has no file outside its own folder")
                 metrics[str(name)] = _measure(name, metric, source)
-            except (_Wrong, _Unreadable, EndlessPattern, OSError) as problem:
+            except (_Wrong, _Unreadable, EndlessPattern, OSError, ValueError) as problem:
                 problems.append(problem)
     for check in rules.checks:
         if selects(check.when, attributes):
@@ -82,7 +94,9 @@ def _measure(name: str, metric: Metric, source: Log) -> float:
         raise _Unreadable(f"{name}: found {count} matches, and `count` demands {metric.count}")
     if count > 1 and not metric.pick:
         raise _Unreadable(f"{name}: found {count} matches; choose with `pick`: first, last, min, max or sum")
-    return value * metric.scale
+    if abs(value := value * metric.scale) > _LARGEST:
+        raise _Wrong(f"{name} is {value:g}, which is as good as infinite")
+    return value
 
 
 def _number(name: str, text: str) -> float:

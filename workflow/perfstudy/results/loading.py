@@ -1,10 +1,13 @@
 """A study's stored results, judged by its files as they are now."""
 
-from collections.abc import Container, Sequence
+import re
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
-from perfstudy.plan import review
-from perfstudy.plan.manifests import rejudged
+from perfstudy.plan import plan, review
+from perfstudy.plan.manifests import manifest_of, rejudged
 from perfstudy.results.collect import collect
 from perfstudy.results.outcomes import Results
 from perfstudy.spec import lookup
@@ -14,6 +17,8 @@ from perfstudy.spec.request import Request
 from perfstudy.spec.settings import only as selector_of
 from perfstudy.spec.tree import Text
 from perfstudy.store import manifest
+from perfstudy.store.digests import Digests
+from perfstudy.store.layout import Store
 from perfstudy.store.manifest import Manifest
 
 
@@ -23,7 +28,9 @@ def stored(
     request = Request(study, machines, results, settings, only)
     folder, machines = output_folder(request), machine_names(machines)
     manifests = [
-        found for found in manifests_of(folder, request) if not machines or found.machine in machines
+        found if settings else _with_own_cases(found, request)
+        for found in manifests_of(folder, request)
+        if not machines or found.machine in machines
     ]
     if not manifests:
         where = f" on {' or '.join(machines)}" if machines else ""
@@ -59,11 +66,53 @@ def manifests_of(folder: Path, request: Request, leave_out: Container[str] = ())
     return [_as_judged_now(manifest.read(path), request) for path in wanted]
 
 
+def in_use(results: Path, machine: str) -> Iterator[Manifest]:
+    """Yield what each study last ran on a machine, and what its file names as it stands."""
+    for folder in results.iterdir():
+        if (path := manifest.path_of(results, folder.name, machine)).is_file():
+            yield (found := manifest.read(path))
+            if not found.imported and Path(found.study_file).is_file():
+                yield from _planned(found, Study(found.study_file, found.settings), results)
+                with suppress(InputError):  # it cannot run without --set
+                    yield from _planned(found, Study(found.study_file), results) if found.settings else ()
+
+
 def _as_judged_now(found: Manifest, request: Request) -> Manifest:
     """Apply the present metrics and checks. Without its study or machine file, a manifest keeps its own."""
-    named = lookup.exists("study", request.study)
-    if not named and not Path(found.study_file).is_file():
-        return found
-    study = Study(request.study if named else found.study_file, [*found.settings, *request.settings])
+    # A setting can name a file to read.
+    own = [text for text in found.settings if not found.imported or not re.search(r"/|\\|\.ya?ml", text)]
+    study = _study_of(found, request, [*own, *request.settings])
+    return rejudged(found, study) if study and _is_known(found, study) else found
+
+
+def _with_own_cases(found: Manifest, request: Request) -> Manifest:
+    """After a run with --set, add the stored runs of the cases that the study's file itself names."""
+    results = request.results_folder
+    with suppress(InputError):  # it cannot run without --set
+        study = _study_of(found, request, []) if found.settings and not found.imported else None
+        for plain in _planned(found, study, results) if study else ():
+            store, shown_runs = Store(results, found.machine), {run for e in found.entries for run in e.runs}
+            entries = []
+            for entry in plain.entries:
+                runs = list(takewhile(lambda run: store.attempts("runs", run), entry.runs))  # noqa: B023
+                entries += [] if shown_runs.issuperset(runs) else [entry.model_copy(update={"runs": runs})]
+            return found.joined(plain, entries)
+    return found
+
+
+def _study_of(found: Manifest, request: Request, settings: Sequence[str]) -> Study | None:
+    if lookup.exists("study", request.study):
+        return Study(request.study, settings)
+    return (
+        Study(found.study_file, settings) if not found.imported and Path(found.study_file).is_file() else None
+    )
+
+
+def _is_known(found: Manifest, study: Study) -> bool:
     known = found.machine in study.machines or lookup.exists("machine", found.machine)
-    return rejudged(found, study) if known and study.name == found.study else found
+    return known and study.name == found.study
+
+
+def _planned(found: Manifest, study: Study, results: Path) -> Iterator[Manifest]:
+    if _is_known(found, study):
+        yield manifest_of(plan.make(study, found.machine, results, Digests(results)))

@@ -8,6 +8,8 @@ from perfstudy.readers import Profile
 from perfstudy.results import profiles
 from perfstudy.spec.judging import Expectation, Rules, Status
 from perfstudy.spec.names import PLAIN
+from perfstudy.store import conditions
+from perfstudy.store.conditions import Conditions
 from perfstudy.store.endings import tail
 from perfstudy.store.layout import Attempt
 from perfstudy.store.manifest import CaseEntry, Manifest
@@ -32,6 +34,7 @@ class Outcome:
     reason: str = ""
     attempt: Attempt | None = None  # the step's own last attempt
     cause: Attempt | None = None  # the attempt whose log explains a failure: its own or a dependency's
+    is_being_redone: bool = False  # a live job holds a further attempt
 
     def log_tail(self, lines: int = 15) -> list[str]:
         return tail(self.cause.log if self.cause else None, lines)
@@ -51,6 +54,7 @@ class BuildResult:
 class RunResult:
     manifest: Manifest = field(repr=False)
     entry: CaseEntry
+    rules: Rules = field(repr=False)
     repeat: int  # from 1
     outcome: Outcome
     measurements: tuple[Measurement, ...]  # includes `wall_time`; a wrong run has them too
@@ -78,8 +82,17 @@ class RunResult:
         return self.entry.tool == PLAIN
 
     @property
-    def rules(self) -> Rules:
-        return self.manifest.rules[self.entry.rules]
+    def pooled(self) -> bool:
+        """Whether it counts for its case's median. A passed run has a reason only if it does not."""
+        return self.plain and self.status == "passed" and not self.outcome.reason
+
+    @property
+    def conditions(self) -> Conditions:
+        return conditions.of(self.outcome.attempt.record) if self.outcome.attempt else {}
+
+    @property
+    def started(self) -> float:
+        return (self.outcome.attempt and self.outcome.attempt.record.number("started")) or 0
 
     @property
     def attributes(self) -> dict[str, str]:
@@ -101,7 +114,7 @@ class RunResult:
         if self.plain or self.status != "passed" or self.outcome.attempt is None:
             return None
         reader = self.manifest.tools[self.entry.tool].reader
-        return None if reader == "none" else profiles.profile_of(self.outcome.attempt.folder, reader)
+        return None if reader == "none" else profiles.profile_of(self.outcome.attempt, reader)
 
 
 @dataclass(frozen=True)

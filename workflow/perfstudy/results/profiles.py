@@ -7,24 +7,35 @@ from pathlib import Path
 
 from perfstudy import readers
 from perfstudy.readers import Counter, Profile, Region, Unreadable
-from perfstudy.store import files
+from perfstudy.store import contents, files
+from perfstudy.store.layout import Attempt
 
 NORMAL_FORM = "profile.json"
 RAW = "profile"
 
 
-def ensure(folder: Path, reader: str) -> None:
+def ensure(attempt: Attempt, reader: str) -> None:
     """Bring the normal form up to date. Raises `Unreadable` if that is impossible."""
-    file = folder / NORMAL_FORM
-    if not (folder / RAW).is_dir() or not readers.exists(reader):
-        if not file.exists():
-            raise Unreadable(f"the raw profile or the reader {reader} is missing")
-    elif _heading(file) != _current_heading(reader):
-        _read_raw(folder, reader)
+    heading = _heading(attempt.folder / NORMAL_FORM)
+    if readers.exists(reader) and heading != _current_heading(reader) and _has_raw_data(attempt):
+        _read_raw(attempt.folder, reader)
+    elif not heading:
+        raise Unreadable(f"the raw profile or the reader {reader} is missing")
 
 
-def profile_of(folder: Path, reader: str) -> Profile:
-    ensure(folder, reader)
+def is_lost(attempt: Attempt) -> bool:
+    """Whether the normal form is gone, and the raw data too, in whole or in part."""
+    return not contents.size_of(attempt.folder / NORMAL_FORM) and not _has_raw_data(attempt)
+
+
+def _has_raw_data(attempt: Attempt) -> bool:
+    # A reader could take the files of some ranks for those of all.
+    return (attempt.folder / RAW).is_dir() and not any(contents.lost(attempt, RAW))
+
+
+def profile_of(attempt: Attempt, reader: str) -> Profile:
+    ensure(attempt, reader)
+    folder = attempt.folder
     try:
         data = json.loads((folder / NORMAL_FORM).read_text(encoding="utf-8").partition("\n")[2])
         return Profile(
@@ -34,6 +45,8 @@ def profile_of(folder: Path, reader: str) -> Profile:
             data["host_seconds"],
         )
     except (OSError, ValueError, KeyError, TypeError):
+        if not _has_raw_data(attempt):
+            raise Unreadable("the profile is damaged") from None
         return _read_raw(folder, reader)
 
 

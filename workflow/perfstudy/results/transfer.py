@@ -10,6 +10,7 @@ from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.shell import expanded
 from perfstudy.store import archive, layout, merge
 from perfstudy.store.layout import Store
+from perfstudy.store.paths import share_with_group
 
 
 def export(results: Results, file: Path, raw: bool) -> int:
@@ -23,7 +24,7 @@ def export(results: Results, file: Path, raw: bool) -> int:
         manifests.append(found.narrowed(entries))
         store = Store(results.folder.parent, found.machine)
         for digest, dependency in manifests[-1].dependencies.items():
-            if (attempt := store.latest(dependency.kind, digest)) and attempt.record.ending:
+            if (attempt := store.standing(dependency.kind, digest)) and attempt.record.ending:
                 paths += attempt.folder.iterdir()
     root = results.folder.parent / "store"
     regular = (path for path in paths if path.is_file() and not path.is_symlink())
@@ -45,6 +46,7 @@ def _files_of(run: RunResult, folder: Path, raw: bool) -> Iterator[Path]:
 def import_(file: Path, results: Path, machine: str | None) -> tuple[str, int]:
     """Return the study's name and the number of runs that are new."""
     layout.check_format(results)
+    share_with_group(results)
     # On the store's file system, so that steps arrive by rename, and without creating anything in it.
     nearby = next(folder for folder in (results, *results.parents) if folder.is_dir())
     with tempfile.TemporaryDirectory(prefix=".perfstudy-import-", dir=nearby) as staged:

@@ -12,6 +12,7 @@ from typing import Any
 import jinja2
 
 from perfstudy.batch.schedulers import DIALECTS
+from perfstudy.plan import git
 from perfstudy.spec.environment import module_commands
 from perfstudy.spec.names import prefix_variable
 from perfstudy.spec.shell import VARIABLE
@@ -19,7 +20,8 @@ from perfstudy.spec.tool import module_rule
 from perfstudy.store import files
 
 _LIBRARY = Path(__file__).with_name("lib")
-_PARTS = {"harness": ("step", "supervisor"), "modules": ("modules",)}  # joined, so that a step opens one file
+# The parts are joined, so that a step opens one file.
+_PARTS = {"harness": ("step", "conditions", "files", "supervisor"), "modules": ("modules",)}
 # Users' commands are pasted as they are, with their unquoted and unused variables and their sourced files.
 _QUIET = "SC1090,SC1091,SC2016,SC2034,SC2046,SC2086,SC2154,SC2164,SC2206,SC2317,SC2319,SC2320"
 
@@ -41,13 +43,14 @@ class Library:
     def write(self) -> None:
         self.harness.parent.mkdir(parents=True, exist_ok=True)
         for path, text in self.texts().items():
-            if not path.exists():
+            if not path.is_file() or path.stat().st_size != len(text.encode()):
                 files.write(path, text)
 
 
 @cache
 def _text(name: str) -> str:
     text = "\n".join((_LIBRARY / f"{part}.sh").read_text(encoding="utf-8") for part in _PARTS[name])
+    text = text.replace("@GIT_KEPT@", " | ".join(f"{prefix}*" for prefix in git.KEPT))
     return text.replace("@JOB_ID@", _first_of(each.JOB_ID_VARIABLE for each in DIALECTS.values()))
 
 
@@ -80,6 +83,7 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters |= {
         "quote": lambda value: shlex.quote(str(value)),
+        "seconds": lambda value: f"{value:.2f}".rstrip("0").rstrip("."),  # bash reads no exponent
         "expanding": expanding,
         "module_commands": module_commands,
         "module_rule": module_rule,

@@ -3,36 +3,45 @@
 import asyncio
 import fcntl
 import os
-import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import rattler
 
-from perfstudy.plan.work import ENVIRONMENT_READY
+from perfstudy.store import files, packages
 
 
-async def _create(prefix: Path, channels: list[str], packages: list[str]) -> None:
-    records = await rattler.solve(channels, packages, virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(records, target_prefix=prefix, show_progress=False)
-    listing = sorted(f"{record.name.normalized} {record.version}\n" for record in records)
-    (prefix / ENVIRONMENT_READY).write_text("".join(listing))
+async def _install(prefix: Path, channels: list[str], wanted: list[str]) -> None:
+    """Install what is missing or damaged. An environment that existed keeps its versions."""
+    pins = ["==".join(line.split()) for line in packages.listed(prefix)]
+    host = rattler.VirtualPackage.detect()
+    records = await rattler.solve(channels, [*wanted, *pins], virtual_packages=host)
+    with tempfile.TemporaryDirectory(dir=prefix.parent) as empty:
+        # Files are linked from a cache, which can have the same damage. The second try downloads them anew.
+        for cache in (None, Path(empty)):
+            for listing in packages.damaged(prefix):
+                listing.unlink()
+            await rattler.install(records, target_prefix=prefix, cache_dir=cache, show_progress=False)
+            if not packages.damaged(prefix):
+                break
+    lines = sorted(f"{record.name.normalized} {record.version}\n" for record in records)
+    files.write(prefix / packages.READY, "".join(lines))
 
 
-def main(prefix: Path, channels: list[str], packages: list[str]) -> str:
-    """Create the environment unless it exists. Return an error message if that fails."""
+def main(prefix: Path, channels: list[str], wanted: list[str]) -> str:
+    """Create or mend the environment. Return an error message if that fails."""
     if any(letter.isspace() for letter in str(prefix)):
         return f"error: compiler wrappers fail on paths with spaces, such as {prefix}. Change XDG_CACHE_HOME."
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with prefix.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # another store may want the same environment
-        if not (prefix / ENVIRONMENT_READY).exists():
-            shutil.rmtree(prefix, ignore_errors=True)
+        if not packages.is_whole(prefix):
             try:
-                asyncio.run(_create(prefix, channels, packages))
+                asyncio.run(_install(prefix, channels, wanted))
             except Exception as error:  # rattler's errors share no base class
                 return f"error: {' '.join(str(error).split())}"
-    print((prefix / ENVIRONMENT_READY).read_text(), end="", flush=True)
+    print(*packages.listed(prefix), sep="\n", flush=True)
     return ""
 
 

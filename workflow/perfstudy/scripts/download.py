@@ -1,10 +1,13 @@
 """The command of a fetch step for a `url`: download, verify and unpack."""
 
 import hashlib
+import os
 import shutil
+import stat
 import sys
 import tarfile
 import tempfile
+import time
 import zipfile
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -24,20 +27,44 @@ def main(url: str, sha256: str, destination: Path) -> None:
             download.rename(destination / (Path(urlsplit(url).path).name or download.name))
             return
         top = list(unpacked.iterdir())
-        for entry in list(top[0].iterdir()) if len(top) == 1 and top[0].is_dir() else top:
+        for entry in list(top[0].iterdir()) if len(top) == 1 and _is_folder(top[0]) else top:
             entry.rename(destination / entry.name)
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
 
 
 def _unpack(archive: Path, folder: Path) -> bool:
     if tarfile.is_tarfile(archive):
         with tarfile.open(archive) as tar:
-            tar.extractall(folder, filter="data")
+            tar.extractall(folder, filter=_like_tar)
     elif zipfile.is_zipfile(archive):
         with zipfile.ZipFile(archive) as bundle:
-            for member in bundle.infolist():
-                path = Path(bundle.extract(member, folder))
-                path.chmod(path.stat().st_mode | member.external_attr >> 16 & 0o111)  # keep executables
+            _unzip(bundle, folder)
     return folder.exists()
+
+
+def _like_tar(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
+    """Let a symbolic link point anywhere. Both filters refuse to write through one that leads outside."""
+    if member.issym():
+        return tarfile.tar_filter(member, folder).replace(
+            uid=os.getuid(), gid=os.getgid(), uname="", gname=""
+        )
+    return tarfile.data_filter(member, folder)
+
+
+def _unzip(bundle: zipfile.ZipFile, folder: Path) -> None:
+    links = {}
+    for member in bundle.infolist():
+        path, mode = Path(bundle.extract(member, folder)), member.external_attr >> 16
+        path.chmod(path.stat().st_mode | mode & 0o111)
+        os.utime(path, (time.time(), time.mktime((*member.date_time, 0, 0, -1))))
+        if stat.S_ISLNK(mode) and path.is_file():
+            links[path] = os.fsdecode(path.read_bytes())
+    for path, target in links.items():  # last, so that nothing is written through one
+        path.unlink()
+        path.symlink_to(target)
 
 
 if __name__ == "__main__":

@@ -1,23 +1,22 @@
 """Writing the scripts of each attempt."""
 
+import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfstudy.plan import allocation
-from perfstudy.plan.steps import Build, Fetch, Run, Stack
-from perfstudy.plan.work import PlannedAttempt
+from perfstudy.plan.steps import Build, Fetch, Run, Stack, Step
+from perfstudy.plan.work import PlannedAttempt, Work
+from perfstudy.scripts import observing
 from perfstudy.scripts.bash import Library, render
 from perfstudy.spec import shell
-from perfstudy.spec.application import Application
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import DERIVED, prefix_variable
 from perfstudy.store import files
 from perfstudy.store.layout import Store
 from perfstudy.store.record import RECORD
-
-COMPILERS = ("CC", "CXX", "FC")
 
 
 @dataclass(frozen=True)
@@ -48,11 +47,6 @@ class LaunchTest:
     marker: Path
 
 
-def compilers_named(application: Application) -> list[str]:
-    named = shell.mentioned(f"{application.configure}\n{application.build}")
-    return [compiler for compiler in COMPILERS if compiler in named]
-
-
 def run_variables(context: ScriptContext, run: Run) -> dict[str, str]:
     case, shape = run.case, allocation.run_shape(run.case)
     derived = {name: str(getattr(shape, name)) for name in DERIVED}
@@ -62,13 +56,16 @@ def run_variables(context: ScriptContext, run: Run) -> dict[str, str]:
 @dataclass(frozen=True)
 class Writer:
     context: ScriptContext
-    folders: Mapping[str, Path]  # of every step, by its hash
+    work: Work
     launch_tests: Mapping[str, LaunchTest] = field(default_factory=dict)  # by a run's hash
+    probed: Callable[[Step], str] = lambda _: ""  # a hash of the conditions that the driver saw for a step
+    commits: Mapping[str, str] = field(default_factory=dict)  # that git sources must keep, by their hashes
 
     def write(self, attempt: PlannedAttempt) -> None:
         attempt.folder.mkdir(parents=True, exist_ok=True)
-        if isinstance(attempt.step, Fetch) and attempt.step.folder:
-            files.write(attempt.folder / "files", "\0".join(attempt.step.files))
+        if isinstance(attempt.step, Fetch) and (listing := attempt.step.listing):
+            entries = {"folders": listing.folders, "links": listing.links, "files": listing.files}
+            files.write(attempt.folder / "files", json.dumps(entries))
         if isinstance(attempt.step, Run):
             (attempt.folder / "work").mkdir(exist_ok=True)  # so that the script need not start mkdir
         for path, text in self.scripts(attempt).items():
@@ -85,7 +82,8 @@ class Writer:
             return self._run_scripts(attempt, attempt.step, common)
         if isinstance(attempt.step, Build):
             return {attempt.script: self._build_script(attempt, attempt.step, common)}
-        return {attempt.script: render(attempt.rule, python=sys.executable, **common)}
+        commit = self.commits.get(attempt.step.digest, getattr(attempt.step, "commit", ""))
+        return {attempt.script: render(attempt.rule, python=sys.executable, commit=commit, **common)}
 
     def _build_script(self, attempt: PlannedAttempt, build: Build, common: Mapping[str, object]) -> str:
         machine = self.context.machine
@@ -102,8 +100,9 @@ class Writer:
                 **self._paths(build.source, build, build.stack),
             },
             jobs=jobs,
-            source_record=build.source and self.folders[build.source.digest] / RECORD,
-            compilers=compilers_named(build.application) or COMPILERS,
+            fetched=build.source and self.work.folders[build.source.digest],
+            observations=observing.for_build(build),
+            probed=self.probed(build),
             **common,
         )
 
@@ -126,7 +125,9 @@ class Writer:
             tool=tool,
             values=values,
             command=shell.command(application.run),
-            made_by=maker and self.folders[maker.digest] / RECORD,
+            made_by=maker and self.work.folders[maker.digest] / RECORD,
+            observations=observing.for_run(case, values),
+            probed=self.probed(run),
             launch_test=self.launch_tests.get(run.digest),
             **common,
         )
@@ -135,16 +136,13 @@ class Writer:
     def _paths(self, source: Fetch | None, build: Build | None, stack: Stack) -> dict[str, str]:
         paths: dict[str, Path | str] = {prefix_variable(name): "" for name in stack.absent}
         for layer in stack.layers:
-            paths |= {name: path for name, (path, _) in layer.files.items()}
+            paths |= {name: file.path for name, file in layer.files.items()}
             if layer.install:
                 paths[prefix_variable(layer.install.application.name)] = (
-                    self.folders[layer.install.digest] / "prefix"
+                    self.work.folders[layer.install.digest] / "prefix"
                 )
         if source:
-            paths["source"] = self.folders[source.digest] / "source"
+            paths["source"] = self.work.source_folder(source, build)
         if build:
-            paths |= {
-                "build": self.folders[build.digest] / "build",
-                "prefix": self.folders[build.digest] / "prefix",
-            }
+            paths |= {name: self.work.folders[build.digest] / name for name in ("build", "prefix")}
         return {name: str(path) for name, path in paths.items()}

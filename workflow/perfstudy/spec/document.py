@@ -87,6 +87,8 @@ class _Converter:
         if isinstance(node, yaml.ScalarNode):
             if "\0" in node.value:
                 raise InputError("no program can be given a NUL character. Remove it.", where)
+            if re.search("[\ud800-\udfff]", node.value):
+                raise InputError("this escape is half a character. Type the character itself.", where)
             return Text.at(node.value, where, blank=not node.style and node.value in ("", "~", "null"))
         if isinstance(node, yaml.SequenceNode):
             return Items([self.convert(child) for child in node.value], where)

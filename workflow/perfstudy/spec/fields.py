@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Get
 from pydantic import model_validator as validator
 from pydantic_core import CoreSchema, PydanticCustomError
 
+from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError, Where, suggestion
 from perfstudy.spec.tree import Text, listed
 
@@ -64,10 +65,27 @@ def _in_range(seconds: float) -> float:
     return seconds
 
 
+def _written_out(pattern: str) -> int:
+    """Estimate a pattern's size once compiled, for which each counted repeat is copied."""
+    groups, last = [0], 0
+    for match in re.finditer(r"\\.|\[\^?\]?(?:\\.|[^]])*\]|\{\s*(\d{1,99})[\d,\s]*\}|\S", pattern, re.DOTALL):
+        if match[1]:
+            groups[-1] += last * max(0, int(match[1]) - 1)
+            last = min(last * max(1, int(match[1])), limits.PATTERN_SIZE + 1)
+        elif match[0] == "(":
+            groups.append(0)
+        else:
+            last = groups.pop() if match[0] == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+    return sum(groups)
+
+
 def _pattern(text: Text) -> Text:
+    if _written_out(text) > limits.PATTERN_SIZE:
+        raise ValueError(f"repeats more than {limits.PATTERN_SIZE:,} times in all. Use + in place of a count")
     try:
         regex.compile(text)
-    except regex.error as error:
+    except (regex.error, RecursionError, OverflowError, ValueError) as error:
         raise ValueError(
             f"is not a valid pattern: {error}. Put a backslash before a literal ( [ or *"
         ) from None

@@ -96,6 +96,21 @@ class Rules(Model):
     scaling: Literal["strong", "weak"] = "strong"
     rank_within: list[Text] = []
 
+    def joined(self, other: "Rules") -> "Rules":
+        """Add the metrics, checks, references and expectations of another experiment."""
+        both: dict[str, object] = {
+            key: [*own, *(each for each in getattr(other, key) if each not in own)]
+            for key, own in (
+                ("checks", self.checks),
+                ("expect", self.expect),
+                ("references", self.references),
+            )
+        }
+        both["metrics"] = self.metrics | other.metrics | self.metrics
+        return self.model_copy(
+            update=both | {"rank_within": [*dict.fromkeys(self.rank_within + other.rank_within)]}
+        )
+
     def merit(self, attributes: dict[str, str]) -> str:
         """Return the metric that ranks a case: the first that applies to it."""
         return next(

@@ -6,4 +6,5 @@ DEPTH = 16  # of `extends`, and of `needs`
 RUNS = 100_000  # in a study, on one machine
 ARCHIVE_BYTES = 200_000_000_000  # unpacked
 ARCHIVE_FILES = 5_000_000
+PATTERN_SIZE = 100_000  # of a pattern, with its counted repeats written out
 COUNT = 100_000_000  # ranks, threads, GPUs or nodes

@@ -1,5 +1,7 @@
 """What the user asks for, on the command line or in Snakemake's configuration."""
 
+import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -22,11 +24,14 @@ class Request:
     results: Path = Path("results")
     settings: Sequence[str] = ()
     only: Sequence[str] = ()
-    rerun: Sequence[str] = ()  # statuses, or "all"
+    rerun: Sequence[str] = ()  # statuses, "stale" or "all"
     builds_only: bool = False
 
     def __post_init__(self) -> None:
-        known = [*get_args(Status), "all"]
+        for text in (*self.settings, *self.only):
+            if re.search("[\ud800-\udfff]", text):
+                raise InputError(f"{text!r} is not valid UTF-8. Type it again.")
+        known = [*get_args(Status), "stale", "all"]
         for status in set(self.rerun).difference(known):
             raise InputError(
                 f'"{status}" is not a status. {suggestion(status, known)}', Where(option="--rerun")
@@ -53,7 +58,7 @@ class Request:
 
     @cached_property
     def results_folder(self) -> Path:
-        return self.results.expanduser().resolve()
+        return Path(os.path.expanduser(self.results)).resolve()  # noqa: PTH111 - it never raises
 
     def machines_here(self, study: Study) -> list[str]:
         """Return the machines that can be run or checked from this host."""

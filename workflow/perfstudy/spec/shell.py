@@ -35,11 +35,15 @@ class Command:
 @cache
 def command(text: str) -> Command:
     """Split a command. Raise ValueError if the text is not one command."""
-    words = _words(text)
-    first = next((span for span in words if not re.match(r"[A-Za-z_]\w*=", text[span[0] :])), None)
+    spans = _words(text)
+    first = next((span for span in spans if not re.match(r"[A-Za-z_]\w*=", text[span[0] :])), None)
     if first is None:
         raise ValueError("names no program. Add the one to run")
-    return Command(text[: first[0]], text[first[0] : first[1]], text[first[1] : words[-1][1]])
+    return Command(text[: first[0]], text[first[0] : first[1]], text[first[1] : spans[-1][1]])
+
+
+def words(text: str) -> list[str]:
+    return [text[start:end] for start, end in _words(text)]
 
 
 def _words(text: str) -> list[tuple[int, int]]:

@@ -1,5 +1,6 @@
 """A parsed YAML document: text, lists and mappings that know their file and line."""
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -23,7 +24,7 @@ class Text(str):
 
     def path(self, expanded: str | None = None) -> Path:
         """Resolve this text as a path, relative to the file that it is written in."""
-        return (self.where.folder / Path(expanded or self).expanduser()).resolve()
+        return (self.where.folder / os.path.expanduser(expanded or self)).resolve()  # noqa: PTH111
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> CoreSchema:

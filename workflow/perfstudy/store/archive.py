@@ -12,11 +12,13 @@ import shutil
 import tarfile
 import zlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from perfstudy.spec import limits
+from perfstudy.spec import limits, lookup
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.fields import NAME
 from perfstudy.store import files, manifest
@@ -25,7 +27,16 @@ from perfstudy.store.manifest import Manifest
 
 _HEADING = "export.json"
 _MEMBER = re.compile(rf"manifest\.{NAME}\.json|{NAME}/({'|'.join(KINDS)})/[^/]+/.+", re.DOTALL)
-_DAMAGE = (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error, ValidationError)
+_DAMAGE = (
+    tarfile.TarError,
+    gzip.BadGzipFile,
+    EOFError,
+    zlib.error,
+    ValueError,
+    OverflowError,
+    RecursionError,
+)
+_LONGEST_NAME, _DEEPEST = 1000, 100
 
 
 class _Heading(BaseModel):
@@ -33,10 +44,21 @@ class _Heading(BaseModel):
     bytes: int = 0
 
 
+def is_export(file: Path) -> bool:
+    with suppress(OSError, InputError, *_DAMAGE):
+        if file.is_file():
+            with tarfile.open(file, "r|gz") as tar:
+                return any(_heading(tar, entry, Where(file)) for entry in islice(tar, 1))
+    return False
+
+
 def write(file: Path, manifests: Sequence[Manifest], members: Mapping[str, Path]) -> None:
     """Write an archive. `members` maps names in the archive to regular files."""
-    if file.exists() and file.stat().st_size and not (file.is_file() and tarfile.is_tarfile(file)):
-        raise InputError("this exists and is not an archive. Choose another name.", Where(file.absolute()))
+    if file.exists() and file.stat().st_size and not is_export(file):
+        raise InputError(
+            "this exists and is not an archive that perfstudy exported. Choose another name.",
+            Where(file.absolute()),
+        )
     heading = _Heading(format=FORMAT, bytes=sum(path.stat().st_size for path in members.values()))
     texts = {_HEADING: heading.model_dump_json()}
     texts |= {f"manifest.{each.machine}.json": manifest.as_text(each) for each in manifests}
@@ -65,6 +87,10 @@ def unpack(file: Path, folder: Path) -> list[Manifest]:
         cause = str(error).partition("\n")[0]
         message = f"this is damaged, or is not an export of perfstudy ({cause}). Export and copy it again."
         raise InputError(message, where) from None
+    if any(lookup.is_path(name) for each in manifests for name in (each.study, each.machine)):
+        raise InputError(
+            "this names a file as its study or machine. Rename that, and export it again.", where
+        )
     if len({each.study for each in manifests}) != 1:
         raise InputError("this does not contain exactly one study. Export it again.", where)
     return manifests
@@ -86,8 +112,13 @@ def _extract(tar: tarfile.TarFile, folder: Path, where: Where) -> None:
         if number == 0:
             if _heading(tar, entry, where).bytes > room:
                 raise too_large
+        elif len(entry.name) > _LONGEST_NAME or entry.name.count("/") > _DEEPEST or entry.size < 0:
+            raise tarfile.ReadError(f"{entry.name[:60]!r} is too deep, or has too long a name")
         elif entry.isfile() and _MEMBER.fullmatch(entry.name) and ".." not in entry.name.split("/"):
-            tar.extract(entry, folder, filter="data")
+            try:
+                tar.extract(entry, folder, set_attrs=False, filter="data")
+            except (FileExistsError, IsADirectoryError, NotADirectoryError):
+                raise tarfile.ReadError(f"{entry.name!r} is both a file and a folder") from None
         else:
             message = f"{entry.name!r} is a link or lies outside the store. Export the study again."
             raise InputError(message, where)

@@ -5,6 +5,7 @@ import json
 import os
 import stat
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from perfstudy.store import files
@@ -16,17 +17,16 @@ class Digests:
     def __init__(self, results: Path) -> None:
         self._file = results / "store" / "digests.json"
         self._changed = False
-        try:
-            self._known: dict[str, list[object]] = json.loads(self._file.read_bytes())
-        except (OSError, ValueError):
-            self._known = {}
+        self._known: dict[str, object] = {}
+        with suppress(OSError, ValueError, TypeError):
+            self._known = dict(json.loads(self._file.read_bytes()))
 
     def of(self, path: Path) -> str:
         """Return the hash of a file's content, plus an x if it is executable."""
         status = path.stat()
         stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         known = self._known.get(os.fspath(path))
-        if known and known[:-1] == stamp:
+        if isinstance(known, list) and known[:-1] == stamp:
             return str(known[-1])
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()

@@ -24,7 +24,7 @@ HASH_LENGTH = 16
 ATTEMPT = re.compile(rf"(?P<slug>.*)-(?P<hash>[0-9a-f]{{{HASH_LENGTH}}})(?:\.[0-9]+)?")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Attempt:
     """One try at a step. It has a record, so it has started."""
 
@@ -44,7 +44,7 @@ class Attempt:
 
 def check_format(results: Path) -> None:
     file = results / "store" / "format"
-    if file.exists() and (found := file.read_text(errors="replace").strip()) != str(FORMAT):
+    if file.exists() and (found := file.read_text(errors="replace").strip()) not in ("", str(FORMAT)):
         fix = "Upgrade perfstudy" if found.isdigit() else f"If the file is damaged, write {FORMAT} into it"
         raise InputError(
             f"the store has format {found!r}, and this perfstudy reads {FORMAT}. {fix}.", Where(file)
@@ -53,7 +53,7 @@ def check_format(results: Path) -> None:
 
 def create(results: Path) -> None:
     file = results / "store" / "format"
-    if not file.exists():
+    if not file.exists() or not file.stat().st_size:
         file.parent.mkdir(parents=True, exist_ok=True)
         files.write(file, f"{FORMAT}\n")
 
@@ -68,9 +68,13 @@ class Store:
 
     def attempts(self, kind: Kind, digest: str) -> list[Path]:
         """Return the step's folders, the oldest first."""
+        return [self.folder.joinpath(kind, name) for name in self.hashes(kind).get(digest, ())]
+
+    def hashes(self, kind: Kind) -> dict[str, list[str]]:
+        """Return the names of each step's folders, by its hash."""
         if kind not in self._listings:
             self._listings[kind] = self._list(kind)
-        return [self.folder.joinpath(kind, name) for name in self._listings[kind].get(digest, ())]
+        return self._listings[kind]
 
     def latest(self, kind: Kind, digest: str) -> Attempt | None:
         """Return the last attempt that has started."""
@@ -79,10 +83,20 @@ class Store:
                 return Attempt(folder, found)
         return None
 
+    def standing(self, kind: Kind, digest: str) -> Attempt | None:
+        """Like `latest`, but a success stands until a later attempt has run to its end."""
+        latest = None
+        for folder in reversed(self.attempts(kind, digest)):
+            if found := _record_in(kind, folder):
+                latest = latest or Attempt(folder, found)
+                if found.ending in ("ok", "failed", "timeout"):
+                    return Attempt(folder, found) if found.ending == "ok" else latest
+        return latest
+
     def next_folder(self, kind: Kind, digest: str, slug: str) -> Path:
         """Return the folder for the next attempt: the last one if it never started, or else a new one."""
         folders = self.attempts(kind, digest)
-        if folders and _record_in(kind, folders[-1]) is None:
+        if folders and _is_untouched(folders[-1]):
             return folders[-1]
         return self.new_folder(kind, digest, slug)
 
@@ -103,6 +117,12 @@ class Store:
 def _number(name: str) -> int:
     suffix = name.rpartition(".")[2]
     return int(suffix) if suffix.isascii() and suffix.isdigit() else 1
+
+
+def _is_untouched(folder: Path) -> bool:
+    """A missing record is not enough: if it was purged, a new attempt would add to the old one's log."""
+    entries = (path for path in folder.iterdir() if path.suffix != ".sh" and path.name != "files")
+    return all(path.name == "work" and not any(path.iterdir()) for path in entries)
 
 
 def _record_in(kind: Kind, folder: Path) -> Record | None:

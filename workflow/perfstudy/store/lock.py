@@ -7,6 +7,8 @@ import socket
 import time
 from pathlib import Path
 
+from perfstudy.spec.errors import InputError
+
 _DRIVER = "driver.lock"  # held by the driver alone
 _STEPS = "steps.lock"  # inherited by its steps, which may outlive it
 _STOP = "stop"
@@ -81,6 +83,17 @@ def in_use(folder: Path) -> bool:
     return _held(folder / _STEPS)
 
 
+def last_driver(folder: Path) -> tuple[str, str]:
+    """Return the study and the host of the driver that came last, which may be dead."""
+    holder = _holder(folder)
+    return str(holder.get("study", "")), str(holder.get("host", ""))
+
+
+def steps_file(folder: Path) -> Path:
+    """Return the file that every local step holds open."""
+    return (folder / _STEPS).resolve()
+
+
 def ask_to_stop(folder: Path) -> None:
     """Ask through a file, since the driver may be on another login node."""
     (folder / _STOP).touch()
@@ -91,6 +104,13 @@ def _take(descriptor: int, mode: int) -> bool:
         fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
+    except OSError as error:
+        if mode == fcntl.LOCK_SH:  # a mere question; where nobody can lock, no driver is at work
+            return True
+        raise InputError(
+            f"the file system of the results has no flock ({error.strerror}), which keeps two drivers apart. "
+            "Choose another --results, or ask the site to mount it with the option flock."
+        ) from None
     return True
 
 
@@ -104,5 +124,5 @@ def _held(path: Path) -> bool:
 def _holder(folder: Path) -> dict[str, object]:
     try:
         return dict(json.loads((folder / _DRIVER).read_bytes()))
-    except ValueError:  # it is being written
+    except (OSError, ValueError, TypeError):  # it is being written, or damaged
         return {}

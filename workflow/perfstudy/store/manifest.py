@@ -1,6 +1,7 @@
 """A manifest is a study's plan on one machine. A report needs only the manifests and the store."""
 
 import re
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -50,6 +51,8 @@ class CaseEntry(_Frozen):
     tool: str
     tool_variables: dict[str, str] = {}
     rules: int  # an index into the manifest's rules
+    more_rules: list[int] = []  # of further experiments that have this case
+    software: list[str] = []  # hashes of what the study says about the software of its build and its runs
     needs: list[str]
     runs: list[str]  # hashes, by repeat
     blocked: Blocked | None = Field(None, alias="hold")
@@ -74,6 +77,7 @@ class Manifest(_Frozen):
     study_file: str  # where it was when the run started
     study_text: str
     settings: list[str] = []  # the --set options
+    imported: bool = False  # then it is not trusted with any path on this host
     machine: _Name
     node: Node  # with `cpu` and `cpu_model` filled in from the host where the file left them out
     rules: list[Rules]
@@ -92,7 +96,7 @@ class Manifest(_Frozen):
         if self.study == "store" or not all(
             each.runs
             and each.tool in tools
-            and 0 <= each.rules < len(self.rules)
+            and all(0 <= index < len(self.rules) for index in (each.rules, *each.more_rules))
             and known.issuperset(each.needs)
             for each in self.entries
         ):
@@ -106,6 +110,21 @@ class Manifest(_Frozen):
             wanted.update(dependency.needs if digest in wanted else ())
         kept = {digest: dependency for digest, dependency in self.dependencies.items() if digest in wanted}
         return self.model_copy(update={"entries": entries, "dependencies": kept})
+
+    def rules_of(self, entry: CaseEntry) -> Rules:
+        return reduce(
+            Rules.joined, (self.rules[index] for index in entry.more_rules), self.rules[entry.rules]
+        )
+
+    def joined(self, other: "Manifest", taken: list[CaseEntry]) -> Self:
+        """Return a copy with some of the other's entries, in place of its own for the same cases."""
+        rules = [*self.rules, *(each for each in other.rules if each not in self.rules)]
+        entries = {each.identity: each for each in self.entries}
+        for entry in taken:
+            first, *more = (rules.index(other.rules[index]) for index in (entry.rules, *entry.more_rules))
+            entries[entry.identity] = entry.model_copy(update={"rules": first, "more_rules": more})
+        both = {"tools": other.tools | self.tools, "dependencies": other.dependencies | self.dependencies}
+        return self.model_copy(update={"rules": rules, **both}).narrowed([*entries.values()])
 
     def attributes(self, entry: CaseEntry) -> dict[str, str]:
         """Return everything that a selector may name."""

@@ -23,7 +23,7 @@ def merge(results: Path, staged: Path, manifests: Sequence[Manifest], names: Map
         for theirs, ours in zip(manifests, joined, strict=True):
             source, store = Store(staged, theirs.machine), Store(results, ours.machine)
             for kind, digest in _steps(theirs):
-                if attempt := source.latest(kind, digest):
+                if attempt := source.standing(kind, digest):
                     added += _add(store, kind, digest, attempt) and kind == "runs"
             manifest.write(results, ours)
     return added
@@ -35,8 +35,10 @@ def _steps(found: Manifest) -> Iterator[tuple[Kind, str]]:
 
 
 def _add(store: Store, kind: Kind, digest: str, theirs: Attempt) -> bool:
-    ours = store.latest(kind, digest)
-    if ours and ours.record == theirs.record:  # imported before, perhaps without its raw data
+    ours = store.standing(kind, digest)
+    if (
+        ours and ours.record.notes.items() >= theirs.record.notes.items()
+    ):  # imported before, perhaps without its raw data
         for file in [file for file in theirs.folder.rglob("*") if file.is_file()]:
             _move_unless_taken(file, ours.folder / file.relative_to(theirs.folder))
         return False
@@ -70,7 +72,7 @@ def _renamed(found: Manifest, machine: str) -> Manifest:
         return {key: rename(value) for key, value in part.items()} if isinstance(part, dict) else part
 
     rules = [rename(each.model_dump()) for each in found.rules]
-    return Manifest.model_validate({**dict(found), "machine": machine, "rules": rules})
+    return Manifest.model_validate({**dict(found), "machine": machine, "rules": rules, "imported": True})
 
 
 def _joined(results: Path, theirs: Manifest) -> Manifest:
@@ -79,8 +81,7 @@ def _joined(results: Path, theirs: Manifest) -> Manifest:
     if not path.exists():
         return theirs
     ours = manifest.read(path)
-    rules = [*theirs.rules, *(each for each in ours.rules if each not in theirs.rules)]
-    entries = {each.identity: each for each in theirs.entries}
+    entries, kept = {each.identity: each for each in theirs.entries}, []
     for own in ours.entries:
         other = entries.get(own.identity)
         changed = other is not None and other.runs[0] != own.runs[0]
@@ -91,6 +92,5 @@ def _joined(results: Path, theirs: Manifest) -> Manifest:
                 "Import these under a new name, with --as MACHINE."
             )
         if other is None or (not changed and len(own.runs) > len(other.runs)):
-            entries[own.identity] = own.model_copy(update={"rules": rules.index(ours.rules[own.rules])})
-    both = {"tools": ours.tools | theirs.tools, "dependencies": ours.dependencies | theirs.dependencies}
-    return theirs.model_copy(update={"rules": rules, **both}).narrowed([*entries.values()])
+            kept.append(own)
+    return theirs.joined(ours, kept)

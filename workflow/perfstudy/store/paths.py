@@ -1,8 +1,9 @@
-"""Links to a results folder whose path has spaces, which break make and compiler wrappers."""
+"""The results folder: a link to it if its path has spaces, which break compiler wrappers, and sharing it."""
 
 import hashlib
 import os
 import re
+import stat
 from pathlib import Path
 
 from perfstudy.spec.errors import InputError
@@ -31,6 +32,12 @@ def create_plain_path(results: Path) -> None:
         )
     link.parent.mkdir(parents=True, exist_ok=True)
     link.symlink_to(results)
+
+
+def share_with_group(results: Path) -> None:
+    """In a folder that its group may write to, let the group write to all that we and our steps create."""
+    if results.is_dir() and results.stat().st_mode & stat.S_IWGRP:
+        os.umask(os.umask(0o077) & ~stat.S_IRWXG)
 
 
 def _link(results: Path) -> Path:

@@ -3,18 +3,19 @@
 import os
 import shutil
 import stat
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from perfstudy.store import manifest, record
+from perfstudy.store import record
 from perfstudy.store.layout import ATTEMPT, KINDS
+from perfstudy.store.manifest import Manifest
 
 
-def unused_steps(machine_folder: Path, submitted: set[str]) -> list[Path]:
+def unused_steps(machine_folder: Path, manifests: Iterable[Manifest], submitted: set[str]) -> list[Path]:
     """`submitted` are the hashes of the steps in live jobs. The caller holds the machine's lock."""
-    results = machine_folder.parents[1]
-    paths = (manifest.path_of(results, study.name, machine_folder.name) for study in results.iterdir())
     used: set[str] = set()
-    for found in (manifest.read(path) for path in paths if path.is_file()):
+    for found in manifests:
         used.update(found.dependencies, *(entry.runs for entry in found.entries))
     # Nothing says what a job needs once its study has changed, so then all builds and sources stay.
     kinds = KINDS if submitted <= used else ("runs",)
@@ -31,5 +32,6 @@ def remove(folder: Path) -> None:
     for name in (record.RECORD, record.CONFIGURE_RECORD):  # first, so that half a step never counts as done
         (folder / name).unlink(missing_ok=True)
     for parent, _, _ in os.walk(folder):
-        Path(parent).chmod(stat.S_IRWXU)  # some builds leave folders read-only
+        with suppress(PermissionError):  # it is a colleague's
+            Path(parent).chmod(stat.S_IRWXU)  # some builds leave folders read-only
     shutil.rmtree(folder)

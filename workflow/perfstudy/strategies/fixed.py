@@ -12,6 +12,11 @@ def is_final(run: RunResult) -> bool:
     return run.status in JUDGED or run.expected
 
 
-def propose(results: Results, rerun: Collection[str] = ()) -> set[str]:
-    """Return the hashes of the runs to start or wait for. `rerun` holds statuses, or "all"."""
-    return {run.digest for run in results.runs if not is_final(run) or run.status in rerun or "all" in rerun}
+def propose(results: Results) -> set[str]:
+    """Return the hashes of the runs to start or wait for."""
+    return {run.digest for run in results.runs if not is_final(run) or run.outcome.is_being_redone}
+
+
+def to_redo(results: Results, rerun: Collection[str]) -> set[str]:
+    """Return the hashes of the final runs that `rerun` asks for. It holds statuses, or "all"."""
+    return {run.digest for run in results.runs if is_final(run) and (run.status in rerun or "all" in rerun)}

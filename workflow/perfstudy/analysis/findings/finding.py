@@ -7,6 +7,7 @@ from enum import Enum
 class Topic(Enum):
     """A heading, a tone and the report's section with the evidence. The most important come first."""
 
+    MIXED = "Mixed conditions", "caution", "provenance"
     UNFINISHED = "Unfinished", "caution", "cases"
     FAILURE = "Failure", "bad", "cases"
     REFERENCE_MISSED = "Reference missed", "bad", "references"
@@ -23,7 +24,6 @@ class Topic(Enum):
     SCALING_FALLS = "Scaling falls off", "caution", "scaling"
     SCALING = "Scaling", "plain", "scaling"
     NOISE = "Noise", "caution", "ranking"
-    MIXED = "Mixed conditions", "caution", "provenance"
     HOTSPOT = "Hotspot", "plain", "hotspots"
     ROOFLINE = "Roofline", "plain", "roofline"
     MPI = "MPI", "plain", "mpi"

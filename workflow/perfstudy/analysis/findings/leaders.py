@@ -14,7 +14,7 @@ _MOST_LISTED = 3  # more rankings than this are summed up
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    rankings = [ranking for ranking in analysis.rankings if len(ranking.ranked) > 1]
+    rankings = [ranking for ranking in analysis.rankings if len(ranking.ranked) > 1 and not ranking.is_mixed]
     if len(rankings) > _MOST_LISTED:
         yield from _summed_up(rankings)
     else:
@@ -95,7 +95,7 @@ def _result(case: CaseResult) -> Finding:
 
 def _fast_but_wrong(ranking: Ranking) -> Iterator[Finding]:
     best = ranking.first
-    if ahead := [case for case in ranking.wrong if case.cost < best.cost]:
+    if ahead := [case for case in ranking.wrong if case.cost < best.cost and not ranking.is_mixed]:
         case = ahead[0]
         reason = worst(run for run in case.plain if run.status == "wrong").outcome.reason
         more = f" So would {counted(len(ahead) - 1, 'more wrong case')}." if len(ahead) > 1 else ""

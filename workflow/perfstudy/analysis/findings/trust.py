@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.cases import CaseResult, mismatch
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.study import Analysis
-from perfstudy.formatting import counted, listing, number, percent, shortened, span
+from perfstudy.formatting import counted, number, percent, shortened, span
+from perfstudy.store import conditions
 from perfstudy.store.record import Record
 
 NOISY = 0.05  # a case is noisy if both its scatter and its median's uncertainty exceed this
@@ -14,7 +15,7 @@ NOISY = 0.05  # a case is noisy if both its scatter and its median's uncertainty
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     yield from _noise([case for case in analysis.cases if case.correct])
-    yield from _mixed(analysis.cases)
+    yield from _mixed(analysis)
     warnings = (warning for manifest in analysis.results.manifests for warning in manifest.warnings)
     yield from (Finding(Topic.WARNING, shortened(warning, 400)) for warning in dict.fromkeys(warnings))
 
@@ -46,19 +47,25 @@ def _noise(correct: list[CaseResult]) -> Iterator[Finding]:
     yield Finding(Topic.NOISE, text)
 
 
-def _mixed(cases: list[CaseResult]) -> Iterator[Finding]:
-    for key, noun in (("cpu", "CPU"), ("gpu", "GPU"), ("compiler", "compiler"), ("modules", "modules")):
-        seen = ((case, list(dict.fromkeys(record[key] for record in _records(case)))) for case in cases)
-        if mixed := [(case, values) for case, values in seen if len(values) > 1]:
-            case, values = mixed[0]
-            if key == "modules":
-                loaded = [set(value.split(":")) - {""} for value in values]
-                values = sorted(set.union(*loaded) - set.intersection(*loaded)) or ["their order"]
-            more = f" The same goes for {counted(len(mixed) - 1, 'more case')}." if mixed[1:] else ""
-            names = listing(shortened(value) or "unknown" for value in values)
-            yield Finding(Topic.MIXED, f"The repeats of {case.label} differ in their {noun}: {names}.{more}")
+def _mixed(analysis: Analysis) -> Iterator[Finding]:
+    advice = "`--rerun stale` redoes the older runs."
+    if pair := mismatch([case for case in analysis.cases if case.measured]):
+        what = conditions.described(pair[0].differences(pair[1]).items())
+        text = f"{pair[0].label} and {pair[1].label} differ in their {what}, which the study did not ask for."
+        yield Finding(Topic.MIXED, f"{text} No such cases are compared. {advice}")
+    apart = {
+        case: [run for run in case.plain if run.status == "passed" and not run.pooled]
+        for case in analysis.cases
+    }
+    if mixed := [case for case, runs in apart.items() if runs]:
+        case = mixed[0]
+        what = conditions.described(
+            conditions.differences(apart[case][0].conditions, case.conditions).items()
+        )
+        more = f" The same goes for {counted(len(mixed) - 1, 'more case')}." if mixed[1:] else ""
+        text = f"The repeats of {case.label} differ in their {what}, so its median leaves out"
+        yield Finding(Topic.MIXED, f"{text} {counted(len(apart[case]), 'older run')}.{more} {advice}")
 
 
 def _records(case: CaseResult) -> list[Record]:
-    """Return the records of the passed plain runs only, since a tool loads modules of its own."""
-    return [r.outcome.attempt.record for r in case.plain if r.status == "passed" and r.outcome.attempt]
+    return [run.outcome.attempt.record for run in case.plain if run.pooled and run.outcome.attempt]

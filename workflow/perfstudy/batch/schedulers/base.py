@@ -47,6 +47,7 @@ class Dialect(Protocol):
     LAUNCHER: str  # the default
     JOB_ID_VARIABLE: str
     RANK_VARIABLE: str  # set by the scheduler's own launcher
+    EXPORTS_VARIABLES: bool  # whether a job inherits those of the shell that submits it
 
     def resources(self, request: JobRequest) -> dict[str, int | str]:
         """Return the resources that only this scheduler's stock executor reads."""

@@ -5,6 +5,7 @@ from perfstudy.batch.packing import JobRequest
 LAUNCHER = "mpiexec -n $ranks"
 JOB_ID_VARIABLE = "LSB_JOBID"
 RANK_VARIABLE = "FLUX_TASK_RANK"
+EXPORTS_VARIABLES = True
 
 
 def resources(request: JobRequest) -> dict[str, int | str]:

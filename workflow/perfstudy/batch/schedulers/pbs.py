@@ -16,6 +16,7 @@ from perfstudy.batch.schedulers.base import JobState, NoAnswer, Refusal, ask, on
 PROFILE = "pbs"
 LAUNCHER = "mpiexec -n $ranks"
 RANK_VARIABLE = "PALS_RANKID"
+EXPORTS_VARIABLES = False
 SUBMIT: tuple[str, ...] = ("qsub",)
 DIRECTIVE = "#PBS"
 JOB_ID_VARIABLE = "PBS_JOBID"

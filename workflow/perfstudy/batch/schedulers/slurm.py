@@ -14,6 +14,7 @@ from perfstudy.batch.schedulers.base import JobState, NoAnswer, Refusal, ask, on
 PROFILE = "slurm"
 LAUNCHER = "srun -N $nodes -n $ranks -c $threads"
 RANK_VARIABLE = "SLURM_PROCID"
+EXPORTS_VARIABLES = True
 SUBMIT: tuple[str, ...] = ("sbatch", "--parsable")
 DIRECTIVE = "#SBATCH"
 JOB_ID_VARIABLE = "SLURM_JOB_ID"

@@ -7,7 +7,7 @@ from perfstudy.batch.packing import JobRequest
 from perfstudy.batch.schedulers import pbs
 
 PROFILE, LAUNCHER, SUBMIT, DIRECTIVE = pbs.PROFILE, pbs.LAUNCHER, pbs.SUBMIT, pbs.DIRECTIVE
-JOB_ID_VARIABLE, RANK_VARIABLE = pbs.JOB_ID_VARIABLE, pbs.RANK_VARIABLE
+JOB_ID_VARIABLE, RANK_VARIABLE, EXPORTS_VARIABLES = pbs.JOB_ID_VARIABLE, pbs.RANK_VARIABLE, False
 resources, job_id, refusal, query, cancel = pbs.resources, pbs.job_id, pbs.refusal, pbs.query, pbs.cancel
 describe_site = pbs.describe_site
 

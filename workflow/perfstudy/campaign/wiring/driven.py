@@ -105,6 +105,6 @@ class RoundWiring(Wiring):
 def may_fail(here: MachinePlan, attempt: PlannedAttempt) -> bool:
     """A run that `expect` names never fails its Snakemake job. The rule `verdict` judges it."""
     run = attempt.step
-    return isinstance(run, Run) and bool(
-        expectation_for(here.plan.rules[run.case.rules].expect, run.case.attributes)
+    return isinstance(run, Run) and (
+        any(expectation_for(here.plan.rules[index].expect, run.case.attributes) for index in run.case.rules)
     )

@@ -194,5 +194,6 @@ class PlainWiring(RoundWiring):
             refuse_unready(here.plan)
         threads = (int(run.case.variables["threads"]) for here in self._machines for run in here.selected)
         internals.adjust(self._workflow, stock, max(threads, default=1) if stock else 1)
+        self._campaign.tell_what_is_stale()
         self.take_signals()
         atexit.register(self._end_without_hooks)

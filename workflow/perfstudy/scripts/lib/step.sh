@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154,SC2317
-# Functions for perfstudy's step scripts: the record, the clock, search paths and compilers.
+# Functions for perfstudy's step scripts: the record, the clock, search paths and flags.
 
 ps_note() { printf '%s=%s\n' "$1" "${2//$'\n'/ }" >>"$_ps_record"; }
 
@@ -28,7 +28,7 @@ ps_inherit() {
     local line key
     while IFS= read -r line; do
         for key in "${@:2}"; do
-            [[ $line != "$key="* ]] || printf '%s\n' "$line"
+            [[ $line != "$key"[=.]* ]] || printf '%s\n' "$line"
         done
     done <"$1" >>"$_ps_record"
 }
@@ -64,6 +64,10 @@ ps_use_install() {
 
 # Conda's compilers find their own headers and libraries, and its libraries must not shadow the system's.
 ps_use_conda() {
+    local packages=()
+    mapfile -t packages <"$1/.perfstudy-ready"
+    printf -v _ps_conda '%s:' ${_ps_conda:+"${_ps_conda%:}"} "${packages[@]}"
+    ps_note conda "${_ps_conda%:}"
     export CONDA_PREFIX=$1
     ps_prepend PATH "$1/bin"
     ps_prepend PKG_CONFIG_PATH "$1/lib/pkgconfig"
@@ -80,23 +84,6 @@ ps_default_compilers() {
 ps_flags() {
     export CFLAGS="-g${CFLAGS:+ $CFLAGS}${1:+ $1}" CXXFLAGS="-g${CXXFLAGS:+ $CXXFLAGS}${1:+ $1}"
     export FFLAGS="-g${FFLAGS:+ $FFLAGS}${1:+ $1}" LDFLAGS="${LDFLAGS-}${1:+ $1}"
-}
-
-ps_note_compilers() {
-    local name version versions=
-    for name; do
-        version=$(${!name} --version 2>/dev/null) || continue
-        version=${version#"${version%%[![:space:]]*}"}
-        [[ $versions == *"${version%%$'\n'*}"* ]] || versions+="${versions:+; }${version%%$'\n'*}"
-    done
-    ps_note compiler "$versions"
-}
-
-# ps_note_gpu FALLBACK: record the first GPU's name.
-ps_note_gpu() {
-    local names
-    names=$(nvidia-smi --query-gpu=name --format=csv,noheader 2>/dev/null) || names=$1
-    ps_note gpu "${names%%$'\n'*}"
 }
 
 # ps_confirm_launcher MARKER RANKS COMMAND...: once for each marker, check that the ranks form one MPI job.

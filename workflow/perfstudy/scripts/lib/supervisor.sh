@@ -4,21 +4,27 @@
 #   [[ ${_ps_supervised-} ]] || source harness.sh RECORD SECONDS "$@"
 #
 # The rest of the step's script then runs in a child, and this shell only waits. It starts no other program
-# on the way, since a study can have 100,000 steps. Needs bash 4.2, coreutils and Linux's /proc.
+# on the way, since a study can have 100,000 steps. Needs bash 4.2, coreutils, find and Linux's /proc.
 
-# The step's processes: its process group, all that carry its mark, and their descendants.
+# _ps_find_processes GROUP [FIRST_PID]: find that process group, all that carry a mark of the step, and their
+# descendants. The limit on file locks is a mark that a daemon cannot shed, and that Linux does not enforce.
 _ps_find_processes() {
     local entry line fields pid grown=1
     local -A parents=() ours=()
     for entry in /proc/[0-9]*; do
         pid=${entry#/proc/}
-        [[ -O $entry && $pid != "$BASHPID" ]] || continue
+        ((pid >= ${2:-0})) && [[ -O $entry && $pid != "$BASHPID" ]] || continue
         IFS= read -r line <"$entry/stat" || continue
         # shellcheck disable=SC2206 # state, parent and group are plain words
         fields=(${line##*) })
         [[ ${fields[0]} != Z ]] || continue
         parents[$pid]=${fields[1]}
-        [[ ${fields[2]} != "$1" ]] || ours[$pid]=1
+        if [[ ${fields[2]} == "$1" ]]; then
+            [[ ${2-} ]] || ours[$pid]=1
+            continue
+        fi
+        IFS= read -r -d '' line <"$entry/limits"
+        [[ ! $line =~ file\ locks\ +$_ps_mark ]] || ours[$pid]=1
         while IFS= read -r -d '' line; do
             [[ $line != "PERFSTUDY_STEP=$_ps_record" ]] || ours[$pid]=1
         done <"$entry/environ"
@@ -50,12 +56,27 @@ _ps_end_processes() {
     kill -KILL "${_ps_processes[@]}" $left
 } 2>/dev/null
 
+# Kill the step's group, and then what has left it, so that nothing runs beside the next timed run.
+_ps_kill_leftovers() {
+    local last first=1 tries
+    kill -KILL -- "-$1"
+    # Process ids only grow during a short step, which spares it a look at every process.
+    read -r _ _ _ _ last </proc/loadavg
+    ((SECONDS > 2 || last < $1)) || first=$1
+    for ((tries = 0; tries < 20; tries++)); do
+        _ps_find_processes "$1" "$first"
+        ((${#_ps_processes[@]})) || break
+        kill -KILL "${_ps_processes[@]}"
+        sleep 0.02
+    done
+} 2>/dev/null
+
 # _ps_end ENDING EXIT_CODE [NOTE]
 _ps_end() {
     trap '' INT TERM HUP
     if [[ $_ps_group ]]; then
         [[ $1 == ok ]] || _ps_end_processes "$_ps_group"
-        kill -KILL -- "-$_ps_group" 2>/dev/null
+        _ps_kill_leftovers "$_ps_group"
     fi
     if [[ $_ps_claimed ]]; then
         _ps_tick
@@ -80,7 +101,7 @@ _ps_claim() {
 } 2>/dev/null
 
 _ps_script=$0 _ps_driven='' _ps_claimed='' _ps_group='' _ps_jobs=${4-}
-_ps_job_id=@JOB_ID@
+_ps_job_id=@JOB_ID@ _ps_mark=$((1000000000 + $$))
 [[ $_ps_script == /* ]] || _ps_script=$PWD/${_ps_script#./}
 [[ ${3-} != --driven ]] || _ps_driven=1
 _ps_folder=${_ps_script%/*}
@@ -102,6 +123,9 @@ fi
 # None of these is in the step's hash, so none may come from the caller, be that a user, make or Snakemake.
 unset CC CXX FC CFLAGS CXXFLAGS FFLAGS LDFLAGS MAKEFLAGS MFLAGS MAKELEVEL CDPATH
 unset {OMP,GOTO,OPENBLAS,MKL,NUMEXPR}_NUM_THREADS VECLIB_MAXIMUM_THREADS
+for _ps_name in "${!GIT_@}"; do # in a hook, these point git at the user's repository
+    case $_ps_name in @GIT_KEPT@) ;; *) unset "$_ps_name" ;; esac
+done
 
 exec {_ps_lock}<&0 # the driver's lock, if it passed one on
 set -m
@@ -111,12 +135,15 @@ coproc _ps_child {
     { read -r _ || _ps_end_processes "$_ps_group"; } <&0 >/dev/null 2>&1 &
     (
         export PERFSTUDY_STEP=$_ps_record
+        ulimit -S -x "$_ps_mark" 2>/dev/null
         _ps_supervised=1
         set --
         # shellcheck source=/dev/null
         source "$_ps_script"
     ) </dev/null {_ps_lock}<&- >>"$_ps_folder/log" 2>&1
-    echo "$?"
+    _ps_status=$?
+    if ((_ps_status == 0)) && [[ $1 == record ]]; then _ps_list_contents || _ps_status=1; fi
+    echo "$_ps_status"
     wait
 } 2>/dev/null
 _ps_group=$!
@@ -125,7 +152,8 @@ disown
 
 read -r -t "$2" -u "${_ps_child[0]}" _ps_status
 _ps_heard=$?
-((_ps_heard <= 128)) || _ps_end timeout 124
+# If this shell was paused with its driver, the step may have ended in time long ago.
+((_ps_heard <= 128)) || [[ $_ps_status ]] || read -r -t 0.01 -u "${_ps_child[0]}" _ps_status || _ps_end timeout 124
 _ps_status=${_ps_status:-137}
 ((_ps_status)) || _ps_end ok 0
 # A scheduler that ends a job signals the program first. Ours may be on its way, and makes this `interrupted`.

@@ -1,0 +1,29 @@
+"""The command of a fetch step for a `path`: copy what the plan listed, and prove that it is unchanged."""
+
+import hashlib
+import json
+import shutil
+import sys
+from pathlib import Path
+
+
+def main(listing: Path, origin: Path, destination: Path) -> None:
+    entries = json.loads(listing.read_bytes())
+    for name in entries["folders"]:
+        (destination / name).mkdir(parents=True, exist_ok=True)
+    for name, target in entries["links"].items():
+        (destination / name).symlink_to(target)
+    for name, planned in entries["files"].items():
+        copy = destination / name
+        shutil.copy2(origin / name, copy)
+        copy.chmod(copy.stat().st_mode | 0o600)
+        with copy.open("rb") as file:
+            if not planned.startswith(hashlib.file_digest(file, "sha256").hexdigest()):
+                sys.exit(f"error: {origin / name} changed after the study was planned; run it again")
+
+
+if __name__ == "__main__":
+    try:
+        main(*map(Path, sys.argv[1:]))
+    except OSError as error:
+        sys.exit(f"error: cannot copy {error.filename}: {error.strerror}")

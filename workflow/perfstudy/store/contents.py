@@ -1,0 +1,44 @@
+"""Finds the files that a finished step has lost, by the list that it wrote as it ended."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from perfstudy.store.layout import Attempt
+
+LIST = "contents"  # "SIZE PATH" entries, each ended by a NUL, and then the word "end"
+
+
+def is_listed(attempt: Attempt) -> bool:
+    """The first release wrote no list."""
+    return bool(attempt.record["contents"])
+
+
+def sizes(attempt: Attempt) -> dict[str, str] | None:
+    """Return each path's size, or "-" for a folder. Return None if the list itself is lost."""
+    try:
+        *entries, last = os.fsdecode((attempt.folder / LIST).read_bytes()).split("\0")
+    except OSError:
+        return None
+    return {path: size for size, _, path in (e.partition(" ") for e in entries)} if last == "end" else None
+
+
+def lost(attempt: Attempt, under: str = "") -> Iterator[str]:
+    """Yield the files at or under this path that are gone or have another size."""
+    if not is_listed(attempt):
+        return
+    if (listed := sizes(attempt)) is None:
+        yield LIST
+        return
+    for path, size in listed.items():
+        if f"{path}/".startswith(f"{under}/" if under else ""):
+            found = size_of(attempt.folder / path)
+            if found is None or size not in ("-", str(found)):
+                yield path
+
+
+def size_of(path: Path) -> int | None:
+    try:
+        return path.lstat().st_size
+    except (OSError, ValueError):
+        return None
