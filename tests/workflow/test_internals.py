@@ -87,7 +87,7 @@ def test_a_forced_output_is_made_again(project, facts):
 def test_flags_are_seen(facts):
     found = facts("--touch", "--retries=1", "--groups", "one=g", "--max-threads=1", code=None)
     assert found["refused"][0] == ["--touch", "--retries", "--groups", "--max-threads"]
-    found = facts("--shared-fs-usage", "input-output", "persistence", "-n")
+    found = facts("--shared-fs-usage", "input-output", "persistence", "-e", "packed", "-j1", code=None)
     assert found["refused"][0] == ["--default-storage-provider"]
 
 

@@ -67,8 +67,8 @@ _ps_list_contents() {
     done
     {
         ((${#filled[@]} == 0)) || find "${filled[@]}" -type d -printf '- %p\0' -o -printf '%s %p\0'
-        printf end && ps_note contents listed
-    } >contents && return
+        printf end
+    } >contents && ps_note contents listed && return
     ps_note reason "its files may be incomplete: the disk is full or over quota"
     return 1
 }

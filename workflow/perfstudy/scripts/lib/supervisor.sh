@@ -13,7 +13,7 @@ _ps_find_processes() {
     local -A parents=() ours=()
     for entry in /proc/[0-9]*; do
         pid=${entry#/proc/}
-        ((pid >= ${2:-0})) && [[ -O $entry && $pid != "$BASHPID" ]] || continue
+        [[ $pid -ge ${2:-0} && -O $entry && $pid != "$BASHPID" ]] || continue
         IFS= read -r line <"$entry/stat" || continue
         # shellcheck disable=SC2206 # state, parent and group are plain words
         fields=(${line##*) })
