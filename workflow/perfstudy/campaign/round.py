@@ -1,5 +1,6 @@
 """A round: the attempts that can be planned now, made ready and then run here or in batch jobs."""
 
+import os
 import queue
 import subprocess
 import threading
@@ -20,6 +21,7 @@ from perfstudy.preflight.check import CheckResults
 from perfstudy.preflight.readiness import check_runs
 from perfstudy.scripts.writer import ScriptContext, Writer
 from perfstudy.store import manifest, reruns
+from perfstudy.store.conditions import STEERING
 
 _TICK, _IDLE_TICK = 0.1, 0.5  # seconds between two looks at the records, while they change and after
 _QUIET = 2  # seconds without a local step or an arrival, after which Snakemake has no more for us
@@ -78,13 +80,14 @@ class Round:
 
     def run(self, attempts: Sequence[PlannedAttempt], cores: int) -> None:
         """Run the attempts on this host, one after the other."""
+        steering = " ".join(name for name in os.environ if name.startswith(STEERING) and name.isidentifier())
+        environment = os.environb | {b"PERFSTUDY_VARIABLES": steering.encode()}
         for attempt in attempts:
             if not self._interrupts.received:
                 self._running.add(attempt)
                 self._progress.started(attempt)
-                subprocess.run(
-                    ["bash", attempt.script, "--driven", str(cores)], cwd=attempt.folder, check=False
-                )
+                command = ["bash", str(attempt.script), "--driven", str(cores)]
+                subprocess.run(command, cwd=attempt.folder, env=environment, check=False)
                 self._ended(attempt)
                 self._running.remove(attempt)
 

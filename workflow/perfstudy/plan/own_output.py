@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import time
 from contextlib import suppress
 from functools import cache
@@ -49,7 +50,7 @@ def is_own_output(path: Path) -> bool:
 
 def is_being_written(path: Path, status: os.stat_result) -> bool:
     """Whether this command's output goes into the file, by a redirection or through `tee`."""
-    recent = status.st_mtime > _STARTED - 10
+    recent = status.st_mtime > _STARTED - 10 and stat.S_ISFIFO(os.fstat(1).st_mode)
     return (status.st_dev, status.st_ino) in _own_streams() or (recent and str(path) in _tee_files())
 
 

@@ -17,7 +17,7 @@ from perfstudy.spec.environment import module_commands
 from perfstudy.spec.names import prefix_variable
 from perfstudy.spec.shell import VARIABLE
 from perfstudy.spec.tool import module_rule
-from perfstudy.store import files
+from perfstudy.store import conditions, files
 
 _LIBRARY = Path(__file__).with_name("lib")
 # The parts are joined, so that a step opens one file.
@@ -51,6 +51,7 @@ class Library:
 def _text(name: str) -> str:
     text = "\n".join((_LIBRARY / f"{part}.sh").read_text(encoding="utf-8") for part in _PARTS[name])
     text = text.replace("@GIT_KEPT@", " | ".join(f"{prefix}*" for prefix in git.KEPT))
+    text = text.replace("@STEERING@", " ".join(f'"${{!{prefix}@}}"' for prefix in conditions.STEERING))
     return text.replace("@JOB_ID@", _first_of(each.JOB_ID_VARIABLE for each in DIALECTS.values()))
 
 

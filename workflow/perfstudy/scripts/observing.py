@@ -31,7 +31,7 @@ def for_build(build: Build) -> Iterator[str]:
 
 def for_run(case: PlannedCase, variables: Mapping[str, str]) -> Iterator[str]:
     own = dict.fromkeys(name for layer in case.stack.layers for name in layer.env)
-    yield " ".join(["ps_note_surroundings", *own])
+    yield f"ps_note_surroundings {quote(' '.join(own))}"
     if variables["gpus"] != "0":
         yield f"ps_note_gpu {quote(variables['gpu'])}"
     if case.launcher:

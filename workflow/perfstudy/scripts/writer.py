@@ -83,7 +83,8 @@ class Writer:
         if isinstance(attempt.step, Build):
             return {attempt.script: self._build_script(attempt, attempt.step, common)}
         commit = self.commits.get(attempt.step.digest, getattr(attempt.step, "commit", ""))
-        return {attempt.script: render(attempt.rule, python=sys.executable, commit=commit, **common)}
+        programs = {"python": sys.executable, "copier": Path(__file__).with_name("copy_source.py")}
+        return {attempt.script: render(attempt.rule, commit=commit, **programs, **common)}
 
     def _build_script(self, attempt: PlannedAttempt, build: Build, common: Mapping[str, object]) -> str:
         machine = self.context.machine

@@ -146,11 +146,17 @@ class Study:
             trees = {name: self._settings.for_machine(found.tree) for name, found in self.machines.items()}
             matching = [name for name, tree in trees.items() if _is_this_host(tree)]
             return matching or [name for name, tree in trees.items() if not tree.value("hostname")]
-        known = {name: lookup.definition("machine", Text(name)).tree for name in lookup.available("machine")}
-        matching = [name for name, tree in known.items() if _is_this_host(tree)]
+        known = (name for name, file in lookup.available("machine").items() if _may_be_this_host(file))
+        matching = [name for name in known if _is_this_host(lookup.definition("machine", Text(name)).tree)]
         if len(matching) > 1:
             raise InputError(f"this host is {' and '.join(matching)}. Choose one with --machine.")
         return matching or ["local"]
+
+
+def _may_be_this_host(file: Path) -> bool:
+    """Rule out a bundled machine by its `hostname` line, since parsing all of them takes a tenth of a second."""
+    line = file.is_relative_to(lookup.bundled()) and regex.search(r"(?m)^hostname: '(.*)'$", file.read_text())
+    return not line or any(regex.fullmatch(line[1], name) for name in _host_names())
 
 
 def _is_this_host(machine: Map) -> bool:

@@ -17,6 +17,25 @@ NODE = {
 }
 SOFTWARE = {"mpi": "MPI", "modules": "modules", "conda": "conda packages", "program": "program"}
 _NOUNS = {**NODE, "compiler": "compiler", **SOFTWARE, "env": "variable"}
+# Variables that steer performance start like this. The rest of the environment can hold secrets.
+STEERING = (
+    *("OMP_", "GOMP_", "KMP_", "MKL_", "OPENBLAS_", "ACC_", "KOKKOS_"),
+    *(
+        "OMPI_MCA_",
+        "PRTE_MCA_",
+        "MPICH_",
+        "MPIR_CVAR_",
+        "I_MPI_",
+        "MV2_",
+        "HYDRA_",
+        "UCX_",
+        "FI_",
+        "PSM2_",
+        "PSM3_",
+    ),
+    *("NCCL_", "RCCL_", "CUDA_", "CUBLAS_", "HIP_", "HSA_", "ROCR_", "ROCM_", "GPU_", "ZE_"),
+    *("MALLOC_", "TCMALLOC_", "MIMALLOC_", "HUGETLB_", "GLIBC_TUNABLES", "LD_PRELOAD", "LD_BIND_NOW"),
+)
 _SETS = ("modules", "conda")  # of names between colons
 REPLACED = "*"  # an inherited variable that the study replaced, so that its value did not matter
 

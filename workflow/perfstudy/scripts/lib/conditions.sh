@@ -1,15 +1,15 @@
 # shellcheck shell=bash disable=SC2154
 # Records a step's conditions: what surrounds it, and the study does not say.
 
-# Take note of the caller's variables that steer performance. The rest of the environment can hold secrets.
+# Take note of the caller's variables that steer performance.
 ps_remember_variables() {
     local name
     declare -gA _ps_inherited=()
-    for name in "${!OMP_@}" "${!GOMP_@}" "${!KMP_@}" "${!MKL_@}" "${!OPENBLAS_@}" "${!ACC_@}" "${!KOKKOS_@}" \
-        "${!OMPI_MCA_@}" "${!PRTE_MCA_@}" "${!MPICH_@}" "${!MPIR_CVAR_@}" "${!I_MPI_@}" "${!MV2_@}" "${!HYDRA_@}" \
-        "${!UCX_@}" "${!FI_@}" "${!PSM2_@}" "${!PSM3_@}" "${!NCCL_@}" "${!RCCL_@}" "${!CUDA_@}" "${!CUBLAS_@}" \
-        "${!HIP_@}" "${!HSA_@}" "${!ROCR_@}" "${!ROCM_@}" "${!GPU_@}" "${!ZE_@}" "${!MALLOC_@}" "${!TCMALLOC_@}" \
-        "${!MIMALLOC_@}" "${!HUGETLB_@}" GLIBC_TUNABLES LD_PRELOAD LD_BIND_NOW; do
+    # A driver on this host names them, since listing the families takes a tenth of a short step.
+    # shellcheck disable=SC2086 # names of variables
+    if [[ ${PERFSTUDY_VARIABLES+set} ]]; then set -- $PERFSTUDY_VARIABLES; else set -- @STEERING@; fi
+    unset PERFSTUDY_VARIABLES
+    for name; do
         case $name in
             *TOKEN* | *SECRET* | *PASSW* | *_KEY | *precondition*) continue ;;
             # A scheduler sets these anew for each job.
@@ -20,12 +20,12 @@ ps_remember_variables() {
     done
 }
 
-# ps_note_surroundings NAME...: the named variables are the study's own. A star marks one that was replaced.
+# ps_note_surroundings NAMES: the named variables are the study's own. A star marks one that was replaced.
 ps_note_surroundings() {
     local name text
     for name in "${!_ps_inherited[@]}"; do
         text=${_ps_inherited[$name]}
-        [[ " $* " != *" $name "* && ${!name-} == *"$text"* ]] || text='*'
+        [[ " $1 " != *" $name "* && ${!name-} == *"$text"* ]] || text='*'
         ps_note "env.$name" "$text"
     done
     ps_note env noted

@@ -25,12 +25,11 @@ ps_enter() {
 
 # ps_inherit RECORD KEY...: copy notes from another step's record.
 ps_inherit() {
-    local line key
-    while IFS= read -r line; do
-        for key in "${@:2}"; do
-            [[ $line != "$key"[=.]* ]] || printf '%s\n' "$line"
-        done
-    done <"$1" >>"$_ps_record"
+    local line lines
+    mapfile -t lines <"$1"
+    for line in "${lines[@]}"; do
+        [[ " ${*:2} " != *" ${line%%[=.]*} "* ]] || printf '%s\n' "$line"
+    done >>"$_ps_record"
 }
 
 _ps_tick() { _ps_now=${EPOCHREALTIME:-$(date +%s.%6N)} && _ps_now=${_ps_now/,/.}; }

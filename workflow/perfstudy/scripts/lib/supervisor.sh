@@ -6,14 +6,16 @@
 # The rest of the step's script then runs in a child, and this shell only waits. It starts no other program
 # on the way, since a study can have 100,000 steps. Needs bash 4.2, coreutils, find and Linux's /proc.
 
-# _ps_find_processes GROUP [FIRST_PID]: find that process group, all that carry a mark of the step, and their
-# descendants. The limit on file locks is a mark that a daemon cannot shed, and that Linux does not enforce.
+# _ps_find_processes GROUP [/proc/PID...]: find that process group, all that carry a mark of the step, and their
+# descendants. Given candidates, find only those outside the group.
+# The limit on file locks is a mark that a daemon cannot shed, and that Linux does not enforce.
 _ps_find_processes() {
-    local entry line fields pid grown=1
+    local entry line fields pid grown=1 entries=("${@:2}")
     local -A parents=() ours=()
-    for entry in /proc/[0-9]*; do
+    (($# > 1)) || entries=(/proc/[0-9]*)
+    for entry in "${entries[@]}"; do
         pid=${entry#/proc/}
-        [[ $pid -ge ${2:-0} && -O $entry && $pid != "$BASHPID" ]] || continue
+        [[ -O $entry && $pid != "$BASHPID" ]] || continue
         IFS= read -r line <"$entry/stat" || continue
         # shellcheck disable=SC2206 # state, parent and group are plain words
         fields=(${line##*) })
@@ -58,13 +60,18 @@ _ps_end_processes() {
 
 # Kill the step's group, and then what has left it, so that nothing runs beside the next timed run.
 _ps_kill_leftovers() {
-    local last first=1 tries
+    local last pid tries candidates
     kill -KILL -- "-$1"
-    # Process ids only grow during a short step, which spares it a look at every process.
-    read -r _ _ _ _ last </proc/loadavg
-    ((SECONDS > 2 || last < $1)) || first=$1
     for ((tries = 0; tries < 20; tries++)); do
-        _ps_find_processes "$1" "$first"
+        # Process ids only grow during a short step, which spares it a look at every process.
+        read -r _ _ _ _ last </proc/loadavg
+        if ((SECONDS < 2 && $1 < last && last < $1 + 50)); then
+            candidates=(none)
+            for ((pid = $1 + 3; pid <= last; pid++)); do candidates+=("/proc/$pid"); done # the first three are shells
+        else
+            candidates=(/proc/[0-9]*)
+        fi
+        _ps_find_processes "$1" "${candidates[@]}"
         ((${#_ps_processes[@]})) || break
         kill -KILL "${_ps_processes[@]}"
         sleep 0.02
