@@ -20,8 +20,12 @@ from perfstudy.spec.tool import module_rule
 from perfstudy.store import conditions, files
 
 _LIBRARY = Path(__file__).with_name("lib")
-# The parts are joined, so that a step opens one file.
-_PARTS = {"harness": ("step", "conditions", "files", "supervisor"), "modules": ("modules",)}
+# Every step parses the harness, so it holds only what all need. A step opens at most three files.
+_PARTS = {
+    "harness": ("step", "conditions", "supervisor"),
+    "extras": ("paths", "versions", "files", "launcher"),
+    "modules": ("modules",),
+}
 # Users' commands are pasted as they are, with their unquoted and unused variables and their sourced files.
 _QUIET = "SC1090,SC1091,SC2016,SC2034,SC2046,SC2086,SC2154,SC2164,SC2206,SC2317,SC2319,SC2320"
 
@@ -31,14 +35,15 @@ class Library:
     """The bash that all scripts share. File names hold a hash, so an upgrade leaves queued jobs alone."""
 
     harness: Path
+    extras: Path
     modules: Path
 
     @classmethod
     def under(cls, folder: Path) -> "Library":
-        return cls(*(folder / _versioned(name) for name in ("harness", "modules")))
+        return cls(*(folder / _versioned(name) for name in _PARTS))
 
     def texts(self) -> dict[Path, str]:
-        return {self.harness: _text("harness"), self.modules: _text("modules")}
+        return {getattr(self, name): _text(name) for name in _PARTS}
 
     def write(self) -> None:
         self.harness.parent.mkdir(parents=True, exist_ok=True)
@@ -98,4 +103,15 @@ def _templates() -> jinja2.Environment:
 
 
 def render(template: str, **context: Any) -> str:
-    return _templates().get_template(f"{template}.sh.j2").render(context)
+    """Render a script. It keeps the line that sources the extras only if it calls one of them."""
+    text = _templates().get_template(f"{template}.sh.j2").render(context)
+    return (
+        text
+        if _calls_of_extras().search(text)
+        else re.sub(r"\nsource .*/extras-\w+\.sh'?\n", "\n", text, count=1)
+    )
+
+
+@cache
+def _calls_of_extras() -> re.Pattern[str]:
+    return re.compile("|".join(re.findall(r"(?m)^(ps_\w+)\(\)", _text("extras"))))

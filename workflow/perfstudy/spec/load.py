@@ -154,7 +154,7 @@ class Study:
 
 
 def _may_be_this_host(file: Path) -> bool:
-    """Rule out a bundled machine by its `hostname` line, since parsing all of them takes a tenth of a second."""
+    """Rule out a bundled machine by its `hostname` line, since parsing all of them is slow."""
     line = file.is_relative_to(lookup.bundled()) and regex.search(r"(?m)^hostname: '(.*)'$", file.read_text())
     return not line or any(regex.fullmatch(line[1], name) for name in _host_names())
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Guards a step's files: those that it reads, and those that it leaves.
+# Guards what a step reads: the user's files, and its source.
 
 _ps_input_changed() {
     ps_note blocked true
@@ -54,21 +54,4 @@ _ps_age_products() {
             { grep -vE '^(.*/)?(GNUm|m|M)akefile$|\.\./' || true; } |
             (cd "${file%/*}" && xargs --no-run-if-empty --delimiter='\n' touch --no-create --no-dereference --date=@1 --)
     done < <(find . -name .git -prune -o -type f \( -iname makefile -o -name GNUmakefile \) -print0)
-}
-
-# List what a step leaves, with sizes, so that a later loss shows. Fail if the disk has no room for the list.
-_ps_list_contents() {
-    local folder filled=()
-    cd -- "$_ps_folder" || return
-    shopt -s nullglob dotglob
-    for folder in source build prefix profile work*; do
-        set -- "$folder"/*
-        (($# == 0)) || filled+=("$folder")
-    done
-    {
-        ((${#filled[@]} == 0)) || find "${filled[@]}" -type d -printf '- %p\0' -o -printf '%s %p\0'
-        printf end
-    } >contents && ps_note contents listed && return
-    ps_note reason "its files may be incomplete: the disk is full or over quota"
-    return 1
 }

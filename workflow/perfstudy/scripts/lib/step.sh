@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154,SC2317
-# Functions for perfstudy's step scripts: the record, the clock, search paths and flags.
+# Functions for perfstudy's step scripts: the record, the clock, flags and the list of files.
 
 ps_note() { printf '%s=%s\n' "$1" "${2//$'\n'/ }" >>"$_ps_record"; }
 
@@ -44,35 +44,6 @@ ps_stop_clock() {
     echo || ps_fail "its log cannot be written: the disk is full or over quota"
 }
 
-# ps_prepend VARIABLE FOLDER...: put the folders that exist on a search path.
-ps_prepend() {
-    local folder
-    for folder in "${@:2}"; do
-        [[ ! -d $folder ]] || export "$1=$folder${!1:+:${!1}}"
-    done
-}
-
-ps_use_install() {
-    ps_prepend PATH "$1/bin"
-    ps_prepend CPATH "$1/include"
-    ps_prepend LIBRARY_PATH "$1"/lib{64,}
-    ps_prepend LD_LIBRARY_PATH "$1"/lib{64,}
-    ps_prepend PKG_CONFIG_PATH "$1"/{share,lib64,lib}/pkgconfig
-    ps_prepend CMAKE_PREFIX_PATH "$1"
-}
-
-# Conda's compilers find their own headers and libraries, and its libraries must not shadow the system's.
-ps_use_conda() {
-    local packages=()
-    mapfile -t packages <"$1/.perfstudy-ready"
-    printf -v _ps_conda '%s:' ${_ps_conda:+"${_ps_conda%:}"} "${packages[@]}"
-    ps_note conda "${_ps_conda%:}"
-    export CONDA_PREFIX=$1
-    ps_prepend PATH "$1/bin"
-    ps_prepend PKG_CONFIG_PATH "$1/lib/pkgconfig"
-    ps_prepend CMAKE_PREFIX_PATH "$1"
-}
-
 ps_default_compilers() {
     if hash mpicc; then export CC=${CC:-mpicc}; else export CC=${CC:-cc}; fi
     if hash mpicxx; then export CXX=${CXX:-mpicxx}; else export CXX=${CXX:-c++}; fi
@@ -85,14 +56,19 @@ ps_flags() {
     export FFLAGS="-g${FFLAGS:+ $FFLAGS}${1:+ $1}" LDFLAGS="${LDFLAGS-}${1:+ $1}"
 }
 
-# ps_confirm_launcher MARKER RANKS COMMAND...: once for each marker, check that the ranks form one MPI job.
-ps_confirm_launcher() {
-    [[ ! -e $1 ]] || return 0
-    local sizes
-    sizes=$("${@:3}" 2>&1) || return 0 # the run itself will show what is wrong
-    if [[ $sizes =~ perfstudy-world-size\ ([0-9]+) && ${BASH_REMATCH[1]} != "$2" ]]; then
-        ps_note blocked true
-        ps_fail "the launcher starts separate MPI jobs of size ${BASH_REMATCH[1]}, not one of $2 ranks; use the launcher of this MPI library, or tell srun its PMI (--mpi=pmi2 or --mpi=pmix)"
-    fi
-    : >"$1"
+# List what a step leaves, with sizes, so that a later loss shows. Fail if the disk has no room for the list.
+_ps_list_contents() {
+    local folder filled=()
+    cd -- "$_ps_folder" || return
+    shopt -s nullglob dotglob
+    for folder in source build prefix profile work*; do
+        set -- "$folder"/*
+        (($# == 0)) || filled+=("$folder")
+    done
+    {
+        ((${#filled[@]} == 0)) || find "${filled[@]}" -type d -printf '- %p\0' -o -printf '%s %p\0'
+        printf end
+    } >contents && ps_note contents listed && return
+    ps_note reason "its files may be incomplete: the disk is full or over quota"
+    return 1
 }
