@@ -7,7 +7,9 @@ import perfstudy
 from perfstudy.campaign import wiring
 
 
-configfile: perfstudy.snakefile().parent / "config/config.yaml"
+if not wiring.handed_over:  # `perfstudy run` brings its own settings
+
+    configfile: perfstudy.snakefile().parent / "config/config.yaml"
 
 
 # This plans the study, and writes nothing.
