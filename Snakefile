@@ -6,7 +6,6 @@
 import perfstudy
 from perfstudy.campaign import wiring
 
-
 if not wiring.handed_over:  # `perfstudy run` brings its own settings
 
     configfile: perfstudy.snakefile().parent / "config/config.yaml"

@@ -4,17 +4,21 @@ fetch: ./cloudsc-bundle create
 options:
   cloudsc_ref: 140c8158e2c9887657b96f33b9c66239ef42ea89
   arch: arch/toolchains  # each machine names its folder; the build loads the modules in that folder's env.sh
+  cloudsc_flags: --with-hip --with-serialbox
 
 in_source: true
 configure: ./cloudsc-bundle create  # downloads nothing now, but points the bundle at this copy
-build: ./cloudsc-bundle build --arch "$arch" --build-dir=build --with-hip --with-serialbox -j "$jobs"
+build: ./cloudsc-bundle build --arch "$arch" --build-dir=build $cloudsc_flags -j "$jobs"
 
 parameters:
   variant: hip  # or hip-hoist, hip-k-caching
   ngptot: 262144  # columns
   nproma: 64  # columns in a block
-prepare: ln -s "$build/data" .
-run: '"$build/build/bin/dwarf-cloudsc-$variant" "$threads" "$ngptot" "$nproma"'
+prepare: |
+  ln -s "$build/data" .
+  dwarf=$build/build/bin/dwarf-cloudsc-$variant
+  if [[ -e $dwarf-dp ]]; then dwarf+=-dp; fi  # its name since 2025
+run: '"$dwarf" "$threads" "$ngptot" "$nproma"'
 
 # A row of the timing table: threads, four sizes, thread number or -1 for the total, ":", ms, MFlop/s.
 metrics:

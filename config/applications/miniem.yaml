@@ -7,7 +7,7 @@ parameters:
 
 prepare: ln -s "$trilinos_prefix"/share/miniem/*.xml .
 run: >-
-  "$trilinos_prefix/bin/PanzerMiniEM_BlockPrec.exe" --stacked-timer --solver=MueLu --linAlgebra=Tpetra
+  "$trilinos_prefix/bin/PanzerMiniEM_BlockPrec.exe" --stacked-timer --solver=MueLu
   --numTimeSteps="$time_steps" --inputFile="$deck"
 
 metrics:

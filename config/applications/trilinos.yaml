@@ -1,6 +1,6 @@
 # The options are those of Trilinos's own performance tests, https://github.com/trilinos/Trilinos/issues/15141,
 # plus Galeri, which makes the matrices of MueLu's driver. What belongs to one machine (library paths, the GPU)
-# is in that machine's file, as the array trilinos_site_options.
+# is in that machine's file, as the array trilinos_site_options, and as trilinos_site_flags for the compiler.
 description: Trilinos from source, with the MiniEM and MueLu drivers; a library for other applications to need
 source: {git: https://github.com/trilinos/Trilinos.git, ref: $trilinos_ref}
 options:
@@ -15,7 +15,7 @@ configure: |
     -D CMAKE_C_COMPILER="$CC"
     -D CMAKE_CXX_COMPILER="$CXX"
     -D CMAKE_C_FLAGS:STRING="$CFLAGS"
-    -D CMAKE_CXX_FLAGS:STRING="$CXXFLAGS"
+    -D CMAKE_CXX_FLAGS:STRING="$CXXFLAGS ${trilinos_site_flags-}"
     -D CMAKE_SKIP_INSTALL_RPATH=TRUE
     -D Trilinos_ENABLE_OpenMP:BOOL="$openmp"
     -D Kokkos_ENABLE_OPENMP:BOOL="$openmp"

@@ -17,6 +17,7 @@ scheduler:
 
 # One rank for each GPU. With threads: 7, a rank gets all the cores next to its GPU.
 launcher: srun -N "$nodes" -n "$ranks" -c "$threads" --gpus-per-task=1 --gpu-bind=closest
+launcher_limits: {ranks_per_node: 8}
 
 toolchains:
   amd:
@@ -51,9 +52,9 @@ applications:
   trilinos:
     # The published list names no GPU architecture; Kokkos_ARCH_AMD_GFX90A spares Kokkos from guessing it.
     setup: |
+      trilinos_site_flags="-I${MPICH_DIR}/include"
       trilinos_site_options=(
         -D Trilinos_EXTRA_LINK_FLAGS:STRING="${CRAY_XPMEM_POST_LINK_OPTS} -lxpmem ${PE_MPICH_GTL_DIR_amd_gfx90a} ${PE_MPICH_GTL_LIBS_amd_gfx90a}"
-        -D CMAKE_CXX_FLAGS:STRING="$CXXFLAGS -I${MPICH_DIR}/include"
         -D MPI_EXEC=srun
         -D MPI_EXEC_NUMPROCS_FLAG:STRING="-c7;--gpus-per-task=1;--gpu-bind=closest;-n"
 
@@ -81,5 +82,9 @@ applications:
 
 tools:
   hpctoolkit: {modules: [ums, ums023, hpctoolkit]}
-  craypat: {modules: [perftools]}
-  scorep: {modules: [scorep-gcc-amd]}
+  craypat:
+    modules: [perftools]
+    build: {env: {CC: cc, CXX: CC, FC: ftn}}  # only Cray's wrappers link it in
+  scorep:
+    setup: |  # each compiler has its own build of Score-P
+      if [[ $toolchain == gnu ]]; then module load scorep-gcc-amd; else module load scorep-amd; fi

@@ -12,14 +12,17 @@ scheduler:
     - {name: standard-g, max_nodes: 1024, max_time: 48h}
     - {name: small-g, max_nodes: 4, max_time: 72h}
   max_jobs: 200
+  # No --cpus-per-task: from Slurm 23.11 srun inherits it, and then refuses the cores that are named below.
+  request: --nodes=$nodes --ntasks-per-node=$ranks_per_node --gpus-per-node=8
   options: [--no-requeue]  # a requeued job would write over its own output
 
-# Local rank i gets GPU i and the cores wired to it: one, or six if it has threads. This needs whole nodes.
+# Local rank i gets GPU i and the cores wired to it: one, or seven if it has threads. This needs whole nodes.
 launcher: >-
   srun -N "$nodes" -n "$ranks"
   --cpu-bind="$( ((threads == 1)) && echo map_cpu:49,57,17,25,1,9,33,41 ||
-  echo mask_cpu:7e000000000000,7e00000000000000,7e0000,7e000000,7e,7e00,7e00000000,7e0000000000)"
+  echo mask_cpu:fe000000000000,fe00000000000000,fe0000,fe000000,fe,fe00,fe00000000,fe0000000000)"
   bash -c 'ROCR_VISIBLE_DEVICES=$SLURM_LOCALID exec "$@"' select-gpu
+launcher_limits: {ranks_per_node: 8, threads: 7}
 
 toolchains:
   cce19:
@@ -36,7 +39,7 @@ toolchains:
       - craype-x86-trento
       - craype-accel-amd-gfx90a
     env: {CC: cc, CXX: CC, FC: ftn}
-  cce15:  # the stack of 2023, with which CLOUDSC's HIP figures were published; the site may have retired it
+  cce15:  # the stack of 2023, with which CLOUDSC's HIP figures were published. LUMI removed it in January 2026
     modules:
       - reset
       - PrgEnv-cray/8.3.3
@@ -56,7 +59,11 @@ toolchains:
 
 applications:
   cloudsc:
-    options: {arch: arch/eurohpc/lumi/cray-gpu/15.0.1}
+    # For cce19. The study cloudsc-lumi has the values for cce15.
+    options:
+      cloudsc_ref: f078f8fd317e9ec12f051c21995687dd00c158ef
+      arch: arch/eurohpc/lumi/cray-gpu/19.0.0
+      cloudsc_flags: ""  # since 2025 it builds whatever its dependencies allow
 
 tools:
   craypat: {modules: [perftools-base, perftools]}

@@ -21,3 +21,9 @@ toolchains:
   gnu:
     modules: [reset, PrgEnv-gnu, cudatoolkit, craype-accel-nvidia80]
     env: {CC: cc, CXX: CC, FC: ftn, MPICH_GPU_SUPPORT_ENABLED: 1}
+
+tools:
+  ncu:
+    # The site's monitor holds the GPU's counters. This follows users' job scripts, not the site's pages.
+    setup: |
+      if [[ ${SLURM_JOB_ID-} ]]; then srun --nodes="$SLURM_JOB_NUM_NODES" --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 dcgmi profile --pause; fi

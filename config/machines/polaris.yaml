@@ -27,3 +27,7 @@ toolchains:
   nvidia:
     modules: [reset, PrgEnv-nvidia, craype-accel-nvidia80]
     env: {CC: cc, CXX: CC, FC: ftn, MPICH_GPU_SUPPORT_ENABLED: 1}
+
+tools:
+  nsys:
+    env: {TMPDIR: $HOME}  # on several nodes it needs a folder that all of them see

@@ -3,17 +3,24 @@ description: Which HIP variant and block size of CLOUDSC are fastest on an MI250
 application: cloudsc
 machines: [lumi]
 sweep:
-  toolchain: cce15
   variant: [hip, hip-hoist, hip-k-caching]
   ngptot: [262144, 524288, 786432]
   nproma: [64, 128, 256]
   gpus: 1
+# cce15 is the stack of the published figures. LUMI has removed it, so it runs only with --set exclude=[].
+cases:
+  - {toolchain: cce19}
+  - toolchain: cce15
+    cloudsc_ref: 140c8158e2c9887657b96f33b9c66239ef42ea89
+    arch: arch/eurohpc/lumi/cray-gpu/15.0.1
+    cloudsc_flags: --with-hip --with-serialbox
+exclude: {toolchain: cce15}
 baseline: {variant: hip}
 tools: [{tool: rocprof, when: {ngptot: 262144, nproma: 64}}]
 time_limit: 5m
 
 expect:
-  - {when: {nproma: 128}, status: wrong, why: the pull request's author saw wrong results from NPROMA 128 upwards}
+  - {when: {toolchain: cce15, nproma: 128}, status: wrong, why: the pull request's author saw wrong results from NPROMA 128 upwards}
   - when: {nproma: 256}
     status: failed
     contains: hipErrorLaunchFailure

@@ -11,3 +11,4 @@ conflicts:
     fix: unload
     why: Darshan intercepts MPI and I/O calls in every program, which disturbs other profilers
     source: https://github.com/olcf/olcf-user-docs/blob/master/data/index.rst
+  - {module: darshan, fix: unload, why: this is the name of darshan-runtime at ALCF}

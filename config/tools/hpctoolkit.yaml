@@ -8,7 +8,8 @@ wrap: |
   for event in $hpctoolkit_events; do hpcrun_events+=(-e "$event"); done
   if ((gpus > 0)) && [[ $hpctoolkit_events != *gpu=* ]]; then
     case $gpu in
-      gfx*) hpcrun_events+=(-e gpu=amd) ;;
+      gfx*)  # release 2025.1 renamed this event
+        if [[ $(hpcrun --version) =~ 20(2[5-9]|[3-9][0-9])\. ]]; then hpcrun_events+=(-e gpu=rocm); else hpcrun_events+=(-e gpu=amd); fi ;;
       sm_*) hpcrun_events+=(-e gpu=nvidia) ;;
     esac
   fi
@@ -23,6 +24,7 @@ conflicts:
     fix: unload
     why: hpcrun's sampling can deadlock inside Darshan
     source: https://gitlab.com/hpctoolkit/hpctoolkit/-/blob/develop/doc/src/users/known-issues.md
+  - {module: darshan, fix: unload, why: this is the name of darshan-runtime at ALCF}
   - when: {openmp: true}
     severity: warning
     why: >-

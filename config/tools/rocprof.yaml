@@ -12,6 +12,7 @@ conflicts:
     fix: unload
     why: Darshan intercepts MPI and I/O calls in every program, which disturbs other profilers
     source: https://github.com/olcf/olcf-user-docs/blob/master/data/index.rst
+  - {module: darshan, fix: unload, why: this is the name of darshan-runtime at ALCF}
   - module: rocm>=6.2,<6.3
     severity: error
     why: rocprof gives wrong results under ROCm 6.2; use rocprofv3, or ROCm 6.3

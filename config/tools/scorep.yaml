@@ -1,6 +1,8 @@
 description: Score-P. Exact time and visits of every function, MPI call and OpenMP region, and PAPI events
 options:
   scorep_flags: "" # for the instrumenter, such as --thread=omp or --hip
+setup: |  # some installs wrap MPI's Fortran compiler only under its older name
+  if [[ $FC == mpifort ]] && ! command -v scorep-mpifort > /dev/null; then export FC=mpif90; fi
 build:
   env:
     CC: scorep-$CC
@@ -13,10 +15,13 @@ parameters:
   scorep_filter: "" # the full path of a filter file
 probe: |
   scorep --version
-  if ! command -v "scorep-$CC"; then
-    echo "Score-P has no wrapper for $CC. Make one in a folder on PATH: scorep-wrapper --create $CC FOLDER" >&2
-    exit 1
-  fi
+  for compiler in "$CC" "$CXX" "$FC"; do
+    # A compiler that is not installed needs no wrapper.
+    if command -v "$compiler" && ! command -v "scorep-$compiler"; then
+      echo "Score-P has no wrapper for $compiler. Make one in a folder on PATH: scorep-wrapper --create $compiler FOLDER" >&2
+      exit 1
+    fi
+  done
 wrap: >-
   env SCOREP_EXPERIMENT_DIRECTORY="$profile/experiment" SCOREP_ENABLE_PROFILING=true SCOREP_ENABLE_TRACING=false
   ${scorep_events:+SCOREP_METRIC_PAPI="$scorep_events"} ${scorep_filter:+SCOREP_FILTERING_FILE="$scorep_filter"}
@@ -27,6 +32,7 @@ conflicts:
     fix: unload
     why: Darshan intercepts MPI and I/O calls in every program, which disturbs other profilers
     source: https://github.com/olcf/olcf-user-docs/blob/master/data/index.rst
+  - {module: darshan, fix: unload, why: this is the name of darshan-runtime at ALCF}
   - module: PAPI<7.1.0
     when: {cpu: [zen4, sapphirerapids, neoverse_v2]}
     severity: error

@@ -7,6 +7,7 @@ test_pbs_transcripts.py holds its answers to those of a real OpenPBS. Files in t
 """
 
 import getopt
+import getpass
 import json
 import re
 import shlex
@@ -20,7 +21,14 @@ from pathlib import Path
 STATE, KIND, COMMAND, *ARGUMENTS = sys.argv[1:]
 STATE, TORQUE = Path(STATE), KIND == "torque"
 SERVER = "pbs01"
-QUEUES = {"workq": 86400, "short": 600, "tiny": 86400}  # with their longest walltime
+QUEUES = {
+    "workq": 86400,
+    "short": 600,
+    "tiny": 86400,
+    "acl": 86400,
+    "res": 86400,
+    "route": 86400,
+}  # longest walltime
 CORES = 16
 
 
@@ -40,7 +48,7 @@ def jobs():
 
 def parsed(words):
     try:
-        return getopt.getopt(words, "A:N:o:j:r:W:l:q:h" + ("d:n" if TORQUE else ""))
+        return getopt.getopt(words, "A:N:o:j:r:W:l:q:S:h" + ("d:n" if TORQUE else ""))
     except getopt.GetoptError as error:
         refuse(2, f"invalid option -- '{error.opt}'")
 
@@ -76,6 +84,10 @@ def qsub():
         refuse(2, "illegal -N value")
     if queue not in QUEUES:
         refuse(170, "Unknown queue")
+    if queue == "acl":
+        refuse(159, "Unauthorized Request ")
+    if queue == "res":
+        refuse(39, "would exceed per-user limit on resource ncpus in queue res")
     if not re.fullmatch(r"\d+:\d\d:\d\d", walltime):
         refuse(166, "Illegal attribute or resource value Resource_List.walltime")
     seconds = sum(int(part) * unit for part, unit in zip(walltime.split(":"), (3600, 60, 1), strict=True))
@@ -88,7 +100,9 @@ def qsub():
     job = {"number": len(jobs()), "name": flags.get("-N", Path(script).name), "script": script, "comment": ""}
     job |= {"state": "H" if "-h" in flags else "Q", "queue": queue, "seconds": seconds, "cores": cores}
     job |= {"log": str(Path(flags.get("-o", "log")).absolute()), "flags": flags}
-    if cores > CORES:
+    if queue == "route":
+        job |= {"state": "F", "comment": "Job rejected by all possible destinations"}
+    elif cores > CORES:
         job["comment"] = f"Can Never Run: Insufficient amount of resource: ncpus (R: {cores} A: 16 T: 16)"
     elif (STATE / "paused").exists():
         job["comment"] = "Not Running: Queue not started."
@@ -102,12 +116,18 @@ def qsub():
 
 def serve():
     job = jobs()[ARGUMENTS[0]]
+    if job["state"] == "F":
+        return
     deleted = STATE / f"{job['number']}.deleted"
     while not deleted.exists() and (
         job["state"] == "H" or job["cores"] > CORES or (STATE / "paused").exists()
     ):
         time.sleep(0.1)
-    if not deleted.exists():
+    if shell := job["flags"].get("-S"):
+        Path(job["log"]).write_text(
+            f"pbs_mom, exec of {shell} failed with error: No such file or directory\n"
+        )
+    elif not deleted.exists():
         save(job | {"state": "R", "comment": ""})
         execute(job, stop=lambda: deleted.exists() or (STATE / f"{job['number']}.expire").exists())
     save(job | {"state": "F"})
@@ -129,6 +149,9 @@ def execute(job, stop):
     deadline = time.monotonic() + job["seconds"]
     while process.poll() is None and not stop() and time.monotonic() < deadline:
         time.sleep(0.05)
+    if (STATE / f"{job['number']}.expire").exists():
+        with (STATE / f"{job['number']}.spool").open("a") as spool:
+            print("=>> PBS: job killed: walltime 40 exceeded limit 30", file=spool)
     for number in (signal.SIGTERM, signal.SIGKILL):
         subprocess.run(["pkill", f"-{int(number)}", "--session", str(process.pid)], check=False)
         with suppress(subprocess.TimeoutExpired):
@@ -161,15 +184,22 @@ def qstat():
     if ARGUMENTS == ["-Qf"]:
         for name, seconds in QUEUES.items():
             print(
-                f"Queue: {name}\n"
+                f"Queue: {name}\n    enabled = {name in ('workq', 'short', 'tiny')}\n    started = True\n"
                 f"    resources_max.walltime = {seconds // 3600:02}:{seconds // 60 % 60:02}:00\n"
             )
+        return
+    if ARGUMENTS[:2] == ["-x", "-f"]:
+        print(f"Job Id: {ARGUMENTS[2]}\n    comment = {jobs()[ARGUMENTS[2].partition('.')[0]]['comment']}\n")
+        return
+    if ARGUMENTS == ["-Bf"]:
+        print(f"Server: {SERVER}\n    default_queue = workq\n")
         return
     assert ARGUMENTS[0] == "-f"
     live = [job for job in jobs().values() if job["state"] != "F"]  # read once: one may end meanwhile
     for job in known(ARGUMENTS[1:]) if ARGUMENTS[1:] else live:
         print(f"Job Id: {job['number']}.{SERVER}")
         fields = {"Job_Name": job["name"], "job_state": job["state"].replace("F", "C"), "queue": job["queue"]}
+        fields |= {"Job_Owner": f"{getpass.getuser()}@{SERVER}"}
         fields |= {"Output_Path": f"{SERVER}:{job['log']}", "comment": job["comment"]}
         for key, value in {**fields, "Submit_arguments": job["script"]}.items():
             if value:

@@ -8,6 +8,7 @@ from perfstudy.batch import control
 from perfstudy.batch.dispatcher import SUBMISSIONS, Dispatcher
 from perfstudy.batch.ledger import Ledger
 from perfstudy.batch.packing import BatchStep, Shape
+from perfstudy.batch.schedulers import slurm
 from perfstudy.batch.schedulers.base import JobState
 from perfstudy.spec.machine import Scheduler
 from perfstudy.store import record
@@ -90,3 +91,15 @@ def test_what_never_starts_is_submitted_a_bounded_number_of_times(world):
     world.wait(1000)
     assert (world.ends["0"].ending, len(world.submitted)) == ("interrupted", SUBMISSIONS)
     assert "never started; job 4 ended (NODE_FAIL)" in world.ends["0"]["reason"]
+
+
+def test_a_doubtful_reason_is_waited_out_and_a_hold_after_a_requeue_is_a_hold(world, monkeypatch):
+    assert slurm._job("1", "REQUEUE_HOLD", "None", "", "").phase == "held"
+    doubtful = slurm._job("1", "PENDING", "InvalidAccount", "", "")
+    monkeypatch.setattr(control, "survey", lambda _, jobs: {job.token: doubtful for job in jobs})
+    monkeypatch.setattr(control, "stop", lambda job: True)
+    world.start(1)
+    world.wait(60)
+    assert world.ends == {}
+    world.wait(120)
+    assert "InvalidAccount" in world.ends["0"]["reason"]

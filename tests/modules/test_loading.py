@@ -97,3 +97,32 @@ def test_nothing_is_checked_when_nothing_is_to_run(project, lmod):
     assert project.trace(clear=True).count("probe") == 1
     project.perfstudy("run", "s.yaml")
     assert project.trace() == []
+
+
+@pytest.mark.parametrize(
+    ("modules", "loaded"),
+    [
+        (["java/1.8"], "java/8u191"),
+        (["java/lts"], "java/11.0.6"),
+        (["app/1.0", "java/1.8"], "java/8u191:app/1.0"),
+        (["java/1.8", "app/1.0"], "java/8u191:app/1.0"),
+        (["code/2.0"], "code/.cpu/2.0"),
+        (["app/1.0", "java/lts"], None),
+        (["java/9"], None),
+    ],
+    ids=str,
+)
+def test_a_module_may_load_under_another_name(project, lmod, modules, loaded):
+    aliases = 'module_version("java/8u191", "1.8")\nmodule_version("java/11.0.6", "lts")'
+    files = {
+        "java/8u191": "",
+        "java/11.0.6": "",
+        "java/.modulerc": aliases,
+        "app/1.0": 'depends_on("java/1.8")',
+    }
+    files |= {"code/2.0": 'load("code/.cpu/2.0")', "code/.cpu/2.0": "", "code/.modulerc": ""}
+    for name, text in files.items():
+        project.write(f"modules/{name}.lua", text)
+    lmod.study(modules)
+    project.perfstudy("run", "s.yaml", code=0 if loaded else 1)
+    assert project.trace() == [loaded] * bool(loaded)

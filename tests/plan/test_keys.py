@@ -47,6 +47,7 @@ machines:
   node: {{cpu: zen3, gpu: mi250x, cores: 8, gpus: 4}}
   scheduler: {{kind: slurm, queue: {{name: q}}, options: [--qos=x], build_on: compute}}
   launcher: srun
+  launcher_limits: {{threads: 9}}
   toolchains:
     cc: {{options: {{cc: 1}}, parameters: {{pin: 1}}, modules: [cc/$cc], env: {{CC: mpicc}}}}
 sweep: {{ranks: 2}}
@@ -206,6 +207,7 @@ KEYS = {
         "node": ({"cpu": "zen4"}, ALL_BUILDS),
         "scheduler": (None, ALL_BUILDS),
         "launcher": ("mpiexec", RUNS),
+        "launcher_limits": ({"threads": 7}, NONE),
         "module_init": ("/init/bash", NONE),
         "toolchains": ({"other": {}}, ALL_BUILDS),
         "applications": ({"app": {"modules": "ninja"}}, BUILDS),
@@ -234,6 +236,7 @@ KEYS = {
         "record_wait": ("1s", NONE),
         "build_on": ("login", ALL_BUILDS),  # through the options, which only a submitted build gets
     },
+    ("LauncherLimits", "machines.launcher_limits"): {"ranks_per_node": (8, NONE), "threads": (8, NONE)},
     ("Queue", "machines.scheduler.queue"): {
         "name": ("other", NONE),
         "min_nodes": (2, NONE),

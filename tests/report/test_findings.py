@@ -70,6 +70,11 @@ FINDINGS = {
         lambda s: two(s, around(1), around(2)),
         lambda s: two(s, [1, 1], [2, 2]),
     ),
+    Topic.PLACEMENT: (
+        "the 2 threads of rank 0 share 1 core of a",
+        lambda s: s().case([1], threads=2, notes={"placement": "0 a 0,8 0-0 -"}),
+        lambda s: s().case([1], threads=2, notes={"placement": "0 a 0-1 0-1 -"}),
+    ),
     Topic.NO_WINNER: (
         "cannot be told apart",
         lambda s: two(s, NOISY, around(1.05)),

@@ -30,8 +30,9 @@ HELD = {
         "rocminfo",
     ],
     "cloudsc-lumi": [
-        "--with-hip",
-        '"rocm/5.2.3"',
+        "cray-gpu/19.0.0",
+        '"rocm/6.3.4"',
+        "--nodes=1 --ntasks-per-node=1 --gpus-per-node=8",
         "--partition=standard-g",
         "map_cpu:49,57",
         "rocprof --stats",
@@ -112,3 +113,23 @@ def test_real_logs_give_the_model_labelled_values_and_verdicts(command):
             assert read["metrics"][metric] == pytest.approx(
                 float(value) / (1000 if unit == "MFlop/s" else 1)
             ), file
+
+
+def test_lumi_keeps_the_published_stack_and_refuses_what_its_binding_cannot_hold(command):
+    published = command(
+        "plan", "cloudsc-lumi", "--set", "exclude=[]", "--only", "toolchain=cce15", "--scripts"
+    ).out
+    assert all(
+        words in published for words in ("--with-hip --with-serialbox", '"rocm/5.2.3"', "cray-gpu/15.0.1")
+    )
+    assert "cpus-per-task" not in published
+    assert "holds threads=7 at most" in command("plan", "cloudsc-lumi", "--set", "threads=8", code=1).out
+    assert "holds ranks_per_node=8" in command("plan", "cloudsc-lumi", "--set", "ranks=56", code=1).out
+
+
+def test_an_account_skips_the_machines_without_a_scheduler(command):
+    assert (
+        "--account=abc123"
+        in command("plan", "offload-aac", "--set", "scheduler.account=abc123", "--scripts").out
+    )
+    assert "kind" in command("plan", "quickstart", "--set", "scheduler.account=abc123", code=2).err

@@ -11,6 +11,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 SAMPLES, COMMAND, *ARGUMENTS = sys.argv[1:]
@@ -184,8 +185,10 @@ def libraries():
     if ARGUMENTS == ["instrumented"]:
         replay("scorep/cpi/profile.cubex", f"{env['SCOREP_EXPERIMENT_DIRECTORY']}/profile.cubex")
     if "libdarshan.so" in env.get("LD_PRELOAD", "") and (RANK or "DARSHAN_ENABLE_NONMPI" in env):
-        replay("darshan/vpicio.darshan", env["DARSHAN_LOGFILE"])
-    if env.get("KOKKOS_TOOLS_LIBS") == "libkp_kernel_timer.so":
+        today = time.strftime("%Y/%-m/%-d")
+        demand(f"{env['DARSHAN_LOGPATH']}/{today}")
+        replay("darshan/vpicio.darshan", f"{env['DARSHAN_LOGPATH']}/{today}/{os.getpid()}.darshan")
+    if env.get("KOKKOS_TOOLS_LIBS") == env.get("KOKKOS_PROFILE_LIBRARY") == "libkp_kernel_timer.so":
         mark(file := Path(f"node-{os.getpid()}.dat").absolute())
         print(f"KokkosP: Kernel timing written to {file}")
     if spot := re.fullmatch(r'spot\(output="(.*\.cali)"(,profile\.\w+)*\)', env.get("CALI_CONFIG", "")):

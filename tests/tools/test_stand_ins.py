@@ -33,10 +33,17 @@ def test_each_tool_collects_processes_and_is_read(project):
         "bin/launch",
         '#!/bin/sh\n[ $1 = 1 ] && shift && exec "$@"\nshift\nPMI_RANK=0 "$@" && PMI_RANK=1 "$@"\n',
     )
-    project.call(["cc", "-shared", "-x", "c", "/dev/null", "-o", "bin/libdarshan.so"])
+    for library in ("libdarshan.so", "libkp_kernel_timer.so"):
+        project.call(["cc", "-shared", "-x", "c", "/dev/null", "-o", f"bin/{library}"])
     project.write("src/app.c", PROGRAM)
     project.write("src/CMakeLists.txt", "project(app C)\nadd_executable(app app.c)\n")
-    env = {"CC": "cc", "PATH": f"{project.folder}/bin:$PATH", "LD_LIBRARY_PATH": f"{project.folder}/bin"}
+    env = {
+        "CC": "cc",
+        "CXX": "cc",
+        "FC": "cc",
+        "PATH": f"{project.folder}/bin:$PATH",
+        "LD_LIBRARY_PATH": f"{project.folder}/bin",
+    }
     machine = {"name": "site", "launcher": "launch $ranks", "toolchains": {"cc": {"env": env}}}
     application = {"name": "app", "source": {"path": "src"}, "configure": "cmake $source", "build": "make"}
     application |= {"run": "$build/app", "checks": {"contains": "is right"}}

@@ -15,6 +15,7 @@ from perfstudy.spec.judging import Status
 from perfstudy.spec.names import PLAIN
 from perfstudy.store import conditions
 from perfstudy.store.conditions import NODE, SOFTWARE, Differences
+from perfstudy.store.placement import Rank, ranks_of
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -94,6 +95,16 @@ class CaseResult:
             values = [value for value in found if value is not None]
             self._samples[metric, status] = statistics.sample_of(values) if values else None
         return self._samples[metric, status]
+
+    @cached_property
+    def placement(self) -> tuple[Rank, ...]:
+        """Where the ranks of the newest run that knows it landed."""
+        records = (
+            run.outcome.attempt.record
+            for run in sorted(self.runs, key=lambda run: (run.plain, run.started), reverse=True)
+            if run.outcome.attempt
+        )
+        return next((ranks_of(record) for record in records if record["placement"]), ())
 
     @cached_property
     def result(self) -> Sample:

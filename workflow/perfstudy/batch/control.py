@@ -8,7 +8,7 @@ from shlex import quote
 from perfstudy.batch.ledger import Job, Ledger
 from perfstudy.batch.packing import JobRequest
 from perfstudy.batch.schedulers import submitter
-from perfstudy.batch.schedulers.base import TIMEOUT, JobState, NoAnswer, one_line
+from perfstudy.batch.schedulers.base import TIMEOUT, JobState, NoAnswer, one_line, without
 from perfstudy.store import files
 
 # A job that was being submitted when its driver died may take this long to show in the queue.
@@ -24,6 +24,7 @@ def batch_script(request: JobRequest, ledger: Ledger, token: str) -> str:
         "",
         f"ledger={quote(str(ledger.folder / token))}",
         f'echo "${scheduler.JOB_ID_VARIABLE}" >"$ledger.began"',
+        f"export PERFSTUDY_JOB_LOG={token}.log",
         "started=0",
         """trap 'echo "$started" >"$ledger.ended"' EXIT""",
         "trap 'exit 143' TERM",
@@ -48,6 +49,7 @@ def submit(ledger: Ledger, job: Job, request: JobRequest) -> str:
                 stdout=answer,
                 stderr=subprocess.STDOUT,
                 cwd=ledger.folder,
+                env=without(scheduler.OVERRIDING),
                 timeout=TIMEOUT,
                 start_new_session=True,
             )

@@ -51,6 +51,7 @@ class Dispatcher:
         self._requests: list[JobRequest] | None = None  # the waiting steps, packed
         self._submissions: Counter[str] = Counter()
         self._questions, self._retries = Backoff(scheduler.poll), Backoff(scheduler.poll)
+        self._lone_refusals = 0
         self._told: set[str] = set()
 
     def add(self, step: BatchStep, on_end: Callable[[], None]) -> None:
@@ -94,7 +95,7 @@ class Dispatcher:
         if state.phase == "held":
             advice = "Release it, or stop with `perfstudy cancel`."
             self._tell_once(f"Job {state.id} is held ({state.described(': ')}). {advice}")
-        elif state.phase == "never" and watch.job.owner == self._owner and control.stop(watch.job):
+        elif watch.can_never_run and watch.job.owner == self._owner and control.stop(watch.job):
             self._watches.remove(watch)
             self._ledger.remove(watch.job)
             self._block(watch.unfinished, f"job {state.id} can never run ({state.reason})")
@@ -108,12 +109,17 @@ class Dispatcher:
             return
         self._watches.remove(watch)
         self._retries.hurry()
+        refusal = watch.refusal()
         unstarted, ending = set(watch.close()), watch.how_it_ended()
+        if refusal:
+            self._block(watch.unfinished, f"job {watch.job.job_id} could not start ({refusal})")
+            return
         for path in watch.unfinished:
             if path not in unstarted:
                 self._finish(path)
             elif self._submissions[path] >= SUBMISSIONS:
                 reason = f"submitted {SUBMISSIONS} times and never started; {ending}"
+                reason += "; if the queue is a routing queue, see that a destination takes this size and time"
                 record.end(Path(path), "interrupted", reason)
                 self._finish(path)
             elif path in self._on_end:
@@ -137,8 +143,8 @@ class Dispatcher:
         words = control.submit(self._ledger, job, request)
         refusal = None if job.job_id else submitter(kind).refusal(words)
         may_be_taken = refusal in (None, Refusal.UNREACHABLE)
-        may_pass = refusal in (Refusal.FULL, Refusal.UNREACHABLE) or (
-            refusal is Refusal.POLICY and others_live
+        may_pass = refusal in (Refusal.BUSY, Refusal.UNREACHABLE) or (
+            refusal in (Refusal.FULL, Refusal.POLICY) and (others_live or self._limit_may_pass())
         )
         if may_be_taken:
             self._watches.append(Watch(job, self._ledger))
@@ -152,16 +158,31 @@ class Dispatcher:
         size = f"{counted(len(records), 'step')} on {counted(request.shape.nodes, 'node')}"
         size += f" for up to {request.walltime}"
         if refusal is None:
+            self._lone_refusals = 0
             self._submissions.update(records)
             self._tell(f"Submitted job {job.job_id}: {size}.")
         elif may_pass:
             self._tell_once(f"The scheduler takes no job now, so we will try again: {words}")
             self._retries.postpone()
+        elif refusal is Refusal.FULL:
+            raise InputError(
+                f"The scheduler refuses {size}, although you have no other job: {words}\n"
+                "Check scheduler.account and its budget, or choose a scheduler.queue for this size."
+            )
         elif setting := _SETTINGS.get(refusal):
             fix = f"Change {setting} in the machine's file, or pass --set {setting}=NAME."
             raise InputError(f"The scheduler refuses the job: {words}\n{fix}")
         else:
             self._block(records, f"the scheduler refused {size} ({words})")
+
+    def _limit_may_pass(self) -> bool:
+        """Without any job of the user's, a limit is final. It is tried twice, as one may just have ended."""
+        try:
+            has_jobs = submitter(self._scheduler.kind).has_other_jobs()
+        except NoAnswer:
+            return True
+        self._lone_refusals = 0 if has_jobs else self._lone_refusals + 1
+        return self._lone_refusals < 2
 
     def _wait(self, path: str) -> None:
         self._waiting.add(path)

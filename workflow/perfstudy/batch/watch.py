@@ -6,8 +6,10 @@ from pathlib import Path
 
 from perfstudy.batch import control
 from perfstudy.batch.ledger import Job, Ledger
+from perfstudy.batch.schedulers import submitter
 from perfstudy.batch.schedulers.base import JobState, NoAnswer
 from perfstudy.store import record
+from perfstudy.store.endings import job_log_cause
 
 
 class Watch:
@@ -16,11 +18,30 @@ class Watch:
         self.unfinished = list(job.records)
         self.ended_at: float | None = None
         self._state: JobState | None = None
+        self._doubted_since: float | None = None
 
     def update(self, state: JobState) -> None:
         self._state = state
+        self._doubted_since = (self._doubted_since or time.monotonic()) if state.phase == "never" else None
         if state.phase == "ended" and self.ended_at is None:
             self.ended_at = time.monotonic()
+
+    @property
+    def can_never_run(self) -> bool:
+        if self._state is None or self._doubted_since is None:
+            return False
+        return time.monotonic() - self._doubted_since >= self._state.patience
+
+    @property
+    def log(self) -> Path:
+        return self._ledger.file(self.job.token, "log")
+
+    def refusal(self) -> str:
+        """Return why a job that has ended could not begin, if that would happen again."""
+        if not self.job.job_id or self._ledger.text(self.job.token, "began"):
+            return ""
+        said = job_log_cause(self.log)
+        return said if "exec of" in said else submitter(self.job.kind).final_refusal(self.job.job_id)
 
     def newly_finished(self) -> dict[str, bool]:
         """Return the records that have ended since the last call, each with whether its step succeeded."""
@@ -47,7 +68,9 @@ class Watch:
 
     def how_it_ended(self) -> str:
         assert self._state is not None
-        return f"job {self.job.job_id} ended ({self._state.described(', ')})"
+        if not self.job.job_id:
+            return "the scheduler did not get the job"
+        return f"job {self.job.job_id} ended ({job_log_cause(self.log) or self._state.described(', ')})"
 
     def close(self) -> list[str]:
         """Mark the step that the job's end cut short, and return the records of those that never started."""

@@ -1,6 +1,7 @@
 """A campaign: one invocation of a study, from taking its locks to its exit code."""
 
 import os
+import shutil
 import signal
 from collections.abc import Collection
 
@@ -66,6 +67,8 @@ class Campaign:
         for here, store in zip(self.machines, stores, strict=True):
             if scheduler := here.plan.machine.scheduler:
                 watch.close_ended_jobs(Ledger(store), scheduler.record_wait)
+            if not Ledger(store).jobs():  # the records have all that these files say
+                shutil.rmtree(store / "placements", ignore_errors=True)
             for warning in here.plan.warnings:
                 self.progress.tell(f"Warning: {warning}")
         self.tell_what_is_stale()

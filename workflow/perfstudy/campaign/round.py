@@ -2,6 +2,7 @@
 
 import os
 import queue
+import shutil
 import subprocess
 import threading
 import time
@@ -80,13 +81,14 @@ class Round:
 
     def run(self, attempts: Sequence[PlannedAttempt], cores: int) -> None:
         """Run the attempts on this host, one after the other."""
+        bash = shutil.which("bash") or "bash"
         steering = " ".join(name for name in os.environ if name.startswith(STEERING) and name.isidentifier())
         environment = os.environb | {b"PERFSTUDY_VARIABLES": steering.encode()}
         for attempt in attempts:
             if not self._interrupts.received:
                 self._running.add(attempt)
                 self._progress.started(attempt)
-                command = ["bash", str(attempt.script), "--driven", str(cores)]
+                command = [bash, str(attempt.script), "--driven", str(cores)]
                 subprocess.run(command, cwd=attempt.folder, env=environment, check=False)
                 self._ended(attempt)
                 self._running.remove(attempt)

@@ -1,11 +1,15 @@
 """What a step asks of the machine's scheduler."""
 
+import re
+
 from perfstudy.batch.packing import Shape
 from perfstudy.batch.schedulers import dialect, generic
+from perfstudy.plan.cases import Case
 from perfstudy.plan.steps import Build, PlannedCase, Run, Step
 from perfstudy.spec.fields import duration
-from perfstudy.spec.machine import Machine, Toolchain
-from perfstudy.spec.names import COUNTS
+from perfstudy.spec.machine import Machine
+from perfstudy.spec.names import BIND, COUNTS
+from perfstudy.spec.shell import mentioned
 
 BUILD_CORES = 8  # sites ask for modest parallel builds on login nodes
 
@@ -18,22 +22,33 @@ def is_submitted(machine: Machine, kind: str) -> bool:
     )
 
 
-def launcher_for(machine: Machine, toolchain: Toolchain, ranks: int) -> str:
-    usual = dialect(machine.scheduler.kind).LAUNCHER if machine.scheduler else generic.LAUNCHER * (ranks > 1)
-    return next(
-        launcher for launcher in (toolchain.launcher, machine.launcher, usual) if launcher is not None
-    )
+def inherits_variables(machine: Machine, kind: str) -> bool:
+    """Whether steps of this kind get the variables of the driver's shell."""
+    scheduler = machine.scheduler
+    if scheduler is None or not is_submitted(machine, kind):
+        return True
+    return dialect(scheduler.kind).exports_variables([scheduler.request, *scheduler.options])
 
 
-def run_shape(case: PlannedCase) -> Shape:
+def launcher_for(machine: Machine, case: Case) -> str:
+    is_needed = case.variables["ranks"] != "1" or case.bind in ("cores", "sockets")
+    usual = dialect(machine.scheduler.kind).LAUNCHER if machine.scheduler else generic.LAUNCHER * is_needed
+    return next(each for each in (case.toolchain.launcher, machine.launcher, usual) if each is not None)
+
+
+def run_shape(machine: Machine, case: PlannedCase) -> Shape:
     count = {name: int(case.variables[name]) for name in COUNTS}
-    return Shape(**count, options=tuple(case.tool.scheduler_options) if case.tool else ())
+    options: tuple[str, ...] = tuple(case.tool.scheduler_options) if case.tool else ()
+    if scheduler := machine.scheduler:
+        settings = " ".join([scheduler.request, *scheduler.options, *options, case.launcher])
+        options = (*dialect(scheduler.kind).whole_cores(settings), *options)
+    return Shape(**count, options=options)
 
 
 def size_of(machine: Machine, step: Step) -> tuple[Shape, float]:
     """Return the allocation that a run or build needs, and its time limit."""
     if isinstance(step, Run):
-        return run_shape(step.case), step.case.time_limit
+        return run_shape(machine, step.case), step.case.time_limit
     assert isinstance(step, Build)
     seconds = step.application.build_time_limit
     if (scheduler := machine.scheduler) and is_submitted(machine, step.kind):
@@ -44,7 +59,18 @@ def size_of(machine: Machine, step: Step) -> tuple[Shape, float]:
 
 
 def unfit_reason(machine: Machine, case: PlannedCase) -> str:
-    """Say why no queue takes a case, or return "" if one does."""
+    """Say why the launcher or the queues cannot take a case, or return "" if they can."""
+    shape = run_shape(machine, case)
+    for name, most in machine.launcher_limits if case.toolchain.launcher is None else ():
+        if most and getattr(shape, name) > most:
+            fix = "ask for more nodes" if name == "ranks_per_node" else "ask for fewer"
+            return f"the binding of {machine.name} holds {name}={most} at most; {fix}, or set `launcher`"
+    is_fixed = not case.launcher or re.search(r"--?(cpu[-_]bind|bind-to|map-by|depth)\b", case.launcher)
+    is_moot = not case.launcher and case.bind == "none"
+    if case.bind not in ("", "default") and is_fixed and not is_moot and BIND not in mentioned(case.launcher):
+        return (
+            f"bind={case.bind} cannot act, as the launcher is empty or has its own binding; use $bind in it"
+        )
     scheduler, nodes = machine.scheduler, int(case.variables["nodes"])
     if scheduler and not scheduler.queue_for(nodes, case.time_limit):
         limit = duration(case.time_limit)

@@ -10,7 +10,7 @@ from perfstudy.spec import limits
 from perfstudy.spec.application import Application, with_needs
 from perfstudy.spec.errors import InputError, suggestion
 from perfstudy.spec.machine import Machine, Toolchain
-from perfstudy.spec.names import COUNTS, OF_EVERY_CASE, OF_SELECTORS, PLAIN
+from perfstudy.spec.names import BIND, BINDINGS, COUNTS, OF_EVERY_CASE, OF_SELECTORS, PLAIN
 from perfstudy.spec.selector import selects
 from perfstudy.spec.settings import pair
 from perfstudy.spec.study import Experiment, ToolUse
@@ -29,6 +29,7 @@ class Case:
     tool_variables: dict[str, str]
     attributes: dict[str, str]  # everything that a selector may name
     unfit_reason: str  # why it does not fit the machine, or ""
+    bind: str  # our variable of that name; "" where the study has declared its own
 
     @property
     def tool(self) -> Tool | None:
@@ -91,6 +92,9 @@ def _cases_of(application: Application, experiment: Experiment, machine: Machine
         declared = {key: chosen.get(key, value) for key, value in (toolchain.variables | own).items()}
         count = counts({**declared, **{key: chosen[key] for key in COUNTS if key in chosen}}, machine)
         variables = {str(key): str(value) for key, value in {"toolchain": name, **declared, **count}.items()}
+        is_declared = BIND in declared or any(BIND in tool_defaults for _, tool_defaults in uses)
+        bind = "" if is_declared else _binding(chosen.get(BIND))
+        variables |= {BIND: bind} if bind and BIND in chosen else {}
         unfit = unfit_reason(machine, count)
         for use, tool_defaults in uses:
             extra = {
@@ -103,7 +107,13 @@ def _cases_of(application: Application, experiment: Experiment, machine: Machine
             identity = (tool, *variables.values(), *extra.values())
             if identity not in seen and (use is None or selects(use.when, attributes)):
                 seen.add(identity)
-                yield Case(application, toolchain, variables, use, extra, attributes, unfit)
+                yield Case(application, toolchain, variables, use, extra, attributes, unfit, bind)
+
+
+def _binding(value: Text | None) -> str:
+    if value is not None and value.lower() not in BINDINGS:
+        raise InputError(f'bind cannot be "{value}". {suggestion(value, BINDINGS)}', value.where)
+    return value.lower() if value else "default"
 
 
 def lone_case(application: Application, settings: Sequence[str]) -> dict[str, str]:

@@ -71,6 +71,7 @@ def find(
         digest=digest_of(**parts) if any(parts.values()) else "",
         watched=(*named.values(), *owned),
         edited=max([0, *(file.depths_edited for file in named.values()), *(file.edited for file in owned)]),
+        variables=tuple(sorted(reader.inherited.items())),
         software=digest_of(software=reader.software),
     )
 

@@ -10,7 +10,7 @@ from perfstudy.plan.steps import Build, Layer, Outside, PlannedCase, Run, Stack,
 from perfstudy.spec.application import Application, Need, with_needs
 from perfstudy.spec.environment import Block
 from perfstudy.spec.machine import Machine
-from perfstudy.spec.names import DERIVED
+from perfstudy.spec.names import BIND, DERIVED
 from perfstudy.spec.selector import selects
 from perfstudy.spec.shell import mentioned
 from perfstudy.spec.tool import Tool
@@ -32,7 +32,7 @@ class Planner:
         if application.has_build:
             build = self._build(application, case, tool if tool and tool.build else None)
         source = build.source if build else self._inputs.source(application, _options(case, application))
-        launcher = allocation.launcher_for(self._machine, case.toolchain, int(case.variables["ranks"]))
+        launcher = allocation.launcher_for(self._machine, case)
         stack = self._stack(application, case, tool, None)
         return PlannedCase(
             **vars(case),
@@ -52,7 +52,11 @@ class Planner:
             machine=self._identity,
             application=application.name,
             commands=[application.prepare, application.run, application.finish],
-            variables={**case.variables, **case.tool_variables},
+            variables={
+                name: value
+                for name, value in (case.variables | case.tool_variables).items()
+                if name != BIND or case.bind != "default"
+            },
             stack=case.stack.digest,
             needs=[step.digest for step in needs],
             launcher=case.launcher,

@@ -8,7 +8,7 @@ from perfstudy.spec.errors import InputError, suggestion
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import WALL_TIME
 from perfstudy.spec.load import MachineStudy
-from perfstudy.spec.names import OF_EVERY_CASE, OF_SELECTORS
+from perfstudy.spec.names import BIND, OF_EVERY_CASE, OF_SELECTORS
 from perfstudy.spec.selector import described, selects
 from perfstudy.spec.study import Experiment
 from perfstudy.spec.tree import Text
@@ -21,13 +21,16 @@ def review(here: MachineStudy, others: Sequence[MachineStudy], named: bool) -> s
     Otherwise its cases would be dropped silently.
     """
     variables = {*OF_EVERY_CASE, *(name for each in (here, *others) for name in _declared(each))}
+    variables.update(name for each in here.experiments for _, name, _ in _chosen(each) if name == BIND)
     toolchains = {name for each in (here, *(others if named else ())) for name in each.machine.all_toolchains}
     applications = [application for experiment in here.experiments for application in experiment.application]
     metrics = {WALL_TIME, *(name for application in applications for name in application.metrics)}
     for experiment in here.experiments:
         subject = " or ".join(application.name for application in experiment.application)
         for key, name, values in _chosen(experiment):
-            _require("this" if name.where.option else key, name, variables, f"{subject} does not declare")
+            _require(
+                "this" if name.where.option else key, name, {*variables, BIND}, f"{subject} does not declare"
+            )
             for value in values if name == "toolchain" else ():
                 if value not in toolchains:
                     problem = f'{here.machine.name} has no toolchain "{value}".'

@@ -50,6 +50,7 @@ class Outside:
     edited: float = 0  # when the last such file was edited
     watched: tuple[Input, ...] = ()
     software: str = ""  # a hash of all that the study says about which modules, compilers and MPI to use
+    variables: tuple[tuple[str, str], ...] = ()  # those of the user's shell that it expands
 
 
 @dataclass(frozen=True, eq=False)

@@ -111,7 +111,9 @@ class Work:
         attempts = self.store.attempts(step.kind, step.digest)
         if attempts and step.digest in self.submitted:
             last = self.store.latest(step.kind, step.digest)
-            if not (last and last.folder == attempts[-1] and last.record.ending):
+            ending = last.record.ending if last and last.folder == attempts[-1] else ""
+            # A run may have succeeded in its job since it was found missing. Then it needs no new attempt.
+            if not ending or (ending == "ok" and isinstance(step, Run) and step.digest not in self._again):
                 return attempts[-1]
         return self.store.next_folder(step.kind, step.digest, step.slug)
 

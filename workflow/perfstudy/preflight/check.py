@@ -12,7 +12,6 @@ from perfstudy.preflight.trial import Launcher, Trial, TrialResult, Trials, side
 from perfstudy.preflight.verdicts import LEVELS, Level, Remark
 from perfstudy.scripts.observing import compilers_named
 from perfstudy.scripts.writer import LaunchTest, ScriptContext, run_variables
-from perfstudy.spec.names import COUNTS, DERIVED
 from perfstudy.store.manifest import Blocked
 
 
@@ -69,20 +68,19 @@ class _Checker:
     def __init__(self, context: ScriptContext, keep: Path | None) -> None:
         self._context = context
         self._keep = keep if context.machine.scheduler else None
-        self._trials = Trials()
+        self._trials = Trials(context.machine)
         self._results: dict[Trial, TrialResult] = {}
         self._proposals: dict[tuple[object, ...], str] = {}
         self.programs: dict[Trial, Path] = {}  # the MPI test programs that were built and kept
 
     def add_build(self, build: Build) -> Trial:
-        trial = self._trials.of(build.stack, {**build.variables, **self._context.hardware}, set())
+        trial = self._trials.of(build, {**build.variables, **self._context.hardware})
         trial.compilers.update(compilers_named(build.application) or ["CC"])
         return trial
 
     def add_run(self, run: Run) -> Trial:
         case, variables = run.case, run_variables(self._context, run)
-        parameters = {*case.application.parameters, *COUNTS, *DERIVED}
-        trial = self._trials.of(case.stack, variables, parameters, case.tool.probe if case.tool else "")
+        trial = self._trials.of(run, variables, case.tool.probe if case.tool else "")
         trial.rules.update({rule.module: None for rule in case.conflicts if rule.module})
         smallest = trial.launchers.get(_launcher_key(case))
         if case.launcher and (not smallest or int(variables["ranks"]) < int(smallest.variables["ranks"])):

@@ -5,10 +5,13 @@ import re
 import socket
 from typing import Any
 
+import psutil
 import yaml
 
 from perfstudy.batch.schedulers import SUBMITTERS
+from perfstudy.batch.schedulers.base import NoAnswer
 from perfstudy.plan import host
+from perfstudy.spec.errors import InputError
 
 _HEADING = """\
 # Drafted by perfstudy from the host that it ran on. Still to do:
@@ -21,17 +24,30 @@ _HEADING = """\
 def draft(name: str) -> str:
     node: dict[str, Any] = {"cpu": host.cpu()[0]}
     machine: dict[str, Any] = {"description": name, "hostname": _hostname_pattern(), "node": node}
-    if kind := next((kind for kind, scheduler in SUBMITTERS.items() if scheduler.is_here()), None):
-        queues = SUBMITTERS[kind].describe_site(node)
+    unknown = []
+    present = [kind for kind, scheduler in SUBMITTERS.items() if scheduler.is_here()]
+    for kind in present:  # a site may have the clients of a scheduler that it does not run
+        try:
+            queues = SUBMITTERS[kind].describe_site(node)
+        except NoAnswer as error:
+            unknown.append(f"{kind} does not answer ({error})")
+            continue
         machine["scheduler"] = {"kind": kind, **({"queue": queues} if queues else {})}
-    else:
-        node["cores"] = os.cpu_count()
+        unknown = ["a queue that you can submit to"] * (not queues) + ["a node's cores"] * (
+            "cores" not in node
+        )
+        break
+    if not present:
+        node["cores"] = psutil.cpu_count(logical=False) or os.cpu_count()
+    elif "scheduler" not in machine:
+        raise InputError(f"{'; '.join(unknown)}. Try again when it is up, or write the file by hand.")
     modules = [module for module in os.environ.get("LOADEDMODULES", "").split(":") if module]
     toolchain: dict[str, Any] = {"modules": ["purge", *modules]} if modules else {}
     if "PE_ENV" in os.environ:  # Cray's programming environment
         toolchain["env"] = {"CC": "cc", "CXX": "CC", "FC": "ftn"}
     machine["toolchains"] = {"default": toolchain}
-    return _HEADING + yaml.safe_dump(machine, sort_keys=False, default_flow_style=None, width=110)
+    notes = "".join(f"#  - Could not find out {what}. Add it.\n" for what in unknown)
+    return _HEADING + notes + yaml.safe_dump(machine, sort_keys=False, default_flow_style=None, width=110)
 
 
 def _hostname_pattern() -> str:

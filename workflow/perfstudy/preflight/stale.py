@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from perfstudy.batch.schedulers import dialect
 from perfstudy.formatting import counted, listing
 from perfstudy.plan import allocation
 from perfstudy.plan.plan import with_dependencies
@@ -16,7 +15,6 @@ from perfstudy.scripts import observing
 from perfstudy.scripts.bash import Library
 from perfstudy.scripts.writer import ScriptContext, run_variables
 from perfstudy.spec.machine import Machine
-from perfstudy.spec.names import COUNTS, DERIVED
 from perfstudy.store import conditions, packages
 from perfstudy.store.conditions import NODE, SOFTWARE, Conditions, Differences
 from perfstudy.store.layout import Store
@@ -30,13 +28,11 @@ class Present:
     """The conditions that steps would have now, as far as this host can see them."""
 
     def __init__(self, machine: Machine) -> None:
-        self._machine, self._trials = machine, Trials()
+        self._machine, self._trials = machine, Trials(machine)
         self._context = ScriptContext(machine, Library.under(Path()))
         self._probes: dict[Build | PlannedCase, _Probe] = {}
         self._seen: dict[_Probe, Conditions] = {}
-        self._kinds = {*SOFTWARE, *([] if machine.scheduler else NODE)}
-        if not machine.scheduler or dialect(machine.scheduler.kind).EXPORTS_VARIABLES:
-            self._kinds.add("env")
+        self._kinds = {*SOFTWARE, "env", *([] if machine.scheduler else NODE)}
 
     def look(self, steps: Iterable[Step]) -> None:
         """Load each distinct environment once. It writes nothing but scratch files."""
@@ -73,12 +69,11 @@ class Present:
         key = step if isinstance(step, Build) else step.case
         if key not in self._probes:
             if isinstance(step, Build):
-                trial = self._trials.of(step.stack, {**step.variables, **self._context.hardware}, set())
+                trial = self._trials.of(step, {**step.variables, **self._context.hardware})
                 lines = observing.for_build(step)
             else:
                 variables = run_variables(self._context, step)
-                parameters = {*step.case.application.parameters, *COUNTS, *DERIVED}
-                trial = self._trials.of(step.case.stack, variables, parameters)
+                trial = self._trials.of(step, variables)
                 lines = observing.for_run(step.case, variables)
             self._probes[key] = trial, "\n".join(lines)
         return self._probes[key]

@@ -10,10 +10,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from perfstudy.plan.steps import Layer, Stack, digest_of
+from perfstudy.plan import allocation
+from perfstudy.plan.steps import Build, Layer, Run, Stack, digest_of
 from perfstudy.scripts.bash import render
 from perfstudy.scripts.writer import ScriptContext
 from perfstudy.spec import shell
+from perfstudy.spec.machine import Machine
+from perfstudy.spec.names import COUNTS, DERIVED
 from perfstudy.store import files, record
 from perfstudy.store.endings import error_line
 
@@ -60,6 +63,7 @@ class Trial:
     compilers: set[str] = field(default_factory=set)
     launchers: dict[tuple[str, bool], Launcher] = field(default_factory=dict)
     rules: dict[str, None] = field(default_factory=dict)  # the `module` of each conflict rule to match
+    job_variables: Mapping[str, str] | None = None  # all that a job gets of the caller's; None for everything
 
     @classmethod
     def of(cls, stack: Stack, variables: Mapping[str, str], parameters: set[str], probe: str = "") -> "Trial":
@@ -92,12 +96,23 @@ class Trial:
             texts += [f"{name}={layer.env[name]}" for name in layer.env if self.probe or name in _TESTED_ENV]
         texts.append(self.probe)
         named = shell.mentioned("\n".join(texts)).intersection(self.variables)
+        texts += [] if self.job_variables is None else [repr(self.job_variables)]
         return digest_of(texts=texts, values={name: self.variables[name] for name in named})
 
     @property
     def has_tests(self) -> bool:
         loads = any(layer.modules or layer.setup or layer.unload for layer in self.layers)
         return bool(loads or self.probe or self.compilers or self.launchers)
+
+    def _shell(self) -> list[str]:
+        if self.job_variables is None:
+            return ["bash"]
+        # Such a job starts from the user's login shell.
+        own = {
+            name: os.environ[name] for name in ("HOME", "USER", "LOGNAME", "LANG", "TZ") if name in os.environ
+        }
+        variables = {"PATH": "/usr/local/bin:/usr/bin:/bin", **own, **self.job_variables}
+        return ["env", "-i", *map("=".join, variables.items()), "bash", "-lc", 'exec bash "$@"', "-"]
 
     def run(
         self,
@@ -111,7 +126,7 @@ class Trial:
         with tempfile.TemporaryDirectory(prefix="perfstudy-check-") as scratch:
             folder = Path(scratch)
             files.write(folder / "check.sh", script)
-            subprocess.run(["bash", folder / "check.sh", "--driven"], cwd=folder, check=False)
+            subprocess.run([*self._shell(), folder / "check.sh", "--driven"], cwd=folder, check=False)
             if keep_program and (folder / "size").exists():
                 with files.replacing(keep_program) as draft:
                     shutil.copy(folder / "size", draft)
@@ -123,18 +138,30 @@ class Trial:
 class Trials:
     """Hands out one trial for each distinct environment."""
 
-    def __init__(self) -> None:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
         self.by_key: dict[str, Trial] = {}
         self._cache: dict[tuple[object, ...], Trial] = {}
 
-    def of(self, stack: Stack, variables: dict[str, str], parameters: set[str], probe: str = "") -> Trial:
+    def of(self, step: Build | Run, variables: dict[str, str], probe: str = "") -> Trial:
+        stack = step.stack if isinstance(step, Build) else step.case.stack
         # Thousands of cases can share a stack, and differ only in variables that it does not use.
         texts = [
             text for layer in stack.layers for text in (*layer.modules, layer.setup, *layer.env.values())
         ]
-        key = (stack, probe, *map(variables.get, sorted(shell.mentioned("\n".join([*texts, probe])))))
+        key = (
+            step.kind,
+            stack,
+            probe,
+            *map(variables.get, sorted(shell.mentioned("\n".join([*texts, probe])))),
+        )
         if key not in self._cache:
+            parameters = (
+                {*step.case.application.parameters, *COUNTS, *DERIVED} if isinstance(step, Run) else set()
+            )
             trial = Trial.of(stack, variables, parameters, probe)
+            if not allocation.inherits_variables(self._machine, step.kind):
+                trial.job_variables = dict(step.outside.variables)
             self._cache[key] = self.by_key.setdefault(trial.key, trial)
         return self._cache[key]
 

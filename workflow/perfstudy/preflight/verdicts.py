@@ -41,7 +41,8 @@ def launching(trial: Trial, result: TrialResult, key: tuple[str, bool], here: bo
     launcher, index = trial.launchers[key], list(trial.launchers).index(key)
     test = f"launcher.{index}"
     if result.record[test] == "127":
-        text = f"the launcher {launcher.program} is not on PATH; load an MPI, or set `launcher`"
+        where = "PATH" if trial.job_variables is None else "the PATH of a job, which is not your shell's"
+        text = f"the launcher {launcher.program} is not on {where}; load an MPI, or set `launcher`"
         yield Remark("error" if here else "warning", text)
     elif result.failed(test):
         yield Remark("error", result.error(test).removeprefix("perfstudy: "))

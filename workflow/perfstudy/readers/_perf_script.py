@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from perfstudy.readers.profile import Kind
 
-# Command, thread, [CPU], time, period, event; then the one frame of a sample without a stack.
+# Command, thread, [CPU], time, and a period, an event or both; then a stackless sample's one frame.
 _SAMPLE = re.compile(
     r" *+\S.{0,31}? ++(?:-?\d++/)?(?P<thread>-?\d++) ++(?:\[\d++\] ++)?(?:(?P<time>\d++\.\d++): ++)?"
-    r"(?P<period>\d++)(?: ++(?P<event>\S+):(?= |$))?(?: ++[0-9a-f]++ (?P<frame>.*)| *+)$"
+    r"(?:(?P<period>\d++)(?= |$)|(?=[^\s\d]\S*:(?: |$)))"
+    r"(?: *+(?P<event>\S+):(?= |$))?(?: ++[0-9a-f]++ (?P<frame>.*)| *+)$"
 )
 _MPI_CALL = re.compile(r"P?MPI_([A-Z][a-z][a-z_0-9]*)$")
 _MPI_FORTRAN_CALL = re.compile(r"[op]?mpi_([a-z_]{1,40}?)(?:_f08(?:ts)?_|_f|__?)$")
@@ -29,7 +30,7 @@ Stack = tuple[Frame, ...]  # from the root
 class StackSample(NamedTuple):
     thread: str
     time: float | None
-    period: int
+    period: int | None
     event: str | None
     stack: Stack
 
@@ -44,11 +45,12 @@ def samples(lines: Iterable[str]) -> Iterator[StackSample]:
             continue
         if head:
             time = float(head["time"]) if head["time"] else None
+            period = int(head["period"]) if head["period"] else None
             stack = _up_to_mpi(frames[::-1] or [_frame(head["frame"] or "")])
-            yield StackSample(head["thread"], time, int(head["period"]), head["event"], stack)
+            yield StackSample(head["thread"], time, period, head["event"], stack)
         head, frames = None, []
         if line.strip() and line[0] != "#" and not (head := _SAMPLE.match(line)):
-            raise ValueError(f"line {number} is no sample with a thread and a period: {line[:60]!r}")
+            raise ValueError(f"line {number} is no sample with a thread and an event: {line[:60]!r}")
 
 
 def _up_to_mpi(frames: list[Frame]) -> Stack:

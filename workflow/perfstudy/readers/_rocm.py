@@ -50,8 +50,12 @@ def add_counters(tally: Tally, files: list[Path], what: str, readings: Callable[
 
 
 def _bytes_moved(counts: dict[str, float]) -> float:
-    """Count the bytes between the L2 cache and memory. A request is for 32 or 64 bytes."""
+    """Count the bytes between the L2 cache and memory. A request has 32 or 64, and a "bubble" 128."""
     if kilobytes := sum(counts[name] for name in ("FETCH_SIZE", "WRITE_SIZE", "FetchSize", "WriteSize")):
         return kilobytes * 1024
-    read = 64 * counts["TCC_EA_RDREQ_sum"] - 32 * counts["TCC_EA_RDREQ_32B_sum"]
-    return read + 32 * counts["TCC_EA_WRREQ_sum"] + 32 * counts["TCC_EA_WRREQ_64B_sum"]
+
+    def requests(kind: str) -> float:
+        return counts[f"TCC_EA_{kind}_sum"] + counts[f"TCC_EA0_{kind}_sum"]  # the second is MI300's name
+
+    read = 64 * requests("RDREQ") - 32 * requests("RDREQ_32B") + 64 * counts["TCC_BUBBLE_sum"]
+    return read + 32 * requests("WRREQ") + 32 * requests("WRREQ_64B")

@@ -109,7 +109,8 @@ class Tally:
         if mpi := self.seconds("mpi"):
             self.count("", "mpi_share", min(1.0, mpi / (host_seconds or self.seconds("cpu", "mpi", "io"))))
 
-    def profile(self, host_seconds: float | None = None) -> Profile:
+    def profile(self, host_seconds: float | None = None, covered: int | None = None) -> Profile:
+        """`covered` is the number of ranks, where the keys given to `add` do not tell it."""
         ranks = {} if None in self._ranks else self._ranks
         regions = []
         for (kind, name), time in self._regions.items():
@@ -121,7 +122,9 @@ class Tally:
             Counter(region, name, total / self._weights.get((region, name, unit), 1), unit)
             for (region, name, unit), total in self._counters.items()
         )
-        return Profile(tuple(regions), tuple(counters), dict(self._stacks), host_seconds)
+        return Profile(
+            tuple(regions), tuple(counters), dict(self._stacks), host_seconds, covered or len(ranks) or None
+        )
 
 
 def _tidy(seconds: float) -> float:

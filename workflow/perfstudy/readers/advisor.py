@@ -8,7 +8,7 @@ from perfstudy.readers._files import find, reading
 from perfstudy.readers._tally import RooflineSums, Tally, host_kind
 from perfstudy.readers.profile import Profile, Unreadable
 
-VERSION = 1
+VERSION = 2
 
 _NAME = "Function Call Sites and Loops"
 

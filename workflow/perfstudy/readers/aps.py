@@ -8,7 +8,7 @@ from perfstudy.readers._files import find_one, reading, text
 from perfstudy.readers._tally import Tally, counter_name
 from perfstudy.readers.profile import Profile
 
-VERSION = 1
+VERSION = 2
 
 _LINE = re.compile(r"([^:]++): *+(\d[\d.]*+) *+(%|\w*+)(?:[ (]*+(\d[\d.]*+) ?%)?.*")
 _CALL = re.compile(r"(?:MPI_)?(\w++):? ++(\d[\d.]*+) s(?:ec)?\b.*")
@@ -65,7 +65,7 @@ def _from_text(summary: str) -> Profile:
         if not call:
             break
         tally.add("mpi", f"MPI_{call[1]}", float(call[2]) * ranks)  # APS gives the mean
-    return tally.profile(float(figures["elapsed_time"][2]) * ranks)
+    return tally.profile(float(figures["elapsed_time"][2]) * ranks, ranks)
 
 
 def _from_json(data: str) -> Profile:

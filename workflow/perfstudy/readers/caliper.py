@@ -12,7 +12,7 @@ from perfstudy.readers._files import find, open_text, reading
 from perfstudy.readers._tally import CallPath, Tally, exclusive, host_kind
 from perfstudy.readers.profile import Profile
 
-VERSION = 1
+VERSION = 2
 
 # An attribute's name lists, from the right, what was done to the timer. Earlier ones are preferred.
 _TIMES = [
@@ -33,13 +33,15 @@ _SCALE = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6, "nsec": 1e-9}
 
 def read(path: Path) -> Profile:
     tally, files, total = Tally(), find(path, "*.cali"), 0.0
+    ranks = 0
     for file in files:
         with reading(file, "a .cali file"), open_text(file) as lines:
             reader = CaliperReader()
             reader.read(_checked(lines))
+            ranks += int(reader.globals.get("mpi.world.size", 1)) if len(files) == 1 else 1
             total += _read_records(reader, tally, file if len(files) > 1 else None)
     tally.count_mpi_share(total)
-    return tally.profile(total)
+    return tally.profile(total, ranks)
 
 
 def _checked(lines: Iterable[str]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from perfstudy.readers._files import find_one, reading, text
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Kind, Profile
 
-VERSION = 1
+VERSION = 2
 
 _GROUPS: dict[str, Kind] = {"MPI": "mpi", "MPI_SYNC": "mpi", "IO": "io", "STDIO": "io", "SYSIO": "io"}
 # From the third level on, a digit gives the depth.
@@ -104,7 +104,7 @@ def _profile(table: _ReportTable, depth: int, report: str) -> Profile:
             tally.add(kind, row.name, mean * ranks, total_calls, slowest=slowest)
     if mpi:
         tally.count("", "mpi_share", mpi / total)
-    return tally.profile(total * ranks)
+    return tally.profile(total * ranks, ranks)
 
 
 def _sampling_interval(report: str) -> float:

@@ -4,14 +4,15 @@ import json
 import struct
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from perfstudy.readers._files import find, head, reading
 from perfstudy.readers._tally import Tally
-from perfstudy.readers.profile import Profile
+from perfstudy.readers.profile import Profile, Unreadable
 
-VERSION = 1
+VERSION = 2
 
 _MAGIC = 6567223
 _TIME_LIMIT = 600  # seconds
@@ -23,11 +24,17 @@ _OPERATIONS = {
 
 
 def read(path: Path) -> Profile:
-    tally, host_seconds = Tally(), 0.0
+    tally, host_seconds, ranks = Tally(), 0.0, 0
+    if not find_spec("darshan"):
+        raise Unreadable(
+            f"{path}: Darshan's Python package is not installed, as it has no build for this platform; "
+            "export with --raw, and import on x86-64"
+        )
     for file in find(path, "*.darshan"):
         with reading(file, "a Darshan log"):
             _check_length(file)
             log = _totals(file)
+        ranks += log["ranks"]
         host_seconds += log["seconds"] * log["ranks"]
         tally.count("", "ranks", log["ranks"])
         tally.average("", "run_time", log["seconds"], "s")
@@ -37,7 +44,7 @@ def read(path: Path) -> Profile:
             _add_module(module, sums, tally)
     if not tally.seconds("io"):
         raise ValueError("Darshan recorded no I/O")
-    return tally.profile(max(host_seconds, tally.seconds("io")))
+    return tally.profile(max(host_seconds, tally.seconds("io")), ranks)
 
 
 def _add_module(module: str, sums: dict[str, float], tally: Tally) -> None:

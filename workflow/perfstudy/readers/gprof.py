@@ -7,7 +7,7 @@ from perfstudy.readers._files import find, reading, refuse_raw, require_whole, t
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Profile
 
-VERSION = 1
+VERSION = 2
 
 _HEADER = re.compile(r"^ *time +seconds +seconds +calls .*name *\n", re.MULTILINE)
 # Percent, cumulative seconds, own seconds; calls and two times per call, if built with -pg; name.

@@ -9,7 +9,7 @@ from perfstudy.readers._files import find_one, reading
 from perfstudy.readers._tally import CallPath, Tally, host_kind
 from perfstudy.readers.profile import Kind, Profile, Unreadable
 
-VERSION = 1
+VERSION = 2
 
 _WHAT = "part of an HPCToolkit database"
 # Seconds per unit of each clock. The preferred clock comes first.
@@ -25,7 +25,9 @@ def read(path: Path) -> Profile:
     folder = _database(path)
     with reading(folder / "meta.db", _WHAT):
         meta = db.File(folder / "meta.db", "meta")
-        metrics, frames = db.inclusive_metrics(meta), db.frames(meta)
+        # From release 2025.1 the unit is (s).
+        metrics = {key: re.sub(r"\(s\)$", "(sec)", name) for key, name in db.inclusive_metrics(meta).items()}
+        frames = db.frames(meta)
     with reading(folder / "profile.db", _WHAT):
         own, threads = _exclusive(db.File(folder / "profile.db", "prof"), metrics, frames)
     if not own:
@@ -34,6 +36,11 @@ def read(path: Path) -> Profile:
     tally = Tally()
     measured = {metric.removeprefix("perf::"): metric for metric, _ in own}
     clock, scale = next(((measured[n], scale) for n, scale in _CLOCKS.items() if n in measured), ("", 0))
+    if not clock and _DEVICE.keys().isdisjoint(measured):
+        raise Unreadable(
+            f"{folder}: none of its metrics is a known clock ({', '.join(measured)[:200]}); "
+            "add CPUTIME to the events"
+        )
     for (metric, frame), by_rank in own.items():
         total = sum(by_rank.values())
         tally.count("", metric, total)
@@ -48,7 +55,7 @@ def read(path: Path) -> Profile:
             tally.count(frame.name, metric, total)
     tally.count("", "thread_profiles", threads)
     tally.count_mpi_share()
-    return tally.profile()
+    return tally.profile(covered=len({rank for by_rank in own.values() for rank in by_rank}))
 
 
 def _database(path: Path) -> Path:

@@ -7,7 +7,7 @@ from perfstudy.readers._files import find, reading, text
 from perfstudy.readers._tally import CallPath, Tally
 from perfstudy.readers.profile import Profile
 
-VERSION = 1
+VERSION = 2
 
 _ENTRY = re.compile(r"^- (.*)\n *+\((\w+)\) ++([\d.]++) ++(\d++) ", re.MULTILINE)
 _TOTAL = re.compile(r"^Total Execution Time \(incl.*: ++([\d.]++) seconds", re.MULTILINE)
@@ -16,7 +16,7 @@ _NODE = re.compile(r"([| ]*)\|-> (\S++) sec (?:\S+% )++(?:-++ |\S+e[-+]\d++ )?(\
 
 
 def read(path: Path) -> Profile:
-    tally, total = Tally(), 0.0
+    tally, total, ranks = Tally(), 0.0, None
     for file in find(path, "*.txt", "*.log", "*.out"):
         with reading(file, "the output of a Kokkos tool"):
             output = text(file)
@@ -24,10 +24,11 @@ def read(path: Path) -> Profile:
                 total += sum(_read_stack(report, tally) for report in reports)
             else:
                 total += _read_timer(output, tally)
+                ranks = len([*file.parent.glob("*.dat")]) or None  # kp_reader adds up one file from each
     if not tally.seconds("cpu"):
         raise ValueError("it lists no kernel")
     tally.count("", "total_seconds", total, "s")
-    return tally.profile(total)
+    return tally.profile(total, ranks)
 
 
 def _read_timer(output: str, tally: Tally) -> float:

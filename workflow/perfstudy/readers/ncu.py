@@ -11,7 +11,7 @@ from perfstudy.readers._files import find, reading, refuse_raw
 from perfstudy.readers._tally import RooflineSums, Tally
 from perfstudy.readers.profile import Profile
 
-VERSION = 1
+VERSION = 2
 
 Metrics = dict[tuple[str, str], float]  # of one launch, by name and base unit
 

@@ -8,7 +8,7 @@ from perfstudy.readers._files import find, reading, refuse_raw, require_whole
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Kind, Profile, Unreadable
 
-VERSION = 1
+VERSION = 2
 
 _SCALE = {"ns": 1e-9, "us": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1.0, "sec": 1.0}
 _BYTES = {"B": 1, "KB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}

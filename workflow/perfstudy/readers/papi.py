@@ -8,7 +8,7 @@ from perfstudy.readers._files import find, reading, text
 from perfstudy.readers._tally import CallPath, Tally
 from perfstudy.readers.profile import Profile, Unreadable
 
-VERSION = 1
+VERSION = 2
 
 _NOT_EVENTS = {"name", "parent_region_id", "real_time_nsec", "cycles"}  # "cycles" is only the clock again
 

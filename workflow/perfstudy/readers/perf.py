@@ -1,5 +1,6 @@
 """What `perf script` prints, with or without call stacks; one file for each rank."""
 
+import re
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,8 +12,9 @@ from perfstudy.readers._perf_script import Frame, Stack, StackSample, samples
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Profile
 
-VERSION = 1
+VERSION = 2
 
+_CLOCKS = (r"(cpu|task)-clock", r"(?<![\w-])(cpu-|ref-)?cycles(?![\w.-])")  # the preferred one first
 _ASLEEP = 0.02  # seconds without a sample, after which a thread outside MPI is taken to have slept
 
 
@@ -63,32 +65,51 @@ def read(path: Path) -> Profile:
     return tally.profile()
 
 
-def _read_rank(recorded: Iterable[StackSample], tally: Tally, rank: Path) -> Iterable[_Thread]:
-    periods: dict[Stack, int] = defaultdict(int)
-    threads: dict[str, _Thread] = {}
-    previous: dict[str, Stack] = {}
-    event, count = None, 0
-    for sample in recorded:
-        event = event or sample.event
-        if sample.event != event:  # a second event would count the same time again
-            continue
-        stack = previous[sample.thread] = _repaired(sample.stack, previous.get(sample.thread))
-        periods[stack] += sample.period
-        count += 1
-        if sample.time is not None:
-            threads.setdefault(sample.thread, _Thread(sample.time)).see(sample.time, stack[-1])
+@dataclass
+class _Event:
+    periods: dict[Stack, int] = field(default_factory=lambda: defaultdict(int))
+    threads: dict[str, _Thread] = field(default_factory=dict)
+    previous: dict[str, Stack] = field(default_factory=dict)
+    samples: int = 0
+    has_periods: bool = True
 
-    if event is None or "-clock" in event:
+    def see(self, sample: StackSample) -> None:
+        stack = self.previous[sample.thread] = _repaired(sample.stack, self.previous.get(sample.thread))
+        self.periods[stack] += 1 if sample.period is None else sample.period
+        self.has_periods &= sample.period is not None
+        self.samples += 1
+        if sample.time is not None:
+            self.threads.setdefault(sample.thread, _Thread(sample.time)).see(sample.time, stack[-1])
+
+
+def _read_rank(recorded: Iterable[StackSample], tally: Tally, rank: Path) -> Iterable[_Thread]:
+    """One event gives the times. Each other one becomes counters, in its own unit."""
+    events: dict[str, _Event] = defaultdict(_Event)
+    for sample in recorded:
+        events[sample.event or "cpu-clock"].see(sample)
+    if not events:
+        return ()
+    name = next((name for clock in _CLOCKS for name in events if re.search(clock, name)), None)
+    if name is None:
+        raise ValueError(
+            f"its samples count {', '.join(events)}, which is no time; record with `-e cpu-clock`"
+        )
+    clock = events.pop(name)
+    if "-clock" in name and clock.has_periods:
         scale = 1e-9
-    elif gaps := [gap for thread in threads.values() for gap in thread.gaps]:
-        scale = statistics.median(gaps) * count / sum(periods.values())  # cycles, at a steady sample rate
+    elif gaps := [gap for thread in clock.threads.values() for gap in thread.gaps]:
+        scale = statistics.median(gaps) * clock.samples / sum(clock.periods.values())  # at a steady rate
     else:
-        raise ValueError(f"its samples count {event} and have no times; record with `-e cpu-clock`")
-    while periods:
-        stack, period = periods.popitem()
+        raise ValueError(f"its samples count {name} and have no times; record with `-e cpu-clock`")
+    while clock.periods:
+        stack, period = clock.periods.popitem()
         tally.add(stack[-1].kind, stack[-1].name, period * scale, rank=rank)
         tally.stack((frame.name for frame in stack), period * scale)
-    return threads.values()
+    for other, event in events.items():
+        for stack, period in event.periods.items():
+            for region in ("", stack[-1].name):
+                tally.count(region, other, period, "" if event.has_periods else "samples")
+    return clock.threads.values()
 
 
 def _repaired(stack: Stack, previous: Stack | None) -> Stack:

@@ -8,7 +8,7 @@ from perfstudy.readers._files import find, reading
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Kind, Profile
 
-VERSION = 1
+VERSION = 2
 
 _KINDS: dict[str, Kind] = {".stats": "gpu", ".copy_stats": "copy", ".hip_stats": "api", ".hsa_stats": "api"}
 _TIMESTAMPS = {"dispatchns", "beginns", "endns", "completens", "durationns"}

@@ -11,7 +11,7 @@ from perfstudy.readers._files import find, head, reading
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Kind, Profile, Unreadable
 
-VERSION = 1
+VERSION = 2
 
 _WHAT = "a rocprofv3 table"
 _MAIN: dict[str, Kind] = {"kernel": "gpu", "memory_copy": "copy", "hip_api": "api"}

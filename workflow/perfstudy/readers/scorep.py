@@ -14,7 +14,7 @@ from perfstudy.readers._files import find_one, head, reading, text
 from perfstudy.readers._tally import CallPath, Tally, host_kind
 from perfstudy.readers.profile import Kind, Profile
 
-VERSION = 1
+VERSION = 2
 
 _PARADIGMS: dict[str, Kind] = {"io": "io", "cuda": "api", "hip": "api", "opencl": "api"}
 # Filter mark, type, buffer size, visits, seconds, percent, time per visit, region.

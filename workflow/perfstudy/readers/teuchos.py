@@ -9,7 +9,7 @@ from perfstudy.readers._files import find_one, reading, text
 from perfstudy.readers._tally import CallPath, Tally, exclusive, host_kind
 from perfstudy.readers.profile import Profile
 
-VERSION = 1
+VERSION = 2
 
 _NUMBER = r"-?\d[\d.]*+(?:e[-+]\d++)?"
 _STACKED = re.compile(

@@ -10,7 +10,18 @@ from perfstudy.analysis import context
 from perfstudy.analysis.findings import findings_of
 from perfstudy.analysis.study import Analysis
 from perfstudy.analysis.tables import tables_of
-from perfstudy.report import details, junit, markup, matrix, provenance, shares, sheets, stacks, standings
+from perfstudy.report import (
+    details,
+    junit,
+    markup,
+    matrix,
+    placement,
+    provenance,
+    shares,
+    sheets,
+    stacks,
+    standings,
+)
 from perfstudy.report.figures import figures_of
 from perfstudy.results.outcomes import Results
 from perfstudy.store import files
@@ -51,6 +62,7 @@ def write_all(results: Results) -> tuple[list[str], list[str]]:
         "matrix": matrix.tables_of(analysis),
         "standings": standings.standings_of(analysis),
         "origins": [provenance.origin_of(results, manifest) for manifest in results.manifests],
+        "placements": placement.maps_of(analysis),
         "figures": figures_of(analysis),
         "hotspots": list(shares.hotspot_charts(analysis)),
         "mpi": list(shares.mpi_charts(analysis)),

@@ -148,7 +148,7 @@ class _MachineResults:
             if profiles.is_lost(attempt) and not self.manifest.imported:
                 return Verdict("interrupted", _LOST.format("profile"))
             try:
-                profiles.ensure(attempt, reader)
+                profiles.ensure(attempt, reader, int(attributes["ranks"]))
             except Unreadable as problem:
                 reason = str(problem).replace(f"{attempt.folder}/", "")
                 return replace(verdict, status="unreadable", reason=reason)

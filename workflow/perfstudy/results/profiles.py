@@ -14,13 +14,17 @@ NORMAL_FORM = "profile.json"
 RAW = "profile"
 
 
-def ensure(attempt: Attempt, reader: str) -> None:
-    """Bring the normal form up to date. Raises `Unreadable` if that is impossible."""
+def ensure(attempt: Attempt, reader: str, ranks: int = 1) -> None:
+    """Bring the normal form up to date. Raises `Unreadable` if that fails, or it has too few ranks."""
     heading = _heading(attempt.folder / NORMAL_FORM)
     if readers.exists(reader) and heading != _current_heading(reader) and _has_raw_data(attempt):
         _read_raw(attempt.folder, reader)
     elif not heading:
         raise Unreadable(f"the raw profile or the reader {reader} is missing")
+    if ranks > 1 and (covered := profile_of(attempt, reader).ranks or ranks) < ranks:
+        raise Unreadable(
+            f"the profile covers {covered} of {ranks} ranks; see that the tool wraps each, for long enough"
+        )
 
 
 def is_lost(attempt: Attempt) -> bool:
@@ -43,6 +47,7 @@ def profile_of(attempt: Attempt, reader: str) -> Profile:
             tuple(Counter(**counter) for counter in data["counters"]),
             data["stacks"],
             data["host_seconds"],
+            data.get("ranks"),
         )
     except (OSError, ValueError, KeyError, TypeError):
         if not _has_raw_data(attempt):

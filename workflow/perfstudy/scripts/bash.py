@@ -57,13 +57,23 @@ def _text(name: str) -> str:
     text = "\n".join((_LIBRARY / f"{part}.sh").read_text(encoding="utf-8") for part in _PARTS[name])
     text = text.replace("@GIT_KEPT@", " | ".join(f"{prefix}*" for prefix in git.KEPT))
     text = text.replace("@STEERING@", " ".join(f'"${{!{prefix}@}}"' for prefix in conditions.STEERING))
+    text = text.replace("@RANK@", _rank())
+    text = text.replace("@NODE@", _first_of(each.NODE_VARIABLE for each in DIALECTS.values()))
+    binding = {f"{each.BIND_VARIABLE}=$1" for each in DIALECTS.values() if each.BIND_VARIABLE}
+    text = text.replace("@BINDING@", " ".join(sorted(binding)))
     return text.replace("@JOB_ID@", _first_of(each.JOB_ID_VARIABLE for each in DIALECTS.values()))
 
 
 def _first_of(variables: Iterable[str], otherwise: str = "") -> str:
     """Return bash that expands to the first of the variables that is set."""
-    names = list(dict.fromkeys(variables))
+    names = list(filter(None, dict.fromkeys(variables)))
     return "".join(f"${{{name}:-" for name in names) + otherwise + "}" * len(names)
+
+
+def _rank() -> str:
+    # The launcher's own come first: under mpiexec, every rank inherits the scheduler's rank 0.
+    launchers = ["PMIX_RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK"]
+    return _first_of([*launchers, *(each.RANK_VARIABLE for each in reversed(DIALECTS.values()))], "0")
 
 
 def _versioned(name: str) -> str:
@@ -95,10 +105,7 @@ def _templates() -> jinja2.Environment:
         "module_rule": module_rule,
         "prefix_variable": prefix_variable,
     }
-    # The launcher's own come first: under mpiexec, every rank inherits the scheduler's rank 0.
-    ranks = ["PMIX_RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK"]
-    ranks += [each.RANK_VARIABLE for each in reversed(DIALECTS.values())]
-    templates.globals |= {"QUIET": _QUIET, "RANK": _first_of(ranks, "0")}
+    templates.globals |= {"QUIET": _QUIET, "RANK": _rank()}
     return templates
 
 

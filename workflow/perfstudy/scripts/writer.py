@@ -1,22 +1,29 @@
 """Writing the scripts of each attempt."""
 
 import json
+import re
+import secrets
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from perfstudy.batch.schedulers import dialect
 from perfstudy.plan import allocation
-from perfstudy.plan.steps import Build, Fetch, Run, Stack, Step
+from perfstudy.plan.steps import Build, Fetch, Run, Stack, Step, digest_of
 from perfstudy.plan.work import PlannedAttempt, Work
 from perfstudy.scripts import observing
 from perfstudy.scripts.bash import Library, render
 from perfstudy.spec import shell
 from perfstudy.spec.machine import Machine
-from perfstudy.spec.names import DERIVED, prefix_variable
+from perfstudy.spec.names import BIND, COUNTS, DERIVED, prefix_variable
 from perfstudy.store import files
 from perfstudy.store.layout import Store
 from perfstudy.store.record import RECORD
+
+_MOVES_RANKS = re.compile(
+    r"MPI|PRTE|HYDRA|UCX|FI_|BIND|PIN|HINT|DEVICES|DISTRIBUTION"
+)  # in a variable's name
 
 
 @dataclass(frozen=True)
@@ -48,8 +55,9 @@ class LaunchTest:
 
 
 def run_variables(context: ScriptContext, run: Run) -> dict[str, str]:
-    case, shape = run.case, allocation.run_shape(run.case)
+    case, shape = run.case, allocation.run_shape(context.machine, run.case)
     derived = {name: str(getattr(shape, name)) for name in DERIVED}
+    derived |= {BIND: case.bind} if case.bind else {}
     return {**case.variables, **case.tool_variables, **derived, **context.hardware}
 
 
@@ -60,6 +68,7 @@ class Writer:
     launch_tests: Mapping[str, LaunchTest] = field(default_factory=dict)  # by a run's hash
     probed: Callable[[Step], str] = lambda _: ""  # a hash of the conditions that the driver saw for a step
     commits: Mapping[str, str] = field(default_factory=dict)  # that git sources must keep, by their hashes
+    _token: str = field(default_factory=secrets.token_hex)  # tells this round's placements from earlier ones
 
     def write(self, attempt: PlannedAttempt) -> None:
         attempt.folder.mkdir(parents=True, exist_ok=True)
@@ -77,6 +86,7 @@ class Writer:
             "title": attempt.label,
             "step": attempt.step,
             "folder": attempt.folder,
+            "exports": self._exports(attempt.step),
         }
         if isinstance(attempt.step, Run):
             return self._run_scripts(attempt, attempt.step, common)
@@ -129,10 +139,39 @@ class Writer:
             made_by=maker and self.work.folders[maker.digest] / RECORD,
             observations=observing.for_run(case, values),
             probed=self.probed(run),
+            placement=self.work.store.folder / "placements" / self._placement_key(run, values),
             launch_test=self.launch_tests.get(run.digest),
             **common,
         )
         return {**passes, attempt.script: script}
+
+    def _exports(self, step: Step) -> dict[str, str]:
+        """Return the variables that a job would otherwise lack."""
+        machine = self.context.machine
+        own = {} if allocation.inherits_variables(machine, step.kind) else dict(step.outside.variables)
+        return own | (dialect(machine.scheduler.kind).STEP_VARIABLES if machine.scheduler else {})
+
+    def _placement_key(self, run: Run, values: Mapping[str, str]) -> str:
+        """Hash all that can move a rank. Runs with the same key ask the launcher once."""
+        case = run.case
+        if not case.launcher:
+            return ""
+        texts = [
+            case.launcher,
+            *(
+                f"{k}={v}"
+                for layer in case.stack.layers
+                for k, v in layer.env.items()
+                if k.isupper() and _MOVES_RANKS.search(k)
+            ),
+        ]
+        named = {*COUNTS, BIND, *shell.mentioned(" ".join(texts))}
+        return digest_of(
+            texts=texts,
+            values={name: values.get(name) for name in named},
+            software=run.outside.software,
+            writer=self._token,
+        )
 
     def _paths(self, source: Fetch | None, build: Build | None, stack: Stack) -> dict[str, str]:
         paths: dict[str, Path | str] = {prefix_variable(name): "" for name in stack.absent}

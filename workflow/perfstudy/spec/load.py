@@ -131,7 +131,8 @@ class Study:
     def on(self, machine: str) -> MachineStudy:
         reference = Text.at(machine, Where(option="--machine"))
         found = self.machines.get(machine) or lookup.definition("machine", reference)
-        model = validated(Machine, self._settings.for_machine(found.tree))
+        others = (each.tree for each in self.machines.values())
+        model = validated(Machine, self._settings.for_machine(found.tree, others))
         # A machine that the study does not name gets its nearest named ancestor's experiments, or all.
         name = next((name for name in found.names if name in self.machines), None)
         pairs = zip(self._blocks, self._machines_by_block, strict=True)

@@ -84,6 +84,13 @@ class Scheduler(Model):
         return next((queue for queue in fitting if seconds <= self.longest(queue)), None)
 
 
+class LauncherLimits(Model):
+    """The most that the binding in the machine's launcher can hold."""
+
+    ranks_per_node: PositiveInt | None = None
+    threads: PositiveInt | None = None
+
+
 class Toolchain(Block):
     launcher: Bash | None = None
 
@@ -99,6 +106,7 @@ class Machine(Model):
     node: Node = Field(default_factory=Node)
     scheduler: Scheduler | None = None
     launcher: Bash | None = None
+    launcher_limits: LauncherLimits = Field(default_factory=LauncherLimits)
     module_init: Text | None = None
     """The script that defines the `module` function, where it is not found without help."""
     toolchains: dict[Name, Annotated[Toolchain, _Empty]] = {}

@@ -9,6 +9,8 @@ from perfstudy.spec.tree import Text
 COUNTS = ("ranks", "threads", "gpus", "nodes")
 OF_EVERY_CASE = ("toolchain", *COUNTS)
 OF_SELECTORS = ("machine", "application", "tool", "cpu", "cpu_model")
+BIND = "bind"  # not reserved: a study that declares this name keeps its own meaning
+BINDINGS = ("default", "none", "cores", "sockets")
 DERIVED = ("ranks_per_node", "gpus_per_node")
 PLAIN = "none"  # the tool of a run that has none
 

@@ -1,6 +1,6 @@
 """Parses `--set` and `--only`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from perfstudy.spec import document
@@ -59,8 +59,15 @@ class Settings:
                 variables = merged(variables, change)
         return cls(study, machine, variables)
 
-    def for_machine(self, tree: Map) -> Map:
-        return Map(merged(tree, self.machine), tree.where)
+    def for_machine(self, tree: Map, others: Iterable[Map] = ()) -> Map:
+        """A setting under `scheduler` skips a machine without one, if one of the `others` can take it."""
+        changes, scheduler = self.machine, self.machine.value("scheduler")
+        is_partial = (
+            isinstance(scheduler, Map) and not scheduler.value("kind") and not tree.value("scheduler")
+        )
+        if is_partial and any(other.value("scheduler") for other in others):
+            changes = changes.without("scheduler")
+        return Map(merged(tree, changes), tree.where)
 
     def for_experiment(self, tree: Map) -> Map:
         tree = Map(merged(tree, self.study), tree.where)

@@ -30,7 +30,11 @@ def ending_of(attempt: Attempt) -> tuple[Status, str]:
         case "blocked":
             return "blocked", record["reason"]
         case "interrupted":
-            return "interrupted", record["reason"] or f"{stage} was stopped by SIG{record['signal']}"
+            reason = record["reason"] or f"{stage} was stopped by SIG{record['signal']}"
+            # The scheduler may deliver the job's log long after the step has ended.
+            log = attempt.folder.parents[1] / "jobs" / Path(record["job_log"]).name
+            cause = job_log_cause(log) if record["job_log"] else ""
+            return "interrupted", reason if cause in reason else f"{reason}: {cause}"
     if record.damaged and record.notes:
         return "interrupted", "its record is damaged"
     return "interrupted", f"{stage} never ended: it was killed, its node was lost or the disk was full"
@@ -43,6 +47,13 @@ def _failure(stage: str, code: int, attempt: Attempt) -> str:
     if number in _SIGNALS:
         return f"{stage} was killed by {_SIGNALS[number]} ({signal.strsignal(number)})"
     return ": ".join(filter(None, [f"{stage} exited with code {code}", error_line(lines)]))
+
+
+def job_log_cause(log: Path) -> str:
+    """Return the scheduler's last word in a job's log on why the job died, or ""."""
+    signs = r"(?i)job killed|CANCELLED AT|exceeded|oom.kill|out of memory|failed with error|node failure"
+    lines = [line for line in tail(log, 50) if re.search(signs, line)]
+    return " ".join(lines[-1].replace("*", "").removeprefix("=>>").split())[:200] if lines else ""
 
 
 def error_line(lines: Sequence[str]) -> str:

@@ -10,6 +10,7 @@ A step is found by its hash alone, so one listing of a folder shows every attemp
 import os
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -59,12 +60,13 @@ def create(results: Path) -> None:
 
 
 class Store:
-    """One machine's part of a store. It lists each folder once, so make a new one to see new steps."""
+    """One machine's part of a store. It reads each listing and record once, so a plan has one view."""
 
     def __init__(self, results: Path, machine: str) -> None:
         check_format(results)
         self.folder = results / "store" / machine
         self._listings: dict[Kind, dict[str, list[str]]] = {}
+        self._record_in = cache(_record_in)
 
     def attempts(self, kind: Kind, digest: str) -> list[Path]:
         """Return the step's folders, the oldest first."""
@@ -79,7 +81,7 @@ class Store:
     def latest(self, kind: Kind, digest: str) -> Attempt | None:
         """Return the last attempt that has started."""
         for folder in reversed(self.attempts(kind, digest)):
-            if found := _record_in(kind, folder):
+            if found := self._record_in(kind, folder):
                 return Attempt(folder, found)
         return None
 
@@ -87,7 +89,7 @@ class Store:
         """Like `latest`, but a success stands until a later attempt has run to its end."""
         latest = None
         for folder in reversed(self.attempts(kind, digest)):
-            if found := _record_in(kind, folder):
+            if found := self._record_in(kind, folder):
                 latest = latest or Attempt(folder, found)
                 if found.ending in ("ok", "failed", "timeout"):
                     return Attempt(folder, found) if found.ending == "ok" else latest

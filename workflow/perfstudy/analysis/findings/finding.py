@@ -11,6 +11,7 @@ class Topic(Enum):
     UNFINISHED = "Unfinished", "caution", "cases"
     FAILURE = "Failure", "bad", "cases"
     REFERENCE_MISSED = "Reference missed", "bad", "references"
+    PLACEMENT = "Shared cores or GPUs", "caution", "placement"
     BEST = "Best", "good", "ranking"
     FAST_BUT_WRONG = "Fast but wrong", "caution", "ranking"
     WORKING = "What works", "good", "cases"

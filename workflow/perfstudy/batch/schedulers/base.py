@@ -29,13 +29,15 @@ class JobState:
     reason: str = ""
     description: str = ""  # any text that holds the path of the job's script or log
     may_have_run: bool = True
+    patience: float = 0  # seconds for which "never" may still turn out to be a passing state
 
     def described(self, separator: str) -> str:
         return separator.join(filter(None, [self.state, self.reason]))
 
 
 class Refusal(Enum):
-    FULL = auto()  # too many jobs: try again later
+    BUSY = auto()  # the scheduler as a whole: try again later
+    FULL = auto()  # a limit of the user's, which passes only if the user has other jobs
     POLICY = auto()  # either too many jobs or a request that is not allowed
     UNREACHABLE = auto()  # the job may or may not have been taken
     ACCOUNT = auto()
@@ -47,7 +49,15 @@ class Dialect(Protocol):
     LAUNCHER: str  # the default
     JOB_ID_VARIABLE: str
     RANK_VARIABLE: str  # set by the scheduler's own launcher
-    EXPORTS_VARIABLES: bool  # whether a job inherits those of the shell that submits it
+    NODE_VARIABLE: str  # the scheduler's name for the node, or ""
+    BIND_VARIABLE: str  # that its launcher reads `none`, `cores` or `sockets` from, or ""
+    STEP_VARIABLES: dict[str, str]  # set in each run
+
+    def exports_variables(self, options: Sequence[str]) -> bool:
+        """Whether a job with these options inherits the variables of the shell that submits it."""
+
+    def whole_cores(self, settings: str) -> tuple[str, ...]:
+        """Return the options that make CPUs mean cores, given the machine's own options and launcher."""
 
     def resources(self, request: JobRequest) -> dict[str, int | str]:
         """Return the resources that only this scheduler's stock executor reads."""
@@ -59,6 +69,7 @@ class Submitter(Dialect, Protocol):
     PROFILE: str  # under profiles/
     SUBMIT: tuple[str, ...]
     DIRECTIVE: str
+    OVERRIDING: re.Pattern[str]  # the caller's variables that would outrank a directive or mislead a client
 
     def options(self, request: JobRequest, log: Path) -> list[str]: ...
 
@@ -69,17 +80,28 @@ class Submitter(Dialect, Protocol):
     def query(self, ids: Sequence[str] | None) -> list[JobState]:
         """Ask about these jobs, or with None about all of the user's. Raises NoAnswer."""
 
+    def has_other_jobs(self) -> bool:
+        """Whether the user has any live job. Raises NoAnswer."""
+
+    def final_refusal(self, job_id: str) -> str:
+        """Return why the scheduler took a job and then threw it away, or ""."""
+
     def cancel(self, job_id: str) -> bool: ...
 
     def is_here(self) -> bool: ...
 
     def describe_site(self, node: dict[str, Any]) -> list[dict[str, Any]]:
-        """Fill in a node's cores and GPUs for a draft machine file, and return the queues."""
+        """Fill in a node's cores and GPUs for a draft, and return the queues. Raises NoAnswer."""
 
 
-def ask(*command: str, ignoring: str = "\0") -> subprocess.CompletedProcess[str]:
-    """Run a client where Ctrl-C cannot cut it short, without the variables that start with `ignoring`."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(ignoring)}
+def without(variables: re.Pattern[str] | None) -> dict[str, str]:
+    return {
+        name: value for name, value in os.environ.items() if not (variables and variables.fullmatch(name))
+    }
+
+
+def ask(*command: str, ignoring: re.Pattern[str] | None = None) -> subprocess.CompletedProcess[str]:
+    """Run a client where Ctrl-C cannot cut it short, and without some variables."""
     try:
         return subprocess.run(
             command,
@@ -87,7 +109,7 @@ def ask(*command: str, ignoring: str = "\0") -> subprocess.CompletedProcess[str]
             text=True,
             errors="replace",
             stdin=subprocess.DEVNULL,
-            env=environment,
+            env=without(ignoring),
             timeout=TIMEOUT,
             start_new_session=True,
         )

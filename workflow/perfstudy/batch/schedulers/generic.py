@@ -1,11 +1,22 @@
 """Any other scheduler, such as LSF, Flux or Grid Engine. One of Snakemake's own executors submits to it."""
 
+from collections.abc import Sequence
+
 from perfstudy.batch.packing import JobRequest
 
 LAUNCHER = "mpiexec -n $ranks"
 JOB_ID_VARIABLE = "LSB_JOBID"
 RANK_VARIABLE = "FLUX_TASK_RANK"
-EXPORTS_VARIABLES = True
+NODE_VARIABLE = BIND_VARIABLE = ""
+STEP_VARIABLES: dict[str, str] = {}
+
+
+def exports_variables(options: Sequence[str]) -> bool:
+    return True
+
+
+def whole_cores(settings: str) -> tuple[str, ...]:
+    return ()
 
 
 def resources(request: JobRequest) -> dict[str, int | str]:

@@ -4,19 +4,24 @@ qstat is asked for text, since its JSON can be invalid or hold the first job onl
 fails even for a running job where the server keeps no history.
 """
 
+import getpass
 import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from perfstudy.batch.packing import JobRequest
+from perfstudy.batch.schedulers import generic, pbs_site
 from perfstudy.batch.schedulers.base import JobState, NoAnswer, Refusal, ask, one_line, output_of, refusal_by
 
 PROFILE = "pbs"
 LAUNCHER = "mpiexec -n $ranks"
 RANK_VARIABLE = "PALS_RANKID"
-EXPORTS_VARIABLES = False
+NODE_VARIABLE = BIND_VARIABLE = ""
+STEP_VARIABLES: dict[str, str] = {}
+OVERRIDING = re.compile(
+    r"PBS_DPREFIX|PBS_(JOBID|NODEFILE|ENVIRONMENT|ARRAY\w+)"
+)  # the first disables directives
 SUBMIT: tuple[str, ...] = ("qsub",)
 DIRECTIVE = "#PBS"
 JOB_ID_VARIABLE = "PBS_JOBID"
@@ -26,9 +31,17 @@ _REFUSALS = {
     Refusal.UNREACHABLE: r"cannot connect|Connection (refused|reset)|timed out|End of File"
     r"|Communication failure",
     Refusal.ACCOUNT: r"account|project",
-    Refusal.QUEUE: r"Unknown queue|Queue is not enabled|Access to queue|No default queue",
+    Refusal.QUEUE: r"Unknown queue|Queue is not enabled|Access to queue|No default queue"
+    r"|Unauthorized Request",
 }
 _GONE = re.compile(r"Unknown Job Id (?:Error )?(\d+)|(\d+)\S* Job has finished")
+
+
+whole_cores, describe_site = generic.whole_cores, pbs_site.describe_site
+
+
+def exports_variables(options: Sequence[str]) -> bool:
+    return any("-V" in option.split() for option in options)
 
 
 def options(request: JobRequest, log: Path) -> list[str]:
@@ -76,31 +89,25 @@ def query(ids: Sequence[str] | None) -> list[JobState]:
     return jobs_in(answer.stdout, answer.stderr, answer.returncode, ids)
 
 
+def has_other_jobs() -> bool:
+    ours = re.compile(rf"Job_Owner = {re.escape(getpass.getuser())}@")
+    return any(job.phase != "ended" and ours.search(job.description) for job in query(None))
+
+
+def final_refusal(job_id: str) -> str:
+    """Only the history has the comment. Without one, the job's end has no known cause."""
+    comment = re.search(
+        r"^ +comment = (.*rejected.*)$", output_of("qstat", "-x", "-f", job_id).replace("\n\t", ""), re.M
+    )
+    return comment[1] if comment else ""
+
+
 def cancel(job_id: str) -> bool:
     return not ask("qdel", job_id).returncode
 
 
 def is_here() -> bool:
     return bool(shutil.which("qsub")) and "pbs_version" in output_of("qstat", "--version")
-
-
-def describe_site(node: dict[str, Any]) -> list[dict[str, Any]]:
-    nodes = output_of("pbsnodes", "-a")
-    for key, names in (
-        ("cores", r"resources_available\.ncpus|np"),
-        ("gpus", r"resources_available\.ngpus|gpus"),
-    ):
-        if count := max(map(int, re.findall(rf"^\s+(?:{names}) = (\d+)$", nodes, re.M)), default=0):
-            node[key] = count
-    queues = []
-    for block in output_of("qstat", "-Qf").split("Queue: ")[1:]:
-        queue: dict[str, Any] = {"name": block.split()[0]}
-        if walltime := re.search(r"resources_max\.walltime = (\S+)", block):
-            queue["max_time"] = walltime[1]
-        if nodect := re.search(r"resources_max\.nodect = (\d+)", block):
-            queue["max_nodes"] = int(nodect[1])
-        queues.append(queue)
-    return queues
 
 
 def jobs_in(stdout: str, stderr: str, code: int, ids: Sequence[str] | None) -> list[JobState]:

@@ -5,16 +5,24 @@ import re
 import shlex
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
+from math import inf
 from pathlib import Path
 from typing import Any
 
 from perfstudy.batch.packing import JobRequest
-from perfstudy.batch.schedulers.base import JobState, NoAnswer, Refusal, ask, one_line, output_of, refusal_by
+from perfstudy.batch.schedulers.base import JobState, NoAnswer, Refusal, ask, one_line, refusal_by
 
 PROFILE = "slurm"
 LAUNCHER = "srun -N $nodes -n $ranks -c $threads"
 RANK_VARIABLE = "SLURM_PROCID"
-EXPORTS_VARIABLES = True
+NODE_VARIABLE = "SLURMD_NODENAME"
+BIND_VARIABLE = "SLURM_CPU_BIND"
+STEP_VARIABLES = {"SLURM_EXPORT_ENV": "ALL"}  # or srun inherits the job's --export=NONE
+# A driver in a job has that job's SLURM_* too. The exceptions say how to reach Slurm and start MPI.
+OVERRIDING = re.compile(
+    r"(SBATCH|SRUN|SALLOC|SQUEUE|SCANCEL|SINFO)_\w+|SLURMD?_(?!CONF$|CONF_SERVER$|JWT$|MPI_TYPE$)\w+"
+)
 SUBMIT: tuple[str, ...] = ("sbatch", "--parsable")
 DIRECTIVE = "#SBATCH"
 JOB_ID_VARIABLE = "SLURM_JOB_ID"
@@ -31,17 +39,30 @@ _ENDED = {
     "TIMEOUT",
 }
 _NEVER = re.compile(
-    r"Partition(TimeLimit|NodeLimit|Config)|BadConstraints|Invalid(Account|QOS)|(Account|QOS)NotAllowed"
+    r"Partition(TimeLimit|Config)|BadConstraints|Invalid(Account|QOS)|(Account|QOS)NotAllowed"
     r"|DependencyNeverSatisfied|(QOS|Assoc)Max\w+PerJob|QOSMin"
 )
+_DOUBTFUL_FOR = 120  # seconds; without accounting, Slurm 23.11 calls every account invalid at first
 _REFUSALS = {
-    Refusal.FULL: r"SubmitJob|temporarily unavailable|temporarily unable",
+    Refusal.FULL: r"SubmitJob",
+    Refusal.BUSY: r"temporarily unavailable|temporarily unable",
     Refusal.UNREACHABLE: r"Unable to contact|timed out|Connection (refused|reset)|Zero Bytes|standby mode",
     Refusal.REQUEST: r"(QOS|Assoc)(Max\w+Per|Min)",
     Refusal.POLICY: r"violates accounting/QOS policy",
     Refusal.ACCOUNT: r"account|project",
     Refusal.QUEUE: r"invalid partition|No partition specified|permission to use this partition",
 }
+
+
+def exports_variables(options: Sequence[str]) -> bool:
+    exported = re.findall(r"--export[= ]['\"]?(\w+)", " ".join(options))
+    return not exported or exported[-1].upper() == "ALL"
+
+
+def whole_cores(settings: str) -> tuple[str, ...]:
+    """--cpus-per-task counts hardware threads. A launcher that computes its own count is left to it."""
+    is_settled = re.search(r"threads-per-core|--hint|(-c |--cpus-per-task[= ])\"?\$\(\(|_cpu:", settings)
+    return () if is_settled else ("--threads-per-core=1",)
 
 
 def options(request: JobRequest, log: Path) -> list[str]:
@@ -51,13 +72,14 @@ def options(request: JobRequest, log: Path) -> list[str]:
         usual.append(f"--ntasks-per-node={shape.ranks_per_node}")
     if shape.gpus:
         usual.append(f"--gpus-per-node={shape.gpus_per_node}")
+    account = scheduler.account or shlex.quote(os.environ.get("SBATCH_ACCOUNT", "")).removesuffix("''")
     return [
         f"--job-name={log.stem}",
         f"--output={log.name}",
         f"--time={request.walltime}",
         "--no-requeue",
         *([request.own_size] if request.own_size else usual),
-        *([f"--account={scheduler.account}"] if scheduler.account else []),
+        *([f"--account={account}"] if account.isprintable() and account else []),
         *([f"--partition={request.queue.name}"] if request.queue.name else []),
         *(["--exclusive"] if scheduler.exclusive else []),
     ]
@@ -83,9 +105,10 @@ def resources(request: JobRequest) -> dict[str, int | str]:
 
 
 def job_id(answer: str) -> str | None:
-    """Find the id among the notices that some sites print around it."""
-    found = re.findall(r"^(?:Submitted batch job )?(\d+)(?:;\S+| on cluster \S+)?\n", answer, re.MULTILINE)
-    return found[-1] if found else None
+    """Find the id among the notices that some sites print around it. On another cluster it is ID;CLUSTER."""
+    pattern = r"^(?:Submitted batch job )?(\d+)(?:(?:;| on cluster )(\S+))?\n"
+    found = re.findall(pattern, answer, re.MULTILINE)
+    return ";".join(filter(None, found[-1])) if found else None
 
 
 def refusal(words: str) -> Refusal:
@@ -93,22 +116,32 @@ def refusal(words: str) -> Refusal:
 
 
 def query(ids: Sequence[str] | None) -> list[JobState]:
-    jobs = _squeue(f"--user={os.getuid()}")
     if ids is None:
-        return jobs
-    jobs = [job for job in jobs if job.id in ids]
+        return _squeue(f"--user={os.getuid()}")
+    clusters = {identifier.partition(";")[2] for identifier in ids}
+    jobs = [job for cluster in clusters for job in _squeue(f"--user={os.getuid()}", cluster) if job.id in ids]
     # A job that the list lacks is forgotten only if Slurm says so; the list may have been cut short.
     for absent in sorted(set(ids) - {job.id for job in jobs}):
+        number, _, cluster = absent.partition(";")
         try:
-            jobs += _squeue(f"--jobs={absent}")
+            jobs += _squeue(f"--jobs={number}", cluster)
         except NoAnswer as error:
             if "Invalid job id" in str(error):
                 jobs.append(JobState(absent, "ended", "no longer known to Slurm"))
-    return jobs
+    return [replace(job, phase="never") if _exceeds_its_partition(job) else job for job in jobs]
+
+
+def has_other_jobs() -> bool:
+    return any(job.phase != "ended" for job in query(None))
+
+
+def final_refusal(job_id: str) -> str:
+    return ""
 
 
 def cancel(job_id: str) -> bool:
-    return not ask("scancel", job_id, ignoring="SCANCEL_").returncode
+    number, _, cluster = job_id.partition(";")
+    return not ask("scancel", *_on(cluster), number, ignoring=OVERRIDING).returncode
 
 
 def is_here() -> bool:
@@ -116,8 +149,14 @@ def is_here() -> bool:
 
 
 def describe_site(node: dict[str, Any]) -> list[dict[str, Any]]:
-    """Describe the default partition, which sinfo marks with a star, or else the first."""
-    answer = output_of("sinfo", "--noheader", "--format=%P|%l|%X|%Y|%G")
+    """Describe the default partition, which sinfo marks with a star, or else the first that is up.
+
+    sinfo leaves out hidden partitions, and those that the user's groups may not use.
+    """
+    asked = ask("sinfo", "--noheader", "--format=%P|%l|%X|%Y|%G|%a", ignoring=OVERRIDING)
+    if asked.returncode:
+        raise NoAnswer(one_line(asked.stderr))
+    answer = re.sub(r"(?m)^.*\|(down|drain|inact)\w*$|\|[^|\n]*$", "", asked.stdout)
     rows = sorted(
         re.findall(r"^(\S+?)(\*?)\|(\S+)\|(\d+)\S*\|(\d+)\S*\|(.*)$", answer, re.M),
         key=lambda row: not row[1],
@@ -135,15 +174,41 @@ def describe_site(node: dict[str, Any]) -> list[dict[str, Any]]:
     return [queue]
 
 
-def _squeue(which: str) -> list[JobState]:
-    options = ["--noheader", "--all", "--states=all", which, "--format=%i|%T|%r|%N|%o|"]
-    answer = ask("squeue", *options, ignoring="SQUEUE_")  # users narrow its list through these
+def _on(cluster: str) -> list[str]:
+    return [f"--clusters={cluster}"] if cluster else []
+
+
+def _squeue(which: str, cluster: str = "") -> list[JobState]:
+    options = ["--noheader", "--all", "--states=all", *_on(cluster), which, "--format=%i|%T|%r|%N|%o|"]
+    answer = ask("squeue", *options, ignoring=OVERRIDING)
     if answer.returncode:
         raise NoAnswer(one_line(answer.stderr))
-    if answer.stdout and not answer.stdout.endswith("|\n"):
+    lines = [line for line in answer.stdout.splitlines(keepends=True) if not line.startswith("CLUSTER: ")]
+    if lines and not lines[-1].endswith("|\n"):
         raise NoAnswer("the answer of squeue was cut off")
-    rows = (line.split("|", 4) for line in answer.stdout.splitlines())
-    return [_job(*row) for row in rows if len(row) == 5]
+    rows = (line.split("|", 4) for line in lines)
+    return [_job(";".join(filter(None, [row[0], cluster])), *row[1:]) for row in rows if len(row) == 5]
+
+
+def _exceeds_its_partition(job: JobState) -> bool:
+    """PartitionNodeLimit is also the reason while nodes are drained, so compare the sizes."""
+    if job.reason != "PartitionNodeLimit":
+        return False
+    number, _, cluster = job.id.partition(";")
+    asked = ask(
+        "squeue", "--noheader", *_on(cluster), f"--jobs={number}", "--format=%P|%D", ignoring=OVERRIDING
+    )
+    if not (size := re.search(r"^(\S+)\|(\d+)$", asked.stdout, re.M)):
+        return False
+    options = ["--noheader", "--summarize", *_on(cluster), f"--partition={size[1]}", "--format=%s|%D"]
+    limits = re.findall(
+        r"^(\d+)(?:-(\w+))?\|(\d+)$", ask("sinfo", *options, ignoring=OVERRIDING).stdout, re.M
+    )
+    ranges = (
+        (int(low), min(int(high or low) if high != "infinite" else inf, int(total)))
+        for low, high, total in limits
+    )
+    return bool(limits) and not any(low <= int(size[2]) <= high for low, high in ranges)
 
 
 def _job(identifier: str, state: str, reason: str, nodes: str, command: str) -> JobState:
@@ -152,8 +217,11 @@ def _job(identifier: str, state: str, reason: str, nodes: str, command: str) -> 
         return JobState(
             identifier, "ended", state, reason, command, may_have_run=bool(nodes) or state != "CANCELLED"
         )
+    if state in ("REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT"):
+        return JobState(identifier, "held", state, reason, command)
     if state != "PENDING":
         return JobState(identifier, "running", state, reason, command)
     if _NEVER.search(reason):
-        return JobState(identifier, "never", state, reason, command)
+        patience = _DOUBTFUL_FOR * reason.startswith("Invalid")
+        return JobState(identifier, "never", state, reason, command, patience=patience)
     return JobState(identifier, "held" if "held" in reason.lower() else "waiting", state, reason, command)

@@ -7,9 +7,15 @@ from perfstudy.batch.packing import JobRequest
 from perfstudy.batch.schedulers import pbs
 
 PROFILE, LAUNCHER, SUBMIT, DIRECTIVE = pbs.PROFILE, pbs.LAUNCHER, pbs.SUBMIT, pbs.DIRECTIVE
-JOB_ID_VARIABLE, RANK_VARIABLE, EXPORTS_VARIABLES = pbs.JOB_ID_VARIABLE, pbs.RANK_VARIABLE, False
+JOB_ID_VARIABLE, RANK_VARIABLE, NODE_VARIABLE = pbs.JOB_ID_VARIABLE, pbs.RANK_VARIABLE, pbs.NODE_VARIABLE
+BIND_VARIABLE, STEP_VARIABLES, OVERRIDING = pbs.BIND_VARIABLE, pbs.STEP_VARIABLES, pbs.OVERRIDING
 resources, job_id, refusal, query, cancel = pbs.resources, pbs.job_id, pbs.refusal, pbs.query, pbs.cancel
-describe_site = pbs.describe_site
+describe_site, has_other_jobs, whole_cores = pbs.describe_site, pbs.has_other_jobs, pbs.whole_cores
+exports_variables = pbs.exports_variables
+
+
+def final_refusal(job_id: str) -> str:
+    return ""
 
 
 def is_here() -> bool:

@@ -2,8 +2,7 @@
 # Guards what a step reads: the user's files, and its source.
 
 _ps_input_changed() {
-    ps_note blocked true
-    ps_fail "$1 changed after the study was planned; the same command goes on with its new content. A run must write into its own folder, never into an input"
+    _ps_block "$1 changed after the study was planned; the same command goes on with its new content. A run must write into its own folder, never into an input"
 }
 
 # ps_watch PATH FILES SINCE SHA256 [PATTERN...]: fail unless an input is as the plan saw it.

@@ -24,6 +24,28 @@ _ps_find() {
     return 1
 }
 
+_ps_file_of() { if [[ ${LMOD_CMD-} ]]; then module --redirect --location show "$1"; else module path "$1"; fi; } 2>/dev/null
+
+# _ps_find_alias NAME/VERSION: like _ps_find, for a module that has loaded under another name.
+_ps_find_alias() {
+    local file files index
+    [[ $1 == */* ]] && file=$(_ps_file_of "$1") && [[ -f $file ]] || return 1
+    # Lmod can fall back to the default in silence. A real alias is declared in a modulerc.
+    IFS=: read -r -a files <<<"${LMOD_MODULERCFILE:-${MODULERCFILE-}}"
+    [[ ${file%.lua} == */"$1" || $file != "$(_ps_file_of "${1%/*}")" ]] ||
+        grep -qsrwF -- "${1##*/}" "${file%/*}"/{,../}.modulerc{,.lua} "${files[@]}" || return 1
+    _ps_list
+    IFS=: read -r -a files <<<"${_LMFILES_-}"
+    for index in "${!_ps_loaded[@]}"; do
+        _ps_found=${_ps_loaded[index]}
+        [[ ${files[index]-} != "$file" ]] || return 0
+        # A modulefile may hand over to another of its own name, often a hidden one.
+        [[ $_ps_found != "${1%%/*}"/* || $(<"$file") != *"$_ps_found"* ]] || return 0
+    done
+    _ps_found=
+    return 1
+}
+
 _ps_module_fail() {
     ps_note modules "${LOADEDMODULES-}"
     ps_note module_commands "$_ps_commands"
@@ -70,7 +92,7 @@ _ps_reset() {
 
 _ps_load() {
     local before=${LOADEDMODULES-}
-    if ! _ps_find "$1"; then
+    if ! _ps_find "$1" && ! { _ps_find "${1%/*}" && _ps_find_alias "$1"; }; then
         if [[ $1 == */* ]] && _ps_find "${1%/*}" && [[ ${LMOD_CMD-} || $_ps_found == */[0-9]* ]]; then
             [[ ! ${_ps_asked[$_ps_found]-} || ${_ps_asked[$_ps_found]} != */* ]] ||
                 _ps_module_fail "$1 clashes with $_ps_found, which was asked for earlier; keep one, or write 'swap $1'" "$1 $_ps_found"
@@ -112,8 +134,8 @@ _ps_release() {
 # _ps_claim_module SPEC LIST_BEFORE: fail unless the module is loaded now, and note what it loaded.
 _ps_claim_module() {
     local name
-    if ! _ps_find "$1"; then
-        # An alias loads under another name.
+    if ! _ps_find "$1" && ! _ps_find_alias "$1"; then
+        # An alias of a whole name is known only to the module command.
         if [[ ${LOADEDMODULES-} == "$2" ]] || ! module is-loaded "$1"; then
             _ps_module_fail "module $1 does not load: it is unknown here, or refuses what is loaded" "$1"
         fi
@@ -153,6 +175,7 @@ _ps_unmet() {
         for _ps_need in "${words[@]}"; do
             [[ $_ps_need == */[0-9]* && ! ${_ps_waived[${_ps_need%/*}]-} ]] || continue
             ! _ps_find "$_ps_need" || continue
+            ! { _ps_find "${_ps_need%/*}" && _ps_find_alias "$_ps_need"; } || continue
             _ps_find "${_ps_need%/*}" || [[ ${_ps_brought[$_ps_need]-} ]] && return
         done
     done <<<"$(module show "$@" 2>&1)"

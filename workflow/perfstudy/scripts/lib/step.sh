@@ -34,10 +34,16 @@ ps_inherit() {
 
 _ps_tick() { _ps_now=${EPOCHREALTIME:-$(date +%s.%6N)} && _ps_now=${_ps_now/,/.}; }
 
-ps_start_clock() { _ps_tick && _ps_clock=$_ps_now; }
+ps_start_clock() {
+    # A scheduler that suspends a job resumes all its processes with this signal.
+    trap 'ps_note suspended true; ps_fail "$_ps_suspended"' CONT
+    _ps_tick && _ps_clock=$_ps_now
+}
+_ps_suspended="it was suspended while it ran, so its time is not valid"
 
 ps_stop_clock() {
     _ps_tick
+    trap - CONT
     local microseconds=$((${_ps_now/./} - ${_ps_clock/./}))
     printf '%s=%d.%06d\n' "$1" $((microseconds / 1000000)) $((microseconds % 1000000)) >>"$_ps_record"
     # Few programs notice lost output. The run must fail and be retried, not be judged wrong.

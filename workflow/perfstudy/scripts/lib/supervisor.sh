@@ -104,6 +104,7 @@ _ps_claim() {
     set -o noclobber
     printf 'started=%s\nhost=%s\ncpu=%s\nload=%s\njob_id=%s\ntime_limit=%s\nfolder=%s\n' "$_ps_now" "$HOSTNAME" \
         "$cpu" "$load" "$_ps_job_id" "$1" "$_ps_folder" >"$_ps_record" && _ps_claimed=1
+    [[ ! $_ps_claimed || ! ${PERFSTUDY_JOB_LOG-} ]] || ps_note job_log "$PERFSTUDY_JOB_LOG"
     set +o noclobber
 } 2>/dev/null
 
@@ -120,6 +121,7 @@ set +eu
 trap '_ps_end interrupted 130 signal=INT' INT
 trap '_ps_end interrupted 143 signal=TERM' TERM
 trap '_ps_end interrupted 129 signal=HUP' HUP
+[[ ! $_ps_job_id ]] || trap '_ps_resumed=1' CONT
 _ps_claim "$2"
 if [[ ! $_ps_claimed ]]; then # no step runs twice in one folder
     [[ -s $_ps_record ]] || echo "perfstudy: cannot write $_ps_record; is the disk full or read-only?" >&2
@@ -160,10 +162,16 @@ disown
 read -r -t "$2" -u "${_ps_child[0]}" _ps_status
 _ps_heard=$?
 # If this shell was paused with its driver, the step may have ended in time long ago.
-((_ps_heard <= 128)) || [[ $_ps_status ]] || read -r -t 0.01 -u "${_ps_child[0]}" _ps_status || _ps_end timeout 124
+((_ps_heard <= 128)) || [[ $_ps_status ]] || read -r -t 0.01 -u "${_ps_child[0]}" _ps_status || {
+    [[ ! ${_ps_resumed-} ]] || _ps_end interrupted 124 "reason=$_ps_suspended"
+    _ps_end timeout 124
+}
 _ps_status=${_ps_status:-137}
 ((_ps_status)) || _ps_end ok 0
 # A scheduler that ends a job signals the program first. Ours may be on its way, and makes this `interrupted`.
 if [[ $_ps_job_id && $_ps_status =~ ^(137|143)$ ]]; then sleep 2; fi
-[[ $(<"$_ps_record") != *$'\n'blocked=true* ]] || _ps_end blocked "$_ps_status"
+case $(<"$_ps_record") in
+    *$'\n'blocked=true*) _ps_end blocked "$_ps_status" ;;
+    *$'\n'suspended=true*) _ps_end interrupted "$_ps_status" ;;
+esac
 _ps_end failed "$_ps_status"
