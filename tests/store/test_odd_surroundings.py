@@ -66,7 +66,7 @@ def test_extreme_numbers_and_a_time_limit_of_weeks(project):
     ("text", "cause"),
     [
         ("sweep: {ranks: '((((0-9)**63)**63)**63)**63'}", "grows out of range"),
-        (f"sweep: {{ranks: '{'1+' * 100}99'}}", "write a whole number"),
+        (f"sweep: {{ranks: '{'1+' * 300}99'}}", "over 500 characters"),
         ("expect: {status: failed, contains: '(((a{100}){100}){100}){100}'}", "repeats more than"),
         ("expect: {status: failed, contains: '(?:[)]{999}|b){999,}'}", "repeats more than"),
         (f"expect: {{status: failed, contains: '{'(' * 5000}{')' * 5000}'}}", "not a valid pattern"),

@@ -12,7 +12,7 @@ __all__ = ["__version__", "load", "snakefile"]
 
 
 def load(path: str | PathLike[str]) -> "dict[str, DataFrame]":
-    """Return the tables in a study's output folder, by name: builds, runs, summary, hotspots and counters."""
+    """Return the tables in a study's output folder, by name. docs/results.md lists them."""
     from perfstudy.report import sheets  # pandas is slow to import, and most commands never need it
 
     return sheets.read_all(path)

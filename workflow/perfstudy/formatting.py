@@ -28,6 +28,14 @@ def size(count: int) -> str:
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.2f} MB"
 
 
+def period(seconds: float) -> str:
+    """Format a time roughly, such as "3 days"."""
+    for noun, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= length:
+            return counted(round(seconds / length), noun)
+    return counted(math.ceil(seconds), "second")
+
+
 def percent(fraction: float, sign: str = "") -> str:
     """Pass "+" as `sign` to mark positive values too."""
     return f"{100 * fraction:{sign},.{1 if abs(fraction) < 0.0995 else 0}f} %"

@@ -7,8 +7,9 @@ rule report:
         report(f"{study.folder}/summary.md", category="Report"),
         [
             report(f"{study.folder}/{table}.csv", category="Tables")
-            for table in ("summary", "runs", "builds", "hotspots", "counters")
+            for table in ("summary", "runs", "builds", "hotspots", "counters", "series")
         ],
+        f"{study.folder}/points.csv",
         f"{study.folder}/junit.xml",
         f"{study.folder}/context.json",
     log:

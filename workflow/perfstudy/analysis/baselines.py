@@ -1,15 +1,13 @@
 """Finding each case's baseline, for speed-up and parallel efficiency."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 
-from perfstudy.analysis.cases import CaseResult, determined_by, grouped, varying
+from perfstudy.analysis.cases import CaseResult
 from perfstudy.analysis.statistics import Ratio
 from perfstudy.formatting import assignments
+from perfstudy.results.baselines import matched
+from perfstudy.results.grouping import grouped, varying
 from perfstudy.spec.names import COUNTS
-from perfstudy.spec.selector import selects
-
-_ACROSS_EXPERIMENTS = {"machine", "cpu", "cpu_model", "application"}
 
 
 class BaselinePair:
@@ -28,6 +26,9 @@ class BaselinePair:
         return int(case.identity.get(self.resource, 0))
 
     def speedup(self, metric: str = "") -> Ratio | None:
+        """Only a time or a rate has one."""
+        if not self.case.rules.is_speed(metric or self.case.merit, metric in ("", self.case.merit)):
+            return None
         return Ratio(1.0, None) if self.case is self.baseline else self.case.gain_over(self.baseline, metric)
 
     def efficiency(self, metric: str = "") -> Ratio | None:
@@ -61,41 +62,8 @@ def curve_label(curve: Curve) -> str:
 
 
 def baselines_of(cases: Sequence[CaseResult]) -> dict[CaseResult, BaselinePair]:
-    experiments = grouped(
-        (case for case in cases if case.rules.baseline),
-        lambda c: repr(c.rules.baseline) if _ACROSS_EXPERIMENTS & set(c.rules.baseline) else c.experiment,
-    )
     return {
         case: BaselinePair(case, baseline)
-        for members in experiments.values()
-        for case, baseline in _match(members, cases).items()
+        for case, baseline in matched(cases).items()
         if case.correct and baseline.correct and not case.differences(baseline)
     }
-
-
-def _match(members: Sequence[CaseResult], everyone: Sequence[CaseResult]) -> dict[CaseResult, CaseResult]:
-    """Pair each member with the one selected case that has the same values otherwise."""
-    found: dict[CaseResult, CaseResult] = {}
-    for pool in (members, everyone):  # a case that two experiments share is a member of only one
-        candidates = [case for case in pool if selects(members[0].rules.baseline, case.attributes)]
-        for ignored in _names_to_ignore(members):
-            key = partial(_values_without, ignored)
-            by_key = grouped(candidates, key)
-            for case in members:
-                if case not in found and len(matches := by_key.get(key(case), [])) == 1:
-                    found[case] = matches[0]
-    return found
-
-
-def _names_to_ignore(members: Sequence[CaseResult]) -> Iterator[set[str]]:
-    """Yield ever larger sets of names in which a baseline may differ from its case."""
-    named = [str(name) for name in members[0].rules.baseline]
-    yield set(named)
-    attributes = [case.attributes for case in members]
-    implied = {n for n in varying(case.identity for case in members) if determined_by(n, named, attributes)}
-    yield {*named, *implied}
-    yield {*named, *implied, "nodes", "gpus", *(["ranks"] if {"nodes", "gpus"} & set(named) else [])}
-
-
-def _values_without(names: set[str], case: CaseResult) -> frozenset[tuple[str, str]]:
-    return frozenset(item for item in case.identity.items() if item[0] not in names)

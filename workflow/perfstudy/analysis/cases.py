@@ -1,25 +1,22 @@
 """A study's runs, gathered into cases."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import combinations
-from typing import TypeVar
 
 from perfstudy.analysis import statistics
 from perfstudy.analysis.references import reference_checks
 from perfstudy.analysis.statistics import CONFIDENCE, Ratio, Sample
 from perfstudy.formatting import assignments
+from perfstudy.results.grouping import determined_by, grouped, varying
+from perfstudy.results.numbers import Place
 from perfstudy.results.outcomes import RunResult
 from perfstudy.spec.judging import Status
-from perfstudy.spec.names import PLAIN
+from perfstudy.spec.names import PER_NODE, PLAIN
 from perfstudy.store import conditions
 from perfstudy.store.conditions import NODE, SOFTWARE, Differences
 from perfstudy.store.placement import Rank, ranks_of
-
-K = TypeVar("K")
-T = TypeVar("T")
-Identity = Mapping[str, str]  # a machine, an application and the values of variables
 
 WORST_FIRST: tuple[Status, ...] = (
     *("wrong", "failed", "timeout", "unreadable", "blocked", "interrupted"),
@@ -69,7 +66,9 @@ class CaseResult:
         self.unit = self.rules.unit(self.merit)
         self.higher_is_better = self.rules.higher_is_better(self.merit)
         self.checks = reference_checks(runs)
-        self.targets = [check.reference.value for check in self.checks if check.metric == self.merit]
+        self.targets = [
+            check.reference.value for check in self.checks if (check.metric, check.at) == (self.merit, None)
+        ]
         self._samples: dict[tuple[str, Status], Sample | None] = {}
         # One wrong repeat casts doubt on the others, so that the case is not ranked.
         self.correct = bool(self.sample()) and all(run.status != "wrong" for run in self.plain)
@@ -95,6 +94,21 @@ class CaseResult:
             values = [value for value in found if value is not None]
             self._samples[metric, status] = statistics.sample_of(values) if values else None
         return self._samples[metric, status]
+
+    @cached_property
+    def series(self) -> dict[str, dict[Place, Sample]]:
+        """Each point of each series over the pooled repeats. A case that is not correct has none."""
+        values: dict[str, dict[Place, list[float]]] = {}
+        for run in (run for run in self.plain if run.pooled and self.correct):
+            for metric, points in run.series.items():
+                own = values.setdefault(metric, {})
+                for at, value in points.items():
+                    own.setdefault(at, []).append(value)
+        return {
+            name: {at: statistics.sample_of(v) for at, v in values[name].items()}
+            for name in map(str, self.rules.metrics)
+            if name in values
+        }
 
     @cached_property
     def placement(self) -> tuple[Rank, ...]:
@@ -151,7 +165,7 @@ def cases_of(runs: Sequence[RunResult]) -> list[CaseResult]:
     cases = [CaseResult(own, tool_label) for own in grouped(runs, lambda run: run.case).values()]
     shared = [name for name in varying(case.identity for case in cases) if name in ("machine", "application")]
     for own in grouped(cases, lambda case: case.application).values():
-        names = [*shared, *label_names([case.identity for case in own])]
+        names = [*shared, *label_names(own)]
         for case in own:
             case.label_values = {name: case.identity[name] for name in names if name in case.identity}
     return cases
@@ -167,29 +181,17 @@ def mismatch(cases: Sequence[CaseResult]) -> tuple[CaseResult, CaseResult] | Non
     return next(((first, second) for first, second in pairs if first.differences(second)), None)
 
 
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
-
-
-def varying(identities: Iterable[Identity]) -> dict[str, list[str]]:
-    """Return the names that take several values, each with its values in the study's order."""
-    seen = dict.fromkeys(item for identity in identities for item in identity.items())
-    by_name = grouped(seen, lambda item: item[0])
-    return {name: [value for _, value in items] for name, items in by_name.items() if len(items) > 1}
-
-
-def determined_by(name: str, others: Sequence[str], identities: Iterable[Identity]) -> bool:
-    """Whether cases that agree in `others` always agree in `name`."""
-    seen: dict[object, str | None] = {}
-    return all(
-        seen.setdefault(tuple(map(one.get, others)), one.get(name)) == one.get(name) for one in identities
-    )
-
-
-def label_names(identities: Sequence[Identity]) -> list[str]:
-    """Return the names that vary, but not nodes, GPUs or toolchain where other names determine them."""
+def label_names(cases: Sequence[CaseResult]) -> list[str]:
+    """Return the names that vary, but not derived ones, nodes, GPUs or a toolchain that others determine."""
+    identities = [case.identity for case in cases]
     causes = {"nodes": ["machine", "ranks", "threads", "gpus"], "gpus": ["ranks"], "toolchain": ["machine"]}
-    return [n for n in varying(identities) if not (n in causes and determined_by(n, causes[n], identities))]
+    names = list(varying(identities))
+    derived = {name for case in cases for name in case.rules.derived}
+    chosen = [name for name in names if name not in derived and name != "nodes"]
+    causes |= dict.fromkeys(derived, chosen) | {
+        PER_NODE: ["ranks", "nodes"] if "nodes" in names else ["ranks"]
+    }
+    for name in sorted(names, key=lambda name: name == PER_NODE):
+        if name in causes and determined_by(name, [n for n in causes[name] if n in names], identities):
+            names.remove(name)
+    return names

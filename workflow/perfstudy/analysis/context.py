@@ -17,13 +17,22 @@ _LATER = ("gpu_driver", "kernel", "governor", "mpi", "conda", "env")  # the firs
 class Context(BaseModel):
     higher_is_better: dict[str, dict[str, bool]]  # by application and metric, in the application's order
     conditions: dict[str, list[str]]  # all values of each key in the runs' records
+    judged: dict[str, list[str]] = {}  # by application, the metrics that state `better`
+    ragged: dict[str, list[str]] = {}  # by application, the series whose points may vary
+    period: list[float] = []  # when the first and the last run started
 
     @classmethod
     def of(cls, results: Results) -> "Context":
         directions: dict[str, dict[str, bool]] = {}
+        judged: dict[str, list[str]] = {}
+        ragged: dict[str, list[str]] = {}
         for rules in {id(run.rules): run.rules for run in results.runs}.values():
             own = {str(name): rules.higher_is_better(name) for name in rules.metrics}
             directions.setdefault(rules.application, {}).update(own)
+            judged.setdefault(rules.application, []).extend(rules.judged)
+            ragged.setdefault(rules.application, []).extend(
+                n for n, m in rules.metrics.items() if m.count == "any"
+            )
         records = [run.outcome.attempt.record for run in results.runs if run.outcome.attempt]
         known = [*_CONDITIONS, *(key for key in _LATER if any(record[key] for record in records))]
         conditions = {key: {record[key] for record in records} for key in known}
@@ -32,7 +41,11 @@ class Context(BaseModel):
         if "env" in known:
             notes = (note for record in records for note in record.notes.items())
             conditions["env"] = {f"{key[4:]}={value}" for key, value in notes if key.startswith("env.")}
+        starts = sorted(run.started for run in results.runs if run.pooled)
         return cls(
+            judged={application: [*dict.fromkeys(names)] for application, names in judged.items()},
+            ragged={application: [*dict.fromkeys(names)] for application, names in ragged.items() if names},
+            period=starts[:1] + starts[-1:],
             higher_is_better=directions,
             conditions={key: sorted(values - {""}) for key, values in conditions.items()},
         )

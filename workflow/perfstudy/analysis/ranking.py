@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from perfstudy.analysis.cases import CaseResult, grouped, mismatch, varying
+from perfstudy.analysis.cases import CaseResult, mismatch
 from perfstudy.analysis.statistics import FEWEST, jointly
+from perfstudy.results.grouping import grouped, varying
 
 
 class Ranking:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import median
 
+from perfstudy.results.measuring import at_text
+from perfstudy.results.numbers import Place, place_of
 from perfstudy.results.outcomes import CaseKey, RunResult
 from perfstudy.spec.fields import allowance
 from perfstudy.spec.judging import Reference
@@ -15,7 +17,12 @@ class ReferenceCheck:
     run: RunResult  # the case's first passed run
     reference: Reference
     metric: str
+    at: Place | None
     median: float
+
+    @property
+    def name(self) -> str:
+        return self.metric + at_text(self.run.rules.by(self.metric), self.at)
 
     @property
     def _lead(self) -> float:
@@ -43,7 +50,8 @@ def reference_checks(runs: Iterable[RunResult]) -> list[ReferenceCheck]:
         first, attributes = repeats[0], repeats[0].attributes
         for reference in first.rules.references:
             metric = reference.metric or first.rules.merit(attributes)
-            if selects(reference.when, attributes) and metric in first.metrics:
-                middle = median(run.metrics[metric] for run in repeats)
-                found.append(ReferenceCheck(first, reference, metric, middle))
+            at = None if reference.at is None else place_of(reference.at)
+            values = [value for run in repeats if (value := run.value(metric, at)) is not None]
+            if selects(reference.when, attributes) and values:
+                found.append(ReferenceCheck(first, reference, metric, at, median(values)))
     return found

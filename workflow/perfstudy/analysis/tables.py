@@ -1,12 +1,14 @@
-"""The five tables of a study. Their columns are listed in docs/results.md."""
+"""The tables of a study. Their columns are listed in docs/results.md."""
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
 import pandas as pd
 
+from perfstudy.analysis.cases import CaseResult
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.study import Analysis
+from perfstudy.results.numbers import place_text
 from perfstudy.results.outcomes import Outcome
 from perfstudy.spec.judging import WALL_TIME
 
@@ -19,7 +21,10 @@ COLUMNS = {
     "summary": "metric unit n median low high reference speedup efficiency",
     "hotspots": "tool kind name seconds max_seconds share calls",
     "counters": "tool region name value unit",
+    "series": "metric unit by at n median low high",
+    "points": "metric at repeat value",
 }
+SERIES_TABLES = ("series", "points")  # the first release wrote neither
 
 
 def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
@@ -27,7 +32,9 @@ def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
     named = [*(run.identity for run in runs if run.repeat == 1), *(build.variables for build in builds)]
     leading = dict.fromkeys(["machine", "application", *(n for names in named for n in names if n != "tool")])
     # One application's metric may be named like another's variable.
-    headings = {str(n): f"{n}.metric" if n in leading else n for run in runs for n in run.rules.metrics}
+    every_rules = {id(run.rules): run.rules for run in runs}.values()
+    singles = (str(name) for rules in every_rules for name in rules.metrics if rules.is_single(name))
+    headings = {name: f"{name}.metric" if name in leading else name for name in singles}
     rows: dict[str, list[Cells] | pd.DataFrame] = {
         "builds": [
             {"machine": b.machine, "application": b.application, "tool": b.tool, "seconds": b.seconds}
@@ -47,7 +54,10 @@ def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
     tables = {
         name: pd.DataFrame(rows[name]).reindex(columns=[*leading, *columns.format(metrics=metrics).split()])
         for name, columns in COLUMNS.items()
+        if name in rows
     }
+    for name, rows_of in zip(SERIES_TABLES, (_series, _points), strict=True):
+        tables[name] = _by_case(analysis, name, rows_of, list(leading))
     tables["hotspots"]["calls"] = tables["hotspots"]["calls"].astype("float").round().astype("Int64")
     return tables
 
@@ -71,7 +81,7 @@ def _ending(outcome: Outcome) -> Cells:
 def _summary(analysis: Analysis) -> Iterator[Cells]:
     for case in analysis.cases:
         pair = analysis.baselines.get(case)
-        references = {check.metric: check.reference.value for check in case.checks}
+        references = {check.metric: check.reference.value for check in case.checks if check.at is None}
         for metric in map(str, [*case.rules.metrics, WALL_TIME]):
             if sample := case.sample(metric):
                 ratios = (pair.speedup(metric), pair.efficiency(metric)) if pair else (None, None)
@@ -86,6 +96,38 @@ def _by_profile(analysis: Analysis, table: str, rows_of: Callable[[Profiled], Ro
     rows = [(index, *row) for index, profile in enumerate(analysis.profiles) for row in rows_of(profile)]
     frame = pd.DataFrame(rows, columns=["profile", *COLUMNS[table].split()[1:]]).set_index("profile")
     return frame.join(pd.DataFrame([p.run.identity for p in analysis.profiles])).reset_index(drop=True)
+
+
+def _by_case(
+    analysis: Analysis, table: str, rows_of: Callable[[CaseResult], Rows], leading: list[str]
+) -> pd.DataFrame:
+    cases, columns = [case for case in analysis.cases if case.series], COLUMNS[table].split()
+    rows = [(index, *row) for index, case in enumerate(cases) for row in rows_of(case)]
+    variables = pd.DataFrame([case.identity for case in cases]).reindex(columns=leading)
+    variables = variables.rename(columns={name: f"{name}.variable" for name in columns})  # such as `by`
+    frame = pd.DataFrame(rows, columns=["", *columns]).set_index("").join(variables)
+    return frame[[*variables.columns, *columns]].reset_index(drop=True)
+
+
+def _series(case: CaseResult) -> Rows:
+    for metric, points in case.series.items():
+        unit, by = case.rules.unit(metric), case.rules.by(metric)
+        for at, sample in points.items():
+            yield (
+                metric,
+                unit,
+                by,
+                place_text(at),
+                sample.n,
+                sample.median,
+                *(sample.interval or (None, None)),
+            )
+
+
+def _points(case: CaseResult) -> Rows:
+    for run in (run for run in case.plain if run.pooled):
+        for metric, points in run.series.items():
+            yield from ((metric, place_text(at), run.repeat, value) for at, value in points.items())
 
 
 def _hotspots(profile: Profiled) -> Rows:

@@ -1,5 +1,6 @@
 """The argument and the options that every command on a study takes."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -47,3 +48,12 @@ Settings = Annotated[
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Threshold = Annotated[str, typer.Option("--threshold", metavar="PERCENT", help="A smaller change is none.")]
+
+
+def fraction_of(threshold: str) -> float:
+    from perfstudy.spec.errors import InputError, Where
+
+    if not (percent := re.fullmatch(r"(\d+\.?\d*|\.\d+) ?%?", threshold)):
+        raise InputError(f'"{threshold}" is not a percentage. Write it like 5%.', Where(option="--threshold"))
+    return float(percent[1]) / 100

@@ -87,10 +87,12 @@ def _table(rows: list[dict[str, Any]], columns: list[str]) -> str:
 
 def _judge_log(name: str, path: Path, settings: Sequence[str], as_json: bool) -> None:
     from perfstudy.campaign import exits
+    from perfstudy.formatting import printable
     from perfstudy.plan.cases import lone_case
     from perfstudy.results.judge import judge
+    from perfstudy.results.numbers import place_text
     from perfstudy.spec.errors import Where
-    from perfstudy.spec.judging import Rules
+    from perfstudy.spec.judging import BASELINE, Rules
     from perfstudy.spec.load import Catalog
     from perfstudy.spec.tree import Text
 
@@ -98,14 +100,30 @@ def _judge_log(name: str, path: Path, settings: Sequence[str], as_json: bool) ->
     rules = Rules(application=application.name, metrics=application.metrics, checks=application.checks)
     log, work = (path / "log", path / "work") if path.is_dir() else (path, path.parent)
     verdict = judge(rules, lone_case(application, settings), log, work)
+    series = {
+        name: {place_text(at): v for at, v in points.items()} for name, points in verdict.series.items()
+    }
     if as_json:
-        print(
-            json.dumps(
-                {"status": verdict.status, "reason": verdict.reason, "metrics": verdict.metrics}, indent=1
-            )
-        )
+        found = {
+            "status": verdict.status,
+            "reason": verdict.reason,
+            "metrics": verdict.metrics,
+            "series": series,
+        }
+        print(json.dumps(found, indent=1))
     else:
         print(f"{verdict.status}: {verdict.reason}" if verdict.reason else verdict.status)
         for metric, value in verdict.metrics.items():
             print(f"  {metric} = {value:.10g} {rules.unit(metric)}".rstrip())
+        for metric, points in series.items():
+            for at, value in list(points.items())[:_ROWS_SHOWN]:
+                print(
+                    printable(
+                        f"  {metric} at {rules.by(metric)}={at} = {value:.10g} {rules.unit(metric)}".rstrip()
+                    )
+                )
+            if len(points) > _ROWS_SHOWN:
+                print(f"  and {len(points) - _ROWS_SHOWN:,} more; --json prints all")
+        if any(check.near == BASELINE for check in rules.checks):
+            print("A check with `near: baseline` is left out, since one log has no baseline.")
     raise typer.Exit(exits.PASSED if verdict.status == "passed" else exits.NOT_PASSED)

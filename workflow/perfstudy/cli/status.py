@@ -41,7 +41,7 @@ def status(
         print(f"{found.study} on {manifest.machine}: {terminal.tally(runs)}")
         _show_live(found.folder.parent / "store" / manifest.machine, found.study)
         for missed in (each for each in reference_checks(runs) if not each.met):
-            figures = f"{missed.metric} is {missed.median:.4g}, and the reference {missed.reference.value:g}"
+            figures = f"{missed.name} is {missed.median:.4g}, and the reference {missed.reference.value:g}"
             print(f"\nreference missed: {_case(missed.run)}\n  {figures}")
         _show_troubles([run for run in runs if run.status not in ("passed", "pending")])
     raise typer.Exit(exits.PASSED if passed_so_far(found.runs) else exits.NOT_PASSED)

@@ -1,16 +1,25 @@
 """Expands sweeps and rows into cases."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import product
-from math import prod
+from dataclasses import dataclass, field
+from math import ceil, prod
 
-from perfstudy.plan.counts import DEFAULT_COUNTS, counts, unfit_reason
+from perfstudy.plan.values import DEFAULT_COUNTS, NotChosenYet, Values
 from perfstudy.spec import limits
-from perfstudy.spec.application import Application, with_needs
+from perfstudy.spec.application import Application, defaults
 from perfstudy.spec.errors import InputError, suggestion
+from perfstudy.spec.expressions import names_in
 from perfstudy.spec.machine import Machine, Toolchain
-from perfstudy.spec.names import BIND, BINDINGS, COUNTS, OF_EVERY_CASE, OF_SELECTORS, PLAIN
+from perfstudy.spec.names import (
+    BIND,
+    BINDINGS,
+    COUNTS,
+    OF_EVERY_CASE,
+    OF_SELECTORS,
+    PER_NODE,
+    PLAIN,
+    SETTABLE_COUNTS,
+)
 from perfstudy.spec.selector import selects
 from perfstudy.spec.settings import pair
 from perfstudy.spec.study import Experiment, ToolUse
@@ -30,6 +39,7 @@ class Case:
     attributes: dict[str, str]  # everything that a selector may name
     unfit_reason: str  # why it does not fit the machine, or ""
     bind: str  # our variable of that name; "" where the study has declared its own
+    undeclared: tuple[str, ...]  # the variables that are only derived, or only used to derive others
 
     @property
     def tool(self) -> Tool | None:
@@ -49,79 +59,179 @@ class Case:
         )
 
 
-def defaults(owner: Application | Tool) -> dict[str, Text]:
-    """Return the owner's variables, then the options of the applications that it may need."""
-    needed = {
-        name: value for each in reversed(with_needs(owner.needs)) for name, value in each.options.items()
-    }
-    return dict([*owner.variables.items(), *needed.items(), *owner.variables.items()])
+@dataclass
+class LeftOut:
+    by_where: int = 0
+    by_exclude: int = 0
+    examples: list[dict[str, str]] = field(default_factory=list)  # attributes of the first excluded cases
 
 
-def too_many(experiment: Experiment) -> InputError:
+def too_many(experiment: Experiment, what: str = f"{limits.RUNS:,} runs") -> InputError:
     where = next(iter(experiment.sweep), experiment.application[0].name).where
-    return InputError(f"the study has over {limits.RUNS:,} runs. Sweep fewer values, or split it.", where)
+    return InputError(f"the study has over {what}. Sweep fewer values, or split it.", where)
 
 
-def cases(experiment: Experiment, machine: Machine, excluded: list[dict[str, str]]) -> Iterator[Case]:
-    """Yield the cases on a machine. The attributes of those that `exclude` drops go into `excluded`."""
+def cases(experiment: Experiment, machine: Machine, left_out: LeftOut) -> Iterator[Case]:
+    """Yield the cases on a machine, and count in `left_out` those that the study drops."""
     combinations = prod(map(len, experiment.sweep.values())) * max(1, len(experiment.cases))
-    if combinations * (1 if experiment.exclude else max(1, experiment.repeats)) > limits.RUNS:
-        raise too_many(experiment)
+    if not experiment.exclude and not experiment.where:
+        if combinations * max(1, experiment.repeats) > limits.RUNS:
+            raise too_many(experiment)
+    elif combinations > limits.COMBINATIONS:
+        raise too_many(experiment, f"{limits.COMBINATIONS:,} combinations before `where` and `exclude`")
     for application in experiment.application:
-        for case in _cases_of(application, experiment, machine):
-            if not any(selects(selector, case.attributes) for selector in experiment.exclude if selector):
-                yield case
-            else:
-                excluded.append(case.attributes)
+        space, seen = Space(application, experiment, machine), set()
+        for chosen in space.combinations(left_out):
+            for case in space.cases_at(chosen):
+                if (identity := tuple(case.attributes.values())) in seen:
+                    continue
+                if not any(selects(selector, case.attributes) for selector in experiment.exclude if selector):
+                    seen.add(identity)
+                    yield case
+                else:
+                    left_out.by_exclude += 1
+                    left_out.examples += [case.attributes] * (left_out.by_exclude <= limits.RUNS)
 
 
-def _cases_of(application: Application, experiment: Experiment, machine: Machine) -> Iterator[Case]:
-    toolchains = machine.all_toolchains
-    shared = {"machine": machine.name, "application": application.name}
-    shared |= {"cpu": machine.node.cpu, "cpu_model": machine.node.cpu_model}
-    own = defaults(application)
-    uses: list[tuple[ToolUse | None, Mapping[str, Text]]] = [(None, {})] if experiment.repeats else []
-    uses += [(use, defaults(use.tool)) for use in experiment.tools]
-    seen = set()
-    for row, values in product(experiment.cases or [{}], product(*experiment.sweep.values())):
-        chosen: dict[str, Text] = dict([*zip(experiment.sweep, values, strict=True), *row.items()])
-        name = chosen.get("toolchain", next(iter(toolchains)))
-        if name not in toolchains:
-            continue  # the toolchain belongs to another of the study's machines
-        toolchain = toolchains[name]
-        declared = {key: chosen.get(key, value) for key, value in (toolchain.variables | own).items()}
-        count = counts({**declared, **{key: chosen[key] for key in COUNTS if key in chosen}}, machine)
-        variables = {str(key): str(value) for key, value in {"toolchain": name, **declared, **count}.items()}
-        is_declared = BIND in declared or any(BIND in tool_defaults for _, tool_defaults in uses)
-        bind = "" if is_declared else _binding(chosen.get(BIND))
-        variables |= {BIND: bind} if bind and BIND in chosen else {}
-        unfit = unfit_reason(machine, count)
-        for use, tool_defaults in uses:
-            extra = {
-                str(key): str(chosen.get(key, value))
-                for key, value in tool_defaults.items()
-                if key not in variables
+def undeclared(experiment: Experiment, application: Application) -> list[str]:
+    """Return the names that are variables by being derived, or by being chosen for use in a formula."""
+    formulas = experiment.formulas(application)
+    texts = [*formulas.values(), *(metric.expr for metric in application.metrics.values() if metric.expr)]
+    texts += [
+        text
+        for _, name, values in experiment.chosen
+        if name in SETTABLE_COUNTS
+        for text in values
+        if not text.isdigit()
+    ]
+    used = {name for text in texts for name in names_in(text)}
+    names = dict.fromkeys([*(str(name) for _, name, _ in experiment.chosen if name in used), *formulas])
+    return [name for name in names if name not in (*OF_EVERY_CASE, PER_NODE, BIND)]
+
+
+class Space:
+    """The combinations of one application in one experiment."""
+
+    def __init__(self, application: Application, experiment: Experiment, machine: Machine) -> None:
+        self._application, self._experiment, self._machine = application, experiment, machine
+        self._formulas = experiment.formulas(application)
+        self._shared = {"machine": machine.name, "application": application.name}
+        self._shared |= {"cpu": machine.node.cpu, "cpu_model": machine.node.cpu_model}
+        self._uses: list[tuple[ToolUse | None, Mapping[str, Text]]] = (
+            [(None, {})] if experiment.repeats else []
+        )
+        self._uses += [(use, defaults(use.tool, use.tool.needs)) for use in experiment.tools]
+        of_tools = {name: value for _, variables in self._uses for name, value in variables.items()}
+        own = defaults(application, application.needs)
+        self._toolchains = machine.all_toolchains
+        self._declared = {name: each.variables | own for name, each in self._toolchains.items()}
+        self._undeclared = [
+            name
+            for name in undeclared(experiment, application)
+            if name not in of_tools and not any(name in names for names in self._declared.values())
+        ]
+        self._defaults = {
+            name: {
+                **self._shared,
+                **machine.node_values,
+                BIND: "default",
+                **of_tools,
+                **variables,
+                "toolchain": name,
             }
-            tool = use.tool.name if use else PLAIN
-            attributes = {**shared, "tool": tool, **variables, **extra}
-            identity = (tool, *variables.values(), *extra.values())
-            if identity not in seen and (use is None or selects(use.when, attributes)):
-                seen.add(identity)
-                yield Case(application, toolchain, variables, use, extra, attributes, unfit, bind)
+            for name, variables in self._declared.items()
+        }
+        self._has_own_bind = BIND in of_tools
 
+    def combinations(self, left_out: LeftOut) -> Iterator[dict[str, Text]]:
+        """Yield those for which `where` holds. A condition is tried as soon as its variables are chosen."""
 
-def _binding(value: Text | None) -> str:
-    if value is not None and value.lower() not in BINDINGS:
-        raise InputError(f'bind cannot be "{value}". {suggestion(value, BINDINGS)}', value.where)
-    return value.lower() if value else "default"
+        def completed(
+            chosen: dict[str, Text | None], conditions: Sequence[Text]
+        ) -> Iterator[dict[str, Text]]:
+            still_open = [name for name, value in chosen.items() if value is None]
+            if conditions and "toolchain" not in still_open:
+                if (remaining := self._untested(chosen, conditions)) is None:
+                    left_out.by_where += prod(len(sweep[name]) for name in still_open)
+                    return
+                conditions = remaining
+            if not still_open:
+                yield {name: value for name, value in chosen.items() if value is not None}
+            for value in sweep[still_open[0]] if still_open else ():
+                # A sweep may name the toolchains of the study's other machines.
+                if still_open[0] != "toolchain" or value in self._toolchains:
+                    yield from completed({**chosen, still_open[0]: value}, conditions)
+
+        sweep = {str(name): values for name, values in self._experiment.sweep.items()}
+        fixed = {name: values[0] if len(values) == 1 else None for name, values in sweep.items()}
+        for row in self._experiment.cases or [{}]:
+            chosen = fixed | {str(name): value for name, value in row.items()}
+            if chosen.get("toolchain") in (None, *self._toolchains):
+                yield from completed(chosen, self._experiment.where)
+
+    def cases_at(self, chosen: Mapping[str, Text]) -> Iterator[Case]:
+        """Yield a combination's plain case, and one for each tool that applies."""
+        values = self._values(chosen)
+        toolchain = Text(values["toolchain"])
+        extra = tuple(name for name in self._undeclared if values.is_given(name))
+        names = ("toolchain", *self._declared[toolchain], *extra, *COUNTS)
+        variables = {str(name): str(values[name]) for name in names}
+        if values.is_given(PER_NODE):
+            variables[PER_NODE] = str(ceil(values.count("ranks") / values.count("nodes")))
+        bind = "" if BIND in variables or self._has_own_bind else self._binding(values, chosen)
+        variables |= {BIND: bind} if bind and values.is_given(BIND) else {}
+        unfit = values.unfit_reason()
+        for use, of_tool in self._uses:
+            own = {
+                str(name): str(values[name] if values.is_given(name) else value)
+                for name, value in of_tool.items()
+                if name not in variables
+            }
+            attributes = {**self._shared, "tool": use.tool.name if use else PLAIN, **variables, **own}
+            if use is None or selects(use.when, attributes):
+                yield Case(
+                    self._application,
+                    self._toolchains[toolchain],
+                    variables,
+                    use,
+                    own,
+                    attributes,
+                    unfit,
+                    bind,
+                    extra,
+                )
+
+    def _values(self, chosen: Mapping[str, Text | None]) -> Values:
+        toolchain = chosen.get("toolchain") or next(iter(self._toolchains))
+        return Values(self._machine, chosen, self._formulas, self._defaults[toolchain])
+
+    def _untested(
+        self, chosen: Mapping[str, Text | None], conditions: Sequence[Text]
+    ) -> Sequence[Text] | None:
+        """Return the conditions that need more variables, or None if one fails. They are tried in order."""
+        values = self._values(chosen)
+        for index, condition in enumerate(conditions):
+            try:
+                if not values.holds(condition):
+                    return None
+            except NotChosenYet:
+                return conditions[index:]
+        return ()
+
+    def _binding(self, values: Values, chosen: Mapping[str, Text]) -> str:
+        if (value := values[BIND]).lower() not in BINDINGS:
+            where = (chosen[BIND] if BIND in chosen else self._formulas[BIND]).where
+            raise InputError(f'bind cannot be "{value}". {suggestion(value, BINDINGS)}', where)
+        return value.lower()
 
 
 def lone_case(application: Application, settings: Sequence[str]) -> dict[str, str]:
     """Return the attributes of a run that was made elsewhere: the defaults, changed by `--set`."""
-    attributes = {"application": application.name, "tool": PLAIN, "nodes": "1"}
-    attributes |= {name: str(value) for name, value in (DEFAULT_COUNTS | defaults(application)).items()}
-    known = [*attributes, *OF_EVERY_CASE, *OF_SELECTORS]
+    own = defaults(application, application.needs)
+    known = [*own, *application.derived, *OF_EVERY_CASE, PER_NODE, *OF_SELECTORS]
     known += [name for selector in application.selectors for name in selector]
+    known += [name for metric in application.metrics.values() for name in names_in(metric.expr or "")]
+    chosen: dict[str, Text] = {}
     for name, value in (pair("--set", option) for option in settings):
         if name not in known:
             raise InputError(
@@ -129,5 +239,8 @@ def lone_case(application: Application, settings: Sequence[str]) -> dict[str, st
             )
         if not isinstance(value, Text):
             raise InputError("one log is one case. Give one value.", name.where)
-        attributes[name] = value
-    return attributes
+        chosen[name] = value
+    given = {"application": application.name, "tool": PLAIN, **own}
+    formulas = {str(name): text for name, text in application.derived.items()}
+    values = Values(Machine(name=Text("local")), chosen, formulas, given)
+    return {str(name): values[name] for name in (*given, *DEFAULT_COUNTS, "nodes", *formulas, *chosen)}

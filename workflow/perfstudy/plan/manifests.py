@@ -50,6 +50,7 @@ def manifest_of(plan: Plan, blocked: Mapping[str, Blocked] = _NONE, warnings: Wa
         settings=list(plan.study.options),
         machine=plan.machine.name,
         node=plan.machine.node,
+        node_values=plan.machine.node_values,
         rules=plan.rules,
         tools={tool.name: ToolNotes(reader=tool.reader, view=tool.view) for tool in tools if tool},
         dependencies={step.digest: _dependency(step, blocked.get(step.digest)) for step in dependencies},
@@ -102,6 +103,7 @@ def rejudged(stored: Manifest, study: Study) -> Manifest:
     tools = (use.tool for experiment in now.study.experiments for use in experiment.tools)
     return stored.model_copy(
         update={
+            "node_values": stored.node_values or ({} if stored.imported else now.machine.node_values),
             "rules": [*now.rules, *stored.rules],
             "entries": [*map(judged, stored.entries)],
             "tools": stored.tools

@@ -16,7 +16,7 @@ from pathlib import Path
 from perfstudy.plan.inputs import Inputs
 from perfstudy.plan.steps import Input, Outside, Stack, digest_of
 from perfstudy.spec import shell
-from perfstudy.spec.names import DERIVED
+from perfstudy.spec.names import OF_A_NODE
 
 _SYSTEM = re.compile(r"/(usr(?!/local/)|bin|sbin|lib|lib64|etc)/")  # the site's, so a condition
 _INTERPRETER = re.compile(r"(ba|da|z|k)?sh|python[\d.]*|perl|ruby|julia|Rscript|node|lua|tclsh")
@@ -81,7 +81,7 @@ class _Reader:
 
     def __init__(self, variables: Mapping[str, str], inputs: Inputs) -> None:
         self._inputs = inputs
-        self._own = {*variables, *DERIVED, "source", "build", "prefix", "profile", "jobs", "gpu", "log"}
+        self._own = {*variables, *OF_A_NODE, "source", "build", "prefix", "profile", "jobs", "gpu", "log"}
         self._values = {name: value for name, value in os.environ.items() if name not in self._own}
         self._values |= variables
         self._loads = False  # whether modules or a script may have set variables by now

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from perfstudy.plan import allocation, host, review
-from perfstudy.plan.cases import Case, cases, too_many
+from perfstudy.plan.cases import Case, LeftOut, cases, too_many
 from perfstudy.plan.inputs import Inputs
 from perfstudy.plan.planner import Planner
 from perfstudy.plan.steps import Run, Step, digest_of
@@ -25,7 +25,7 @@ class Plan:
     rules: list[Rules]
     repeats: list[list[Run]]  # the repeats of each case
     variables: set[str]
-    excluded: int
+    left_out: LeftOut
     warnings: list[str]
     missing: list[InputError]  # inputs that must exist before it can run
     unnoted: dict[Attempt, str]  # see `naming`
@@ -58,7 +58,7 @@ class Expansion:
     machine: Machine
     rules: list[Rules]
     cases: list[tuple[Case, int, int, float]]  # each with its rules, repeats and time limit
-    excluded: list[dict[str, str]]
+    left_out: LeftOut
     variables: set[str]
 
     def rules_by_case(self) -> dict[frozenset[tuple[str, str]], tuple[int, ...]]:
@@ -77,13 +77,13 @@ def expand(study: Study, machine_name: str) -> Expansion:
     others = [study.on(name) for name in study.machines if name != machine_name]
     variables = review.review(here, others, named=machine_name in study.machines)
     machine = here.machine.model_copy(update={"node": host.completed(here.machine.node)})
-    expansion = Expansion(here, machine, [], [], [], variables)
+    expansion = Expansion(here, machine, [], [], LeftOut(), variables)
     runs = 0
     for experiment in here.experiments:
         first = len(expansion.rules)
         expansion.rules.extend(experiment.rules(application) for application in experiment.application)
         index = {id(application): first + n for n, application in enumerate(experiment.application)}
-        for case in cases(experiment, machine, expansion.excluded):
+        for case in cases(experiment, machine, expansion.left_out):
             repeats = 1 if case.use else experiment.repeats
             limit = (case.use and case.use.time_limit) or experiment.time_limit
             expansion.cases.append((case, index[id(case.application)], repeats, limit))
@@ -99,7 +99,7 @@ def make(study: Study, machine_name: str, results: Path, digests: Digests) -> Pl
     inputs = Inputs(Store(results, machine.name), here.files, digests)
     cpu = here.machine.node.cpu or [machine.node.cpu, machine.node.cpu_model]
     identity = digest_of(name=machine.name, cpu=cpu, gpu=machine.node.gpu)
-    planner = Planner(machine, identity, inputs, _varying(attributes))
+    planner = Planner(machine, identity, inputs, _varying(attributes, expansion.rules))
     by_identity: dict[object, list[Run]] = {}
     rules = expansion.rules_by_case()
     for case, _, repeats, limit in expansion.cases:
@@ -113,22 +113,23 @@ def make(study: Study, machine_name: str, results: Path, digests: Digests) -> Pl
             problem = f"two experiments define {runs[0].label} differently, and its results would be mixed."
             raise InputError(f"{problem} Give one definition another name.", case.application.name.where)
         by_identity[case.identity] = max(earlier, runs, key=len)
-    warnings = review.unmatched_selectors(here, attributes + expansion.excluded)
+    warnings = review.unmatched_selectors(here, attributes + expansion.left_out.examples)
+    warnings += review.plain_text_warnings(here, expansion.variables)
     return Plan(
         study,
         machine,
         expansion.rules,
         list(by_identity.values()),
         expansion.variables,
-        len(expansion.excluded),
+        expansion.left_out,
         warnings,
         inputs.missing,
         inputs.names.unnoted,
     )
 
 
-def _varying(attributes: Sequence[dict[str, str]]) -> list[str]:
-    """Return the variables that take more than one value within some application."""
+def _varying(attributes: Sequence[dict[str, str]], rules: Sequence[Rules]) -> list[str]:
+    """Return the variables that take more than one value within some application. Derived ones come last."""
     first: dict[tuple[str, str], str] = {}
     varying = {
         name: None
@@ -137,4 +138,5 @@ def _varying(attributes: Sequence[dict[str, str]]) -> list[str]:
         if first.setdefault((case["application"], name), value) != value and name != "tool"
     }
     order = {name: index for index, (_, name) in enumerate(first)}
-    return sorted(varying, key=order.__getitem__)
+    derived = {name for each in rules for name in each.derived}
+    return sorted(varying, key=lambda name: (name in derived, order[name]))

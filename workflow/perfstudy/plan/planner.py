@@ -10,7 +10,7 @@ from perfstudy.plan.steps import Build, Layer, Outside, PlannedCase, Run, Stack,
 from perfstudy.spec.application import Application, Need, with_needs
 from perfstudy.spec.environment import Block
 from perfstudy.spec.machine import Machine
-from perfstudy.spec.names import BIND, DERIVED
+from perfstudy.spec.names import BIND, OF_A_NODE, PER_NODE
 from perfstudy.spec.selector import selects
 from perfstudy.spec.shell import mentioned
 from perfstudy.spec.tool import Tool
@@ -55,7 +55,7 @@ class Planner:
             variables={
                 name: value
                 for name, value in (case.variables | case.tool_variables).items()
-                if name != BIND or case.bind != "default"
+                if name != PER_NODE and (name != BIND or case.bind != "default")
             },
             stack=case.stack.digest,
             needs=[step.digest for step in needs],
@@ -141,7 +141,7 @@ class Planner:
         if key not in self._stacks:
             layer = partial(self._layer, case, set(), None)
             if options is not None:
-                unseen = {*case.attributes, *DERIVED, "profile"} - {*options, "cpu"}
+                unseen = {*case.attributes, *OF_A_NODE, "profile"} - {*options, "cpu"}
                 layer = partial(self._layer, case, unseen, f"{application.configure}\n{application.build}")
             layers = [
                 layer(f"toolchain {case.attributes['toolchain']}", case.toolchain),
@@ -195,6 +195,10 @@ class Planner:
 
 
 def _options(case: Case, *blocks: Block | None) -> dict[str, str]:
-    """Return the case's values for the options of its toolchain and of the blocks."""
-    names = (name for block in (case.toolchain, *blocks) if block for name in block.options)
+    """Return the case's values for the options of its toolchain and the blocks, and others that they use."""
+    names: list[str] = [name for block in (case.toolchain, *blocks) if block for name in block.options]
+    for block in blocks if case.undeclared else ():
+        names += [
+            name for name in case.undeclared if isinstance(block, Application) and name in block.built_with
+        ]
     return {str(name): case.attributes[name] for name in names}

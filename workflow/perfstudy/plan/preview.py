@@ -52,8 +52,9 @@ class Preview:
             )
             if len(labels) > _LISTED:
                 yield f"  and {len(labels) - _LISTED} more"
-        if plan.excluded:
-            yield f"Left out by `exclude`: {plan.excluded}"
+        for key, count in (("where", plan.left_out.by_where), ("exclude", plan.left_out.by_exclude)):
+            if count:
+                yield f"Left out by `{key}`: {count}"
         yield from (f"Cannot run: {count}, {reason}" for reason, count in self._unfit.items())
         if waiting := sum(step.digest in self.work.submitted for step in self.new["runs"]):
             yield f"Already submitted: {waiting} of the new runs"

@@ -1,14 +1,17 @@
 """Finds mistakes that show only when a study's files are read together."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from perfstudy.plan.cases import defaults
+from perfstudy.plan.cases import undeclared
+from perfstudy.spec import expressions
 from perfstudy.spec.errors import InputError, suggestion
+from perfstudy.spec.expressions import OF_THE_NODE, names_in
 from perfstudy.spec.fields import Selector
-from perfstudy.spec.judging import WALL_TIME
+from perfstudy.spec.judging import BASELINE, WALL_TIME
 from perfstudy.spec.load import MachineStudy
-from perfstudy.spec.names import BIND, OF_EVERY_CASE, OF_SELECTORS
+from perfstudy.spec.names import BIND, OF_EVERY_CASE, OF_SELECTORS, PER_NODE, SETTABLE_COUNTS, is_reserved
 from perfstudy.spec.selector import described, selects
 from perfstudy.spec.study import Experiment
 from perfstudy.spec.tree import Text
@@ -20,14 +23,24 @@ def review(here: MachineStudy, others: Sequence[MachineStudy], named: bool) -> s
     A sweep may list the other machines' toolchains only if this machine is `named` in the study too.
     Otherwise its cases would be dropped silently.
     """
-    variables = {*OF_EVERY_CASE, *(name for each in (here, *others) for name in _declared(each))}
-    variables.update(name for each in here.experiments for _, name, _ in _chosen(each) if name == BIND)
+    variables = {*OF_EVERY_CASE, *(name for each in (here, *others) for name in each.declared())}
+    for each in (experiment for study in (here, *others) for experiment in study.experiments):
+        variables.update(name for application in each.application for name in undeclared(each, application))
+        given = (
+            *(name for _, name, _ in each.chosen),
+            *(n for a in each.application for n in each.formulas(a)),
+        )
+        variables.update(name for name in given if name in (BIND, PER_NODE))
     toolchains = {name for each in (here, *(others if named else ())) for name in each.machine.all_toolchains}
     applications = [application for experiment in here.experiments for application in experiment.application]
     metrics = {WALL_TIME, *(name for application in applications for name in application.metrics)}
     for experiment in here.experiments:
+        for application in experiment.application:
+            used = undeclared(experiment, application)
+            for name in (name for _, name, _ in experiment.chosen if name in used and is_reserved(name)):
+                raise InputError(f'"{name}" is reserved, so it cannot be a variable. Rename it.', name.where)
         subject = " or ".join(application.name for application in experiment.application)
-        for key, name, values in _chosen(experiment):
+        for key, name, values in experiment.chosen:
             _require(
                 "this" if name.where.option else key, name, {*variables, BIND}, f"{subject} does not declare"
             )
@@ -40,6 +53,8 @@ def review(here: MachineStudy, others: Sequence[MachineStudy], named: bool) -> s
             refuse_unknown(key, selector, variables)
         for metric in filter(None, (reference.metric for reference in experiment.references)):
             _require("a reference", metric, metrics, "is not a metric")
+        _review_formulas(experiment, variables)
+        _review_judging(experiment)
     for application in applications:
         refuse_unknown("when", chain(*application.selectors), variables)
         for name in application.metrics:
@@ -58,13 +73,75 @@ def _require(key: str, name: Text, known: set[str], problem: str) -> None:
         raise InputError(f'{key} names "{name}", which {problem}. {suggestion(name, known)}', name.where)
 
 
-def _declared(study: MachineStudy) -> Iterator[str]:
-    for toolchain in study.machine.toolchains.values():
-        yield from toolchain.variables
-    for experiment in study.experiments:
-        yield from chain(
-            *map(defaults, experiment.application), *(defaults(use.tool) for use in experiment.tools)
-        )
+def _review_formulas(experiment: Experiment, variables: set[str]) -> None:
+    """Look at every name, also in a branch that no case takes."""
+
+    def require(key: str, text: Text, more: Iterable[str] = ()) -> None:
+        known = {*variables, *OF_SELECTORS, *OF_THE_NODE, PER_NODE, BIND, *more} - {"tool"}
+        for name in set(names_in(text)) - known:
+            error = expressions.unknown(name, known, "a variable or a metric" if more else "a variable")
+            raise InputError(f'{key} cannot be "{text}": {error}.', text.where)
+
+    for condition in experiment.where:
+        require("where", condition)
+    for application in experiment.application:
+        for name, text in experiment.formulas(application).items():
+            require(name, text)
+        rules = experiment.rules(application)
+        for name, metric in application.metrics.items():
+            if metric.expr:
+                require(name, metric.expr, [*application.metrics, WALL_TIME, *filter(None, [rules.by(name)])])
+
+
+def _review_judging(experiment: Experiment) -> None:
+    for application in experiment.application:
+        rules = experiment.rules(application)
+        for check in application.checks:
+            if check.metric and check.near == BASELINE and not experiment.baseline:
+                problem = "this check is against the baseline, and the study has none."
+                raise InputError(f"{problem} Add one, such as `baseline: {{ranks: 1}}`.", check.metric.where)
+        for reference in experiment.references:
+            metric, at = reference.metric or Text(""), reference.at
+            if at is None and not rules.is_single(metric):
+                raise InputError(f"{metric} is a series. Say with `at` which point is meant.", metric.where)
+            if (
+                at is not None
+                and (not metric or metric in (WALL_TIME, *rules.metrics))
+                and not rules.by(metric)
+            ):
+                raise InputError("`at` is a point of a series. Name one with `metric`.", at.where)
+
+
+def plain_text_warnings(study: MachineStudy, variables: set[str]) -> list[str]:
+    """Return a warning for each value that looks like a range or a formula, and is passed on as text."""
+    given = [
+        (name, value) for each in study.experiments for _, name, values in each.chosen for value in values
+    ]
+    applications = (application for each in study.experiments for application in each.application)
+    given += [(Text(name), value) for each in applications for name, value in each.variables.items()]
+    warnings = []
+    for name, value in given:
+        if name in SETTABLE_COUNTS or value.isalnum():
+            continue
+        if re.fullmatch(r"\{?\d+ ?(\.\.+|…| to ) ?\d+(\.\.\d+)?\}?|range\(.*\)", value):
+            fix = "For a range, write it like {from: 4, to: 512, times: 2}"
+        elif _is_formula(value, variables):
+            fix = "To compute it, move it to `derived`"
+        else:
+            continue
+        warnings.append(f'{value.where}: {name} is the plain text "{value}". {fix}.')
+    return list(dict.fromkeys(warnings))
+
+
+def _is_formula(text: str, variables: set[str]) -> bool:
+    if not re.search(r"[\w)] *[*/+%^] *[\w($*/]| - |\w\(|node\.|\$", text) or re.fullmatch(
+        r"[\d.]+e\+\d+", text
+    ):
+        return False
+    try:
+        return {*expressions.parse(text.replace("^", "**")).names} <= {*variables, PER_NODE, *OF_THE_NODE}
+    except expressions.ExpressionError:
+        return False
 
 
 def unmatched_selectors(study: MachineStudy, attributes: Sequence[dict[str, str]]) -> list[str]:
@@ -76,11 +153,6 @@ def unmatched_selectors(study: MachineStudy, attributes: Sequence[dict[str, str]
         if selector and for_here and not any(selects(selector, case) for case in attributes):
             warnings.append(f"{next(iter(selector)).where}: {key} {described(selector)} matches no case.")
     return list(dict.fromkeys(warnings))
-
-
-def _chosen(experiment: Experiment) -> Iterator[tuple[str, Text, list[Text]]]:
-    yield from (("sweep", name, values) for name, values in experiment.sweep.items())
-    yield from (("cases", name, [value]) for row in experiment.cases for name, value in row.items())
 
 
 def _selectors(experiment: Experiment) -> Iterator[tuple[str, Selector]]:

@@ -16,7 +16,7 @@ from perfstudy.scripts.bash import render
 from perfstudy.scripts.writer import ScriptContext
 from perfstudy.spec import shell
 from perfstudy.spec.machine import Machine
-from perfstudy.spec.names import COUNTS, DERIVED
+from perfstudy.spec.names import COUNTS, OF_A_NODE
 from perfstudy.store import files, record
 from perfstudy.store.endings import error_line
 
@@ -157,7 +157,7 @@ class Trials:
         )
         if key not in self._cache:
             parameters = (
-                {*step.case.application.parameters, *COUNTS, *DERIVED} if isinstance(step, Run) else set()
+                {*step.case.application.parameters, *COUNTS, *OF_A_NODE} if isinstance(step, Run) else set()
             )
             trial = Trial.of(stack, variables, parameters, probe)
             if not allocation.inherits_variables(self._machine, step.kind):

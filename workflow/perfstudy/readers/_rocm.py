@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from perfstudy.readers._csv import rows
+from perfstudy.csv_rows import rows
 from perfstudy.readers._files import reading, require_whole
 from perfstudy.readers._tally import RooflineSums, Tally
 from perfstudy.readers.profile import Kind

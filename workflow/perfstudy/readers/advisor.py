@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from perfstudy.readers._csv import Row, parse, rows
+from perfstudy.csv_rows import Row, parse, rows
 from perfstudy.readers._files import find, reading
 from perfstudy.readers._tally import RooflineSums, Tally, host_kind
 from perfstudy.readers.profile import Profile, Unreadable

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from pathlib import Path
 
-from perfstudy.readers._csv import is_number, rows
+from perfstudy.csv_rows import is_number, rows
 from perfstudy.readers._files import find, reading, refuse_raw
 from perfstudy.readers._tally import RooflineSums, Tally
 from perfstudy.readers.profile import Profile

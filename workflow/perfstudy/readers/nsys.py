@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from perfstudy.readers._csv import Row, rows
+from perfstudy.csv_rows import Row, rows
 from perfstudy.readers._files import find, reading, refuse_raw, require_whole
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Kind, Profile, Unreadable

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from perfstudy.csv_rows import rows
 from perfstudy.readers import _rocm
-from perfstudy.readers._csv import rows
 from perfstudy.readers._files import find, reading
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Kind, Profile

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from perfstudy.csv_rows import rows
 from perfstudy.readers import _rocm
-from perfstudy.readers._csv import rows
 from perfstudy.readers._files import find, head, reading
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Kind, Profile, Unreadable

@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from perfstudy.readers._csv import Row, is_number, parse, rows
+from perfstudy.csv_rows import Row, is_number, parse, rows
 from perfstudy.readers._files import find, reading, text
 from perfstudy.readers._tally import Tally, counter_name, host_kind
 from perfstudy.readers.profile import Profile, Unreadable

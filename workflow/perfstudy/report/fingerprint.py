@@ -26,7 +26,7 @@ def _parts(results: Results) -> Iterator[object]:
         yield manifest.model_dump_json()
     yield from results.builds
     for run in results.runs:
-        yield run.digest, run.outcome, run.measurements, run.expected
+        yield run.digest, run.outcome, run.metrics, run.series, run.expected
         if not run.plain and (attempt := run.outcome.attempt):
             yield _stamp(attempt.folder / NORMAL_FORM), (attempt.folder / RAW).is_dir()
 

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from perfstudy.analysis.cases import grouped
+from perfstudy.results.grouping import grouped
 
 _NARROWEST = 0.001  # the smallest share of the time that is drawn
 _MOST_FRAMES = 1200

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from perfstudy.analysis.cases import CaseResult, RunGroup, grouped
+from perfstudy.analysis.cases import CaseResult, RunGroup
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import assignments, printable, quantity
 from perfstudy.report.matrix import folder_of
+from perfstudy.results.grouping import grouped
 from perfstudy.spec.judging import WALL_TIME
 
 _MOST_LOGS = 200
@@ -58,9 +59,7 @@ def _test(group: RunGroup, logs: Iterator[int]) -> Element:
 def _references(case: CaseResult) -> Iterator[Element]:
     for check in case.checks:
         unit, wanted = case.rules.unit(check.metric), check.reference
-        test = Element(
-            "testcase", name=f"{_name(case)} reaches {check.metric} {quantity(wanted.value, unit)}"
-        )
+        test = Element("testcase", name=f"{_name(case)} reaches {check.name} {quantity(wanted.value, unit)}")
         if not check.met:
             message = f"the median is {quantity(check.median, unit)}; the tolerance is {wanted.tolerance}"
             SubElement(test, "failure", message=message, type="reference")

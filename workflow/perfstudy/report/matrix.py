@@ -5,8 +5,9 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
-from perfstudy.analysis.cases import WORST_FIRST, CaseResult, RunGroup, grouped
+from perfstudy.analysis.cases import WORST_FIRST, CaseResult, RunGroup
 from perfstudy.analysis.study import Analysis
+from perfstudy.results.grouping import grouped
 from perfstudy.results.outcomes import Results, RunResult
 from perfstudy.spec.errors import shown
 from perfstudy.spec.names import PLAIN

@@ -1,7 +1,7 @@
 """Small maps of ranks on cores, one for each distinct placement."""
 
-from perfstudy.analysis.cases import grouped
 from perfstudy.analysis.study import Analysis
+from perfstudy.results.grouping import grouped
 
 _MOST_MAPS, _MOST_ROWS = 12, 16
 

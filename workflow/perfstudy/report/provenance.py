@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from perfstudy.analysis.cases import grouped
 from perfstudy.analysis.tables import timestamp
+from perfstudy.results.grouping import grouped
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.names import PLAIN
 from perfstudy.store.conditions import REPLACED

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from perfstudy.analysis.cases import grouped
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.study import Analysis
+from perfstudy.results.grouping import grouped
 
 _COLOURS = 7
 _MOST_CASES = 12  # for each tool

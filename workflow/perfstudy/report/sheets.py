@@ -1,12 +1,13 @@
 """Writing and reading the tables as CSV. Text that a spreadsheet would run as a formula is escaped."""
 
 import re
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
-from perfstudy.analysis.tables import COLUMNS
+from perfstudy.analysis.tables import COLUMNS, SERIES_TABLES
 from perfstudy.formatting import printable
 from perfstudy.spec.errors import InputError, Where
 
@@ -24,7 +25,13 @@ def as_csv(table: pd.DataFrame) -> str:
 
 def read_all(path: str | PathLike[str]) -> dict[str, pd.DataFrame]:
     folder = Path(path).expanduser()
-    return {name: _read(folder / f"{name}.csv", columns.split()[0]) for name, columns in COLUMNS.items()}
+    tables = {}
+    for name, columns in COLUMNS.items():
+        if name in SERIES_TABLES and not (folder / f"{name}.csv").exists():
+            tables[name] = pd.DataFrame(columns=["machine", "application", *columns.split()])
+        else:
+            tables[name] = _read(folder / f"{name}.csv", columns)
+    return tables
 
 
 def _guarded(cell: object) -> object:
@@ -33,31 +40,54 @@ def _guarded(cell: object) -> object:
     return _GUARD + printable(cell) if _FORMULA.match(cell) else printable(cell)
 
 
-def _read(file: Path, first_after_variables: str) -> pd.DataFrame:
-    again = "`perfstudy report` writes it again"
+def _read(file: Path, columns: str) -> pd.DataFrame:
+    again, first_after_variables = "`perfstudy report` writes it again", columns.split()[0]
     try:
-        table = pd.read_csv(file, dtype=str, keep_default_na=False)
+        above, separator = _header_of(file)
+        table = pd.read_csv(file, sep=separator, skiprows=above, dtype=str, keep_default_na=False)
     except (FileNotFoundError, NotADirectoryError):
         message = "no such file. Give a study's output folder, such as results/quickstart."
         raise InputError(message, Where(file)) from None
     except ValueError as problem:
         raise InputError(f"cannot read the table: {str(problem).strip()}; {again}.", Where(file)) from None
-    names = list(table.columns)
+    table.columns = table.columns.str.strip()
+    if "machine" not in table:  # its letter case has been changed
+        table.columns = table.columns.str.lower()
+    names = [name for name in table.columns if not name.lower().startswith("unnamed: ")]
     if names[:2] != ["machine", "application"] or first_after_variables not in names:
         raise InputError(f"its first line is not the header that perfstudy wrote; {again}.", Where(file))
-    table = table[table["machine"] != ""].reset_index(drop=True)
+    table = table.loc[table["machine"].str.strip() != "", names].reset_index(drop=True)
     variables = names[2 : names.index(first_after_variables)]
+    texts = {*_TEXT.split(), *{"by", "at"}.intersection(columns.split())}
     for name in names:
         column = table[name].str.removeprefix(_GUARD)
         try:
-            if name in variables:
+            if name in variables or (name == "at" and name in texts):
                 table[name] = _as_typed(column)
+            elif name in texts:
+                table[name] = column
             else:
-                table[name] = column if name in _TEXT.split() else pd.to_numeric(column.mask(column == ""))
+                table[name] = _as_numbers(column, separator)
         except ValueError as problem:
             message = f"the column {name} is not all numbers: {problem}; {again}."
             raise InputError(message, Where(file)) from None
     return table
+
+
+def _header_of(file: Path) -> tuple[int, str]:
+    """Return the number of lines above the header, and its separator. A spreadsheet may change both."""
+    with file.open(encoding="utf-8-sig") as lines:
+        for number, line in enumerate(islice(lines, 20)):
+            if match := re.match(r'(?i)"?machine"? *([,;\t|]) *"?application', line):
+                return number, match[1]
+    return 0, ","
+
+
+def _as_numbers(column: "pd.Series[str]", separator: str) -> "pd.Series":
+    """A spreadsheet that writes decimal commas separates its cells with something else."""
+    if separator != "," and not column.str.contains(".", regex=False).any():
+        column = column.str.replace(",", ".")
+    return pd.to_numeric(column.mask(column == ""))
 
 
 def _as_typed(column: "pd.Series[str]") -> "pd.Series":

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
+from math import ceil
 from pathlib import Path
 
 from perfstudy.batch.ledger import Ledger
@@ -11,9 +12,10 @@ from perfstudy.results.expectations import as_expected, expectation_for
 from perfstudy.results.judge import Verdict, judge
 from perfstudy.results.logs import EndlessPattern
 from perfstudy.results.outcomes import BuildResult, Measurement, Outcome, Results, RunResult
+from perfstudy.results.siblings import BaselineChecks, with_whole_series
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import WALL_TIME, Rules
-from perfstudy.spec.names import PLAIN
+from perfstudy.spec.names import PER_NODE, PLAIN
 from perfstudy.spec.selector import selects
 from perfstudy.store import conditions, lock, record
 from perfstudy.store.endings import ending_of
@@ -35,15 +37,23 @@ def collect(
     `idle` names the machines whose lock the caller holds, where it knows that no step runs.
     Without `judged` no output is read, and `passed` means only that a run exited with 0.
     """
-    builds: list[BuildResult] = []
+    machines = {
+        id(each): _MachineResults(folder.parent, each, each.machine in idle, judged) for each in manifests
+    }
+    against_baselines = None
+    if judged and BaselineChecks.are_in(manifests):
+        against_baselines = BaselineChecks(manifests, lambda found, entry: machines[id(found)].runs(entry))
     runs: list[RunResult] = []
     for manifest in manifests:
-        machine = _MachineResults(folder.parent, manifest, manifest.machine in idle, judged)
         for entry in manifest.entries:
             if not only or selects(only, manifest.attributes(entry)):
-                runs += machine.runs(entry)
-        builds += machine.builds()
-    return Results(manifests[0].study, folder, tuple(manifests), tuple(builds), tuple(runs))
+                repeats = machines[id(manifest)].runs(entry)
+                repeats = _with_expectation(
+                    [*map(against_baselines.applied, repeats)] if against_baselines else repeats
+                )
+                runs += _set_apart(repeats) if judged and len(repeats) > 1 else repeats
+    builds = tuple(build for machine in machines.values() for build in machine.builds())
+    return Results(manifests[0].study, folder, tuple(manifests), builds, tuple(runs))
 
 
 class _MachineResults:
@@ -54,12 +64,19 @@ class _MachineResults:
         self.submitted: Mapping[str, str] = Ledger(self.store.folder).submitted()
         self.driven = not idle and lock.in_use(self.store.folder)
         self.dependencies: dict[str, Outcome] = {}
+        self._runs: dict[int, list[RunResult]] = {}
 
     def runs(self, entry: CaseEntry) -> list[RunResult]:
+        if id(entry) not in self._runs:
+            self._runs[id(entry)] = with_whole_series(self._judged_alone(entry))
+        return self._runs[id(entry)]
+
+    def _judged_alone(self, entry: CaseEntry) -> list[RunResult]:
         attributes = self.manifest.attributes(entry)
+        per_node = {PER_NODE: str(ceil(int(attributes["ranks"]) / int(attributes["nodes"])))}
+        attributes = {**self.manifest.node_values, **per_node, **attributes}
         rules = self.manifest.rules_of(entry)
         reader = "none" if entry.tool == PLAIN else self.manifest.tools[entry.tool].reader
-        expectation = expectation_for(rules.expect, attributes)
         obstacle = self._obstacle(entry.blocked, entry.needs)
         results = []
         for repeat, digest in enumerate(entry.runs, 1):
@@ -72,14 +89,8 @@ class _MachineResults:
                     verdict = self._judge(rules, attributes, attempt, reader)
                     outcome = replace(outcome, status=verdict.status, reason=verdict.reason)
                     measured = verdict.measurements
-            try:
-                expected = expectation is not None and as_expected(expectation, outcome)
-            except EndlessPattern as problem:
-                expected, outcome = False, replace(outcome, reason=f"{outcome.reason}; {problem}")
-            results.append(
-                RunResult(self.manifest, entry, rules, repeat, outcome, measured, expectation, expected)
-            )
-        return _set_apart(results) if self.judged and len(results) > 1 else results
+            results.append(RunResult(self.manifest, entry, rules, repeat, outcome, measured))
+        return results
 
     def builds(self) -> list[BuildResult]:
         """Return the builds that the runs collected so far need."""
@@ -155,6 +166,21 @@ class _MachineResults:
         return verdict
 
 
+def _with_expectation(repeats: list[RunResult]) -> list[RunResult]:
+    if (expectation := expectation_for(repeats[0].rules.expect, repeats[0].attributes)) is None:
+        return repeats
+
+    def marked(run: RunResult) -> RunResult:
+        try:
+            return replace(run, expectation=expectation, expected=as_expected(expectation, run.outcome))
+        except EndlessPattern as problem:
+            return replace(
+                run.judged_as(run.status, f"{run.outcome.reason}; {problem}"), expectation=expectation
+            )
+
+    return [*map(marked, repeats)]
+
+
 def _set_apart(repeats: list[RunResult]) -> list[RunResult]:
     """Keep out of the median the repeats whose conditions differ from those of the newest."""
     passed = [run for run in repeats if run.pooled]
@@ -164,7 +190,7 @@ def _set_apart(repeats: list[RunResult]) -> list[RunResult]:
         if run.pooled and (found := conditions.differences(run.conditions, newest)):
             what = conditions.described(found.items())
             reason = f"left out of the median, as it differs from newer runs in its {what}"
-            return replace(run, outcome=replace(run.outcome, reason=reason))
+            return run.judged_as("passed", reason)
         return run
 
     return [*map(marked, repeats)]

@@ -1,5 +1,6 @@
 """Searching output of any size in bounded memory and time."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,8 @@ import regex
 _PIECE = 8_000_000  # characters read at a time
 _LONGEST_MATCH = 100_000
 _SECONDS_PER_PIECE = 5
+COLOUR = re.compile(r"\x1b(\[[0-9;:?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[()][0-9A-Z])")
+_SPELLS_COLOUR = re.compile(r"\x1b|\\(x1b|033|u001b)|\\\[[\d;]*m", re.IGNORECASE)
 _endless: set[str] = set()  # patterns that timed out, and are not tried again on other runs
 
 
@@ -21,16 +24,18 @@ class EndlessPattern(Exception):
 
 
 class Log:
+    """Patterns see the text without a terminal's escapes, unless they spell one out."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._whole: str | None = None  # most logs are small, and are read once for all patterns
+        self._whole: dict[bool, str] = {}  # most logs are small, and are read once for all patterns
 
     def matches(self, pattern: str) -> Iterator[regex.Match[str]]:
         if pattern in _endless:
             raise EndlessPattern(pattern)
         start = 0
         try:
-            for text, end in self._pieces():
+            for text, end in self._pieces(raw=bool(_SPELLS_COLOUR.search(pattern))):
                 resume = end
                 for match in _compiled(pattern).finditer(text, start, timeout=_SECONDS_PER_PIECE):
                     if match.start() >= end:
@@ -45,19 +50,25 @@ class Log:
     def search(self, pattern: str) -> regex.Match[str] | None:
         return next(self.matches(pattern), None)
 
-    def _pieces(self) -> Iterator[tuple[str, int]]:
+    def _pieces(self, raw: bool) -> Iterator[tuple[str, int]]:
         """Yield overlapping pieces of the text, each with the offset before which a match must start."""
-        if self._whole is not None:
-            yield self._whole, len(self._whole) + 1
+        if raw in self._whole:
+            yield self._whole[raw], len(self._whole[raw]) + 1
             return
         with self.path.open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(_PIECE)
-            if len(text) < _PIECE:
-                self._whole = text
-            while more := file.read(_PIECE):
-                end = len(text) - _LONGEST_MATCH
+
+            def read() -> str:
+                piece = file.read(_PIECE)
+                piece += file.readline(100) if "\x1b" in piece[-100:] else ""  # so as not to split an escape
+                return piece if raw or "\x1b" not in piece else COLOUR.sub("", piece) or read()
+
+            text, more = read(), read()
+            if not more:
+                self._whole[raw] = text
+            while more:
+                end = max(1, len(text) - _LONGEST_MATCH)
                 yield text, end
-                text = text[end - 1 :] + more
+                text, more = text[end - 1 :] + more, read()
             yield text, len(text) + 1
 
 

@@ -1,8 +1,12 @@
 """Finds a finished run that has lost a file which its judging needs."""
 
+import glob
 import os
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
 
+from perfstudy.results.extraction import file_pattern
 from perfstudy.spec.judging import Rules
 from perfstudy.spec.selector import selects
 from perfstudy.spec.shell import expanded
@@ -19,12 +23,21 @@ def lost_files(attempt: Attempt, rules: Rules, attributes: dict[str, str]) -> It
     metrics = (
         metric for metric in rules.metrics.values() if metric.file and selects(metric.when, attributes)
     )
-    names = [expanded(metric.file or "", attributes) for metric in metrics]
+    names = [(expanded(each.file or "", attributes), file_pattern(each, attributes)) for each in metrics]
     for suffix in passes(attempt):
         if not contents.size_of(attempt.folder / f"log{suffix}"):  # a step ends its log with a newline
             yield f"log{suffix}"
-        for path in (os.path.normpath(f"work{suffix}/{name}") for name in names):
-            for found in contents.lost(attempt, path):
-                # Without the list, a file that holds anything is taken to be whole.
-                if found != contents.LIST or not contents.size_of(attempt.folder / path):
-                    yield path
+        for name, pattern in names:
+            path, pattern = (os.path.normpath(f"work{suffix}/{each}") for each in (name, pattern))
+            for found in contents.lost(attempt, f"work{suffix}" if glob.has_magic(pattern) else path):
+                if (
+                    found == contents.LIST
+                ):  # without the list, a file that holds anything is taken to be whole
+                    yield from [path] * (not any(map(contents.size_of, _present(attempt, path, pattern))))
+                elif f"{found}/".startswith(f"{path}/") or fnmatchcase(found, pattern.replace("**/", "*")):
+                    yield found
+
+
+def _present(attempt: Attempt, path: str, pattern: str) -> list[Path]:
+    matches = glob.glob(pattern, root_dir=attempt.folder, recursive=True)  # noqa: PTH207 - it may hold ..
+    return [attempt.folder / name for name in (path, *matches)]

@@ -1,11 +1,13 @@
 """The judged builds and runs of a study."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from perfstudy.readers import Profile
 from perfstudy.results import profiles
+from perfstudy.results.numbers import Place
 from perfstudy.spec.judging import Expectation, Rules, Status
 from perfstudy.spec.names import PLAIN
 from perfstudy.store import conditions
@@ -14,6 +16,7 @@ from perfstudy.store.endings import tail
 from perfstudy.store.layout import Attempt
 from perfstudy.store.manifest import CaseEntry, Manifest
 
+Series = Mapping[str, Mapping[Place, float]]  # by metric and place
 CaseKey = tuple[str, str, tuple[tuple[str, str], ...]]
 
 
@@ -21,11 +24,19 @@ CaseKey = tuple[str, str, tuple[tuple[str, str], ...]]
 class Measurement:
     metric: str
     value: float
-    at: float | str | None = None  # its place in a series; None for a single number
+    at: Place | None = None  # its place in a series; None for a single number
 
 
 def single_numbers(measurements: Iterable[Measurement]) -> dict[str, float]:
     return {each.metric: each.value for each in measurements if each.at is None}
+
+
+def series_in(measurements: Iterable[Measurement]) -> Series:
+    series: dict[str, dict[Place, float]] = {}
+    for each in measurements:
+        if each.at is not None:
+            series.setdefault(each.metric, {})[each.at] = each.value
+    return series
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +61,7 @@ class BuildResult:
     seconds: float | None  # configure and build together
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RunResult:
     manifest: Manifest = field(repr=False)
     entry: CaseEntry
@@ -58,12 +69,22 @@ class RunResult:
     repeat: int  # from 1
     outcome: Outcome
     measurements: tuple[Measurement, ...]  # includes `wall_time`; a wrong run has them too
-    expectation: Expectation | None  # the entry of `expect` that selects this run
-    expected: bool  # whether the run ended as that entry says
+    expectation: Expectation | None = None  # the entry of `expect` that selects this run
+    expected: bool = False  # whether the run ended as that entry says
 
-    @property
+    @cached_property
     def metrics(self) -> Mapping[str, float]:
         return single_numbers(self.measurements)
+
+    @cached_property
+    def series(self) -> Series:
+        return series_in(self.measurements)
+
+    def value(self, metric: str, at: Place | None = None) -> float | None:
+        return self.metrics.get(metric) if at is None else self.series.get(metric, {}).get(at)
+
+    def judged_as(self, status: Status, reason: str) -> "RunResult":
+        return replace(self, outcome=replace(self.outcome, status=status, reason=reason))
 
     @property
     def digest(self) -> str:

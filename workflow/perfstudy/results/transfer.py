@@ -5,9 +5,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from perfstudy.results.extraction import files_of
 from perfstudy.results.outcomes import Results, RunResult
 from perfstudy.spec.errors import InputError, Where
-from perfstudy.spec.shell import expanded
 from perfstudy.store import archive, layout, merge
 from perfstudy.store.layout import Store
 from perfstudy.store.paths import share_with_group
@@ -37,9 +37,9 @@ def _files_of(run: RunResult, folder: Path, raw: bool) -> Iterator[Path]:
         yield from (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
         return
     yield from folder.iterdir()
-    names = [expanded(metric.file, run.attributes) for metric in run.rules.metrics.values() if metric.file]
-    for name in names:
-        paths = (Path(os.path.normpath(work / name)) for work in folder.glob("work*"))
+    for metric in (metric for metric in run.rules.metrics.values() if metric.file):
+        found = (path for work in folder.glob("work*") for path in files_of(metric, run.attributes, work))
+        paths = (Path(os.path.normpath(path)) for path in found)
         yield from (path for path in paths if path.is_relative_to(folder))
 
 

@@ -16,7 +16,7 @@ from perfstudy.scripts import observing
 from perfstudy.scripts.bash import Library, render
 from perfstudy.spec import shell
 from perfstudy.spec.machine import Machine
-from perfstudy.spec.names import BIND, COUNTS, DERIVED, prefix_variable
+from perfstudy.spec.names import BIND, COUNTS, OF_A_NODE, prefix_variable
 from perfstudy.store import files
 from perfstudy.store.layout import Store
 from perfstudy.store.record import RECORD
@@ -56,7 +56,7 @@ class LaunchTest:
 
 def run_variables(context: ScriptContext, run: Run) -> dict[str, str]:
     case, shape = run.case, allocation.run_shape(context.machine, run.case)
-    derived = {name: str(getattr(shape, name)) for name in DERIVED}
+    derived = {name: str(getattr(shape, name)) for name in OF_A_NODE}
     derived |= {BIND: case.bind} if case.bind else {}
     return {**case.variables, **case.tool_variables, **derived, **context.hardware}
 

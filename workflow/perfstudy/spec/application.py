@@ -19,8 +19,8 @@ from perfstudy.spec.fields import (
     TimeLimit,
     mistake,
 )
-from perfstudy.spec.judging import WALL_TIME, Check, Metric
-from perfstudy.spec.names import refuse_reserved
+from perfstudy.spec.judging import WALL_TIME, Check, Metric, refuse_inconsistent
+from perfstudy.spec.names import Derived, refuse_reserved
 from perfstudy.spec.tree import Text
 
 
@@ -60,6 +60,8 @@ class Application(Block):
     """More commands that need the network. They run once, in $source."""
     needs: Many[Annotated[Need, AS_TEXT]] = []
     """Applications to build first, with the same toolchain."""
+    derived: Derived = {}
+    """Variables that are computed from the others."""
     in_source: bool = False
     """Copy the source into $build first."""
     configure: Bash = NO_TEXT
@@ -78,6 +80,14 @@ class Application(Block):
         return bool(self.configure or self.build or self.in_source)
 
     @property
+    def built_with(self) -> frozenset[str]:
+        """The variables that its source and build may use."""
+        texts = [text for _, text in self.source or () if text]
+        texts += [self.fetch, self.configure, self.build, *self.modules, self.setup]
+        texts += [text for name, text in self.env.items() if name.endswith("FLAGS")]
+        return shell.mentioned("\n".join(texts))
+
+    @property
     def selectors(self) -> list[Selector]:
         judging = [metric.when for metric in self.metrics.values()] + [check.when for check in self.checks]
         return judging + [need.when for owner in (self, *with_needs(self.needs)) for need in owner.needs]
@@ -88,6 +98,7 @@ class Application(Block):
         for name in self.metrics:
             if name in self.variables:
                 raise mistake(f'"{name}" is both a metric and a variable. Rename one.', name)
+        refuse_inconsistent(self.metrics, self.checks)
         known = [*self.metrics, WALL_TIME]
         for check in self.checks:
             if check.metric and check.metric not in known:
@@ -105,3 +116,9 @@ def with_needs(needs: list[Need]) -> list[Application]:
         if found.setdefault(application.name, application) is application:
             waiting += [need.application for need in application.needs if need.application.name not in found]
     return list(found.values())
+
+
+def defaults(owner: Block, needs: list[Need]) -> dict[str, Text]:
+    """Return the owner's variables, then the options of the applications that it may need."""
+    needed = {name: value for each in reversed(with_needs(needs)) for name, value in each.options.items()}
+    return dict([*owner.variables.items(), *needed.items(), *owner.variables.items()])

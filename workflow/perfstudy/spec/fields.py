@@ -1,10 +1,19 @@
 """The base model and the field types that studies, machines, applications and tools share."""
 
 import re
-from typing import Annotated, Any, TypeVar
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar
 
 import regex
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, GetJsonSchemaHandler
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetJsonSchemaHandler,
+    PlainValidator,
+    TypeAdapter,
+)
 from pydantic import model_validator as validator
 from pydantic_core import CoreSchema, PydanticCustomError
 
@@ -45,6 +54,16 @@ class Also:
     def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
         usual = handler(core)
         return {"anyOf": [usual, self.form or usual["items"]]}
+
+
+def or_word(word: str, usual: Any) -> PlainValidator:
+    """Accept one word in place of a number. A mistake is reported as for the number alone."""
+    adapter = cache(lambda: TypeAdapter[Any](usual))
+
+    def validate(value: object) -> Any:
+        return word if isinstance(value, str) and value.lower() == word else adapter().validate_python(value)
+
+    return PlainValidator(validate, json_schema_input_type=usual | Literal[word])
 
 
 def _seconds(value: object) -> object:

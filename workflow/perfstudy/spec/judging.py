@@ -1,11 +1,24 @@
 """Metrics, checks, references and expectations. None is hashed, so changing one reruns nothing."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Literal, Self
 
 import regex
 from pydantic import FiniteFloat, PositiveInt, model_validator
 
-from perfstudy.spec.fields import ANY_CASE, NO_TEXT, Many, Model, Pattern, Selector, Tolerance, mistake
+from perfstudy.spec import units
+from perfstudy.spec.expressions import Formula, names_in
+from perfstudy.spec.fields import (
+    ANY_CASE,
+    NO_TEXT,
+    Many,
+    Model,
+    Pattern,
+    Selector,
+    Tolerance,
+    mistake,
+    or_word,
+)
 from perfstudy.spec.selector import selects
 from perfstudy.spec.tree import Text
 
@@ -13,39 +26,91 @@ Status = Literal[
     "passed", "wrong", "unreadable", "failed", "timeout", "interrupted", "blocked", "skipped", "pending"
 ]
 WALL_TIME = "wall_time"
+BASELINE = "baseline"
+_SOURCES = ("pattern", "key", "column", "expr")
 
 
 class Metric(Model):
-    pattern: Pattern
-    """A multi-line regular expression whose one group is the number."""
+    pattern: Pattern | None = None
+    """A multi-line regular expression. Its one group, or the group `value`, is the number."""
+    key: Text | None = None
+    """A JMESPath expression, for JSON or YAML."""
+    column: Text | None = None
+    """The heading of a column, for CSV."""
+    expr: Formula | None = None
+    """An expression of variables and other metrics."""
+    by: Text | None = None
+    """Makes it a series: the group, key or column that gives each number its place."""
     unit: Text = NO_TEXT
-    better: Annotated[Literal["lower", "higher"], ANY_CASE] = "lower"
+    better: Annotated[Literal["lower", "higher"], ANY_CASE] | None = None
+    """Default: lower. A metric that states it is ranked and compared."""
     file: Text | None = None
-    """Read this file of the run's folder instead of its output."""
+    """Read this file of the run's folder instead of its output. It may be a glob."""
     pick: Annotated[Literal["first", "last", "min", "max", "sum"], ANY_CASE] | None = None
     """Which of several matches counts."""
     scale: FiniteFloat = 1.0
-    count: PositiveInt | None = None
-    """Require exactly this many matches."""
+    decimal: Annotated[Literal["point", "comma"], ANY_CASE] | None = None
+    """The decimal mark, which settles what 1,234 means."""
+    count: Annotated[PositiveInt | Literal["any"], or_word("any", PositiveInt)] | None = None
+    """Require exactly this many matches. With `any`, the repeats of a series may differ in their points."""
     when: Selector = {}
 
+    @property
+    def value_group(self) -> int:
+        """The number of the pattern's group that holds the value."""
+        named = regex.compile(self.pattern or "").groupindex
+        return named.get("value", 2 if named.get(self.by or "") == 1 else 1)
+
     @model_validator(mode="after")
-    def _one_number(self) -> Self:
-        if (groups := regex.compile(self.pattern).groups) != 1:
-            message = (
-                f"the pattern has {groups} groups. Put one ( ) around the number, and use (?: ) elsewhere."
+    def _one_source(self) -> Self:
+        given = [getattr(self, key) for key in _SOURCES if getattr(self, key) is not None]
+        if len(given) != 1:
+            problem = "has several sources" if given else 'lacks "pattern"'
+            raise mistake(f"this metric {problem}. Give one of {', '.join(_SOURCES)}.", given and given[-1])
+        if self.count not in (None, 1, "any") and not self.pick and not self.by and not self.expr:
+            raise mistake("several matches need `pick`. Add first, last, min, max or sum.", given[0])
+        if self.expr and self.file:
+            raise mistake(
+                "an `expr` reads no file. Make the number in the file a metric of its own.", self.file
             )
-            raise mistake(message, self.pattern)
-        if (self.count or 1) > 1 and not self.pick:
-            raise mistake("several matches need `pick`. Add first, last, min, max or sum.", self.pattern)
+        if self.pattern is not None:
+            _refuse_unclear_groups(self.pattern, self.by)
+        for path in filter(None, [self.key]):
+            _refuse_bad_path(path)
         return self
+
+
+def _refuse_unclear_groups(pattern: Text, by: Text | None) -> None:
+    compiled = regex.compile(pattern)
+    if by and (by not in compiled.groupindex or by == "value"):
+        raise mistake(
+            f'by names "{by}", and the pattern needs such a group beside the value. Write (?P<{by}>…).', by
+        )
+    if "value" not in compiled.groupindex and compiled.groups != 1 + bool(by):
+        fix = (
+            "Name the number (?P<value>…)" if by else "Put one ( ) around the number, and use (?: ) elsewhere"
+        )
+        raise mistake(f"the pattern has {compiled.groups} groups. {fix}.", pattern)
+
+
+def _refuse_bad_path(path: Text) -> None:
+    import jmespath
+
+    try:
+        jmespath.compile(path)
+    except (ValueError, RecursionError):
+        fix = """Write it like summary.gflops or runs[0].time, with odd names in quotes: '"GFLOP/s"'"""
+        raise mistake(f'"{path}" is not a JMESPath expression. {fix}.', path) from None
 
 
 class Check(Model):
     contains: Pattern | None = None
     absent: Pattern | None = None
     metric: Text | None = None
-    near: FiniteFloat | None = None
+    at: Text | None = None
+    """A point of a series. Default: its `pick`, or else every point."""
+    near: Annotated[FiniteFloat | Literal["baseline"], or_word(BASELINE, FiniteFloat)] | None = None
+    """A number, or `baseline` for the value of the case's baseline."""
     tolerance: Tolerance | None = None
     below: FiniteFloat | None = None
     above: FiniteFloat | None = None
@@ -54,6 +119,7 @@ class Check(Model):
     @model_validator(mode="after")
     def _one_form(self) -> Self:
         given = {key for key, value in self if value is not None and key != "when"}
+        given -= {"at"} if self.metric else set()
         bounds = [{"near", "tolerance"}, {"below"}, {"above"}, {"below", "above"}]
         if given not in [{"contains"}, {"absent"}, *({"metric", *bound} for bound in bounds)]:
             raise mistake(
@@ -63,12 +129,46 @@ class Check(Model):
         return self
 
 
+def refuse_inconsistent(metrics: Mapping[Text, Metric], checks: Iterable[Check]) -> None:
+    """Raise if expressions form a cycle or mix series, or if `at` is given for a single number."""
+    for name, metric in metrics.items():
+        if metric.expr and metric.by and not _series_in(metric, metrics, (name,)):
+            raise mistake(f'"{metric.expr}" names no series. Leave out `by`.', metric.by)
+        _by(name, metrics, ())
+    for check in checks:
+        if check.at is not None and not _by(check.metric or "", metrics, ()):
+            raise mistake(
+                f"{check.metric} is not a series. Leave out `at`, or give the metric `by`.", check.at
+            )
+
+
+def _by(name: str, metrics: Mapping[Text, Metric], chain: Sequence[str]) -> str:
+    if (metric := metrics.get(Text(name))) is None:
+        return ""
+    if name in chain:
+        raise mistake(f"metrics form a cycle: {' -> '.join([*chain, name])}. Remove one link.", metric.expr)
+    places = {*filter(None, [metric.by]), *_series_in(metric, metrics, (*chain, name))}
+    if len(places) > 1:
+        raise mistake(
+            f"{name} mixes series by {' and '.join(sorted(places))}. Use series by one.", metric.expr
+        )
+    return next(iter(places), "")
+
+
+def _series_in(metric: Metric, metrics: Mapping[Text, Metric], chain: Sequence[str]) -> set[str]:
+    """An expression takes a series with `pick` as one number, unless it has `by` itself."""
+    found = {name: _by(name, metrics, chain) for name in names_in(metric.expr or "")}
+    return {by for name, by in found.items() if by and (metric.by or not metrics[Text(name)].pick)}
+
+
 class Reference(Model):
     """A result to reproduce. A worse result fails, and a better one passes."""
 
     when: Selector = {}
     metric: Text | None = None
     """Default: the figure of merit."""
+    at: Text | None = None
+    """A point of a series."""
     value: FiniteFloat
     tolerance: Tolerance = Text("10%")
     source: Text = NO_TEXT
@@ -95,6 +195,7 @@ class Rules(Model):
     baseline: Selector = {}
     scaling: Literal["strong", "weak"] = "strong"
     rank_within: list[Text] = []
+    derived: list[str] = []
 
     def joined(self, other: "Rules") -> "Rules":
         """Add the metrics, checks, references and expectations of another experiment."""
@@ -112,13 +213,29 @@ class Rules(Model):
         )
 
     def merit(self, attributes: dict[str, str]) -> str:
-        """Return the metric that ranks a case: the first that applies to it."""
-        return next(
-            (name for name in self.metrics if selects(self.metrics[name].when, attributes)), WALL_TIME
-        )
+        """Return the metric that ranks a case: the first that applies to it, and is one number."""
+        fitting = (name for name, metric in self.metrics.items() if selects(metric.when, attributes))
+        return next(filter(self.is_single, fitting), WALL_TIME)
+
+    @property
+    def judged(self) -> list[str]:
+        """The metrics that state which way is better."""
+        return [str(name) for name, metric in self.metrics.items() if metric.better]
+
+    def by(self, metric: str) -> str:
+        """Return what a series runs along, or "" for any other metric."""
+        return str(_by(metric, self.metrics, ()))
+
+    def is_single(self, metric: str) -> bool:
+        """Whether a run has one number of it. A series has with `pick`."""
+        return not self.by(metric) or bool(self.metrics[Text(metric)].pick)
 
     def unit(self, metric: str) -> str:
         return "s" if metric == WALL_TIME else self.metrics[Text(metric)].unit
 
     def higher_is_better(self, metric: str) -> bool:
         return metric != WALL_TIME and self.metrics[Text(metric)].better == "higher"
+
+    def is_speed(self, metric: str, is_merit: bool) -> bool:
+        """Whether it is a time or a rate, so that a ratio of it is a speed-up."""
+        return units.is_speed(metric, self.unit(metric), self.higher_is_better(metric), is_merit)

@@ -1,15 +1,15 @@
 """Loads a study, and the machines, applications and tools that it names."""
 
 import socket
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 import regex
 
-from perfstudy.spec import limits, lookup
-from perfstudy.spec.application import Application, Need
+from perfstudy.spec import limits, lookup, ranges
+from perfstudy.spec.application import Application, Need, defaults
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.settings import Settings
@@ -26,6 +26,16 @@ class MachineStudy:
     machine: Machine
     experiments: tuple[Experiment, ...]
     files: frozenset[Path]  # the YAML files that it was read from
+
+    def declared(self) -> Iterator[str]:
+        """Yield the variables of its toolchains, applications and tools."""
+        for toolchain in self.machine.toolchains.values():
+            yield from toolchain.variables
+        for experiment in self.experiments:
+            for application in experiment.application:
+                yield from defaults(application, application.needs)
+            for use in experiment.tools:
+                yield from defaults(use.tool, use.tool.needs)
 
 
 class Catalog:
@@ -64,6 +74,10 @@ class Catalog:
         uses = [_long_form("tool", entry) for entry in listed(tree.value("tools"))]
         tools = [validated(ToolUse, use.replacing(tool=self.tool(use["tool"]))) for use in uses]
         tree = tree.without("machines").replacing(application=applications, tools=tools)
+        if isinstance(sweep := tree.value("sweep"), Map):
+            tree = tree.replacing(
+                sweep=ranges.written_out(sweep, self.machine.node_values if self.machine else {})
+            )
         return validated(Experiment, tree)
 
     def _tree(self, kind: lookup.Kind, reference: Tree) -> Map:
@@ -139,6 +153,10 @@ class Study:
         blocks = [block for block, named in pairs if not name or not named or name in named]
         catalog = Catalog(model)
         experiments = tuple(catalog.experiment(block) for block in blocks)
+        if self._settings.undecided:
+            declared = {*MachineStudy(model, experiments, frozenset()).declared()}
+            decided = self._settings.decided(declared)
+            experiments = tuple(catalog.experiment(decided.for_experiment(block)) for block in blocks)
         return MachineStudy(model, experiments, frozenset({*self.files, *found.files, *catalog.files}))
 
     def here(self) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+from perfstudy.spec.cores import host_cores
 from perfstudy.spec.environment import Block
 from perfstudy.spec.fields import (
     ANY_CASE,
@@ -115,6 +116,13 @@ class Machine(Model):
     """What an application needs here. It is merged into the application."""
     tools: dict[Text, dict[Text, Any]] = {}
     """What a tool needs here. It is merged into the tool."""
+
+    @property
+    def node_values(self) -> dict[str, str]:
+        """What expressions know of a node. Without a scheduler, the node is this host."""
+        cores = self.node.cores or (None if self.scheduler else len(host_cores()))
+        counts = {"node.cores": cores, "node.gpus": self.node.gpus}
+        return {name: str(count) for name, count in counts.items() if count is not None}
 
     @property
     def all_toolchains(self) -> dict[Text, Toolchain]:

@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Iterable
+from typing import Annotated
 
-from perfstudy.spec.fields import mistake
+from pydantic import AfterValidator
+
+from perfstudy.spec.expressions import Formula
+from perfstudy.spec.fields import Identifier, mistake
 from perfstudy.spec.tree import Text
 
 COUNTS = ("ranks", "threads", "gpus", "nodes")
+PER_NODE = "ranks_per_node"
+SETTABLE_COUNTS = (*COUNTS, PER_NODE)
 OF_EVERY_CASE = ("toolchain", *COUNTS)
 OF_SELECTORS = ("machine", "application", "tool", "cpu", "cpu_model")
 BIND = "bind"  # not reserved: a study that declares this name keeps its own meaning
 BINDINGS = ("default", "none", "cores", "sockets")
-DERIVED = ("ranks_per_node", "gpus_per_node")
+OF_A_NODE = (PER_NODE, "gpus_per_node")
 PLAIN = "none"  # the tool of a run that has none
 
 _IN_SCRIPTS = "gpu source build prefix jobs profile program rank log"
@@ -24,9 +30,13 @@ _RESERVED = {
     **dict.fromkeys(_COLUMNS.split(), "a column of the result tables"),
     **dict.fromkeys(_OF_THE_SHELL.split(), "a variable of the shell"),
     **dict.fromkeys(
-        [*OF_EVERY_CASE, *OF_SELECTORS, *DERIVED, *_IN_SCRIPTS.split()], "one of perfstudy's own"
+        [*OF_EVERY_CASE, *OF_SELECTORS, *OF_A_NODE, *_IN_SCRIPTS.split()], "one of perfstudy's own"
     ),
 }
+
+
+def is_reserved(name: str) -> bool:
+    return name in _RESERVED
 
 
 def refuse_reserved(names: Iterable[Text], what: str) -> None:
@@ -39,3 +49,11 @@ def refuse_reserved(names: Iterable[Text], what: str) -> None:
 def prefix_variable(application: str) -> str:
     """Name the variable that holds a needed application's install prefix."""
     return re.sub(r"\W|^(?=\d)", "_", application, flags=re.ASCII) + "_prefix"
+
+
+def _derivable(formulas: dict[Text, Text]) -> dict[Text, Text]:
+    refuse_reserved((name for name in formulas if name not in SETTABLE_COUNTS), "derived value")
+    return formulas
+
+
+Derived = Annotated[dict[Identifier, Formula], AfterValidator(_derivable)]

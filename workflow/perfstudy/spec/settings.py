@@ -1,6 +1,6 @@
 """Parses `--set` and `--only`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from perfstudy.spec import document
@@ -9,6 +9,8 @@ from perfstudy.spec.fields import Selector
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.study import Experiment
 from perfstudy.spec.tree import Items, Map, Text, Tree, listed, merged
+
+_NEWER_KEYS = ("derived", "where", "warmup", "concurrent")
 
 
 def pair(option: str, text: str) -> tuple[Text, Tree]:
@@ -39,10 +41,11 @@ class Settings:
     study: Map
     machine: Map
     variables: Map
+    undecided: Map  # keys that are newer than the first release, whose studies may have variables so named
 
     @classmethod
     def parse(cls, options: Sequence[str]) -> "Settings":
-        study, machine, variables = Map({}), Map({}), Map({})
+        study, machine, variables, undecided = Map({}), Map({}), Map({}), Map({})
         for option in options:
             name, value = pair("--set", option)
             first, *inner = name.split(".")
@@ -50,14 +53,20 @@ class Settings:
                 value = Map({Text.at(key, name.where): value}, name.where)
             change = Map({Text.at(first, name.where): value}, name.where)
             if first == "sweep" and isinstance(value, Map):
-                variables = merged(variables, value)
+                variables = Map(variables | value)
+            elif first in _NEWER_KEYS:
+                undecided = merged(undecided, change)
             elif first in Experiment.model_fields and not (inner and first in Machine.model_fields):
                 study = merged(study, change)
             elif inner or first in ("launcher", "hostname", "scheduler", "node", "module_init"):
                 machine = merged(machine, change)
             else:
-                variables = merged(variables, change)
-        return cls(study, machine, variables)
+                variables = Map(variables | change)
+        return cls(study, machine, variables, undecided)
+
+    def decided(self, declared: Collection[str]) -> "Settings":
+        """Return the undecided settings alone: as variables if they are declared, or else as keys."""
+        return Settings(self.undecided.without(*declared), Map({}), self.undecided.only(*declared), Map({}))
 
     def for_machine(self, tree: Map, others: Iterable[Map] = ()) -> Map:
         """A setting under `scheduler` skips a machine without one, if one of the `others` can take it."""
@@ -78,4 +87,6 @@ class Settings:
             row.without(*self.variables) if isinstance(row, Map) else row
             for row in listed(tree.value("cases"))
         ]
-        return tree.replacing(sweep=merged(sweep, self.variables), cases=Items(rows, tree.where))
+        if isinstance(derived := tree.value("derived"), Map):
+            tree = tree.replacing(derived=derived.without(*self.variables))
+        return tree.replacing(sweep=Map(sweep | self.variables, sweep.where), cases=Items(rows, tree.where))

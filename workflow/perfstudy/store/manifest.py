@@ -80,6 +80,7 @@ class Manifest(_Frozen):
     imported: bool = False  # then it is not trusted with any path on this host
     machine: _Name
     node: Node  # with `cpu` and `cpu_model` filled in from the host where the file left them out
+    node_values: dict[str, str] = {}  # node.cores and node.gpus, as expressions saw them
     rules: list[Rules]
     tools: dict[str, ToolNotes] = {}
     dependencies: dict[str, Dependency] = Field({}, alias="supports")  # by hash, in dependency order

@@ -1,10 +1,19 @@
 """Conclusions in plain sentences. Each module looks for one kind, and claims only what the data supports."""
 
-from perfstudy.analysis.cases import grouped
-from perfstudy.analysis.findings import baselines, failures, leaders, placement, profiles, references, trust
+from perfstudy.analysis.findings import (
+    baselines,
+    failures,
+    leaders,
+    placement,
+    profiles,
+    references,
+    series,
+    trust,
+)
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import printable
+from perfstudy.results.grouping import grouped
 
 __all__ = ["Finding", "Topic", "findings_of"]
 
@@ -13,7 +22,7 @@ _MOST_OF_A_TOPIC = 4
 
 def findings_of(analysis: Analysis) -> list[Finding]:
     """Return the findings, the most important first."""
-    modules = (failures, leaders, references, baselines, trust, placement, profiles)
+    modules = (failures, leaders, series, references, baselines, trust, placement, profiles)
     found = grouped((each for module in modules for each in module.find(analysis)), lambda each: each.topic)
     chosen = []
     for topic in filter(found.get, Topic):

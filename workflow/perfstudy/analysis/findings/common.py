@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from perfstudy.analysis.cases import Identity, varying
 from perfstudy.formatting import as_numbers, listing, value_text
+from perfstudy.results.grouping import Identity, varying
 
 _MOST_CONDITIONS = 3
 _MOST_VALUES = 3  # a longer list describes nothing

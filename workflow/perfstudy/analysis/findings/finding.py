@@ -12,6 +12,8 @@ class Topic(Enum):
     FAILURE = "Failure", "bad", "cases"
     REFERENCE_MISSED = "Reference missed", "bad", "references"
     PLACEMENT = "Shared cores or GPUs", "caution", "placement"
+    SHORT_SERIES = "Short series", "caution", "figures"
+    SERIES = "Series", "plain", "figures"
     BEST = "Best", "good", "ranking"
     FAST_BUT_WRONG = "Fast but wrong", "caution", "ranking"
     WORKING = "What works", "good", "cases"

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.cases import CaseResult, grouped, worst
+from perfstudy.analysis.cases import CaseResult, worst
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.statistics import FEWEST, MOST_ADVISED
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import assignments, better, counted, listing, margin, number, quantity, span
+from perfstudy.results.grouping import grouped
 
 _MOST_LISTED = 3  # more rankings than this are summed up
 

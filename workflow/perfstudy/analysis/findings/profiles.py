@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from perfstudy.analysis.cases import grouped
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.roofline import points_of
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, listing, number, percent, shortened, span, times
 from perfstudy.readers import Region
+from perfstudy.results.grouping import grouped
 
 IMBALANCED = 0.1  # the gap between the largest and the smallest MPI share of a rank
 _NOTABLE_COPIES = 0.25

@@ -33,7 +33,7 @@ def _against(case: CaseResult, check: ReferenceCheck) -> str:
     unit, reference = case.rules.unit(check.metric), check.reference
     source = f" from {reference.source}" if reference.source else ""
     measured, wanted = quantity(check.median, unit), quantity(reference.value, unit)
-    return f"{case.label} has a {check.metric} of {measured}, against {wanted}{source}"
+    return f"{case.label} has a {check.name} of {measured}, against {wanted}{source}"
 
 
 def _untested(analysis: Analysis) -> str:

@@ -21,6 +21,8 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from perfstudy.formatting import shortened
+
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Each colour has its own marker too.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 MARKERS = ("o", "s", "^", "v", "p", "h")
@@ -77,15 +79,28 @@ def new_axes(height: float = 3.0, left: float = 0.72) -> Axes:
 def sweep_axis(axes: Axes, values: Sequence[float]) -> None:
     """Make the x axis logarithmic if the values grow by factors, and tick it at them if they are few."""
     ordered = sorted(set(values))
-    low, middle, high = ordered[0], ordered[len(ordered) // 2], ordered[-1]
+    rising = ordered[1:] if ordered[0] == 0 and len(ordered) > 4 else ordered  # message sizes start at 0
+    low, middle, high = rising[0], rising[len(rising) // 2], rising[-1]
     logarithmic = low > 0 and high >= 4 * low and middle**2 <= 4 * low * high and middle < 0.45 * (low + high)
-    if logarithmic:
+    if logarithmic and ordered[0] == 0:
+        axes.set_xscale("symlog", linthresh=low, linscale=0.4)
+        axes.set_xlim(-low / 2, high * 1.5)
+    elif logarithmic:
         axes.set_xscale("log")
     tick(axes.xaxis, logarithmic)
-    positions = [math.log(value) if logarithmic else value for value in ordered]
+    positions = [math.log(max(value, low / 2)) if logarithmic else value for value in ordered]
     gaps = (right - left for left, right in pairwise(positions))
     if all(gap >= (positions[-1] - positions[0]) / 9 for gap in gaps):
         axes.xaxis.set_major_locator(FixedLocator(ordered))
+    elif logarithmic and len(ordered) <= 64 and all(math.log2(value).is_integer() for value in rising):
+        axes.xaxis.set_major_locator(FixedLocator(ordered[:: -math.ceil(len(ordered) / 6)]))
+    elif logarithmic and ordered[0] == 0:
+        decades = range(math.ceil(math.log10(low)), math.floor(math.log10(high)) + 1)
+        axes.xaxis.set_major_locator(FixedLocator([0, *(10.0**n for n in decades[:: 1 + len(decades) // 7])]))
+
+
+def axis_label(metric: str, unit: str) -> str:
+    return f"{metric} ({shortened(unit, 24)})" if unit else metric
 
 
 def value_axis(axes: Axes, name: str, values: Sequence[float]) -> None:
@@ -109,6 +124,9 @@ def _tick_label(value: float) -> str:
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if 1e4 <= abs(value) < 1e12 and abs(value) >= size and len(text := f"{value / size:g}") <= 4:
             return text + suffix
+    for size, suffix in ((2**30, "Gi"), (2**20, "Mi"), (2**10, "Ki")):
+        if 1e4 <= value < 2**40 and value % size == 0 and value < 1024 * size:
+            return f"{value / size:g}{suffix}"
     if value and not 1e-3 <= abs(value) < 1e7:
         return re.sub(r"(\.?0*)e\+?(-?)0?", r"e\2", f"{value:.2e}")
     return f"{value:.7g}"

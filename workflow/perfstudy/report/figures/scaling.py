@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from perfstudy.analysis.baselines import Curve, curve_label
-from perfstudy.analysis.cases import grouped
 from perfstudy.analysis.study import Analysis
 from perfstudy.report.figures import canvas, sweeps
 from perfstudy.report.figures.canvas import MUTED, Drawing, LegendItem
 from perfstudy.report.figures.shapes import MOST_HUES
+from perfstudy.results.grouping import grouped
 
 
 def groups_of(analysis: Analysis) -> Iterator[list[Curve]]:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from perfstudy.analysis.cases import CaseResult, determined_by, grouped, label_names, varying
+from perfstudy.analysis.cases import CaseResult, label_names
 from perfstudy.formatting import as_numbers, assignments
+from perfstudy.results.grouping import determined_by, grouped, varying
 from perfstudy.spec.names import COUNTS
 
 MOST_HUES = 6
@@ -60,7 +61,7 @@ def _axes(cases: list[CaseResult]) -> dict[str, list[str]]:
     """Return the variables that vary independently. Of two that vary together, a count is kept."""
     identities = [case.identity for case in cases]
     values = varying(identities)
-    names = [name for name in label_names(identities) if all(name in one for one in identities)]
+    names = [name for name in label_names(cases) if all(name in one for one in identities)]
     for name in sorted(names, key=lambda name: name in (*COUNTS, "machine")):
         if any(determined_by(name, [other], identities) for other in names if other != name):
             names.remove(name)

@@ -23,16 +23,12 @@ def draw(panel: Panel) -> Drawing:
     hues = list(dict.fromkeys(map(panel.hue, panel.peers)))
     values = list(dict.fromkeys(case.identity[panel.axis] for case in panel.peers))
     marks = [value for case in panel.peers for value in (*case.result.values, *case.targets)]
-    metric = f"{first.merit} ({shortened(first.unit, 24)})" if first.unit else first.merit
+    metric = canvas.axis_label(first.merit, first.unit)
     if panel.kind == "lines":
         axes = canvas.new_axes()
         positions = {case: float(case.identity[panel.axis]) for case in panel.cases}
     else:
-        names = [shortened(" ".join(value.split()), 20) for value in values]
-        height = 0.75 + len(values) * max(0.32, 0.13 * (len(hues) + 1))
-        axes = canvas.new_axes(height, left=0.45 + 0.072 * max(map(len, names)))
-        step = 0.8 / (len(hues) + 1)
-        offsets = {name: step * (index - (len(hues) - 1) / 2) for index, name in enumerate(hues)}
+        axes, offsets = category_axes(values, hues)
         positions = {c: values.index(c.identity[panel.axis]) + offsets[panel.hue(c)] for c in panel.cases}
 
     legend = _plot(axes, panel, positions, hues)
@@ -41,14 +37,23 @@ def draw(panel: Panel) -> Drawing:
         canvas.value_axis(axes, "y", marks)
         svg = canvas.svg_of(axes, panel.axis, metric)
     else:
-        axes.set_yticks(range(len(values)), names)
-        axes.set_ylim(len(values) - 0.5, -0.5)
-        axes.grid(axis="y", visible=False)
-        for row in range(0, len(values), 2):
-            axes.axhspan(row - 0.5, row + 0.5, color=canvas.GRID, alpha=0.35, linewidth=0, zorder=0)
         canvas.value_axis(axes, "x", marks)
         svg = canvas.svg_of(axes, metric, panel.axis)
     return Drawing(*panel.titles(panel.axis, "higher" if first.higher_is_better else "lower"), svg, legend)
+
+
+def category_axes(values: Sequence[str], hues: Sequence[str]) -> tuple[Axes, dict[str, float]]:
+    """Start a figure with a row for each value. Return it with each hue's offset within a row."""
+    names = [shortened(" ".join(value.split()), 20) for value in values]
+    height = 0.75 + len(values) * max(0.32, 0.13 * (len(hues) + 1))
+    axes = canvas.new_axes(height, left=0.45 + 0.072 * max(map(len, names)))
+    axes.set_yticks(range(len(values)), names)
+    axes.set_ylim(len(values) - 0.5, -0.5)
+    axes.grid(axis="y", visible=False)
+    for row in range(0, len(values), 2):
+        axes.axhspan(row - 0.5, row + 0.5, color=canvas.GRID, alpha=0.35, linewidth=0, zorder=0)
+    step = 0.8 / (len(hues) + 1)
+    return axes, {name: step * (index - (len(hues) - 1) / 2) for index, name in enumerate(hues)}
 
 
 def medians(axes: Axes, rows: Sequence[Median], hues: list[str], lines: bool = True) -> list[LegendItem]:

@@ -1,4 +1,4 @@
-"""CSV as profilers print it and as spreadsheets save it again."""
+"""CSV as programs print it and as spreadsheets save it again."""
 
 import csv
 import re
@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-
-from perfstudy.readers._files import open_text
 
 _LONGEST_PREAMBLE = 100_000  # lines; ncu logs one for each kernel launch
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -66,10 +64,18 @@ def is_number(cell: str) -> bool:
     return len(cell) < 64 and bool(_NUMBER.fullmatch(cell.replace(",", ".")))
 
 
-def rows(file: Path, *markers: str, ragged: bool = False) -> Iterator[Row]:
-    """Yield the rows below the header, which is the first line that has one of `markers` as a cell."""
-    with open_text(file) as lines:
-        above, delimiter, header = _header(lines, markers)
+def rows(file: Path, *markers: str, ragged: bool = False, narrow: bool = False) -> Iterator[Row]:
+    """Yield the rows below the header, which is the first line that has one of `markers` as a cell.
+
+    With `narrow`, a table of one column will do if there is no other.
+    """
+    with file.open(encoding="utf-8-sig", errors="replace") as lines:
+        if not (found := _header(lines, markers, 2)) and narrow:
+            lines.seek(0)
+            found = _header(lines, markers, 1)
+        if not found:
+            raise ValueError(f'it has no table with a column "{markers[0]}"')
+        above, delimiter, header = found
         columns = {name.lower(): index for index, name in reversed(list(enumerate(header)))}
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
         for cells in reader:
@@ -83,15 +89,15 @@ def rows(file: Path, *markers: str, ragged: bool = False) -> Iterator[Row]:
             yield Row(line, header, columns, cells)
 
 
-def _header(lines: Iterable[str], markers: tuple[str, ...]) -> tuple[int, str, list[str]]:
+def _header(lines: Iterable[str], markers: tuple[str, ...], fewest: int) -> tuple[int, str, list[str]] | None:
     wanted = {marker.lower() for marker in markers}
     for number, line in enumerate(islice(lines, _LONGEST_PREAMBLE), 1):
         if not any(marker in line.lower() for marker in wanted):
             continue
-        for delimiter in ",\t;|":
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        for delimiter in ",\t;|" if fewest > 1 else ";,":  # one column may have decimal commas
+            cells = next(csv.reader([line.removeprefix("# ")], delimiter=delimiter, skipinitialspace=True))
             while cells and not cells[-1].strip():
                 cells.pop()
-            if len(cells) > 1 and wanted.intersection(cell.strip().lower() for cell in cells):
+            if len(cells) >= fewest and wanted.intersection(cell.strip().lower() for cell in cells):
                 return number, delimiter, [cell.strip() for cell in cells]
-    raise ValueError(f'it has no table with a column "{markers[0]}"')
+    return None
