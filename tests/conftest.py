@@ -1,3 +1,6 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 
 pytest.register_assert_rewrite("support.browser", "support.project")
@@ -28,3 +31,11 @@ def command(project, monkeypatch, capsys):
         return done
 
     return call
+
+
+@pytest.fixture
+def open_project():
+    """In a folder that another user can enter."""
+    with tempfile.TemporaryDirectory(prefix="perfstudy-user-") as folder:
+        Path(folder).chmod(0o777)
+        yield Project(Path(folder))

@@ -7,10 +7,8 @@ import pytest
 
 from perfstudy.analysis.findings import Topic, findings_of
 from perfstudy.analysis.study import Analysis
-from support import require
+from support import OPEN_MPI, require
 from support.stores import MadeUpStudy, around
-
-OPEN_MPI = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1}
 
 
 @pytest.mark.slow

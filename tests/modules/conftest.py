@@ -1,34 +1,16 @@
 """Real Lmod and real Tcl Modules. Debian's two packages exclude each other, so both come from conda-forge."""
 
-import subprocess
-import sys
-
 import pytest
 
-from perfstudy.store.paths import cache_folder
-from support import missing
+from support import conda_package
 
 PACKAGES = {"lmod": "lmod", "tcl": "environment-modules"}
 
 
 @pytest.fixture(scope="session")
 def homes():
-    found = {}
-    for kind, package in PACKAGES.items():
-        prefix = cache_folder() / "test-envs" / package
-        create = [
-            sys.executable,
-            "-m",
-            "perfstudy.scripts.create_environment",
-            prefix,
-            "conda-forge",
-            package,
-        ]
-        done = subprocess.run(create, capture_output=True, text=True, check=False)
-        if done.returncode:
-            missing(package, f"let this machine reach conda-forge ({done.returncode}: {done.stderr.strip()})")
-        found[kind] = next(prefix.glob("lmod/[0-9]*"), prefix)
-    return found
+    prefixes = {kind: conda_package(package) for kind, package in PACKAGES.items()}
+    return {kind: next(prefix.glob("lmod/[0-9]*"), prefix) for kind, prefix in prefixes.items()}
 
 
 class Site:

@@ -39,9 +39,10 @@ application:
   prepare: echo before
   run: app $mesh
   finish: echo after
-  metrics: {{rate: {{pattern: 'rate (.)', pick: last}}}}
+  metrics: {{rate: {{pattern: 'rate (.)', pick: last}}, json: {{key: a}}, csv: {{column: a}},
+    sum: {{expr: rate}}, curve: {{column: a, by: b}}}}
   checks: [{{contains: done}}, {{absent: error}}, {{metric: rate, near: 1, tolerance: 1}},
-    {{metric: rate, below: 9, above: 1}}]
+    {{metric: rate, below: 9, above: 1}}, {{metric: curve, below: 1}}]
 machines:
   name: big
   node: {{cpu: zen3, gpu: mi250x, cores: 8, gpus: 4}}
@@ -68,7 +69,7 @@ tools:
       process: stop
       scheduler_options: [--counters]
       conflicts: [{{module: darshan>=3, fix: unload, why: a}}]
-references: [{{value: 1}}]
+references: [{{value: 1}}, {{metric: curve, at: 4, value: 1}}]
 expect: [{{status: failed}}]
 """
 FILES = {
@@ -112,12 +113,19 @@ KEYS = {
     ("StudyFile", ""): {
         "name": ("other", NONE),
         "description": ("words", NONE),
-        "application": ({"name": "other", "run": "true"}, RUNS),
+        "application": (
+            {"name": "other", "run": "true", "metrics": {"curve": {"key": "a", "by": "b"}}},
+            RUNS,
+        ),
         "machines": ({"name": "other"}, ALL_BUILDS),
         "sweep": ({"ranks": 3}, RUNS),
         "cases": ({"size": 2}, RUNS),
         "exclude": ({"tool": "tool"}, NONE),
+        "derived": ({"size": "2 * ranks"}, RUNS),
+        "where": ("ranks > 1", NONE),
         "repeats": (3, {"run"}),
+        "warmup": (1, {"run"}),
+        "concurrent": (True, NONE),
         "tools": ({"name": "other"}, PROFILE),
         "time_limit": ("1h", NONE),
         "baseline": ({"ranks": 2}, NONE),
@@ -130,6 +138,7 @@ KEYS = {
     ("Reference", "references.0"): {
         "when": (NEVER, NONE),
         "metric": ("rate", NONE),
+        "at": (8, NONE, "references.1"),
         "value": (2, NONE),
         "tolerance": ("1%", NONE),
         "source": ("a paper", NONE),
@@ -152,6 +161,10 @@ KEYS = {
         "options": ({"opt": "-O3"}, {"app fetch", *BUILDS}),
         "parameters": ({"size": 2}, RUNS),
         "conda": ("envs/b.yaml", {"environment", *BUILDS}),
+        "container": ("b.dat", {"lib build", *BUILDS, "timer build"}),
+        "derived": ({"local": "size * 2"}, RUNS),
+        "shared": (True, NONE),  # the study has one toolchain
+        "templates": ({"deck": "a.dat"}, RUNS),
         "modules": ("ninja", BUILDS),
         "setup": ("true", BUILDS),
         "env": ({"B": "x", "A": "$size"}, BUILDS),
@@ -166,7 +179,7 @@ KEYS = {
         "prepare": ("true", RUNS),
         "run": ("app -x $mesh", RUNS),
         "finish": ("true", RUNS),
-        "metrics": ({"rate": {"pattern": "(.)"}}, NONE),
+        "metrics": ({"rate": {"pattern": "(.)"}, "curve": {"key": "a", "by": "b"}}, NONE),
         "checks": ([], NONE),
     },
     ("Source", "application.needs.0.application.source"): {
@@ -182,6 +195,11 @@ KEYS = {
     },
     ("Metric", "application.metrics.rate"): {
         "pattern": ("(.)", NONE),
+        "key": ("b", NONE, "application.metrics.json"),
+        "column": ("b", NONE, "application.metrics.csv"),
+        "expr": ("2 * rate", NONE, "application.metrics.sum"),
+        "by": ("c", NONE, "application.metrics.curve"),
+        "decimal": ("comma", NONE),
         "unit": ("GB/s", NONE),
         "better": ("higher", NONE),
         "file": ("out", NONE),
@@ -194,6 +212,7 @@ KEYS = {
         "contains": ("finished", NONE, "application.checks.0"),
         "absent": ("abort", NONE, "application.checks.1"),
         "metric": ("wall_time", NONE),
+        "at": (2, NONE, "application.checks.4"),
         "near": (2, NONE),
         "tolerance": (2, NONE),
         "below": (8, NONE, "application.checks.3"),
@@ -250,6 +269,7 @@ KEYS = {
         "options": ({"cc": 2}, ALL_BUILDS),
         "parameters": ({"pin": 2}, RUNS),
         "conda": ("envs/b.yaml", {"environment", *ALL_BUILDS}),
+        "container": ("b.dat", ALL_BUILDS),
         "modules": ("other", ALL_BUILDS),
         "setup": ("true", ALL_BUILDS),
         "env": ({"CC": "cc"}, ALL_BUILDS),
@@ -262,6 +282,7 @@ KEYS = {
         "options": ({"depth": 2}, FOR_TOOL),
         "parameters": ({"hertz": 2}, PROFILE),
         "conda": ("envs/b.yaml", {"environment", *FOR_TOOL}),
+        "container": ("b.dat", {"lib build", "timer build", *FOR_TOOL}),
         "modules": ("tool/2", FOR_TOOL),
         "setup": ("true", FOR_TOOL),
         "env": ({"X": 1}, FOR_TOOL),

@@ -17,6 +17,7 @@ SECONDS = {
     "aps": {"mpi": {"MPI_Sendrecv": 8, "MPI_Init": 2}},
     "caliper": {"cpu": {"stencil": 3, "main": 0.25}, "mpi": {"MPI_Sendrecv": 0.75}},
     "craypat": {"cpu": {"stencil": 3}, "mpi": {"MPI_Sendrecv": 0.98}},
+    "pyspy": {"cpu": {"stencil (heat.py)": 3, "main (heat.py)": 1}},
     "gprof": {"cpu": {"stencil(double*, int)": 3, "main": 1, "allocate": 0}},
     "hpctoolkit": {
         "cpu": {"stencil": 3, "main": 0.25},
@@ -58,6 +59,9 @@ SECONDS = {
 
 AMD_ROOFLINE = {"flops": 3_072_000, "bytes": 6_144_000, "intensity": 0.5, "gflops_per_s": 1.024}
 COUNTERS = [
+    ("usage", "", {"max_rss": 3 * 2**20, "cpu_time": 7, "page_faults": 202, "context_switches": 24}),
+    ("usage", "", {"energy": 900, "cpu_energy": 200, "gpu_energy": 700}),
+    ("usage", "rank 0", {"max_rss": 2**20, "cpu_time": 3}),
     ("advisor", LOOP, {"gflops_per_s": 2.5, "intensity": 0.125, "flops": 7.5e9}),
     ("advisor", "DRAM Bandwidth", {"roof_gbytes_per_s": 20}),
     ("advisor", "DP Vector FMA Peak", {"roof_gflops_per_s": 80}),
@@ -92,7 +96,7 @@ def test_exclusive_seconds(reader, folder_of):
 
 
 def test_every_reader_is_checked():
-    assert sorted([*SECONDS, "darshan"]) == readers.names()
+    assert sorted([*SECONDS, "darshan", "usage"]) == readers.names()
 
 
 @pytest.mark.parametrize(("reader", "name", "expected"), COUNTERS)

@@ -1,16 +1,13 @@
 """Installed outside the checkout, and used by someone who is not root."""
 
-import os
 import sys
 import sysconfig
-import tempfile
-from pathlib import Path
 
 import pytest
 
 from support import ROOT, missing, require
 from support.browser import opened
-from support.project import BIN, Project
+from support.project import BIN, as_a_user
 
 pytestmark = pytest.mark.slow
 
@@ -36,22 +33,6 @@ def test_from_a_git_url(project):
     project.call([perfstudy, "init", "s"])
     project.call([perfstudy, "run", "s", "--set", "repeats=1", "--only", "opt=-O2", "--only", "size=1000"])
     assert "Runs: 24 new" in project.call([perfstudy, "plan", "quickstart"]).out
-
-
-@pytest.fixture
-def open_project():
-    """In a folder that another user can enter."""
-    with tempfile.TemporaryDirectory(prefix="perfstudy-user-") as folder:
-        Path(folder).chmod(0o777)
-        yield Project(Path(folder))
-
-
-def as_a_user(project):
-    """Root becomes nobody, who may still read, since Python itself can lie in root's home."""
-    project.env |= {"HOME": str(project.folder), "XDG_CACHE_HOME": str(project.folder / "cache")}
-    nobody = "--reuid=65534 --regid=65534 --clear-groups"
-    nobody += " --inh-caps=+dac_read_search --ambient-caps=+dac_read_search"
-    return [require("setpriv", "util-linux"), *nobody.split()] if os.geteuid() == 0 else []
 
 
 def test_the_quickstart_from_a_wheel_for_a_user_who_is_not_root_and_its_report_in_a_browser(open_project):

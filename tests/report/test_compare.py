@@ -32,7 +32,7 @@ def test_each_change_gets_its_verdict_with_hotspots_and_what_differs(command, fo
     lines = [" ".join(line.split()) for line in command("compare", "a", "b").out.splitlines()]
     for wanted in (
         "size=1 rate 100.0 90.00 -10 % -10 % to -9.7 % REGRESSION",
-        "size=2 rate 100.0 110.0 +10 % +9.6 % to +10 % improved",
+        "size=2 rate 100.0 110.0 +10 % +9.7 % to +10 % improved",
         "size=3 rate 100.0 99.00 -1.0 % -1.3 % to -0.7 % unchanged",
         "size=4 passed wrong REGRESSION: stopped passing",
         "size=5 failed passed passes now",

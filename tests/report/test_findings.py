@@ -4,6 +4,7 @@ import pytest
 
 from perfstudy.analysis.findings import Topic, findings_of
 from perfstudy.analysis.study import Analysis
+from perfstudy.readers import Counter, Profile
 from support.examples import kernel, sampled, timed_mpi
 from support.stores import RATE, around
 
@@ -59,6 +60,22 @@ def compilers(study, second):
 def warned(study, warnings):
     made = study().case([1])
     made.head["warnings"] = warnings
+    return made
+
+
+def curves(study, *logs):
+    made = study(metrics={"t": {"pattern": r"^(?P<n>\d) (?P<value>\d)$", "by": "n"}})
+    for size, log in enumerate(logs):
+        made.case([1], log=log, size=size)
+    return made
+
+
+def used(study, *cases):
+    """Each case is its seconds, its variables and its counters."""
+    made = study()
+    for seconds, variables, counters in cases:
+        profile = Profile(counters=tuple(Counter("", *pair) for pair in {"max_rss": 1, **counters}.items()))
+        made.case(around(seconds), **variables).case([seconds], tool="usage", profile=profile, **variables)
     return made
 
 
@@ -176,6 +193,36 @@ FINDINGS = {
         "vtune was skipped: no driver",
         lambda s: s().case([1], "skipped", "no driver", tool="vtune"),
         lambda s: s().case([1], tool="vtune"),
+    ),
+    Topic.SERIES: (
+        "t ranges from 5.00 at n=1 to 7.00 at n=2",
+        lambda s: curves(s, "1 5\n2 7"),
+        lambda s: curves(s, ""),
+    ),
+    Topic.SHORT_SERIES: (
+        "size=1 ends at n=1",
+        lambda s: curves(s, "1 5\n2 7", "1 5"),
+        lambda s: curves(s, "1 5\n2 7", "3 5"),
+    ),
+    Topic.CONCURRENT: (
+        "was on for 1 run",
+        lambda s: s().case([1], notes={"concurrent": "true"}),
+        lambda s: s().case([1]),
+    ),
+    Topic.IDLE_THREADS: (
+        "a rank kept 1.00 cores busy",
+        lambda s: used(s, (1, {"threads": 4}, {"cpu_time": 1, "elapsed": 1})),
+        lambda s: used(s, (1, {"threads": 4}, {"cpu_time": 3, "elapsed": 1})),
+    ),
+    Topic.MEMORY: (
+        "1.0 GB in ranks=1, and 1.0 GB in ranks=4",
+        lambda s: used(s, (1, {"ranks": 1}, {"max_rss": 1e9}), (1, {"ranks": 4}, {"max_rss": 1e9})),
+        lambda s: used(s, (1, {"ranks": 1}, {"max_rss": 1e9}), (1, {"ranks": 4}, {"max_rss": 3e8})),
+    ),
+    Topic.ENERGY: (
+        "mhz=1 is the most frugal case, with 200 J. The fastest, mhz=2, takes 300 J",
+        lambda s: used(s, (1, {"mhz": 2}, {"energy": 300}), (2, {"mhz": 1}, {"energy": 200})),
+        lambda s: used(s, (1, {"mhz": 2}, {"energy": 300}), (2, {"mhz": 1}, {"energy": 400})),
     ),
     Topic.WARNING: ("an old PAPI", lambda s: warned(s, ["an old PAPI"]), lambda s: warned(s, [])),
 }

@@ -5,14 +5,26 @@ import random
 
 import pandas as pd
 import pytest
-from scipy import stats
 
 from perfstudy.analysis import statistics
 from perfstudy.analysis.comparison import Side, compare
 from perfstudy.analysis.context import Context
 from perfstudy.analysis.student import critical_t
 
-NO_HOTSPOTS = pd.DataFrame(columns=["tool"])
+# As SciPy 1.17 gives them. Installed, it would add two seconds to each start of seaborn.
+FREEDOMS = [1, 2, 2.5, 7.3, 30, 200]
+QUANTILES = {  # by confidence, for each of FREEDOMS
+    0.8: [3.0776835, 1.8856181, 1.7302509, 1.4089223, 1.310415, 1.2857988],
+    0.95: [12.706205, 4.3026527, 3.5746548, 2.3450667, 2.0422725, 1.9718962],
+    0.999: [636.61925, 31.599055, 18.277894, 5.2832118, 3.6459586, 3.3398354],
+    0.99999: [63661.977, 316.22539, 115.65224, 10.716347, 5.2994513, 4.5330221],
+}
+INTERVALS = {  # of ttest_ind with equal_var=False, and trim=0.2 from ten repeats
+    (3, 3): (-0.59205, 0.19164),
+    (5, 9): (-0.53242, 0.10157),
+    (10, 10): (-0.23377, 0.23770),
+    (14, 31): (-0.05122, 0.30042),
+}
 
 
 def side(chance, noise, repeats, slowed=1.0):
@@ -22,7 +34,7 @@ def side(chance, noise, repeats, slowed=1.0):
         for _ in range(repeats)
     ]
     runs = pd.DataFrame(rows, columns=["machine", "application", "size", "tool", "status", "wall_time"])
-    return Side({"runs": runs, "hotspots": NO_HOTSPOTS}, Context(higher_is_better={}, conditions={}))
+    return Side({"runs": runs}, Context(higher_is_better={}, conditions={}))
 
 
 @pytest.mark.slow
@@ -53,21 +65,19 @@ def test_two_repeats_get_no_interval():
     assert statistics.sample_of([1, 2]).interval is None
 
 
-@pytest.mark.parametrize("confidence", [0.8, 0.95, 0.999, 0.99999])
-@pytest.mark.parametrize("freedom", [1, 2, 2.5, 7.3, 30, 200])
-def test_quantiles_are_those_of_scipy(confidence, freedom):
-    assert critical_t(confidence, freedom) == pytest.approx(stats.t.isf((1 - confidence) / 2, freedom), 1e-6)
+@pytest.mark.parametrize("confidence", QUANTILES)
+def test_quantiles_are_those_of_scipy(confidence):
+    assert [critical_t(confidence, each) for each in FREEDOMS] == pytest.approx(QUANTILES[confidence], 1e-6)
 
 
-@pytest.mark.parametrize(("sizes", "trim"), [((3, 3), 0), ((5, 9), 0), ((10, 10), 0.2), ((14, 31), 0.2)])
-def test_a_ratio_has_welchs_interval_or_from_ten_repeats_yuens(sizes, trim):
+@pytest.mark.parametrize("sizes", INTERVALS)
+def test_a_ratio_has_welchs_interval_or_from_ten_repeats_yuens(sizes):
     chance = random.Random(4)
     top, bottom = ([chance.lognormvariate(0, 0.3) for _ in range(size)] for size in sizes)
-    logs = ([*map(math.log, values)] for values in (top, bottom))
-    wanted = stats.ttest_ind(*logs, equal_var=False, trim=trim).confidence_interval(0.95)
+    low, high = INTERVALS[sizes]
     found = statistics.ratio(statistics.sample_of(top), statistics.sample_of(bottom)).interval
     # We round the degrees of freedom down to a tenth.
-    assert [*map(math.log, found)] == pytest.approx(wanted, abs=0.02 * (wanted.high - wanted.low))
+    assert [*map(math.log, found)] == pytest.approx([low, high], abs=0.02 * (high - low))
 
 
 def test_one_stalled_repeat_in_ten_hides_no_difference():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, missing, require
+from support import OPEN_MPI, ROOT, missing, require
 from support.clusters import Pbs
 
 pytestmark = pytest.mark.slow
@@ -64,3 +64,20 @@ def test_heat_devcloud_runs_through_torque_though_mpiicc_complains(project):
     run(project, "heat-devcloud", "png=false", "size=100", "steps=50", "repeats=1", "tools=[]")
     assert project.statuses("heat-devcloud") == {"passed": 2}
     assert torque.accepted() == 3
+
+
+def test_mpi_latency(project):
+    assert "latency ranges from" in run(project, "mpi-latency", "largest=1024", "repeats=1", "bind=none")
+    points = {
+        (row["metric"], int(row["at"])): float(row["median"]) for row in project.rows("series", "mpi-latency")
+    }
+    assert len(points) == 2 * 11
+    assert points["bandwidth", 1024] == pytest.approx(1024 / points["latency", 1024])
+
+
+def test_hpcc_reads_its_deck(project):
+    require("hpcc", "hpcc")
+    project.env |= OPEN_MPI
+    run(project, "hpcc", "order=300", "repeats=1", "tools=[]", "ranks=2")
+    (row,) = project.rows("runs", "hpcc")
+    assert (row["rows"], row["columns"], row["solved"]) == ("1", "2", "300") and float(row["hpl"]) > 0

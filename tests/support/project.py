@@ -16,6 +16,8 @@ from textwrap import dedent
 import psutil
 import yaml
 
+from support import require
+
 BIN = Path(sys.executable).parent
 
 
@@ -41,6 +43,12 @@ def wait_for(condition, seconds=60):
     return result
 
 
+def _hear_signals():
+    """The tests may run under nohup, or in the background."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Driver(subprocess.Popen):
     """A command in the background, in a session of its own as if typed at a terminal."""
 
@@ -48,7 +56,9 @@ class Driver(subprocess.Popen):
         self._output = output
         with output.open("w") as file:
             streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
-            super().__init__(command, cwd=folder, env=env, start_new_session=True, **streams)
+            super().__init__(
+                command, cwd=folder, env=env, start_new_session=True, preexec_fn=_hear_signals, **streams
+            )
 
     @property
     def text(self):
@@ -142,3 +152,11 @@ class Project:
                 process.kill()
         for driver in self._drivers:
             driver.wait()
+
+
+def as_a_user(project):
+    """Root becomes nobody, who may still read, since Python itself can lie in root's home."""
+    project.env |= {"HOME": str(project.folder), "XDG_CACHE_HOME": str(project.folder / "cache")}
+    nobody = "--reuid=65534 --regid=65534 --clear-groups"
+    nobody += " --inh-caps=+dac_read_search --ambient-caps=+dac_read_search"
+    return [require("setpriv", "util-linux"), *nobody.split()] if os.geteuid() == 0 else []

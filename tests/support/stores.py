@@ -39,8 +39,8 @@ class MadeUpStudy:
         self.rules(**rules)
         layout.create(results)
 
-    def rules(self, application="app", metrics=TIME, **more):
-        checks = [{"absent": "WRONG"}]
+    def rules(self, application="app", metrics=TIME, checks=(), **more):
+        checks = [{"absent": "WRONG"}, *checks]
         self.all_rules.append(Rules(application=application, metrics=metrics, checks=checks, **more))
         build = digest(application)
         self.dependencies[build] = {
@@ -52,19 +52,20 @@ class MadeUpStudy:
         return self
 
     def case(self, values, status="passed", log="", notes=None, tool="none", profile=None, **variables):
-        """`status` is one for all repeats, or a list. A value is both figure of merit and wall time."""
+        """`status` and `log` may be lists, by repeat. A value is both figure of merit and wall time."""
         application = self.all_rules[-1].application
         variables = {"toolchain": "gnu", **{k: str(v) for k, v in variables.items()}}
         variables |= {name: value for name, value in DEFAULTS.items() if name not in variables}
         statuses = [status] * len(values) if isinstance(status, str) else status
         runs = [digest(self.head["study"], application, variables, tool, n) for n in range(len(values))]
-        for run, value, state in zip(runs, values, statuses, strict=True):
+        logs = [log] * len(values) if isinstance(log, str) else log
+        for run, value, state, more in zip(runs, values, statuses, logs, strict=True):
             if state in ("pending", "blocked", "skipped"):
                 continue
             text = "" if state in ("unreadable", "failed") else f"result: {value!r}\n"
             ending = "ok" if state in ("passed", "wrong", "unreadable") else state
             own = {"wall_time": abs(value), "exit": int(ending != "ok"), "ending": ending, **(notes or {})}
-            folder = self._step("runs", run, f"{text}{'WRONG' if state == 'wrong' else ''}\n{log}\n", own)
+            folder = self._step("runs", run, f"{text}{'WRONG' if state == 'wrong' else ''}\n{more}\n", own)
             if profile:
                 (folder / "profile.json").write_text(f"{{}}\n{json.dumps(asdict(profile))}\n")
         if tool != "none":

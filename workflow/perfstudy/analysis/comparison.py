@@ -35,7 +35,9 @@ class Side:
         return {name: set(columns[name].dropna().astype(str)) - {""} for name in columns.columns}
 
     def rows(self, table: str, names: Sequence[str]) -> dict[Values, Rows]:
-        frame, groups = self.tables[table], defaultdict(list)
+        if (frame := self.tables.get(table)) is None:
+            return {}
+        groups = defaultdict(list)
         keys = frame.reindex(
             columns=[*(f"{n}.variable" if f"{n}.variable" in frame else n for n in names), "tool"]
         )

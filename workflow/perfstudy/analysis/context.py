@@ -10,7 +10,7 @@ from perfstudy.results.outcomes import Results
 from perfstudy.spec.errors import InputError, Where
 
 FILE = "context.json"
-_CONDITIONS = ("cpu", "gpu", "compiler", "commit", "modules")
+_CONDITIONS = ("cpu", "gpu", "compiler", "commit", "modules", "concurrent", "container")
 _LATER = ("gpu_driver", "kernel", "governor", "mpi", "conda", "env")  # the first release did not record these
 
 

@@ -50,3 +50,7 @@ class Profiled:
 
     def regions(self, *kinds: str) -> list[tuple[Region, float]]:
         return [(region, share) for region, share in self.hotspots if region.kind in kinds and region.seconds]
+
+    def counter(self, name: str) -> float:
+        """Return a counter of the whole run, or 0 if there is none."""
+        return next((each.value for each in self.counters if each.name == name and not each.region), 0)

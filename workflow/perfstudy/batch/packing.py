@@ -38,6 +38,8 @@ class BatchStep:
     shape: Shape
     seconds: float  # its time limit, which the step enforces itself
     position: tuple[int, str]  # steps run in this order
+    case: object = None
+    warmup_seconds: float = 0  # the part of `seconds` that only the first step of its case needs in a job
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,9 @@ class JobRequest:
 
     @property
     def seconds(self) -> int:
-        limits, pack_time = sum(step.seconds for step in self.steps), self.scheduler.pack_time
+        warmups = {step.case: step.warmup_seconds for step in self.steps}
+        limits = sum(step.seconds - step.warmup_seconds for step in self.steps) + sum(warmups.values())
+        pack_time = self.scheduler.pack_time
         seconds = min(ceil((limits + _MARGIN) / 60) * 60, self.scheduler.longest(self.queue))
         # The margin must not push the job past pack_time, which is often a limit of the site's too.
         return ceil(max(min(seconds, pack_time) if limits <= pack_time else seconds, self.queue.min_time))
@@ -77,14 +81,16 @@ class JobRequest:
 def pack(scheduler: Scheduler, steps: Iterable[BatchStep]) -> list[JobRequest]:
     """Return the jobs for these steps, the earliest first. Every step must fit a queue."""
     jobs = []
-    filling: dict[tuple[Queue, Shape], tuple[list[BatchStep], float]] = {}
+    filling: dict[tuple[Queue, Shape], tuple[list[BatchStep], set[object], float]] = {}
     for step in sorted(steps, key=lambda step: step.position):
         queue = scheduler.queue_for(step.shape.nodes, step.seconds)
         assert queue is not None
-        members, seconds = filling.get((queue, step.shape), ([], 0.0))
-        if not members or seconds + step.seconds > min(scheduler.pack_time, scheduler.longest(queue)):
-            members, seconds = [], 0.0
+        members, warm, seconds = filling.get((queue, step.shape), ([], set(), 0.0))
+        seconds += step.seconds - step.warmup_seconds * (step.case in warm)
+        if not members or seconds > min(scheduler.pack_time, scheduler.longest(queue)):
+            members, warm, seconds = [], set(), step.seconds
             jobs.append(JobRequest(scheduler, queue, members))
         members.append(step)
-        filling[queue, step.shape] = members, seconds + step.seconds
+        warm.add(step.case)
+        filling[queue, step.shape] = members, warm, seconds
     return jobs

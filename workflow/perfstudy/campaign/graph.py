@@ -12,6 +12,7 @@ from perfstudy.plan.plan import with_dependencies
 from perfstudy.plan.steps import Build, Run, Step
 from perfstudy.plan.work import PlannedAttempt, Work, rules_of
 from perfstudy.results.outcomes import Results
+from perfstudy.spec.cores import host_cores
 from perfstudy.spec.machine import Machine
 from perfstudy.store import markers
 from perfstudy.strategies import fixed
@@ -39,12 +40,17 @@ def marker(machine: str, rule: str, step: Step) -> str:
 
 def missing_groups(here: MachinePlan, work: Work, grouped: bool) -> dict[str, StepGroup]:
     """Return the Snakemake jobs that make the attempts, the first to start first."""
-    size = max(1, len(work.attempts) // _ENOUGH_GROUPS) if grouped else 1
+    side_by_side = len(host_cores()) if any(attempt.own_cores for attempt in work.attempts) else 1
+    size = max(1, len(work.attempts) // max(_ENOUGH_GROUPS, 4 * side_by_side)) if grouped else 1
     alike: dict[object, list[PlannedAttempt]] = {}
     for attempt in sorted(work.attempts, key=lambda attempt: attempt.position):
         # Local groups keep to one repeat, so that repeats stay interleaved. Batch jobs are ordered anew.
         repeat = here.plan.machine.scheduler is None and attempt.position[0]
-        key = (attempt.rule, repeat, attempt.after) if isinstance(attempt.step, Run) else attempt
+        key = (
+            (attempt.rule, repeat, attempt.after, attempt.own_cores)
+            if isinstance(attempt.step, Run)
+            else attempt
+        )
         alike.setdefault(key, []).append(attempt)
     chunks = [each[start : start + size] for each in alike.values() for start in range(0, len(each), size)]
     groups = {}

@@ -11,6 +11,7 @@ from functools import partial
 
 from perfstudy.batch.dispatcher import Dispatcher
 from perfstudy.batch.ledger import Ledger
+from perfstudy.campaign.cores import CorePool
 from perfstudy.campaign.interrupts import Interrupts
 from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.campaign.progress import Lines
@@ -67,6 +68,7 @@ class Round:
     def __init__(self, work: dict[MachinePlan, Work], progress: Lines, interrupts: Interrupts) -> None:
         self.work, self._progress, self._interrupts = work, progress, interrupts
         self.has_failures = False
+        self._cores = CorePool()
         self._running: set[PlannedAttempt] = set()
         self._to_come = sum(
             allocation.is_submitted(here.plan.machine, attempt.step.kind)
@@ -89,7 +91,8 @@ class Round:
                 self._running.add(attempt)
                 self._progress.started(attempt)
                 command = [bash, str(attempt.script), "--driven", str(cores)]
-                subprocess.run(command, cwd=attempt.folder, env=environment, check=False)
+                with self._cores.confined(attempt.own_cores):
+                    subprocess.run(command, cwd=attempt.folder, env=environment, check=False)
                 self._ended(attempt)
                 self._running.remove(attempt)
 

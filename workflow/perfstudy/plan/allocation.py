@@ -6,12 +6,14 @@ from perfstudy.batch.packing import Shape
 from perfstudy.batch.schedulers import dialect, generic
 from perfstudy.plan.cases import Case
 from perfstudy.plan.steps import Build, PlannedCase, Run, Step
+from perfstudy.spec.cores import host_cores
 from perfstudy.spec.fields import duration
 from perfstudy.spec.machine import Machine
-from perfstudy.spec.names import BIND, COUNTS
+from perfstudy.spec.names import BIND, COUNTS, OF_A_NODE
 from perfstudy.spec.shell import mentioned
 
 BUILD_CORES = 8  # sites ask for modest parallel builds on login nodes
+_OWN_BINDING = re.compile(r"--?(cpu[-_]bind|bind-to|map-by|depth)\b")
 
 
 def is_submitted(machine: Machine, kind: str) -> bool:
@@ -36,6 +38,23 @@ def launcher_for(machine: Machine, case: Case) -> str:
     return next(each for each in (case.toolchain.launcher, machine.launcher, usual) if each is not None)
 
 
+def implied_variables(machine: Machine, case: Case) -> dict[str, str]:
+    """Return the variables that a run has without the study naming them."""
+    shape = Shape(**{name: int(case.variables[name]) for name in COUNTS}, options=())
+    counts = {name: str(getattr(shape, name)) for name in OF_A_NODE}
+    return (
+        counts | ({BIND: case.bind} if case.bind else {}) | {"cpu": machine.node.cpu, "gpu": machine.node.gpu}
+    )
+
+
+def own_cores(case: PlannedCase) -> int | None:
+    """Return the cores that a run needs if it may share this host. One that binds or uses GPUs may not."""
+    binds = case.bind in ("cores", "sockets") or _OWN_BINDING.search(case.launcher)
+    if not case.concurrent or case.tool or binds or case.variables["gpus"] != "0":
+        return None
+    return min(len(host_cores()), int(case.variables["ranks"]) * int(case.variables["threads"]))
+
+
 def run_shape(machine: Machine, case: PlannedCase) -> Shape:
     count = {name: int(case.variables[name]) for name in COUNTS}
     options: tuple[str, ...] = tuple(case.tool.scheduler_options) if case.tool else ()
@@ -48,7 +67,7 @@ def run_shape(machine: Machine, case: PlannedCase) -> Shape:
 def size_of(machine: Machine, step: Step) -> tuple[Shape, float]:
     """Return the allocation that a run or build needs, and its time limit."""
     if isinstance(step, Run):
-        return run_shape(machine, step.case), step.case.time_limit
+        return run_shape(machine, step.case), step.case.time_limit * (1 + step.case.warmup)
     assert isinstance(step, Build)
     seconds = step.application.build_time_limit
     if (scheduler := machine.scheduler) and is_submitted(machine, step.kind):
@@ -65,15 +84,15 @@ def unfit_reason(machine: Machine, case: PlannedCase) -> str:
         if most and getattr(shape, name) > most:
             fix = "ask for more nodes" if name == "ranks_per_node" else "ask for fewer"
             return f"the binding of {machine.name} holds {name}={most} at most; {fix}, or set `launcher`"
-    is_fixed = not case.launcher or re.search(r"--?(cpu[-_]bind|bind-to|map-by|depth)\b", case.launcher)
+    is_fixed = not case.launcher or _OWN_BINDING.search(case.launcher)
     is_moot = not case.launcher and case.bind == "none"
     if case.bind not in ("", "default") and is_fixed and not is_moot and BIND not in mentioned(case.launcher):
         return (
             f"bind={case.bind} cannot act, as the launcher is empty or has its own binding; use $bind in it"
         )
     scheduler, nodes = machine.scheduler, int(case.variables["nodes"])
-    if scheduler and not scheduler.queue_for(nodes, case.time_limit):
-        limit = duration(case.time_limit)
+    if scheduler and not scheduler.queue_for(nodes, case.time_limit * (1 + case.warmup)):
+        limit = duration(case.time_limit) + f", {1 + case.warmup} times with `warmup`" * bool(case.warmup)
         return f"too large: no queue of {machine.name} takes nodes={nodes} for the time_limit of {limit}"
     if scheduler and case.build and is_submitted(machine, "builds") and not scheduler.queue_for(1, 0):
         return f"no queue of {machine.name} takes one node for a build; set scheduler.build_on to login"

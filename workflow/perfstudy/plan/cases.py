@@ -40,6 +40,8 @@ class Case:
     unfit_reason: str  # why it does not fit the machine, or ""
     bind: str  # our variable of that name; "" where the study has declared its own
     undeclared: tuple[str, ...]  # the variables that are only derived, or only used to derive others
+    warmup: int
+    concurrent: bool
 
     @property
     def tool(self) -> Tool | None:
@@ -171,7 +173,7 @@ class Space:
 
     def cases_at(self, chosen: Mapping[str, Text]) -> Iterator[Case]:
         """Yield a combination's plain case, and one for each tool that applies."""
-        values = self._values(chosen)
+        values, experiment = self._values(chosen), self._experiment
         toolchain = Text(values["toolchain"])
         extra = tuple(name for name in self._undeclared if values.is_given(name))
         names = ("toolchain", *self._declared[toolchain], *extra, *COUNTS)
@@ -199,6 +201,8 @@ class Space:
                     unfit,
                     bind,
                     extra,
+                    warmup=0 if use else experiment.warmup,
+                    concurrent=experiment.concurrent and not self._machine.scheduler,
                 )
 
     def _values(self, chosen: Mapping[str, Text | None]) -> Values:

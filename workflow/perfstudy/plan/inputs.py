@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import stat
 import time
 from collections.abc import Mapping
 from functools import partial
@@ -11,7 +12,7 @@ from pathlib import Path
 from perfstudy.plan import own_output, products
 from perfstudy.plan.folders import BYTECODE, NEVER_READ, Lister, Listing
 from perfstudy.plan.naming import Names
-from perfstudy.plan.steps import Environment, Fetch, Input, Outside, digest_of
+from perfstudy.plan.steps import Container, Environment, Fetch, Input, Outside, digest_of
 from perfstudy.spec import document, lookup
 from perfstudy.spec.application import Application
 from perfstudy.spec.errors import InputError, shown
@@ -35,6 +36,7 @@ class Inputs:
         self._environments: dict[Path, Environment] = {}
         self._by_digest: dict[str, Environment] = {}  # two files may list the same packages
         self._files: dict[Path, Input] = {}
+        self._containers: dict[str | Path, Container] = {}
         self.names = Names(store)
         self.missing: list[InputError] = []  # unreadable inputs: they stop a run, but not a plan
 
@@ -77,6 +79,46 @@ class Inputs:
         watch = (path, len(listing.files), _since(listing.changed_ns), "", *patterns)
         return Input(
             path, digest_of(files=listing.surface), _depths(listing), 0, listing.depths_edited, watch
+        )
+
+    def container(self, entry: Text, variables: Mapping[str, str]) -> Container:
+        name = os.path.expandvars(expanded(entry, variables))
+        key = name if re.match(r"[a-z-]+:(//|[^/]+:)", name) else entry.path(name)
+        if key not in self._containers:
+            if isinstance(key, str):
+                digest = digest_of(image=key)
+                pull = Fetch(
+                    digest,
+                    f"fetch of image {key.rpartition('/')[2]}",
+                    (),
+                    'ps_pull_image "$address"',
+                    {"address": key},
+                )
+                self._containers[key] = Container(digest, pull=pull)
+            else:
+                image = self._sandbox(key) if key.is_dir() else self.file(entry, variables)
+                self._containers[key] = Container(image.surface, image)
+        return self._containers[key]
+
+    def _sandbox(self, root: Path) -> Input:
+        """Its links are not followed, since they point into the container."""
+        entries, changed_ns = {}, root.stat().st_ctime_ns
+        for parent, folders, names in os.walk(root):
+            for path in (Path(parent, name) for name in (*folders, *names)):
+                status = path.lstat()
+                is_file = stat.S_ISREG(status.st_mode) and os.access(path, os.R_OK, effective_ids=True)
+                content = (
+                    self._digests.of(path) if is_file else str(path.readlink()) if path.is_symlink() else ""
+                )
+                entries[str(path.relative_to(root))], changed_ns = (
+                    content,
+                    max(changed_ns, status.st_ctime_ns),
+                )
+        return Input(
+            root,
+            digest_of(files=entries),
+            watch_arguments=(root, _since(changed_ns)),
+            watch_function="ps_watch_tree",
         )
 
     def environment(self, reference: Text, variables: Mapping[str, str]) -> Environment:

@@ -61,6 +61,7 @@ def find(
         reader.read_program(word)
     named = {name: file for layer in stack.layers for name, file in layer.files.items()}
     owned = [file for file in reader.files.values() if not any(map(file.is_inside, named.values()))]
+    image = [stack.container.image] if stack.container and stack.container.image else []
     parts = {
         "files": {name: file.depths for name, file in named.items() if file.depths},
         "scripts": [file.surface for file in owned],
@@ -69,7 +70,7 @@ def find(
     }
     return Outside(
         digest=digest_of(**parts) if any(parts.values()) else "",
-        watched=(*named.values(), *owned),
+        watched=(*named.values(), *owned, *image),
         edited=max([0, *(file.depths_edited for file in named.values()), *(file.edited for file in owned)]),
         variables=tuple(sorted(reader.inherited.items())),
         software=digest_of(software=reader.software),
@@ -93,10 +94,11 @@ class _Reader:
         for layer in stack.layers:
             self._set({name: str(file.path) for name, file in layer.files.items()})
             self.software += [layer.environment.digest] if layer.environment else []
+            self.software += [layer.container.digest] if layer.container else []
             for text in filter(None, (*layer.modules, *layer.unload, layer.setup)):
                 self._note_variables(text)
                 self.software += [text, *self._own_values(text)]
-            self._loads |= bool(layer.modules or layer.environment)
+            self._loads |= bool(layer.modules or layer.environment or layer.container)
             self.read_bash(layer.setup)
             for name, text in layer.env.items():
                 self._note_variables(text)

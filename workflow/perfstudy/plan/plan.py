@@ -115,6 +115,8 @@ def make(study: Study, machine_name: str, results: Path, digests: Digests) -> Pl
         by_identity[case.identity] = max(earlier, runs, key=len)
     warnings = review.unmatched_selectors(here, attributes + expansion.left_out.examples)
     warnings += review.plain_text_warnings(here, expansion.variables)
+    if machine.scheduler and any(experiment.concurrent for experiment in here.experiments):
+        warnings.append(f"`concurrent` has no effect on {machine.name}, whose scheduler places the runs.")
     return Plan(
         study,
         machine,

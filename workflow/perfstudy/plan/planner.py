@@ -1,16 +1,18 @@
 """Turns a case into its builds and runs, and computes their hashes."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 from perfstudy.plan import allocation, outside
 from perfstudy.plan.cases import Case
+from perfstudy.plan.decks import Decks
 from perfstudy.plan.inputs import Inputs
-from perfstudy.plan.steps import Build, Layer, Outside, PlannedCase, Run, Stack, digest_of, words
+from perfstudy.plan.steps import Build, Container, Layer, Outside, PlannedCase, Run, Stack, digest_of, words
 from perfstudy.spec.application import Application, Need, with_needs
 from perfstudy.spec.environment import Block
 from perfstudy.spec.machine import Machine
-from perfstudy.spec.names import BIND, OF_A_NODE, PER_NODE
+from perfstudy.spec.names import BIND, OF_A_NODE, PER_NODE, prefix_variable
 from perfstudy.spec.selector import selects
 from perfstudy.spec.shell import mentioned
 from perfstudy.spec.tool import Tool
@@ -21,6 +23,7 @@ class Planner:
         self._machine, self._inputs = machine, inputs
         self._identity = identity  # a hash of the machine's name and hardware
         self._varying = varying  # the variables that labels show
+        self._decks = Decks()
         self._builds: dict[str, Build] = {}
         self._built_for: dict[tuple[object, ...], Build] = {}
         self._stacks: dict[tuple[object, ...], Stack] = {}
@@ -30,10 +33,10 @@ class Planner:
         application, tool = case.application, case.tool
         build = None
         if application.has_build:
-            build = self._build(application, case, tool if tool and tool.build else None)
+            build = self._build(application, case, tool if tool and tool.build else None, None)
         source = build.source if build else self._inputs.source(application, _options(case, application))
         launcher = allocation.launcher_for(self._machine, case)
-        stack = self._stack(application, case, tool, None)
+        stack = self._stack(application, case, tool, None, None)
         return PlannedCase(
             **vars(case),
             rules=rules,
@@ -42,7 +45,23 @@ class Planner:
             stack=stack,
             launcher=launcher,
             time_limit=limit,
+            decks=self._filled(case, stack, [*["source"] * bool(source), *["build", "prefix"] * bool(build)]),
         )
+
+    def _filled(self, case: Case, stack: Stack, paths: list[str]) -> dict[str, str]:
+        if not case.application.templates:
+            return {}
+        paths += [name for layer in stack.layers for name in layer.files]
+        paths += [prefix_variable(each.name) for each in with_needs(case.application.needs)]
+        values = {
+            **case.attributes,
+            **allocation.implied_variables(self._machine, case),
+            **self._machine.node_values,
+        }
+        return {
+            str(name): self._decks.filled(entry, values, paths)
+            for name, entry in case.application.templates.items()
+        }
 
     def runs(self, case: PlannedCase, repeats: int) -> list[Run]:
         scheduler = self._machine.scheduler
@@ -63,6 +82,8 @@ class Planner:
             options=scheduler and [*scheduler.options, *(tool.scheduler_options if tool else ())],
             exclusive=scheduler and scheduler.exclusive,
             tool=tool and [tool.name, tool.prepare, tool.wrap, tool.process],
+            decks=case.decks,
+            warmup=case.warmup,
         )
         commands = (application.prepare, application.finish, *((tool.prepare, tool.process) if tool else ()))
         found = self._outside("runs", case.stack, case.attributes, commands, application.run)
@@ -95,10 +116,14 @@ class Planner:
             self._outsides[key] = outside.find(stack, variables, commands, run, request, self._inputs)
         return self._outsides[key]
 
-    def _build(self, application: Application, case: Case, tool: Tool | None) -> Build:
-        """Plan a build. `tool` is given only if it needs a build of its own."""
+    def _build(
+        self, application: Application, case: Case, tool: Tool | None, inside: Container | None
+    ) -> Build:
+        """`tool` is given only if it needs a build of its own, and `inside` by what needs this build."""
+        if application.shared:
+            case, inside = self._with_first_toolchain(case), None
         variables = {"toolchain": case.attributes["toolchain"], **_options(case, application, tool)}
-        stack = self._stack(application, case, tool, variables)
+        stack = self._stack(application, case, tool, variables, inside)
         key = (id(application), id(tool), id(stack), *variables.values())
         if key in self._built_for:
             return self._built_for[key]
@@ -120,24 +145,43 @@ class Planner:
             variables |= step.variables if isinstance(step, Build) else {}
         found = self._outside("builds", stack, variables, (application.configure, application.build))
         digest = self._inputs.names.choose("builds", digest, found)
-        label = f"build of {application.name}{words(variables, self._varying)}"
+        shown = (name for name in self._varying if name != "toolchain" or not application.shared)
+        label = f"build of {application.name}{words(variables, shown)}"
         label += f" for {tool.name}" if tool else ""
         needs = tuple(step for step in (source, *stack.needs) if step)
         build = Build(digest, label, needs, application, tool, variables, source, stack, outside=found)
         self._built_for[key] = self._builds.setdefault(digest, build)
         return self._built_for[key]
 
+    def _with_first_toolchain(self, case: Case) -> Case:
+        name, toolchain = next(iter(self._machine.all_toolchains.items()))
+        attributes = {**case.attributes, **toolchain.variables, "toolchain": str(name)}
+        return replace(case, toolchain=toolchain, attributes=attributes)
+
+    def _container(self, case: Case, *blocks: Block | None) -> Container | None:
+        """The last block that names one decides."""
+        entry = next((block.container for block in reversed(blocks) if block and block.container), None)
+        return self._inputs.container(entry, case.attributes) if entry else None
+
     def _stack(
-        self, application: Application, case: Case, tool: Tool | None, options: Mapping[str, str] | None
+        self,
+        application: Application,
+        case: Case,
+        tool: Tool | None,
+        options: Mapping[str, str] | None,
+        inside: Container | None,
     ) -> Stack:
         """Return the layers of a run, or with `options` those of a build, which sees no other variable."""
         needs = [*application.needs, *(tool.needs if tool else ())]
-        installs = self._installs(needs, case)
+        container = (
+            self._container(case, application, tool) or inside or self._container(case, case.toolchain)
+        )
+        installs = self._installs(needs, case, container)
         unload = tuple(str(rule.module) for rule in case.conflicts if tool and rule.fix)
         blocks = [case.toolchain, *(build.application for build in installs), application, tool]
         paths = [text for block in blocks if block for text in (block.conda or "", *block.files.values())]
         values = [case.attributes.get(name) for text in paths for name in sorted(mentioned(text))]
-        key = (*map(id, blocks), *installs, options is None, unload, *values)
+        key = (*map(id, blocks), *installs, options is None, unload, container, *values)
         if key not in self._stacks:
             layer = partial(self._layer, case, set(), None)
             if options is not None:
@@ -148,19 +192,21 @@ class Planner:
                 *(layer(build.application.name, build.application, build) for build in installs),
                 layer(application.name, application),
                 *([Layer("conflict fixes", unload=unload), layer(tool.name, tool)] if tool else ()),
+                *([Layer("container", container=container)] if container else ()),
             ]
             present = {build.application.name for build in installs}
             absent = tuple(needed.name for needed in with_needs(needs) if needed.name not in present)
             self._stacks[key] = Stack(tuple(layers), absent)
         return self._stacks[key]
 
-    def _installs(self, needs: Iterable[Need], case: Case) -> list[Build]:
+    def _installs(self, needs: Iterable[Need], case: Case, inside: Container | None) -> list[Build]:
         """Return the builds of the needed applications, in dependency order."""
         found: dict[Build, None] = {}
         for need in needs:
             if selects(need.when, case.attributes):
-                build = self._build(need.application, case, None)
-                found |= dict.fromkeys(layer.install for layer in build.stack.layers if layer.install)
+                build = self._build(need.application, case, None, inside)
+                if not need.application.shared:  # what made it is of another toolchain
+                    found |= dict.fromkeys(layer.install for layer in build.stack.layers if layer.install)
                 found[build] = None
         return list(found)
 
@@ -176,6 +222,8 @@ class Planner:
         """Leave out entries that use an `unseen` variable. Given a build's `commands`, also unused files."""
         if install:  # a needed application's block sees its options, but not its parameters
             unseen = (unseen - set(install.variables)) | set(block.parameters)
+            if install.application.shared:
+                block = block.model_copy(update={"conda": None, "modules": [], "setup": ""})
         unseen = unseen | {name for name, path in block.files.items() if mentioned(path) & unseen}
 
         def sees(text: str) -> bool:
@@ -201,4 +249,4 @@ def _options(case: Case, *blocks: Block | None) -> dict[str, str]:
         names += [
             name for name in case.undeclared if isinstance(block, Application) and name in block.built_with
         ]
-    return {str(name): case.attributes[name] for name in names}
+    return {str(name): str(case.attributes[name]) for name in names}

@@ -36,7 +36,8 @@ class Input:
     depths: str = ""  # the hash of `Listing.depths`, if there are any
     edited: float = 0
     depths_edited: float = 0
-    watch_arguments: tuple[object, ...] = ()  # for the bash function ps_watch
+    watch_arguments: tuple[object, ...] = ()
+    watch_function: str = "ps_watch"  # the bash that fails if it has changed since
 
     def is_inside(self, other: "Input") -> bool:
         return self.path.is_relative_to(other.path)
@@ -92,6 +93,15 @@ class Fetch(Step):
 
 
 @dataclass(frozen=True, eq=False)
+class Container:
+    """An image or a sandbox of the user's, or else one that a step pulls."""
+
+    digest: str
+    image: Input | None = None
+    pull: Fetch | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Layer:
     """An environment block as one step sees it."""
 
@@ -103,6 +113,7 @@ class Layer:
     files: Mapping[str, Input] = field(default_factory=dict)
     install: "Build | None" = None  # a needed build, to put on the search paths
     unload: tuple[str, ...] = ()  # module rules of conflicts that are fixed by unloading
+    container: Container | None = None
 
     @property
     def digest(self) -> str:
@@ -114,6 +125,7 @@ class Layer:
             files={name: file.surface for name, file in self.files.items()},
             install=self.install and self.install.digest,
             unload=self.unload,
+            container=self.container and self.container.digest,
         )
 
 
@@ -129,8 +141,16 @@ class Stack:
         return digest_of(layers=[layer.digest for layer in self.layers])
 
     @property
+    def container(self) -> Container | None:
+        """If there is one, it is a layer of its own, the last."""
+        return self.layers[-1].container
+
+    @property
     def needs(self) -> tuple[Step, ...]:
-        steps = (step for layer in self.layers for step in (layer.environment, layer.install))
+        steps: list[Step | None] = [
+            step for layer in self.layers for step in (layer.environment, layer.install)
+        ]
+        steps.append(self.container.pull if self.container else None)
         return tuple(dict.fromkeys(step for step in steps if step))
 
 
@@ -153,7 +173,8 @@ class PlannedCase(Case):
     build: Build | None
     stack: Stack
     launcher: str
-    time_limit: float
+    time_limit: float  # of each start of the program
+    decks: Mapping[str, str]  # the filled templates, by file name
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,6 +45,10 @@ class PlannedAttempt:
             return 0, ""
         return self.step.repeat if self.rule == "run" else 1_000_000, self.step.digest
 
+    @property
+    def own_cores(self) -> int | None:
+        return allocation.own_cores(self.step.case) if isinstance(self.step, Run) else None
+
     def stored(self) -> Attempt:
         return Attempt(self.folder, record.read(self.record) or record.Record({}))
 
@@ -53,7 +57,9 @@ class PlannedAttempt:
 
     def batch_step(self, machine: Machine) -> BatchStep:
         command = f"bash {shlex.quote(str(self.script))} --driven"
-        return BatchStep(str(self.record), command, *allocation.size_of(machine, self.step), self.position)
+        case = self.step.case if isinstance(self.step, Run) else None
+        size, warmup = allocation.size_of(machine, self.step), case.warmup * case.time_limit if case else 0
+        return BatchStep(str(self.record), command, *size, self.position, case, warmup)
 
 
 class Work:

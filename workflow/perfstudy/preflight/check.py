@@ -75,7 +75,8 @@ class _Checker:
 
     def add_build(self, build: Build) -> Trial:
         trial = self._trials.of(build, {**build.variables, **self._context.hardware})
-        trial.compilers.update(compilers_named(build.application) or ["CC"])
+        if not build.stack.container:  # those of an image are tried by the build
+            trial.compilers.update(compilers_named(build.application) or ["CC"])
         return trial
 
     def add_run(self, run: Run) -> Trial:

@@ -70,7 +70,7 @@ class Present:
         if key not in self._probes:
             if isinstance(step, Build):
                 trial = self._trials.of(step, {**step.variables, **self._context.hardware})
-                lines = observing.for_build(step)
+                lines = observing.for_build(step) if not step.stack.container else iter(())  # it is hashed
             else:
                 variables = run_variables(self._context, step)
                 trial = self._trials.of(step, variables)

@@ -13,6 +13,7 @@ from typing import TypeVar
 from perfstudy.plan import allocation
 from perfstudy.plan.steps import Build, Layer, Run, Stack, digest_of
 from perfstudy.scripts.bash import render
+from perfstudy.scripts.containers import ContainerUse
 from perfstudy.scripts.writer import ScriptContext
 from perfstudy.spec import shell
 from perfstudy.spec.machine import Machine
@@ -92,6 +93,7 @@ class Trial:
         texts = []
         for layer in self.layers:
             texts += [layer.environment.digest] if layer.environment else []
+            texts += [layer.container.digest] if layer.container else []
             texts += filter(None, [*layer.modules, *layer.unload, layer.setup])
             texts += [f"{name}={layer.env[name]}" for name in layer.env if self.probe or name in _TESTED_ENV]
         texts.append(self.probe)
@@ -101,7 +103,7 @@ class Trial:
 
     @property
     def has_tests(self) -> bool:
-        loads = any(layer.modules or layer.setup or layer.unload for layer in self.layers)
+        loads = any(layer.modules or layer.setup or layer.unload or layer.container for layer in self.layers)
         return bool(loads or self.probe or self.compilers or self.launchers)
 
     def _shell(self) -> list[str]:
@@ -122,10 +124,12 @@ class Trial:
         template: str = "check",
     ) -> TrialResult:
         """Run the check script. It lists the installed versions of `versions_of` in the log `versions`."""
-        script = render(template, context=context, trial=self, seconds=_SECONDS, versions_of=versions_of)
         with tempfile.TemporaryDirectory(prefix="perfstudy-check-") as scratch:
             folder = Path(scratch)
-            files.write(folder / "check.sh", script)
+            values = {"container": ContainerUse.of(self.layers, [folder], None), "versions_of": versions_of}
+            files.write(
+                folder / "check.sh", render(template, context=context, trial=self, seconds=_SECONDS, **values)
+            )
             subprocess.run([*self._shell(), folder / "check.sh", "--driven"], cwd=folder, check=False)
             if keep_program and (folder / "size").exists():
                 with files.replacing(keep_program) as draft:

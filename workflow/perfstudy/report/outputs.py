@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 from perfstudy import __version__, formatting
 from perfstudy.analysis import context
 from perfstudy.analysis.findings import findings_of
+from perfstudy.analysis.findings.usage import busy_cores
 from perfstudy.analysis.study import Analysis
 from perfstudy.analysis.tables import tables_of
 from perfstudy.report import (
@@ -35,7 +36,17 @@ _TEMPLATES = Environment(
     keep_trailing_newline=True,
     auto_reload=False,
 )
-_FORMATS = ("assignments", "counted", "listing", "number", "percent", "quantity", "shortened", "times")
+_FORMATS = (
+    "assignments",
+    "counted",
+    "listing",
+    "number",
+    "percent",
+    "quantity",
+    "shortened",
+    "size",
+    "times",
+)
 _TEMPLATES.filters |= {name: getattr(formatting, name) for name in _FORMATS} | {
     "span": lambda values, form="number": formatting.span(values, getattr(formatting, form)),
     "css": lambda fraction: f"{100 * fraction:.4g}%",
@@ -67,6 +78,7 @@ def write_all(results: Results) -> tuple[list[str], list[str]]:
         "hotspots": list(shares.hotspot_charts(analysis)),
         "mpi": list(shares.mpi_charts(analysis)),
         "overheads": shares.overheads_of(analysis),
+        "usage": [(p, busy_cores(p)) for p in analysis.profiles if p.counter("max_rss")],
         "details": details.details_of(analysis),
     }
     texts = {

@@ -14,7 +14,20 @@ def origin_of(results: Results, manifest: Manifest) -> dict[str, object]:
     """Sum up the records of one machine."""
     own = (run for run in results.runs if run.manifest is manifest)
     made = [(run.entry, run.outcome.attempt.record) for run in own if run.outcome.attempt]
-    keys = ("cpu", "gpu", "gpu_driver", "kernel", "governor", "host", "job_id", "compiler", "mpi", "commit")
+    keys = (
+        "cpu",
+        "gpu",
+        "gpu_driver",
+        "kernel",
+        "governor",
+        "host",
+        "job_id",
+        "compiler",
+        "mpi",
+        "commit",
+        "concurrent",
+        "container",
+    )
     by_modules = grouped((pair for pair in made if pair[1]["modules"]), lambda pair: tuple(pair[1].modules))
     moments = [moment for _, record in made for key in ("started", "ended") if (moment := record.number(key))]
     seconds = sum((record.seconds or 0) * int(entry.variables["nodes"]) for entry, record in made)

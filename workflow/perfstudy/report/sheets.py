@@ -25,13 +25,9 @@ def as_csv(table: pd.DataFrame) -> str:
 
 def read_all(path: str | PathLike[str]) -> dict[str, pd.DataFrame]:
     folder = Path(path).expanduser()
-    tables = {}
-    for name, columns in COLUMNS.items():
-        if name in SERIES_TABLES and not (folder / f"{name}.csv").exists():
-            tables[name] = pd.DataFrame(columns=["machine", "application", *columns.split()])
-        else:
-            tables[name] = _read(folder / f"{name}.csv", columns)
-    return tables
+    names = (name for name in COLUMNS if name not in SERIES_TABLES or (folder / f"{name}.csv").exists())
+    tables = {name: _read(folder / f"{name}.csv", COLUMNS[name]) for name in names}
+    return {name: table for name, table in tables.items() if name not in SERIES_TABLES or len(table)}
 
 
 def _guarded(cell: object) -> object:

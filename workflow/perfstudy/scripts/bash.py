@@ -13,6 +13,7 @@ import jinja2
 
 from perfstudy.batch.schedulers import DIALECTS
 from perfstudy.plan import git
+from perfstudy.plan.decks import PATH_MARK
 from perfstudy.spec.environment import module_commands
 from perfstudy.spec.names import prefix_variable
 from perfstudy.spec.shell import VARIABLE
@@ -23,11 +24,11 @@ _LIBRARY = Path(__file__).with_name("lib")
 # Every step parses the harness, so it holds only what all need. A step opens at most three files.
 _PARTS = {
     "harness": ("step", "conditions", "supervisor"),
-    "extras": ("paths", "versions", "files", "launcher"),
+    "extras": ("paths", "versions", "files", "launcher", "container"),
     "modules": ("modules",),
 }
 # Users' commands are pasted as they are, with their unquoted and unused variables and their sourced files.
-_QUIET = "SC1090,SC1091,SC2016,SC2034,SC2046,SC2086,SC2154,SC2164,SC2206,SC2317,SC2319,SC2320"
+_QUIET = "SC1090,SC1091,SC2016,SC2030,SC2031,SC2034,SC2046,SC2086,SC2154,SC2164,SC2206,SC2317,SC2319,SC2320"
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,14 @@ def expanding(text: str) -> str:
     return '"' + special.sub(lambda match: f"\\{match[3]}" if match[3] else match[0], text) + '"'
 
 
+def _deck(text: str) -> str:
+    """Quote a filled template as one bash word in which only its paths expand."""
+    pieces = PATH_MARK.split(text)
+    return "".join(
+        f'"${{{piece}}}"' if index % 2 else shlex.quote(piece) for index, piece in enumerate(pieces)
+    )
+
+
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
@@ -101,6 +110,7 @@ def _templates() -> jinja2.Environment:
         "quote": lambda value: shlex.quote(str(value)),
         "seconds": lambda value: f"{value:.2f}".rstrip("0").rstrip("."),  # bash reads no exponent
         "expanding": expanding,
+        "deck": _deck,
         "module_commands": module_commands,
         "module_rule": module_rule,
         "prefix_variable": prefix_variable,

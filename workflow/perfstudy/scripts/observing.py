@@ -37,6 +37,8 @@ def for_run(case: PlannedCase, variables: Mapping[str, str]) -> Iterator[str]:
     if case.launcher:
         launcher = re.search(r"[\w./+-]*\bmpi(?:exec|run)[\w.]*", shell.expanded(case.launcher, variables))
         yield f"ps_note_version mpi {launcher[0] if launcher else 'mpiexec'}"
+    if case.concurrent:
+        yield "ps_note concurrent true"
     program = shell.expanded(shell.command(case.application.run).program, variables).strip("'\"")
-    if re.fullmatch(r"(/[\w./+-]+/)?\w[\w.+-]*", program):
+    if re.fullmatch(r"(/[\w./+-]+/)?\w[\w.+-]*", program) and not case.stack.container:
         yield f"ps_note_program {program}"

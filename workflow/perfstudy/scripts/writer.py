@@ -14,9 +14,10 @@ from perfstudy.plan.steps import Build, Fetch, Run, Stack, Step, digest_of
 from perfstudy.plan.work import PlannedAttempt, Work
 from perfstudy.scripts import observing
 from perfstudy.scripts.bash import Library, render
+from perfstudy.scripts.containers import ContainerUse
 from perfstudy.spec import shell
 from perfstudy.spec.machine import Machine
-from perfstudy.spec.names import BIND, COUNTS, OF_A_NODE, prefix_variable
+from perfstudy.spec.names import BIND, COUNTS, prefix_variable
 from perfstudy.store import files
 from perfstudy.store.layout import Store
 from perfstudy.store.record import RECORD
@@ -55,10 +56,8 @@ class LaunchTest:
 
 
 def run_variables(context: ScriptContext, run: Run) -> dict[str, str]:
-    case, shape = run.case, allocation.run_shape(context.machine, run.case)
-    derived = {name: str(getattr(shape, name)) for name in OF_A_NODE}
-    derived |= {BIND: case.bind} if case.bind else {}
-    return {**case.variables, **case.tool_variables, **derived, **context.hardware}
+    case = run.case
+    return {**case.variables, **case.tool_variables, **allocation.implied_variables(context.machine, case)}
 
 
 @dataclass(frozen=True)
@@ -87,6 +86,7 @@ class Writer:
             "step": attempt.step,
             "folder": attempt.folder,
             "exports": self._exports(attempt.step),
+            "container": self._container(attempt.step),
         }
         if isinstance(attempt.step, Run):
             return self._run_scripts(attempt, attempt.step, common)
@@ -140,10 +140,27 @@ class Writer:
             observations=observing.for_run(case, values),
             probed=self.probed(run),
             placement=self.work.store.folder / "placements" / self._placement_key(run, values),
+            shares_host=allocation.own_cores(case),
+            once=self.work.store.folder / "placements" / self._once_key(run),
             launch_test=self.launch_tests.get(run.digest),
             **common,
         )
         return {**passes, attempt.script: script}
+
+    def _container(self, step: Step) -> ContainerUse | None:
+        stack = step.case.stack if isinstance(step, Run) else step.stack if isinstance(step, Build) else None
+        if not stack or not stack.container:
+            return None
+        store, pull = self.work.store.folder, stack.container.pull
+        return ContainerUse.of(
+            stack.layers, [store, store.resolve()], self.work.folders[pull.digest] if pull else None
+        )
+
+    def _once_key(self, run: Run) -> str:
+        """Name what the runs of a case do once in an allocation."""
+        case = run.case
+        is_needed = case.warmup or case.stack.container
+        return digest_of(case=sorted(case.identity), writer=self._token) if is_needed else ""
 
     def _exports(self, step: Step) -> dict[str, str]:
         """Return the variables that a job would otherwise lack."""
@@ -171,6 +188,7 @@ class Writer:
             values={name: values.get(name) for name in named},
             software=run.outside.software,
             writer=self._token,
+            run=allocation.own_cores(case) and run.digest,  # each has other cores
         )
 
     def _paths(self, source: Fetch | None, build: Build | None, stack: Stack) -> dict[str, str]:

@@ -48,6 +48,12 @@ def _one_command(text: Text) -> Text:
     return text
 
 
+def _in_the_runs_folder(name: Text) -> Text:
+    if not name or name.startswith("/") or name.endswith("/") or ".." in name.split("/"):
+        raise mistake(f'"{name}" is not a file in the run\'s folder. Give a name such as input.txt.', name)
+    return name
+
+
 class Need(Model):
     application: Annotated["Application", AS_TEXT]
     when: Selector = {}
@@ -62,11 +68,15 @@ class Application(Block):
     """Applications to build first, with the same toolchain."""
     derived: Derived = {}
     """Variables that are computed from the others."""
+    shared: bool = False
+    """Build it once for all toolchains, as for a mesh or a data set."""
     in_source: bool = False
     """Copy the source into $build first."""
     configure: Bash = NO_TEXT
     build: Bash = NO_TEXT
     build_time_limit: TimeLimit = 3600
+    templates: dict[Annotated[Text, AfterValidator(_in_the_runs_folder)], Text] = {}
+    """Files to write into the run's folder, each from a Jinja2 template."""
     prepare: Bash = NO_TEXT
     run: Annotated[Bash, AfterValidator(_one_command)] = NO_TEXT
     """One command. The launcher and the tool go in front of it, and only it is timed."""

@@ -53,6 +53,8 @@ class Block(Model):
     """Variables that change only a run, with their defaults."""
     conda: Text | None = None
     """A conda environment: a name under envs/, or a path."""
+    container: Text | None = None
+    """An Apptainer image, a sandbox folder or an address. Builds and ranks run inside it."""
     modules: Many[Annotated[Text, AfterValidator(_module_entry)]] = []
     """Modules to load, in order; also unload, swap, use, reset and purge."""
     setup: Bash = NO_TEXT

@@ -105,7 +105,7 @@ def _cube_root(value: float) -> float:
     return round(root) if round(root) ** 3 == value else root
 
 
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
+FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": lambda *values: min(values),
     "max": lambda *values: max(values),
     "abs": abs,
@@ -136,7 +136,7 @@ _OPERATORS: dict[type, Any] = {
     **{kind: _numeric(function) for kind, function in _ARITHMETIC.items()},
 }
 _SYNTAX = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.And, ast.Or, ast.Compare, ast.IfExp, ast.Load, *_OPERATORS)
-_LANGUAGE = f"Write arithmetic, comparisons, and, or, not, `a if c else b` and {', '.join(_FUNCTIONS)}"
+_LANGUAGE = f"Write arithmetic, comparisons, and, or, not, `a if c else b` and {', '.join(FUNCTIONS)}"
 
 
 class _Reader(ast.NodeTransformer):
@@ -155,8 +155,8 @@ class _Reader(ast.NodeTransformer):
             case ast.Constant(int() | float() | str()):
                 return node
             case ast.Call(ast.Name(name), arguments, []):
-                if name not in _FUNCTIONS:
-                    raise ExpressionError(f'"{name}" is not a function. {suggestion(name, _FUNCTIONS)[:-1]}')
+                if name not in FUNCTIONS:
+                    raise ExpressionError(f'"{name}" is not a function. {suggestion(name, FUNCTIONS)[:-1]}')
                 node.args = [*map(self.visit, arguments)]
                 return node
             case ast.Compare(left, [ast.In() | ast.NotIn()], [ast.Tuple(items) | ast.List(items)]):
@@ -205,7 +205,7 @@ _evaluators: list[Any] = []  # idle ones, since making one takes longer than mos
 
 
 def _new_evaluator() -> Any:
-    functions = {name: _numeric(function) for name, function in _FUNCTIONS.items()}
+    functions = {name: _numeric(function) for name, function in FUNCTIONS.items()}
     return SimpleEval(_OPERATORS, functions | {"tuple": lambda *items: items})
 
 

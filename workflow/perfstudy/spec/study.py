@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, NonNegativeInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from perfstudy.spec import ranges
 from perfstudy.spec.application import Application
@@ -60,6 +60,10 @@ class Experiment(Model):
     """Keeps the cases for which all of these hold."""
     exclude: Many[Selector] = []
     repeats: NonNegativeInt = 3
+    warmup: Annotated[int, Field(ge=0, le=1000)] = 0
+    """Untimed starts before a case's first timed run in an allocation."""
+    concurrent: bool = False
+    """Without a scheduler: runs that fit share the machine, each on cores of its own."""
     tools: Many[Annotated[ToolUse, AS_TEXT]] = []
     time_limit: TimeLimit = 600
     baseline: Selector = {}

@@ -14,8 +14,15 @@ NODE = {
     "gpu_driver": "GPU driver",
     "kernel": "kernel",
     "governor": "CPU governor",
+    "concurrent": "`concurrent`",
 }
-SOFTWARE = {"mpi": "MPI", "modules": "modules", "conda": "conda packages", "program": "program"}
+SOFTWARE = {
+    "mpi": "MPI",
+    "modules": "modules",
+    "conda": "conda packages",
+    "program": "program",
+    "container": "image",
+}
 _NOUNS = {**NODE, "compiler": "compiler", **SOFTWARE, "env": "variable"}
 # Variables that steer performance start like this. The rest of the environment can hold secrets.
 STEERING = (
@@ -46,7 +53,8 @@ def kind_of(key: str) -> str:
 
 def of(record: Record) -> Conditions:
     """Return the conditions that a record knows. An empty value is known only for modules and variables."""
-    return {
+    is_of_a_run = "wall_time" in record.notes or "env" in record.notes
+    return ({"concurrent": "false"} if is_of_a_run else {}) | {
         key: value
         for key, value in record.notes.items()
         if (kind := kind_of(key)) in _NOUNS and (value or kind in ("modules", "env"))

@@ -9,6 +9,7 @@ from perfstudy.analysis.findings import (
     references,
     series,
     trust,
+    usage,
 )
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.study import Analysis
@@ -22,7 +23,7 @@ _MOST_OF_A_TOPIC = 4
 
 def findings_of(analysis: Analysis) -> list[Finding]:
     """Return the findings, the most important first."""
-    modules = (failures, leaders, series, references, baselines, trust, placement, profiles)
+    modules = (failures, leaders, series, references, baselines, trust, placement, usage, profiles)
     found = grouped((each for module in modules for each in module.find(analysis)), lambda each: each.topic)
     chosen = []
     for topic in filter(found.get, Topic):

@@ -16,6 +16,11 @@ NOISY = 0.05  # a case is noisy if both its scatter and its median's uncertainty
 def find(analysis: Analysis) -> Iterator[Finding]:
     yield from _noise([case for case in analysis.cases if case.correct])
     yield from _mixed(analysis)
+    if shared := sum(
+        run.conditions.get("concurrent") == "true" for run in analysis.results.runs if run.pooled
+    ):
+        text = f"`concurrent` was on for {counted(shared, 'run')}: each had cores of its own, but could share"
+        yield Finding(Topic.CONCURRENT, f"{text} caches, memory bandwidth and clock speed with others.")
     warnings = (warning for manifest in analysis.results.manifests for warning in manifest.warnings)
     yield from (Finding(Topic.WARNING, shortened(warning, 400)) for warning in dict.fromkeys(warnings))
 

@@ -16,6 +16,7 @@ from perfstudy.plan import allocation
 from perfstudy.plan.steps import Run
 from perfstudy.plan.work import PlannedAttempt
 from perfstudy.results.expectations import expectation_for
+from perfstudy.spec.cores import host_cores
 from perfstudy.store.endings import tail
 
 
@@ -58,6 +59,8 @@ class RoundWiring(Wiring):
             resources = graph.resources(group.here.plan.machine, group.steps[0])
             if not self.localrule(group.rule):
                 threads = int(resources["cpus_per_task"])
+            elif isinstance(step := group.steps[0], Run) and (own := allocation.own_cores(step.case)):
+                threads = max(1, own * self._cores // len(host_cores()))  # Snakemake counts hardware threads
             else:  # a timed run takes every core, so that nothing runs beside it
                 most = {"build": allocation.BUILD_CORES, "run": self._cores, "profile": self._cores}
                 threads = min(self._cores, most.get(group.rule, 1))

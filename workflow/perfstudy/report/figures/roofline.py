@@ -1,27 +1,15 @@
 """Kernels and loops under the roofs of the hardware."""
 
-from collections.abc import Iterator
 from math import atan2, degrees
 
 import seaborn as sns
 
-from perfstudy.analysis.roofline import Point, Roof, points_of
-from perfstudy.analysis.study import Analysis
+from perfstudy.analysis.roofline import Point, Roof
 from perfstudy.formatting import number, percent, shortened
 from perfstudy.report.figures import canvas
 from perfstudy.report.figures.canvas import COLOURS, MARKERS, MUTED, PAPER, SYMBOLS, Drawing, LegendItem
 
 _MOST_ROOFS = 3  # of each kind
-
-
-def groups_of(analysis: Analysis) -> Iterator[list[Point]]:
-    """Yield the longest regions of the best cases, for each machine, application and tool."""
-    groups: dict[tuple[str, str, str], list[tuple[int, Point]]] = {}
-    for profile in analysis.ranked_profiles:
-        key = (profile.case.machine, profile.case.application, profile.tool)
-        groups.setdefault(key, []).extend(enumerate(points_of(profile)))
-    for points in filter(None, groups.values()):
-        yield [point for _, point in sorted(points, key=lambda entry: entry[0])[: len(COLOURS)]]
 
 
 def draw(points: list[Point]) -> Drawing:

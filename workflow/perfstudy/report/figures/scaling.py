@@ -1,23 +1,8 @@
 """Strong and weak scaling against the ideal."""
 
-from collections.abc import Iterator
-
 from perfstudy.analysis.baselines import Curve, curve_label
-from perfstudy.analysis.study import Analysis
 from perfstudy.report.figures import canvas, sweeps
 from perfstudy.report.figures.canvas import MUTED, Drawing, LegendItem
-from perfstudy.report.figures.shapes import MOST_HUES
-from perfstudy.results.grouping import grouped
-
-
-def groups_of(analysis: Analysis) -> Iterator[list[Curve]]:
-    """Yield the curves that share an ideal line, as many at a time as there are colours."""
-    for group in grouped(analysis.curves, _ideal).values():
-        yield from (group[start : start + MOST_HUES] for start in range(0, len(group), MOST_HUES))
-
-
-def _ideal(curve: Curve) -> object:
-    return curve[0].case.application, curve[0].case.rules.scaling, curve[0].resource, curve[0].base_size
 
 
 def draw(group: list[Curve]) -> Drawing:

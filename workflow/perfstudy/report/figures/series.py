@@ -1,35 +1,15 @@
 """A series as a curve, with a line for each case."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 
-from perfstudy.analysis.cases import CaseResult
 from perfstudy.analysis.statistics import Sample
 from perfstudy.report.figures import canvas, sweeps
 from perfstudy.report.figures.canvas import INK, Drawing, LegendItem
-from perfstudy.report.figures.shapes import MOST_HUES
-from perfstudy.results.grouping import grouped
+from perfstudy.report.figures.shapes import Curves
 from perfstudy.results.numbers import Place, place_text
 
 _MOST_DRAWN = 500  # points of a line
 _MOST_NAMES = 24
-
-
-@dataclass(frozen=True)
-class Curves:
-    metric: str
-    cases: list[CaseResult]
-
-
-def groups_of(cases: Sequence[CaseResult]) -> list[Curves]:
-    """Return as many cases at a time as there are colours. Metrics take turns, since only a few are drawn."""
-    pairs = ((metric, case) for case in cases for metric in case.series)
-    numbered = [
-        (start, Curves(metric, [case for _, case in own[start : start + MOST_HUES]]))
-        for (_, metric), own in grouped(pairs, lambda pair: (pair[1].application, pair[0])).items()
-        for start in range(0, len(own), MOST_HUES)
-    ]
-    return [curves for _, curves in sorted(numbered, key=lambda entry: entry[0])]
 
 
 def draw(curves: Curves) -> Drawing:

@@ -1,10 +1,13 @@
-"""Choosing figures from the shape of a sweep."""
+"""Choosing figures from the shape of a study."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from perfstudy.analysis.baselines import Curve
 from perfstudy.analysis.cases import CaseResult, label_names
+from perfstudy.analysis.roofline import Point, points_of
+from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import as_numbers, assignments
 from perfstudy.results.grouping import determined_by, grouped, varying
 from perfstudy.spec.names import COUNTS
@@ -86,3 +89,40 @@ def _split(
     for fixed, members in grouped(cases, lambda case: tuple(case.identity[name] for name in rest)).items():
         if sum(case.measured for case in members) > 1:
             yield Panel(kind, axis, second, dict(zip(rest, fixed, strict=True)), members, cases)
+
+
+@dataclass(frozen=True)
+class Curves:
+    metric: str
+    cases: list[CaseResult]
+
+
+def series_groups(cases: Sequence[CaseResult]) -> list[Curves]:
+    """Return as many cases at a time as there are colours. Metrics take turns, since only a few are drawn."""
+    pairs = ((metric, case) for case in cases for metric in case.series)
+    numbered = [
+        (start, Curves(metric, [case for _, case in own[start : start + MOST_HUES]]))
+        for (_, metric), own in grouped(pairs, lambda pair: (pair[1].application, pair[0])).items()
+        for start in range(0, len(own), MOST_HUES)
+    ]
+    return [curves for _, curves in sorted(numbered, key=lambda entry: entry[0])]
+
+
+def scaling_groups(analysis: Analysis) -> Iterator[list[Curve]]:
+    """Yield the curves that share an ideal line, as many at a time as there are colours."""
+    for group in grouped(analysis.curves, _ideal).values():
+        yield from (group[start : start + MOST_HUES] for start in range(0, len(group), MOST_HUES))
+
+
+def _ideal(curve: Curve) -> object:
+    return curve[0].case.application, curve[0].case.rules.scaling, curve[0].resource, curve[0].base_size
+
+
+def roofline_groups(analysis: Analysis) -> Iterator[list[Point]]:
+    """Yield the longest regions of the best cases, for each machine, application and tool."""
+    groups: dict[tuple[str, str, str], list[tuple[int, Point]]] = {}
+    for profile in analysis.ranked_profiles:
+        key = (profile.case.machine, profile.case.application, profile.tool)
+        groups.setdefault(key, []).extend(enumerate(points_of(profile)))
+    for points in filter(None, groups.values()):
+        yield [point for _, point in sorted(points, key=lambda entry: entry[0])[:MOST_HUES]]

@@ -27,6 +27,16 @@ ps_watch() {
 }
 declare -gA _ps_touched=()
 
+# ps_watch_tree FOLDER SINCE: the same for a container's sandbox, whose links lead nowhere out here.
+ps_watch_tree() { [[ -d $1 && ! $(find "$1/" -newerct "@$2" -print -quit 2>/dev/null) ]] || _ps_input_changed "$1"; }
+
+# ps_write_deck NAME TEXT
+ps_write_deck() {
+    [[ $1 != */* ]] || mkdir -p -- "${1%/*}"
+    printf %s "$2" >"$1"
+    [[ $2 != '#!'* ]] || chmod +x -- "$1"
+}
+
 # ps_copy_source FOLDER [OWN]: give this build a copy of its own, since builds often write into their source.
 ps_copy_source() {
     ps_enter "$source"

@@ -6,11 +6,25 @@ _ps_block() {
     ps_fail "$1"
 }
 
-# ps_confirm_launcher MARKER RANKS PROGRAM: once for each marker, check that the ranks form one MPI job.
+ps_write_size_program() {
+    cat >"$1" <<'END'
+#include <mpi.h>
+#include <stdio.h>
+int main(int argc, char **argv) {
+    int size;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    printf("perfstudy-world-size %d\n", size);
+    return MPI_Finalize();
+}
+END
+}
+
+# ps_confirm_launcher MARKER RANKS PROGRAM...: once for each marker, check that the ranks form one MPI job.
 ps_confirm_launcher() {
     [[ ! -e $1 ]] || return 0
     local sizes
-    sizes=$(_ps_launch "$3" 2>&1) || return 0 # the run itself will show what is wrong
+    sizes=$(_ps_launch "${@:3}" 2>&1) || return 0 # the run itself will show what is wrong
     if [[ $sizes =~ perfstudy-world-size\ ([0-9]+) && ${BASH_REMATCH[1]} != "$2" ]]; then
         _ps_block "the launcher starts separate MPI jobs of size ${BASH_REMATCH[1]}, not one of $2 ranks; $_ps_launcher_fix"
     fi

@@ -50,6 +50,9 @@ ps_stop_clock() {
     echo || ps_fail "its log cannot be written: the disk is full or over quota"
 }
 
+# Give the next start of the program the whole time limit.
+ps_renew_time_limit() { echo renew >"/proc/$_ps_group/fd/1"; }
+
 ps_default_compilers() {
     if hash mpicc; then export CC=${CC:-mpicc}; else export CC=${CC:-cc}; fi
     if hash mpicxx; then export CXX=${CXX:-mpicxx}; else export CXX=${CXX:-c++}; fi

@@ -159,8 +159,11 @@ _ps_group=$!
 set +m
 disown
 
-read -r -t "$2" -u "${_ps_child[0]}" _ps_status
-_ps_heard=$?
+_ps_status=renew
+while [[ $_ps_status == renew ]]; do
+    read -r -t "$2" -u "${_ps_child[0]}" _ps_status
+    _ps_heard=$?
+done
 # If this shell was paused with its driver, the step may have ended in time long ago.
 ((_ps_heard <= 128)) || [[ $_ps_status ]] || read -r -t 0.01 -u "${_ps_child[0]}" _ps_status || {
     [[ ! ${_ps_resumed-} ]] || _ps_end interrupted 124 "reason=$_ps_suspended"

@@ -1,0 +1,5 @@
+description: Peak memory, CPU time, page faults and context switches of each rank, and energy where the node offers it
+needs: [usage-wrapper]
+wrap: '"$usage_wrapper_prefix/bin/perfstudy-usage" "$profile" "$rank" "$gpus"'
+reader: usage
+view: less $profile/usage.0.json
