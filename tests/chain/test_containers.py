@@ -66,7 +66,8 @@ def test_two_ranks_under_the_mpi_tool_inside_a_sandbox_that_counts_by_content(op
     assert "separate MPI jobs of size 1" in project.call([*perfstudy, "run", "s.yaml", *lone], code=1).out
 
 
-def test_an_image_is_pulled_once_from_its_address(project):
+def test_an_image_is_pulled_once_from_its_address(open_project):
+    project, perfstudy = open_project, [*as_a_user(open_project), BIN / "perfstudy"]
     sandbox = containers.prepare(project, "box")
     project.call(["apptainer", "build", "image.sif", sandbox])
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=project.folder)
@@ -76,9 +77,9 @@ def test_an_image_is_pulled_once_from_its_address(project):
         application["container"] = f"http://127.0.0.1:{server.server_port}/image.sif"
         project.write("s.yaml", {"application": application, "repeats": 1})
         project.env["no_proxy"] = "127.0.0.1"
-        project.perfstudy("run", "s.yaml")
+        project.call([*perfstudy, "run", "s.yaml"])
         server.shutdown()
-    project.perfstudy("run", "s.yaml", "--set", "repeats=2")
+    project.call([*perfstudy, "run", "s.yaml", "--set", "repeats=2"])
     assert "Pulled images" in (project.results / "s/report.html").read_text()
 
 

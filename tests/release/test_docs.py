@@ -28,6 +28,8 @@ def blocks(page, language):
 def test_every_yaml_example_is_valid(project, command, page):
     """An example's first line is a comment with its path, or with its kind."""
     files = []
+    for text in blocks(page, "jinja"):
+        project.write(text.split()[1], text)
     for text in blocks(page, "yaml"):
         name = text.partition("\n")[0].removeprefix("# ").replace("~/.config", "xdg")
         files.append(project.write(name if "." in name else f"config/{name}s/example.yaml", text))

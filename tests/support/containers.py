@@ -7,6 +7,7 @@ def prepare(project, name):
     """Put Apptainer where any user can start it, and write a sandbox."""
     project.env["PATH"] += f":{conda_package('apptainer', project.folder)}/bin"
     project.env["APPTAINER_BIND"] = "/usr,/etc/alternatives,/etc/openmpi"
+    project.env["APPTAINER_UNSQUASH"] = "1"  # /dev/fuse may be closed to users
     root = project.write(f"{name}/of-the-image", "one\n").parent
     project.write(
         f"{name}/.singularity.d/env/90-environment.sh", "export WHO=image PATH=/of-image:/usr/bin\n"
