@@ -52,7 +52,7 @@ machines:
   toolchains:
     cc: {{options: {{cc: 1}}, parameters: {{pin: 1}}, modules: [cc/$cc], env: {{CC: mpicc}}}}
 sweep: {{ranks: 2}}
-repeats: 2
+repeats: {{min: 2, until: 1%}}
 tools:
   - tool:
       name: tool
@@ -124,6 +124,7 @@ KEYS = {
         "derived": ({"size": "2 * ranks"}, RUNS),
         "where": ("ranks > 1", NONE),
         "repeats": (3, {"run"}),
+        "search": ({"budget": 1}, NONE),
         "warmup": (1, {"run"}),
         "concurrent": (True, NONE),
         "tools": ({"name": "other"}, PROFILE),
@@ -135,6 +136,8 @@ KEYS = {
         "expect": ({"status": "wrong"}, NONE),
         "experiments": ([{}, {"sweep": {"size": 2}}], RUNS),
     },
+    ("Repeats", "repeats"): {"min": (3, {"run"}), "max": (9, NONE), "until": ("winner", NONE)},
+    ("Search", "search"): {"budget": (5, NONE), "wave": (5, NONE), "seed": (5, NONE)},
     ("Reference", "references.0"): {
         "when": (NEVER, NONE),
         "metric": ("rate", NONE),
@@ -338,7 +341,7 @@ def hashes(project):
             *route, key = (int(part) if part.isdigit() else part for part in path.split(".") if part)
             block = document
             for part in route:
-                block = block[part]
+                block = block[part] if isinstance(part, int) else block.setdefault(part, {})
             block[key] = value
         study = Study(str(project.write("s.yaml", json.dumps(document))))
         planned = make(study, next(iter(study.machines)), project.results, Digests(project.results))

@@ -32,7 +32,7 @@ def test_from_a_git_url(project):
     perfstudy = installed(project, f"git+{ROOT.as_uri()}")
     project.call([perfstudy, "init", "s"])
     project.call([perfstudy, "run", "s", "--set", "repeats=1", "--only", "opt=-O2", "--only", "size=1000"])
-    assert "Runs: 24 new" in project.call([perfstudy, "plan", "quickstart"]).out
+    assert "Runs: 50 new" in project.call([perfstudy, "plan", "quickstart"]).out
 
 
 def test_the_quickstart_from_a_wheel_for_a_user_who_is_not_root_and_its_report_in_a_browser(open_project):

@@ -6,7 +6,7 @@ from perfstudy.analysis.findings import Topic, findings_of
 from perfstudy.analysis.study import Analysis
 from perfstudy.readers import Counter, Profile
 from support.examples import kernel, sampled, timed_mpi
-from support.stores import RATE, around
+from support.stores import RATE, around, grid
 
 
 def two(study, first, second, status="passed", **rules):
@@ -79,6 +79,21 @@ def used(study, *cases):
     return made
 
 
+def commits(study, *seconds):
+    made = study(commit_variable="rev", commits={name: f"make {name}" for name in "abc"})
+    for name, value in zip("abc", seconds, strict=True):
+        made.case(around(value), rev=name)
+    return made
+
+
+def crossed(study, by_block):
+    made = study()
+    for case in grid(block=[1, 2, 4], variant="ab"):
+        made.case(around(by_block ** case["block"]), **case)
+    return made
+
+
+SEARCH = {"budget": 2, "wave": 1, "repeats": 1, "combinations": 9}
 NOISY = [1.0, 1.1, 1.2, 0.9, 0.95]
 # What the finding says, a study where it must appear, and one where it must not.
 FINDINGS = {
@@ -223,6 +238,31 @@ FINDINGS = {
         "mhz=1 is the most frugal case, with 200 J. The fastest, mhz=2, takes 300 J",
         lambda s: used(s, (1, {"mhz": 2}, {"energy": 300}), (2, {"mhz": 1}, {"energy": 200})),
         lambda s: used(s, (1, {"mhz": 2}, {"energy": 300}), (2, {"mhz": 1}, {"energy": 400})),
+    ),
+    Topic.STEP_WORSE: (
+        "At c (make c), app is 2.00× slower",
+        lambda s: commits(s, 1, 1, 2),
+        lambda s: commits(s, 1, 1.02, 1),
+    ),
+    Topic.STEP_BETTER: (
+        "At b (make b), app is 2.00× faster",
+        lambda s: commits(s, 2, 1, 1),
+        lambda s: commits(s, 1, 1, 2),
+    ),
+    Topic.SEARCH: (
+        "Its best is try 2, size=2. Measured again 3 times, its time is 3.00 s",
+        lambda s: two(s, [2], [1, 3, 3, 3], search=SEARCH),
+        lambda s: two(s, [2], [1, 3, 3, 3]),
+    ),
+    Topic.VARIABLES: (
+        "time depends on `block` (8.00×; 100 % of the variation).",
+        lambda s: crossed(s, 2),
+        lambda s: crossed(s, 1.001),
+    ),
+    Topic.GOAL_MISSED: (
+        "After 5 repeats, the median of app is not known to ±5%",
+        lambda s: s(repeats={"max": 5, "until": "5%"}).case(NOISY),
+        lambda s: s(repeats={"max": 5, "until": "5%"}).case(around(1)),
     ),
     Topic.WARNING: ("an old PAPI", lambda s: warned(s, ["an old PAPI"]), lambda s: warned(s, [])),
 }

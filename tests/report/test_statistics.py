@@ -11,7 +11,7 @@ from perfstudy.analysis.comparison import Side, compare
 from perfstudy.analysis.context import Context
 from perfstudy.analysis.student import critical_t
 
-# As SciPy 1.17 gives them. Installed, it would add two seconds to each start of seaborn.
+# As SciPy 1.17 gives them.
 FREEDOMS = [1, 2, 2.5, 7.3, 30, 200]
 QUANTILES = {  # by confidence, for each of FREEDOMS
     0.8: [3.0776835, 1.8856181, 1.7302509, 1.4089223, 1.310415, 1.2857988],

@@ -9,6 +9,7 @@ from perfstudy.analysis import statistics
 from perfstudy.analysis.references import reference_checks
 from perfstudy.analysis.statistics import CONFIDENCE, Ratio, Sample
 from perfstudy.formatting import assignments
+from perfstudy.plan.choices import Key, plain_key
 from perfstudy.results.grouping import determined_by, grouped, varying
 from perfstudy.results.numbers import Place
 from perfstudy.results.outcomes import RunResult
@@ -94,6 +95,25 @@ class CaseResult:
             values = [value for value in found if value is not None]
             self._samples[metric, status] = statistics.sample_of(values) if values else None
         return self._samples[metric, status]
+
+    @cached_property
+    def key(self) -> Key:
+        return plain_key(self.application, self.runs[0].entry.variables)
+
+    @property
+    def is_contender(self) -> bool:
+        """In a search, only a case that was measured again can be called the best."""
+        return not self.rules.search or len(self.plain) > self.rules.search.repeats
+
+    def is_known_within(self, fraction: float, looks: int) -> bool:
+        """Whether the median's interval is that narrow, if it has to hold at each of several looks."""
+        bounds = statistics.sample_of(self.result.values, statistics.jointly(looks)).interval
+        middle = self.result.median
+        return bounds is not None and all(abs(bound - middle) <= fraction * abs(middle) for bound in bounds)
+
+    def values(self, first: int = 0, last: int | None = None) -> list[float]:
+        """Return the figure of merit of these repeats, in their order."""
+        return [run.metrics[self.merit] for run in self.plain[first:last] if run.pooled]
 
     @cached_property
     def series(self) -> dict[str, dict[Place, Sample]]:

@@ -2,24 +2,38 @@
 
 from collections.abc import Sequence
 
+from perfstudy.analysis import statistics
 from perfstudy.analysis.cases import CaseResult, mismatch
 from perfstudy.analysis.statistics import FEWEST, jointly
 from perfstudy.results.grouping import grouped, varying
+
+TIE = 0.02
 
 
 class Ranking:
     def __init__(self, cases: Sequence[CaseResult], shared: dict[str, str], confidence: float) -> None:
         self.shared = shared  # the values that tell this ranking from the others
-        best_first = sorted(cases, key=lambda case: case.cost)
+        best_first = sorted(cases, key=lambda case: (not case.is_contender, case.cost))
         self.ranked = [case for case in best_first if case.correct]
         self.wrong = [case for case in best_first if not case.correct]
         self.first = (self.ranked or self.wrong)[0]
+        self.contenders = [case for case in self.ranked if case.is_contender] or self.ranked
+        # A study that stops once it has a winner has had a chance of a false one at each look.
+        looks = max(len(case.rules.repeats.looks) if case.rules.repeats else 1 for case in cases)
+        self.confidence = 1 - (1 - confidence) / looks
         # The leaders are the best case and all that are within noise of it.
         self.is_mixed = bool(mismatch(cases))  # then none beats another
         self.leaders = [
-            case for case in self.ranked if self.is_mixed or not self.first.beats(case, confidence)
+            case for case in self.contenders if self.is_mixed or not self.first.beats(case, self.confidence)
         ]
         self.enough_repeats = all(case.result.n >= FEWEST for case in self.leaders)
+
+    def is_tied(self, case: CaseResult) -> bool:
+        """Whether the case is known to be within TIE of the first."""
+        quotient = statistics.ratio(case.result, self.first.result, self.confidence)
+        if quotient is None or quotient.interval is None:
+            return case.result.n >= FEWEST and len({*case.result.values, *self.first.result.values}) == 1
+        return quotient.interval[0] >= 1 / (1 + TIE) and quotient.interval[1] <= 1 + TIE
 
 
 def rankings_of(cases: Sequence[CaseResult]) -> list[Ranking]:

@@ -47,9 +47,11 @@ class Ratio:
         return Ratio(self.value * factor, bounds and (bounds[0] * factor, bounds[1] * factor))
 
 
-def sample_of(values: Iterable[float]) -> Sample:
+def sample_of(values: Iterable[float], confidence: float = CONFIDENCE) -> Sample:
     ordered = tuple(sorted(values))
-    return Sample(ordered, median(ordered), _median_interval(ordered) if len(ordered) >= FEWEST else None)
+    return Sample(
+        ordered, median(ordered), _median_interval(ordered, confidence) if len(ordered) >= FEWEST else None
+    )
 
 
 def ratio(top: Sample, bottom: Sample, confidence: float = CONFIDENCE) -> Ratio | None:
@@ -70,6 +72,15 @@ def exceeds(first: Sample, second: Sample, confidence: float = CONFIDENCE) -> bo
     if (quotient := ratio(first, second, confidence)) and quotient.interval:
         return quotient.interval[0] > 1
     return _difference(first.values, second.values, confidence)[0] > 0
+
+
+def paired(differences: Sequence[float], confidence: float) -> tuple[float, float, float]:
+    """Return the mean of the differences within pairs, and the ends of Student's interval for it."""
+    mean, n = fmean(differences), len(differences)
+    margin = (
+        critical_t(confidence, n - 1) * math.sqrt(_variance(differences) / n) if n >= FEWEST else math.inf
+    )
+    return mean, mean - margin, mean + margin
 
 
 def jointly(claims: int) -> float:
@@ -96,13 +107,13 @@ def repeats_to_separate(first: Sample, second: Sample) -> int | None:
     return None
 
 
-def _median_interval(ordered: Sequence[float]) -> tuple[float, float]:
-    if rank := _order_statistic(len(ordered)):
+def _median_interval(ordered: Sequence[float], confidence: float) -> tuple[float, float]:
+    if rank := _order_statistic(len(ordered), confidence):
         return ordered[rank - 1], ordered[-rank]
-    # Under six repeats even the whole range holds the median too seldom, so it is widened.
+    # With few repeats even the whole range holds the median too seldom, so it is widened.
     positive = ordered[0] > 0
     values = [math.log(value) for value in ordered] if positive else ordered
-    margin = critical_t(CONFIDENCE, len(values) - 1) * math.sqrt(_variance(values) / len(values))
+    margin = critical_t(confidence, len(values) - 1) * math.sqrt(_variance(values) / len(values))
     low, high = fmean(values) - margin, fmean(values) + margin
     if ordered[0] == ordered[-1]:
         return ordered[0], ordered[0]
@@ -110,10 +121,10 @@ def _median_interval(ordered: Sequence[float]) -> tuple[float, float]:
 
 
 @cache
-def _order_statistic(n: int) -> int:
+def _order_statistic(n: int, confidence: float) -> int:
     """Find the largest k whose k-th smallest and largest values enclose the median often enough."""
     k, ways, missing, outcomes = 0, 1, 1, 2**n
-    while 2 * missing / outcomes <= 1 - CONFIDENCE:
+    while 2 * missing / outcomes <= 1 - confidence:
         k += 1
         ways = ways * (n - k + 1) // k
         missing += ways

@@ -1,18 +1,26 @@
 """A study's results with all that is derived from them: the input of findings, tables and figures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from perfstudy.analysis.baselines import baselines_of, scaling_curves
 from perfstudy.analysis.cases import cases_of
+from perfstudy.analysis.effects import effects_in
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.ranking import rankings_of
+from perfstudy.analysis.trends import Trend, along_commits
 from perfstudy.readers import Profile, Unreadable
+from perfstudy.results.grouping import grouped
 from perfstudy.results.outcomes import Results
+
+_MOST_EXPLAINED = 8  # rankings
 
 
 class Analysis:
     def __init__(
-        self, results: Results, on_profile: Callable[[Profiled, Profile], None] | None = None
+        self,
+        results: Results,
+        on_profile: Callable[[Profiled, Profile], None] | None = None,
+        history: Sequence[Trend] = (),
     ) -> None:
         """`on_profile` is called with each whole profile, since only one is in memory at a time."""
         self.results = results
@@ -22,6 +30,13 @@ class Analysis:
         self.rankings = rankings_of(self.cases)
         self.baselines = baselines_of(self.cases)
         self.curves = scaling_curves(self.baselines.values())
+        self.trends = [*along_commits(self.cases), *history]
+        self.searches = list(
+            grouped((c for c in self.cases if c.rules.search and c.plain), lambda c: c.experiment).values()
+        )
+        self.effects = {
+            each: found for each in self.rankings[:_MOST_EXPLAINED] if (found := effects_in(each))
+        }
         self.profiles: list[Profiled] = []
         for group in self.groups:
             for run in group.runs:

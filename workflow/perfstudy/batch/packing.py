@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from itertools import groupby
 from math import ceil
 from string import Template
 
@@ -40,6 +41,7 @@ class BatchStep:
     position: tuple[int, str]  # steps run in this order
     case: object = None
     warmup_seconds: float = 0  # the part of `seconds` that only the first step of its case needs in a job
+    turn: str = ""  # steps that share one go into the same job
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,15 +84,18 @@ def pack(scheduler: Scheduler, steps: Iterable[BatchStep]) -> list[JobRequest]:
     """Return the jobs for these steps, the earliest first. Every step must fit a queue."""
     jobs = []
     filling: dict[tuple[Queue, Shape], tuple[list[BatchStep], set[object], float]] = {}
-    for step in sorted(steps, key=lambda step: step.position):
-        queue = scheduler.queue_for(step.shape.nodes, step.seconds)
+    ordered = sorted(steps, key=lambda step: step.position)
+    for first, *others in (group for _, group in groupby(ordered, lambda step: step.turn or id(step))):
+        together = [first, *others]
+        queue = scheduler.queue_for(first.shape.nodes, sum(step.seconds for step in together))
+        queue = queue or scheduler.queue_for(first.shape.nodes, first.seconds)
         assert queue is not None
-        members, warm, seconds = filling.get((queue, step.shape), ([], set(), 0.0))
-        seconds += step.seconds - step.warmup_seconds * (step.case in warm)
+        members, warm, seconds = filling.get((queue, first.shape), ([], set(), 0.0))
+        seconds += sum(step.seconds - step.warmup_seconds * (step.case in warm) for step in together)
         if not members or seconds > min(scheduler.pack_time, scheduler.longest(queue)):
-            members, warm, seconds = [], set(), step.seconds
+            members, warm, seconds = [], set(), sum(step.seconds for step in together)
             jobs.append(JobRequest(scheduler, queue, members))
-        members.append(step)
-        warm.add(step.case)
-        filling[queue, step.shape] = members, warm, seconds
+        members += together
+        warm.update(step.case for step in together)
+        filling[queue, first.shape] = members, warm, seconds
     return jobs

@@ -10,32 +10,41 @@ from perfstudy.batch import control, watch
 from perfstudy.batch.ledger import Ledger
 from perfstudy.campaign import exits, graph
 from perfstudy.campaign.interrupts import Interrupts
-from perfstudy.campaign.machine_plan import MachinePlan, machine_plans
+from perfstudy.campaign.machine_plan import MachinePlan, Strategy, machine_plans
 from perfstudy.campaign.progress import Lines
 from perfstudy.campaign.round import Round, prepare
 from perfstudy.formatting import counted
 from perfstudy.plan import manifests
+from perfstudy.plan.choices import NOTHING_YET, Choices
 from perfstudy.preflight.readiness import refuse_unready
-from perfstudy.report import terminal
+from perfstudy.report import history, terminal
 from perfstudy.results.collect import collect
 from perfstudy.results.loading import manifests_of
 from perfstudy.results.outcomes import Results, RunResult
+from perfstudy.spec.fields import Selector
 from perfstudy.spec.load import Study
 from perfstudy.spec.request import Request
 from perfstudy.spec.selector import described
 from perfstudy.store import layout, manifest
 from perfstudy.store.lock import Lock
 from perfstudy.store.paths import create_plain_path, share_with_group
+from perfstudy.strategies import adaptive
 
 
 class Campaign:
     """The constructor writes nothing; `start()` does."""
 
-    def __init__(self, request: Request, progress: Lines) -> None:
+    def __init__(
+        self,
+        request: Request,
+        progress: Lines,
+        strategy: Strategy = adaptive.propose,
+        first: Choices = NOTHING_YET,
+    ) -> None:
         self.request, self.progress = request, progress
         self.study = Study(request.study, request.settings)
         self.chosen = request.machines_here(self.study)
-        self.machines = machine_plans(request, self.study, self.chosen)
+        self.machines = machine_plans(request, self.study, self.chosen, strategy, first)
         self.folder = request.results_folder / self.study.name
         self.interrupts = Interrupts()
         self.round: Round | None = None
@@ -79,7 +88,7 @@ class Campaign:
                 self.progress.tell(
                     f"Going on with an interrupted --rerun: {left} of {len(here.rerun.steps)} are left."
                 )
-            if "stale" not in self.request.rerun:
+            if "stale" not in self.request.rerun and not here.plan.choices.matches:
                 for line in here.stale.notice():
                     self.progress.tell(line)
         self._has_told = True
@@ -88,23 +97,30 @@ class Campaign:
         """Make the next round ready, or return None if nothing is left to try. `again` forces steps."""
         if self.round and not self._tried:
             return None
+        if self.round:
+            self.round.close()
+            self.advance()
         proposed = {
             here: [
                 run for run in here.missing_runs(True, again) if (here.name, run.digest) not in self._tried
             ]
             for here in self.machines
         }
-        if self.round:
-            self.round.close()
-            if not any(proposed.values()):
-                return None
+        if self.round and not any(proposed.values()):
+            return None
         self._tried.update((here.name, run.digest) for here, runs in proposed.items() for run in runs)
         work = {here: prepare(here, runs, again, self.progress.tell) for here, runs in proposed.items()}
         self.round = Round(work, self.progress, self.interrupts)
         self.progress.begin(sum(len(each.attempts) for each in work.values()))
         return self.round
 
-    def results(self) -> Results:
+    def advance(self) -> None:
+        """Plan what the results so far call for, and store that plan, so that its runs show as pending."""
+        for here in (here for here in self.machines if here.plan.is_adaptive):
+            here.advance()
+            manifest.write(self.folder.parent, manifests.updated(here.plan, self.folder.parent, [], {}, {}))
+
+    def results(self, only: Selector | None = None) -> Results:
         """Judge all that is stored. Before the first round, go by the manifests that it would write."""
         root = self.folder.parent
         own = [
@@ -114,7 +130,7 @@ class Campaign:
             for here in self.machines
         ]
         ordered = sorted([*own, *self._other_machines], key=lambda found: found.machine)
-        return collect(self.folder, ordered, idle=self._names if self.round else ())
+        return collect(self.folder, ordered, only, idle=self._names if self.round else ())
 
     def selected(self, results: Results) -> list[RunResult]:
         chosen = {(here.name, run.digest) for here in self.machines for run in here.selected}
@@ -123,12 +139,25 @@ class Campaign:
     def conclude(self, runs_were_wanted: bool = True) -> int:
         """Write the report and the markers, say how the study stands, and return the exit code."""
         results = self.results()
+        if runs_were_wanted:
+            history.extend(results, has_run=bool(self._tried))
         runs = [run for run in self.selected(results) if runs_were_wanted or run.status == "blocked"]
         terminal.publish(results, runs, self.request.study, quiet=bool(self.interrupts.received))
         for here in self.machines:
             graph.rebuild_markers(here, results)
         if runs_were_wanted and not runs:
             print(f"Nothing could run: {'; '.join(map(_why_nothing, self.machines))}.")
+        untried = (
+            run
+            for run in runs
+            if run.status == "pending" and (run.manifest.machine, run.digest) not in self._tried
+        )
+        if (
+            any(here.plan.is_adaptive for here in self.machines)
+            and any(untried)
+            and not self.interrupts.received
+        ):
+            print("Another round remains. The same command goes on with it.")
         passed = success.passed(runs) if runs_were_wanted else all(run.acceptable for run in runs)
         for here in self.machines if runs_were_wanted else ():
             if left := here.rerun.remaining(here.store()):
@@ -164,7 +193,7 @@ class Campaign:
         if self.interrupts.error:
             raise self.interrupts.error
         if self.interrupts.received:
-            print("Interrupted. The same command goes on from here.")
+            self.progress.tell("Interrupted. The same command goes on from here.")
         return exits.INTERRUPTED if self.interrupts.received else code
 
 

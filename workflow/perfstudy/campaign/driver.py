@@ -5,20 +5,22 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from perfstudy import snakefile
+from perfstudy.campaign import exits
 from perfstudy.campaign.campaign import Campaign
 from perfstudy.campaign.machine_plan import MachinePlan, by_local_rules, profile_of
 from perfstudy.campaign.round import Round
 from perfstudy.plan.allocation import BUILD_CORES
+from perfstudy.results.outcomes import Results
 from perfstudy.spec.errors import InputError
 
 
-def drive(campaign: Campaign) -> int:
-    """Run the campaign to its end, and return the exit code."""
+def drive(campaign: Campaign, conclude: Callable[[Results], int] | None = None) -> int:
+    """Run the campaign to its end, and return the exit code. `conclude` takes the place of the report."""
     for here in campaign.machines:
         profile_of(here.plan.machine)
     with suppress(KeyboardInterrupt):
@@ -28,6 +30,12 @@ def drive(campaign: Campaign) -> int:
             for machines in by_local_rules([here for here, work in round_.work.items() if work.attempts]):
                 if not campaign.interrupts.received:
                     _run_round(campaign, round_, machines)
+    if conclude:
+        campaign.stop()
+        is_whole = not campaign.interrupts.received and not campaign.interrupts.error
+        return campaign.finish(
+            code=conclude(campaign.results(campaign.machines[0].only)) if is_whole else exits.NOT_PASSED
+        )
     return campaign.finish(runs_were_wanted=not campaign.request.builds_only)
 
 

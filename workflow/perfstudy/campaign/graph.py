@@ -47,7 +47,7 @@ def missing_groups(here: MachinePlan, work: Work, grouped: bool) -> dict[str, St
         # Local groups keep to one repeat, so that repeats stay interleaved. Batch jobs are ordered anew.
         repeat = here.plan.machine.scheduler is None and attempt.position[0]
         key = (
-            (attempt.rule, repeat, attempt.after, attempt.own_cores)
+            (attempt.rule, repeat, frozenset(attempt.after), attempt.own_cores)
             if isinstance(attempt.step, Run)
             else attempt
         )

@@ -1,16 +1,18 @@
 """One machine's plan and its missing runs. Nothing here writes."""
 
-from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from perfstudy import readers
 from perfstudy.batch.schedulers import SUBMITTERS
+from perfstudy.plan import manifests, review
 from perfstudy.plan import plan as planning
-from perfstudy.plan import review
+from perfstudy.plan.choices import NOTHING_YET, Choices
 from perfstudy.plan.manifests import manifest_of
 from perfstudy.plan.plan import Plan
+from perfstudy.plan.repository import CommitLists
 from perfstudy.plan.steps import Run, Step, digest_of
 from perfstudy.plan.work import Work
 from perfstudy.preflight import stale
@@ -29,15 +31,20 @@ from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Store
 from perfstudy.store.paths import plain_path
 from perfstudy.store.reruns import Rerun
-from perfstudy.strategies import fixed
+from perfstudy.strategies import adaptive, fixed
+
+Strategy = Callable[[Plan, Results], Choices]
+_OPEN = ("pending", "interrupted")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class MachinePlan:
     request: Request
-    plan: Plan
+    plan: Plan  # it grows from round to round
     only: Selector
     digests: Digests
+    strategy: Strategy
+    first: Choices
 
     @property
     def name(self) -> str:
@@ -46,6 +53,33 @@ class MachinePlan:
     @cached_property
     def selected(self) -> list[Run]:
         return [run for run in self.plan.runs if selects(self.only, run.case.attributes)]
+
+    def advance(self) -> None:
+        """Let the strategy add to the plan for as long as the store has all that it has asked for."""
+        if self.plan.is_adaptive and self.request.rerun and self.plan.choices != self.first:
+            self._plan_for(self.first)  # new results may lead another way
+        # With --only, the other cases stay as far as they had come. A search cannot be narrowed.
+        for only in ({}, self.only) if self.only and not self.plan.searches else ({},):
+            while self.plan.is_adaptive:
+                folder = self.request.results_folder / self.plan.study.name
+                found = collect(folder, [manifests.updated(self.plan, folder.parent, [], {}, {})], only)
+                if any(run.status in _OPEN or run.outcome.is_being_redone for run in found.runs):
+                    break
+                if (choices := self.strategy(self.plan, found)) == self.plan.choices:
+                    break
+                self._plan_for(choices)
+
+    def at_most(self) -> "MachinePlan":
+        """Return the costliest plan that this one could grow into."""
+        most = replace(self)
+        if self.plan.is_adaptive and self.missing_runs():
+            most._plan_for(adaptive.most(self.plan))
+        return most
+
+    def _plan_for(self, choices: Choices) -> None:
+        plan, results = self.plan, self.request.results_folder
+        self.plan = planning.make(plan.study, plan.reference, results, self.digests, choices, plan.commits)
+        vars(self).pop("selected", None)
 
     def store(self) -> Store:
         """Read the store anew, under the path that scripts know it by."""
@@ -86,13 +120,23 @@ class MachinePlan:
 
     def missing_runs(self, locked: bool = False, again: Container[str] = ()) -> list[Run]:
         """Return the selected runs to start or wait for. With `locked`, none can be running here."""
-        proposed = fixed.propose(self._so_far(locked, judged=False)) | self.rerun.remaining(self.store())
+        so_far = self._so_far(locked, judged=False)
+        proposed = fixed.propose(so_far, self.request.rerun) | self.rerun.remaining(self.store())
         runs = (run for run in self.selected if not run.case.unfit_reason)
         return [run for run in runs if run.digest in proposed or run.digest in again]
 
     def work(self, runs: Iterable[Run], again: Iterable[str] = ()) -> Work:
         wanted: Iterable[Step] = (n for run in runs for n in run.needs) if self.request.builds_only else runs
         store = self.store()
+        if self.plan.choices.matches:  # a build of another day may be another compiler's
+            again = [
+                *again,
+                *(
+                    step.digest
+                    for step in stale.find(self.selected, store, self.present).steps
+                    if step.kind == "builds"
+                ),
+            ]
         return Work(store, wanted, {*again, *self.rerun.remaining(store)})
 
     def _so_far(self, locked: bool, judged: bool) -> Results:
@@ -100,16 +144,28 @@ class MachinePlan:
         return collect(folder, [manifest_of(self.plan)], self.only, [self.name] * locked, judged)
 
 
-def machine_plans(request: Request, study: Study, machines: Sequence[str]) -> list[MachinePlan]:
+def machine_plans(
+    request: Request,
+    study: Study,
+    machines: Sequence[str],
+    strategy: Strategy = adaptive.propose,
+    first: Choices = NOTHING_YET,
+) -> list[MachinePlan]:
     only, digests = settings.only(request.only), Digests(request.results_folder)
-    plans = [planning.make(study, machine, request.results_folder, digests) for machine in machines]
-    for plan in plans:
+    commits = CommitLists(request.results_folder, request.refetch)
+    plans = [
+        planning.make(study, machine, request.results_folder, digests, first, commits) for machine in machines
+    ]
+    found = [MachinePlan(request, plan, only, digests, strategy, first) for plan in plans]
+    for here in found:
+        here.advance()
+        plan = here.plan
         review.refuse_unknown("this", only, plan.variables)
         for reader in {tool.reader for runs in plan.repeats if (tool := runs[0].case.tool)} - {"none"}:
             if not readers.exists(reader):
                 advice = suggestion(reader, [*readers.names(), "none"])
                 raise InputError(f'there is no reader "{reader}". {advice}', reader.where)
-    return [MachinePlan(request, plan, only, digests) for plan in plans]
+    return found
 
 
 def by_local_rules(machines: Sequence[MachinePlan]) -> list[list[MachinePlan]]:

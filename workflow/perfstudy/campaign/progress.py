@@ -2,12 +2,14 @@
 
 import sys
 import threading
+from typing import TextIO
 
 from perfstudy.plan.work import PlannedAttempt
 
 
 class Lines:
-    def __init__(self) -> None:
+    def __init__(self, stream: TextIO | None = None) -> None:
+        self._stream = stream  # None for standard output
         self.total = self.done = 0
         self.told: list[str] = []
         self._counting = threading.Lock()
@@ -40,7 +42,7 @@ class Lines:
         return status
 
     def _print(self, line: str) -> None:
-        print(line, flush=True)
+        print(line, file=self._stream, flush=True)
 
     def _passed(self, line: str) -> None:
         self._print(line)
@@ -80,5 +82,7 @@ class Bar(Lines):
         self._bar.update(self._task, completed=self.done)
 
 
-def for_stdout() -> Lines:
+def for_stdout(as_json: bool = False) -> Lines:
+    if as_json:
+        return Lines(sys.stderr)
     return Bar() if sys.stdout.isatty() else Lines()

@@ -59,6 +59,7 @@ def prepare(
     for attempt in work.attempts:
         writer.write(attempt)
     here.digests.save()
+    here.plan.commits.save()
     return work
 
 

@@ -14,10 +14,13 @@ import typer
 from perfstudy import __version__
 from perfstudy.campaign import exits
 from perfstudy.cli import (
+    bisect,
     cancel,
     check,
     clean,
     compare,
+    gate,
+    history,
     init,
     listing,
     plan,
@@ -44,6 +47,9 @@ app.command()(status.status)
 app.command()(cancel.cancel)
 app.command()(report.report)
 app.command()(compare.compare)
+app.command()(gate.gate)
+app.command()(bisect.bisect)
+app.command()(history.history)
 app.command()(transfer.export)
 app.command("import")(transfer.import_)
 app.command()(read.read)

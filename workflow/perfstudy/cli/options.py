@@ -48,6 +48,10 @@ Settings = Annotated[
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+MostPairs = Annotated[
+    int,
+    typer.Option("--max-repeats", metavar="N", min=3, max=10_000, help="The most pairs of runs for a case."),
+]
 Threshold = Annotated[str, typer.Option("--threshold", metavar="PERCENT", help="A smaller change is none.")]
 
 

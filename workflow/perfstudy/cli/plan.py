@@ -25,7 +25,7 @@ def plan(
 ) -> None:
     """Show what would be built, run and reused, and the most that it can cost."""
     from perfstudy.campaign import exits
-    from perfstudy.campaign.machine_plan import machine_plans
+    from perfstudy.campaign.machine_plan import MachinePlan, machine_plans
     from perfstudy.plan import preview
     from perfstudy.spec.load import Study
     from perfstudy.spec.request import Request
@@ -34,7 +34,9 @@ def plan(
     loaded = Study(study, request.settings)
     previews = [
         preview.Preview(here.plan, here.selected, here.work(here.missing_runs()))
-        for here in machine_plans(request, loaded, request.machines_anywhere(loaded))
+        for here in map(
+            MachinePlan.at_most, machine_plans(request, loaded, request.machines_anywhere(loaded))
+        )
     ]
     for each in previews:
         for warning in dict.fromkeys([*each.plan.warnings, *map(str, each.plan.missing)]):

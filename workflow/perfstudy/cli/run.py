@@ -33,11 +33,14 @@ def run(
             f'run takes one study, and "{snakemake_arguments[0]}" is a second. Run each in turn.'
         )
     statuses = [word.lower() for words in rerun or () for word in words.split(",")]
-    request = Request(study, machines or (), results, settings or (), only or (), statuses, until == "build")
+    request = Request(
+        study, machines or (), results, settings or (), only or (), statuses, until == "build", refetch
+    )
     campaign = Campaign(request, display := progress.for_stdout())
     if refetch:
         for here in campaign.machines:
             move_to_new_commits(here.selected, here.store(), display.tell)
+            here.plan.commits.save()
         campaign = Campaign(request, display)
     if snakemake_arguments:
         raise typer.Exit(driver.through_snakemake(campaign, snakemake_arguments))

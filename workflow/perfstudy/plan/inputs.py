@@ -12,6 +12,7 @@ from pathlib import Path
 from perfstudy.plan import own_output, products
 from perfstudy.plan.folders import BYTECODE, NEVER_READ, Lister, Listing
 from perfstudy.plan.naming import Names
+from perfstudy.plan.repository import SHORT, Repository, git_address
 from perfstudy.plan.steps import Container, Environment, Fetch, Input, Outside, digest_of
 from perfstudy.spec import document, lookup
 from perfstudy.spec.application import Application
@@ -40,14 +41,20 @@ class Inputs:
         self.names = Names(store)
         self.missing: list[InputError] = []  # unreadable inputs: they stop a run, but not a plan
 
-    def source(self, application: Application, options: Mapping[str, str]) -> Fetch | None:
+    def source(self, application: Application, options: Mapping[str, str], commit: str = "") -> Fetch | None:
+        """With `commit`, it is the source as it was then."""
         written = {key: text for key, text in application.source or () if text is not None}
         if not written and not application.fetch:
             return None
         values = {key: expanded(text, options) for key, text in written.items()}
         seen = {name: value for name, value in options.items() if name in mentioned(application.fetch)}
-        key = (id(application), *values.values(), *seen.values())
+        key = (id(application), commit, *values.values(), *seen.values())
         if key not in self._sources:
+            if commit:
+                repository = Repository.of(application, options)
+                values = {"git": repository.address, "ref": commit, "inside": repository.inside}
+            elif "git" in written:
+                values["git"] = git_address(written["git"], options)
             self._sources[key] = self._fetch(application, written, values, seen)
         return self._sources[key]
 
@@ -160,15 +167,14 @@ class Inputs:
             return fetch(name, label, folder=folder, listing=listing, outside=outside)
         if "git" in values:
             address = values["git"]
-            if not re.match(r"[^/]+:", address):
-                address = str(written["git"].path(address))
-            ref = values.get("ref", "HEAD")
+            ref, inside = values.get("ref", "HEAD"), values.get("inside", "")
             if ref.startswith("-") or address.startswith("-"):
                 raise InputError("a git address or ref cannot start with `-`. Fix it.", written["git"].where)
-            first = digest(git=address, ref=ref)
+            first = digest(git=address, ref=ref, inside=inside)
             commit = self._pins[first] if first in self._pins else self._last_pin(first)
             pinned = named(digest_of(source=first, commit=commit) if commit else first)
-            return fetch(pinned, f"{label} {ref}", git=address, ref=ref, unpinned=first, commit=commit)
+            label += f" {ref[:SHORT] if re.fullmatch('[0-9a-f]{40}', ref) else ref}"
+            return fetch(pinned, label, git=address, ref=ref, inside=inside, unpinned=first, commit=commit)
         url, sha256 = values.get("url", ""), values.get("sha256", "").lower()
         if url and not re.fullmatch(r"[0-9a-f]{64}", sha256):
             raise InputError("sha256 must be 64 hex digits, as `sha256sum` prints.", written["sha256"].where)

@@ -8,6 +8,7 @@ from typing import Any
 from perfstudy.formatting import printable
 from perfstudy.plan.plan import Plan, expand, with_dependencies
 from perfstudy.plan.steps import Build, Run, Step
+from perfstudy.spec.application import Application
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.load import Study
 from perfstudy.spec.names import PLAIN
@@ -91,13 +92,22 @@ def _entry(repeats: list[Run], blocked: Mapping[str, Blocked], warnings: Warning
 
 def rejudged(stored: Manifest, study: Study) -> Manifest:
     """Give a stored manifest the metrics, checks and expectations that the study's files have now."""
-    now = expand(study, stored.machine)
+
+    def stored_commits(application: Application, _: object) -> dict[str, str]:
+        return next(
+            (each.commits for each in stored.rules if each.application == application.name and each.commits),
+            {},
+        )
+
+    now = expand(study, stored.machine, commits_of=stored_commits)
     by_case = now.rules_by_case()
     by_application = {rules.application: index for index, rules in reversed(list(enumerate(now.rules)))}
 
     def judged(entry: CaseEntry) -> CaseEntry:
         own = len(now.rules) + entry.rules  # for an application that the study no longer has
-        first, *more = by_case.get(entry.identity, [by_application.get(entry.application, own)])
+        is_tried = entry.rules in now.searches and now.rules[entry.rules].application == entry.application
+        usual = entry.rules if is_tried else by_application.get(entry.application, own)
+        first, *more = by_case.get(entry.identity, [usual])
         return entry.model_copy(update={"rules": first, "more_rules": more})
 
     tools = (use.tool for experiment in now.study.experiments for use in experiment.tools)

@@ -1,26 +1,36 @@
 """A study on one machine, expanded into steps."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from perfstudy.plan import allocation, host, review
-from perfstudy.plan.cases import Case, LeftOut, cases, too_many
+from perfstudy.plan.cases import Case
+from perfstudy.plan.choices import MATCH, NOTHING_YET, REVISION, Choices, Match, plain_key
 from perfstudy.plan.inputs import Inputs
 from perfstudy.plan.planner import Planner
+from perfstudy.plan.repository import CommitLists
+from perfstudy.plan.space import LeftOut, Space, refuse_too_large, too_many
 from perfstudy.plan.steps import Run, Step, digest_of
 from perfstudy.spec import limits
+from perfstudy.spec.adaptive import Search
+from perfstudy.spec.application import Application
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.judging import Rules
 from perfstudy.spec.load import MachineStudy, Study
 from perfstudy.spec.machine import Machine
+from perfstudy.spec.ranges import Commits
+from perfstudy.spec.tree import Text
 from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Attempt, Store
+
+CommitsOf = Callable[[Application, Commits], dict[str, str]]  # returns each commit with its subject
 
 
 @dataclass(frozen=True)
 class Plan:
     study: Study
+    reference: str  # the machine's name or file
     machine: Machine  # with its CPU filled in
     rules: list[Rules]
     repeats: list[list[Run]]  # the repeats of each case
@@ -29,6 +39,13 @@ class Plan:
     warnings: list[str]
     missing: list[InputError]  # inputs that must exist before it can run
     unnoted: dict[Attempt, str]  # see `naming`
+    choices: Choices
+    searches: dict[int, tuple[Space, Search]]  # by the index of their rules
+    commits: CommitLists
+
+    @property
+    def is_adaptive(self) -> bool:
+        return bool(self.choices.matches or self.searches or any(rules.repeats for rules in self.rules))
 
     @property
     def runs(self) -> list[Run]:
@@ -60,6 +77,7 @@ class Expansion:
     cases: list[tuple[Case, int, int, float]]  # each with its rules, repeats and time limit
     left_out: LeftOut
     variables: set[str]
+    searches: dict[int, tuple[Space, Search]]
 
     def rules_by_case(self) -> dict[frozenset[tuple[str, str]], tuple[int, ...]]:
         """Return the rules of every experiment that has each case. One with a baseline comes first."""
@@ -72,28 +90,93 @@ class Expansion:
         }
 
 
-def expand(study: Study, machine_name: str) -> Expansion:
+def expand(
+    study: Study,
+    machine_name: str,
+    choices: Choices = NOTHING_YET,
+    commits_of: CommitsOf = lambda *_: {},
+) -> Expansion:
     here = study.on(machine_name)
     others = [study.on(name) for name in study.machines if name != machine_name]
     variables = review.review(here, others, named=machine_name in study.machines)
     machine = here.machine.model_copy(update={"node": host.completed(here.machine.node)})
-    expansion = Expansion(here, machine, [], [], LeftOut(), variables)
+    expansion = Expansion(here, machine, [], [], LeftOut(), variables, {})
     runs = 0
-    for experiment in here.experiments:
-        first = len(expansion.rules)
-        expansion.rules.extend(experiment.rules(application) for application in experiment.application)
-        index = {id(application): first + n for n, application in enumerate(experiment.application)}
-        for case in cases(experiment, machine, expansion.left_out):
-            repeats = 1 if case.use else experiment.repeats
+    for experiment, application in ((each, app) for each in here.experiments for app in each.application):
+        refuse_too_large(experiment)
+        index, name = len(expansion.rules), experiment.commit_variable
+        ranges = (value for value in experiment.sweep.get(Text(name), ()) if isinstance(value, Commits))
+        commits = next((commits_of(application, value) for value in ranges), {})
+        expansion.rules.append(
+            experiment.rules(application).model_copy(update={"commit_variable": name, "commits": commits})
+        )
+        space, points = Space(application, experiment, machine, list(commits)), None
+        if experiment.search:
+            expansion.searches[index], points = (space, experiment.search), choices.points.get(index, ())
+        for case in space.cases(expansion.left_out, points):
             limit = (case.use and case.use.time_limit) or experiment.time_limit
-            expansion.cases.append((case, index[id(case.application)], repeats, limit))
-            if (runs := runs + repeats) > limits.RUNS:
+            repeats = (
+                1
+                if case.use
+                else choices.repeats.get(case.identity, experiment.first_repeats)
+                if choices.repeats
+                else experiment.first_repeats
+            )
+            versions = _in_matches(case, choices.matches) if choices.matches else [(case, repeats)]
+            expansion.cases.extend((version, index, count, limit) for version, count in versions)
+            runs += (
+                sum(count for _, count in versions)
+                if choices.matches or case.use
+                else experiment.most_repeats
+            )
+            if runs > limits.RUNS:
                 raise too_many(experiment)
     return expansion
 
 
-def make(study: Study, machine_name: str, results: Path, digests: Digests) -> Plan:
-    expansion = expand(study, machine_name)
+def _in_matches(case: Case, matches: Sequence[Match]) -> list[tuple[Case, int]]:
+    """Return the case at each revision of each match, with its number of runs."""
+    key, versions = plain_key(case.application.name, case.variables), []
+    for match in matches:
+        count = int(key in match.profiled) if case.use else match.turns.get(key, match.usual_turns)
+        for revision in match.revisions if count else ():
+            own = {REVISION: revision, MATCH: match.name}
+            values = {"variables": case.variables | own, "attributes": case.attributes | own}
+            versions.append((replace(case, **values, commit_variable=REVISION, concurrent=False), count))  # type: ignore[arg-type]
+    return versions
+
+
+def _in_turns(repeats: list[list[Run]]) -> list[list[Run]]:
+    """Tie together the runs of a match that are compared. None starts before all are built."""
+    rivals: dict[str, list[list[Run]]] = {}
+    for runs in repeats:
+        rivals.setdefault(
+            digest_of(case=sorted(pair for pair in runs[0].case.identity if pair[0] != REVISION)), []
+        ).append(runs)
+    return [
+        [
+            replace(
+                run,
+                needs=tuple(dict.fromkeys(need for each in group for need in each[0].needs)),
+                turn=digest_of(rivals=key, repeat=run.repeat),
+            )
+            for run in runs
+        ]
+        for key, group in rivals.items()
+        for runs in group
+    ]
+
+
+def make(
+    study: Study,
+    machine_name: str,
+    results: Path,
+    digests: Digests,
+    choices: Choices = NOTHING_YET,
+    commits: CommitLists | None = None,
+) -> Plan:
+    commits = commits or CommitLists(results)
+    expansion = expand(study, machine_name, choices, commits.of)
     machine, here = expansion.machine, expansion.study
     attributes = [case.attributes for case, *_ in expansion.cases]
     inputs = Inputs(Store(results, machine.name), here.files, digests)
@@ -119,14 +202,18 @@ def make(study: Study, machine_name: str, results: Path, digests: Digests) -> Pl
         warnings.append(f"`concurrent` has no effect on {machine.name}, whose scheduler places the runs.")
     return Plan(
         study,
+        machine_name,
         machine,
         expansion.rules,
-        list(by_identity.values()),
+        _in_turns(list(by_identity.values())) if choices.matches else list(by_identity.values()),
         expansion.variables,
         expansion.left_out,
         warnings,
         inputs.missing,
         inputs.names.unnoted,
+        choices,
+        expansion.searches,
+        commits,
     )
 
 

@@ -34,7 +34,11 @@ class Planner:
         build = None
         if application.has_build:
             build = self._build(application, case, tool if tool and tool.build else None, None)
-        source = build.source if build else self._inputs.source(application, _options(case, application))
+        source = (
+            build.source
+            if build
+            else self._inputs.source(application, _options(case, application), case.commit)
+        )
         launcher = allocation.launcher_for(self._machine, case)
         stack = self._stack(application, case, tool, None, None)
         return PlannedCase(
@@ -124,10 +128,15 @@ class Planner:
             case, inside = self._with_first_toolchain(case), None
         variables = {"toolchain": case.attributes["toolchain"], **_options(case, application, tool)}
         stack = self._stack(application, case, tool, variables, inside)
-        key = (id(application), id(tool), id(stack), *variables.values())
+        revision = {
+            name: case.variables[name]
+            for name in [case.commit_variable]
+            if name and application is case.application
+        }
+        key = (id(application), id(tool), id(stack), *variables.values(), *revision.values())
         if key in self._built_for:
             return self._built_for[key]
-        source = self._inputs.source(application, variables)
+        source = self._inputs.source(application, variables, case.commit if revision else "")
         scheduler, own = self._machine.scheduler, tool and tool.build
         digest = digest_of(
             machine=self._identity,
@@ -140,6 +149,7 @@ class Planner:
             options=scheduler and scheduler.build_on == "compute" and scheduler.options,
             tool=tool and own and [tool.name, own.flags, own.env, own.configure_env],
         )
+        variables |= revision  # the source's hash stands for it
         # The layers of needed applications may use their options, which the stack has already hashed.
         for step in stack.needs:
             variables |= step.variables if isinstance(step, Build) else {}

@@ -39,6 +39,8 @@ class Preview:
     def lines(self, results: Path) -> Iterator[str]:
         plan = self.plan
         yield f"{plan.study.name} on {plan.machine.name}: {counted(self._cases, 'case')}"
+        if plan.is_adaptive and self.new["runs"]:
+            yield "It goes on in rounds until it has its answer. This is the most that it can take."
         for kind, new in self.new.items():
             yield f"{kind.title()}: {len(new)} new, {self.done[kind]} done"
             labels = Counter(
@@ -65,16 +67,36 @@ class Preview:
             yield "Changed since the last run:" if news else "The study is as it was at the last run."
             yield from (f"  {line}" for line in news)
 
+    def _rounds(self) -> dict[Step, int]:
+        """Number the runs so that those of different rounds differ, since they cannot share a job."""
+        rounds, tries = dict[Step, int](), Counter[int]()
+        for runs in self.plan.repeats:
+            index = runs[0].case.rules[0]
+            search, repeats = self.plan.rules[index].search, self.plan.rules[index].repeats
+            tries[index] += not runs[0].case.tool
+            for run in runs:
+                look = sum(run.repeat > count for count in repeats.looks) if repeats else 0
+                if not search:
+                    rounds[run] = look
+                elif run.repeat <= search.repeats:
+                    rounds[run] = (tries[index] - 1) // search.wave
+                else:  # each leader may be measured again in a round of its own
+                    rounds[run] = (look + 1) * search.budget + tries[index]
+        return rounds
+
     def _jobs(self) -> list[JobRequest]:
         machine = self.plan.machine
         # A step that waits for a submitted one cannot share its job.
         waves: dict[PlannedAttempt, int] = {}
-        steps: dict[int, list[BatchStep]] = {}
+        steps: dict[tuple[int, int], list[BatchStep]] = {}
+        rounds = self._rounds() if machine.scheduler and self.plan.is_adaptive else {}
         for attempt in self.work.attempts:
             submitted = allocation.is_submitted(machine, attempt.step.kind)
             waves[attempt] = max((waves[earlier] for earlier in attempt.after), default=0) + submitted
             if submitted and attempt.step.digest not in self.work.submitted:
-                steps.setdefault(waves[attempt], []).append(attempt.batch_step(machine))
+                steps.setdefault((rounds.get(attempt.step, 0), waves[attempt]), []).append(
+                    attempt.batch_step(machine)
+                )
         return [
             job for wave in sorted(steps) if machine.scheduler for job in pack(machine.scheduler, steps[wave])
         ]

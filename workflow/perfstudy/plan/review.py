@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from perfstudy.plan.cases import undeclared
+from perfstudy.plan.space import undeclared
 from perfstudy.spec import expressions
 from perfstudy.spec.errors import InputError, suggestion
 from perfstudy.spec.expressions import OF_THE_NODE, names_in
@@ -12,6 +12,7 @@ from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import BASELINE, WALL_TIME
 from perfstudy.spec.load import MachineStudy
 from perfstudy.spec.names import BIND, OF_EVERY_CASE, OF_SELECTORS, PER_NODE, SETTABLE_COUNTS, is_reserved
+from perfstudy.spec.ranges import Commits
 from perfstudy.spec.selector import described, selects
 from perfstudy.spec.study import Experiment
 from perfstudy.spec.tree import Text
@@ -121,7 +122,7 @@ def plain_text_warnings(study: MachineStudy, variables: set[str]) -> list[str]:
     given += [(Text(name), value) for each in applications for name, value in each.variables.items()]
     warnings = []
     for name, value in given:
-        if name in SETTABLE_COUNTS or value.isalnum():
+        if name in SETTABLE_COUNTS or value.isalnum() or isinstance(value, Commits):
             continue
         if re.fullmatch(r"\{?\d+ ?(\.\.+|…| to ) ?\d+(\.\.\d+)?\}?|range\(.*\)", value):
             fix = "For a range, write it like {from: 4, to: 512, times: 2}"
@@ -148,7 +149,7 @@ def unmatched_selectors(study: MachineStudy, attributes: Sequence[dict[str, str]
     """Return a warning for each selector that matches no case, unless it is meant for another machine."""
     here = {"machine": str(study.machine.name), "cpu": attributes[0]["cpu"] if attributes else ""}
     warnings = []
-    for key, selector in chain(*map(_selectors, study.experiments)):
+    for key, selector in chain(*(_selectors(each) for each in study.experiments if not each.search)):
         for_here = selects({name: values for name, values in selector.items() if name in here}, here)
         if selector and for_here and not any(selects(selector, case) for case in attributes):
             warnings.append(f"{next(iter(selector)).where}: {key} {described(selector)} matches no case.")

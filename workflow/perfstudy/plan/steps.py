@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from perfstudy.plan.cases import Case
+from perfstudy.plan.choices import MATCH, REVISION
 from perfstudy.plan.folders import Listing
 from perfstudy.spec.application import Application
 from perfstudy.spec.tool import Tool
@@ -24,7 +25,10 @@ def digest_of(**parts: Any) -> str:
 
 def words(variables: Mapping[str, str], among: Iterable[str]) -> str:
     """Format the variables in `among` as " name=value", for a label."""
-    return "".join(f" {name}={' '.join(variables[name].split())[:40]}" for name in among if name in variables)
+    values = {
+        name: " ".join(variables[name].split()) for name in among if name in variables and name != MATCH
+    }
+    return "".join(f" at {v[:12]}" if name == REVISION else f" {name}={v[:40]}" for name, v in values.items())
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +90,7 @@ class Fetch(Step):
     listing: Listing | None = None
     git: str = ""
     ref: str = ""
+    inside: str = ""  # the part of the repository that is the source; "" for all
     unpinned: str = ""  # its hash before --refetch moved it
     commit: str = ""  # the commit that --refetch moved it to
     url: str = ""
@@ -182,3 +187,4 @@ class Run(Step):
     kind = "runs"
     case: PlannedCase
     repeat: int
+    turn: str = ""  # shared by the runs of a match that go back to back in one job

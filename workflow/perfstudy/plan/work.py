@@ -43,7 +43,7 @@ class PlannedAttempt:
         """Builds go first, then each repeat, then tools. Hashes shuffle cases, so drift favours none."""
         if not isinstance(self.step, Run):
             return 0, ""
-        return self.step.repeat if self.rule == "run" else 1_000_000, self.step.digest
+        return self.step.repeat if self.rule == "run" else 1_000_000, self.step.turn + self.step.digest
 
     @property
     def own_cores(self) -> int | None:
@@ -59,7 +59,9 @@ class PlannedAttempt:
         command = f"bash {shlex.quote(str(self.script))} --driven"
         case = self.step.case if isinstance(self.step, Run) else None
         size, warmup = allocation.size_of(machine, self.step), case.warmup * case.time_limit if case else 0
-        return BatchStep(str(self.record), command, *size, self.position, case, warmup)
+        return BatchStep(
+            str(self.record), command, *size, self.position, case, warmup, getattr(self.step, "turn", "")
+        )
 
 
 class Work:

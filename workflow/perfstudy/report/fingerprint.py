@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from perfstudy import __version__
+from perfstudy.report import history
 from perfstudy.results.outcomes import Results
 from perfstudy.results.profiles import NORMAL_FORM, RAW
 
@@ -24,6 +25,7 @@ def _parts(results: Results) -> Iterator[object]:
             yield _stamp(file)
     for manifest in results.manifests:
         yield manifest.model_dump_json()
+    yield _stamp(results.folder / history.FILE)
     yield from results.builds
     for run in results.runs:
         yield run.digest, run.outcome, run.metrics, run.series, run.expected

@@ -27,6 +27,10 @@ def as_xml(analysis: Analysis) -> str:
             suite.extend([*(_test(group, logs) for group in case.groups.values()), *_references(case)])
         for test in suite:
             test.set("classname", name)
+    return with_totals(root)
+
+
+def with_totals(root: Element) -> str:
     for suite in (root, *root):
         for total, tag in _TOTALS.items():
             suite.set(total, str(len(suite.findall(f".//{tag}"))))

@@ -9,10 +9,12 @@ from perfstudy import __version__, formatting
 from perfstudy.analysis import context
 from perfstudy.analysis.findings import findings_of
 from perfstudy.analysis.findings.usage import busy_cores
+from perfstudy.analysis.statistics import sample_of
 from perfstudy.analysis.study import Analysis
 from perfstudy.analysis.tables import tables_of
 from perfstudy.report import (
     details,
+    history,
     junit,
     markup,
     matrix,
@@ -40,6 +42,7 @@ _FORMATS = (
     "assignments",
     "counted",
     "listing",
+    "margin",
     "number",
     "percent",
     "quantity",
@@ -50,6 +53,7 @@ _FORMATS = (
 _TEMPLATES.filters |= {name: getattr(formatting, name) for name in _FORMATS} | {
     "span": lambda values, form="number": formatting.span(values, getattr(formatting, form)),
     "css": lambda fraction: f"{100 * fraction:.4g}%",
+    "sample": sample_of,
     "prose": markup.html,
     "md": markup.markdown,
     "folder_of": matrix.folder_of,
@@ -59,7 +63,7 @@ _TEMPLATES.filters |= {name: getattr(formatting, name) for name in _FORMATS} | {
 
 def write_all(results: Results) -> tuple[list[str], list[str]]:
     """Write the files, and return the findings and the files' names."""
-    analysis = Analysis(results, partial(stacks.write, results.folder))
+    analysis = Analysis(results, partial(stacks.write, results.folder), history.trends_in(results.folder))
     folded = [stacks.name_of(profile) for profile in analysis.profiles if profile.has_stacks]
     stacks.remove_others(results.folder, folded)
     findings = findings_of(analysis)

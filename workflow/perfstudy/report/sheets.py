@@ -26,7 +26,7 @@ def as_csv(table: pd.DataFrame) -> str:
 def read_all(path: str | PathLike[str]) -> dict[str, pd.DataFrame]:
     folder = Path(path).expanduser()
     names = (name for name in COLUMNS if name not in SERIES_TABLES or (folder / f"{name}.csv").exists())
-    tables = {name: _read(folder / f"{name}.csv", COLUMNS[name]) for name in names}
+    tables = {name: read(folder / f"{name}.csv", COLUMNS[name]) for name in names}
     return {name: table for name, table in tables.items() if name not in SERIES_TABLES or len(table)}
 
 
@@ -36,8 +36,9 @@ def _guarded(cell: object) -> object:
     return _GUARD + printable(cell) if _FORMULA.match(cell) else printable(cell)
 
 
-def _read(file: Path, columns: str) -> pd.DataFrame:
-    again, first_after_variables = "`perfstudy report` writes it again", columns.split()[0]
+def read(file: Path, columns: str) -> pd.DataFrame:
+    again = "mend it or move it away" if "campaign" in columns else "`perfstudy report` writes it again"
+    first_after_variables = columns.split()[0]
     try:
         above, separator = _header_of(file)
         table = pd.read_csv(file, sep=separator, skiprows=above, dtype=str, keep_default_na=False)
@@ -50,11 +51,14 @@ def _read(file: Path, columns: str) -> pd.DataFrame:
     if "machine" not in table:  # its letter case has been changed
         table.columns = table.columns.str.lower()
     names = [name for name in table.columns if not name.lower().startswith("unnamed: ")]
-    if names[:2] != ["machine", "application"] or first_after_variables not in names:
+    if names[:2] != ["machine", "application"] or not {*columns.split()} - {"{metrics}"} <= {*names}:
         raise InputError(f"its first line is not the header that perfstudy wrote; {again}.", Where(file))
     table = table.loc[table["machine"].str.strip() != "", names].reset_index(drop=True)
     variables = names[2 : names.index(first_after_variables)]
-    texts = {*_TEXT.split(), *{"by", "at"}.intersection(columns.split())}
+    texts = {
+        *_TEXT.split(),
+        *{"by", "at", "better", "campaign", "measured", "conditions"}.intersection(columns.split()),
+    }
     for name in names:
         column = table[name].str.removeprefix(_GUARD)
         try:

@@ -13,6 +13,7 @@ from pydantic import (
     GetJsonSchemaHandler,
     PlainValidator,
     TypeAdapter,
+    WrapValidator,
 )
 from pydantic import model_validator as validator
 from pydantic_core import CoreSchema, PydanticCustomError
@@ -64,6 +65,16 @@ def or_word(word: str, usual: Any) -> PlainValidator:
         return word if isinstance(value, str) and value.lower() == word else adapter().validate_python(value)
 
     return PlainValidator(validate, json_schema_input_type=usual | Literal[word])
+
+
+def or_model(model: type[Model], usual: Any) -> WrapValidator:
+    """Accept a mapping in place of a number. A mistake is reported as for the form that was written."""
+    adapter = cache(lambda: TypeAdapter[Any](usual))
+
+    def validate(value: object, _handler: object) -> Any:
+        return model.model_validate(value) if isinstance(value, dict) else adapter().validate_python(value)
+
+    return WrapValidator(validate)
 
 
 def _seconds(value: object) -> object:

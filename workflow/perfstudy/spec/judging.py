@@ -7,6 +7,7 @@ import regex
 from pydantic import FiniteFloat, PositiveInt, model_validator
 
 from perfstudy.spec import units
+from perfstudy.spec.adaptive import Repeats
 from perfstudy.spec.expressions import Formula, names_in
 from perfstudy.spec.fields import (
     ANY_CASE,
@@ -184,6 +185,13 @@ class Expectation(Model):
     why: Text = NO_TEXT
 
 
+class SearchNotes(Model):
+    budget: int
+    wave: int
+    repeats: int  # of a case that is tried; a leader has more
+    combinations: int
+
+
 class Rules(Model):
     """Everything needed to judge one application's cases in one experiment. Manifests store it."""
 
@@ -196,6 +204,10 @@ class Rules(Model):
     scaling: Literal["strong", "weak"] = "strong"
     rank_within: list[Text] = []
     derived: list[str] = []
+    repeats: Repeats | None = None
+    search: SearchNotes | None = None
+    commit_variable: str = ""
+    commits: dict[str, str] = {}  # the subject of each of its values, the oldest first
 
     def joined(self, other: "Rules") -> "Rules":
         """Add the metrics, checks, references and expectations of another experiment."""

@@ -11,11 +11,19 @@ from perfstudy.spec.tree import Items, Map, Text, Tree, listed
 KEYS = ("from", "to", "step", "times")
 
 
+class Commits(Text):
+    """A range of commits, such as v1.2..main. Planning lists them, since that takes git."""
+
+    last: int | None = None
+
+
 def written_out(sweep: Map, node: Mapping[str, str]) -> Map:
     """`node` has the values that the ends of a range may name."""
 
     def values(entry: Tree) -> list[Tree]:
-        return _values(entry, node) if isinstance(entry, Map) else [entry]
+        if not isinstance(entry, Map):
+            return [entry]
+        return [_commits(entry)] if entry.value("commits") else _values(entry, node)
 
     return Map(
         {
@@ -24,6 +32,16 @@ def written_out(sweep: Map, node: Mapping[str, str]) -> Map:
         },
         sweep.where,
     )
+
+
+def _commits(given: Map) -> Commits:
+    text, last = given["commits"], given.value("last")
+    is_count = last is None or (isinstance(last, Text) and last.isascii() and last.isdigit() and int(last))
+    if not isinstance(text, Text) or given.without("commits", "last") or not is_count:
+        raise InputError("this names no commits. Write it like {commits: v1.2..main, last: 30}.", given.where)
+    commits = Commits.at(text, text.where)
+    commits.last = last and int(last)
+    return commits
 
 
 def _values(given: Map, node: Mapping[str, str]) -> list[Tree]:

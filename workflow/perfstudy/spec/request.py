@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +26,7 @@ class Request:
     only: Sequence[str] = ()
     rerun: Sequence[str] = ()  # statuses, "stale" or "all"
     builds_only: bool = False
+    refetch: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
         for text in (*self.settings, *self.only):

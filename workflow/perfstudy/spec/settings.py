@@ -10,7 +10,7 @@ from perfstudy.spec.machine import Machine
 from perfstudy.spec.study import Experiment
 from perfstudy.spec.tree import Items, Map, Text, Tree, listed, merged
 
-_NEWER_KEYS = ("derived", "where", "warmup", "concurrent")
+_NEWER_KEYS = ("derived", "where", "warmup", "concurrent", "search", "figures")
 
 
 def pair(option: str, text: str) -> tuple[Text, Tree]:

@@ -1,10 +1,12 @@
 """A study: which combinations to run, and what to expect of them."""
 
+from math import prod
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from perfstudy.spec import ranges
+from perfstudy.spec.adaptive import Repeats, Search
 from perfstudy.spec.application import Application
 from perfstudy.spec.expressions import Formula
 from perfstudy.spec.fields import (
@@ -18,14 +20,16 @@ from perfstudy.spec.fields import (
     Selector,
     TimeLimit,
     mistake,
+    or_model,
 )
-from perfstudy.spec.judging import Expectation, Reference, Rules
+from perfstudy.spec.judging import Expectation, Reference, Rules, SearchNotes
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import Derived
+from perfstudy.spec.ranges import Commits
 from perfstudy.spec.tool import Tool
 from perfstudy.spec.tree import Text
 
-_OR_RANGE = Also({"type": "object", "propertyNames": {"enum": ranges.KEYS}})
+_OR_RANGE = Also({"type": "object", "propertyNames": {"enum": [*ranges.KEYS, "commits", "last"]}})
 
 
 class ToolUse(Model):
@@ -59,7 +63,9 @@ class Experiment(Model):
     where: Many[Formula] = []
     """Keeps the cases for which all of these hold."""
     exclude: Many[Selector] = []
-    repeats: NonNegativeInt = 3
+    repeats: Annotated[NonNegativeInt | Repeats, or_model(Repeats, NonNegativeInt)] = 3
+    search: Search | None = None
+    """Tries only some cases of the sweep, and chooses them by the results so far."""
     warmup: Annotated[int, Field(ge=0, le=1000)] = 0
     """Untimed starts before a case's first timed run in an allocation."""
     concurrent: bool = False
@@ -75,6 +81,19 @@ class Experiment(Model):
     expect: Many[Expectation] = []
 
     @property
+    def first_repeats(self) -> int:
+        return self.repeats if isinstance(self.repeats, int) else self.repeats.min
+
+    @property
+    def most_repeats(self) -> int:
+        return self.repeats if isinstance(self.repeats, int) else self.repeats.max
+
+    @property
+    def commit_variable(self) -> str:
+        """The variable that is swept over commits, or ""."""
+        return next((str(name) for name, values in self.sweep.items() if isinstance(values[0], Commits)), "")
+
+    @property
     def chosen(self) -> list[tuple[str, Text, list[Text]]]:
         """The key, the variable and the values of each entry of `sweep` and `cases`."""
         rows = [("cases", name, [value]) for row in self.cases for name, value in row.items()]
@@ -87,10 +106,21 @@ class Experiment(Model):
         return {str(name): text for name, text in (own | self.derived).items()}
 
     @model_validator(mode="after")
-    def _chosen_or_derived(self) -> Self:
+    def _is_consistent(self) -> Self:
         for key, name, _ in self.chosen:
             if name in self.derived:
                 raise mistake(f'"{name}" is both in {key} and derived. Keep one.', self.derived[name])
+        ranged = [value for values in self.sweep.values() for value in values if isinstance(value, Commits)]
+        if ranged and (ranged[1:] or self.sweep[Text(self.commit_variable)][1:] or self.application[1:]):
+            raise mistake(
+                "`commits` takes one variable of one application, and no other value. Keep one.", ranged[-1]
+            )
+        if self.search and not self.first_repeats:
+            raise mistake("a search needs timed runs. Give `repeats` of 1 or more.")
+        if self.search and (self.scaling == "weak" or self.rank_within):
+            raise mistake(
+                "a search is for one problem. In place of `rank_within` or weak scaling, use experiments."
+            )
         return self
 
     def rules(self, application: Application) -> Rules:
@@ -103,6 +133,14 @@ class Experiment(Model):
             baseline=self.baseline,
             scaling=self.scaling,
             rank_within=self.rank_within,
+            repeats=None if isinstance(self.repeats, int) else self.repeats,
+            search=self.search
+            and SearchNotes(
+                budget=self.search.budget,
+                wave=self.search.wave,
+                repeats=self.first_repeats,
+                combinations=prod(map(len, self.sweep.values())) * max(1, len(self.cases)),
+            ),
             derived=[*self.formulas(application)],
         )
 

@@ -51,6 +51,10 @@ def kind_of(key: str) -> str:
     return key.partition(".")[0]
 
 
+def is_known(key: str) -> bool:
+    return kind_of(key) in _NOUNS
+
+
 def of(record: Record) -> Conditions:
     """Return the conditions that a record knows. An empty value is known only for modules and variables."""
     is_of_a_run = "wall_time" in record.notes or "env" in record.notes

@@ -1,1 +1,1 @@
-"""From the results so far to the runs of the next round. Each strategy is a module with a pure `propose`."""
+"""From the results so far to the next round. Each `propose` is pure, so a replay takes the same path."""

@@ -1,7 +1,8 @@
-"""A study with a fixed number of repeats, which takes one round."""
+"""Which runs of a plan are still to be made."""
 
 from collections.abc import Collection
 
+from perfstudy.plan.choices import MATCH
 from perfstudy.results.outcomes import Results, RunResult
 
 JUDGED = {"passed", "wrong", "unreadable"}  # the statuses of a run that exited with 0
@@ -12,9 +13,18 @@ def is_final(run: RunResult) -> bool:
     return run.status in JUDGED or run.expected
 
 
-def propose(results: Results) -> set[str]:
+def propose(results: Results, rerun: Collection[str] = ()) -> set[str]:
     """Return the hashes of the runs to start or wait for."""
-    return {run.digest for run in results.runs if not is_final(run) or run.outcome.is_being_redone}
+    # A search or a match has gone on from its failures. If nothing works, the cause may be outside them.
+    works = any(run.status in JUDGED for run in results.runs)
+    kept = {"failed", "timeout"}.difference(rerun) if works and "all" not in rerun else set()
+
+    def is_done(run: RunResult) -> bool:
+        return is_final(run) or (
+            run.status in kept and bool(run.rules.search or MATCH in run.entry.variables)
+        )
+
+    return {run.digest for run in results.runs if not is_done(run) or run.outcome.is_being_redone}
 
 
 def to_redo(results: Results, rerun: Collection[str]) -> set[str]:

@@ -1,6 +1,7 @@
 """Conclusions in plain sentences. Each module looks for one kind, and claims only what the data supports."""
 
 from perfstudy.analysis.findings import (
+    adaptive,
     baselines,
     failures,
     leaders,
@@ -23,7 +24,7 @@ _MOST_OF_A_TOPIC = 4
 
 def findings_of(analysis: Analysis) -> list[Finding]:
     """Return the findings, the most important first."""
-    modules = (failures, leaders, series, references, baselines, trust, placement, usage, profiles)
+    modules = (failures, adaptive, leaders, series, references, baselines, trust, placement, usage, profiles)
     found = grouped((each for module in modules for each in module.find(analysis)), lambda each: each.topic)
     chosen = []
     for topic in filter(found.get, Topic):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from perfstudy.analysis import statistics
 from perfstudy.analysis.cases import CaseResult, worst
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.analysis.ranking import Ranking
+from perfstudy.analysis.ranking import TIE, Ranking
 from perfstudy.analysis.statistics import FEWEST, MOST_ADVISED
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import assignments, better, counted, listing, margin, number, quantity, span
@@ -47,6 +47,12 @@ def _outcome(ranking: Ranking) -> Finding:
         else:
             text += f", against {number(second.result.median)} for"
         return Finding(Topic.BEST, f"{text} the next, {second.label_without(ranking.shared)}.")
+    if len(leaders) > 1 and all(map(ranking.is_tied, leaders[1:])) and best.rules.repeats:
+        names = listing((case.label_without(ranking.shared) for case in leaders), 3)
+        return Finding(
+            Topic.NO_WINNER,
+            f"{among}{names} are tied within {100 * TIE:.0f} %, at a {best.merit} of {figure}.",
+        )
     figures = span((case.result.median for case in leaders), number)
     names = listing((case.label_without(ranking.shared) for case in leaders), 3)
     text = f"{among}{names} cannot be told apart: their {best.merit} is {figures} {best.unit}".rstrip()

@@ -33,6 +33,7 @@ from perfstudy.plan.plan import with_dependencies
 from perfstudy.plan.work import rules_of
 from perfstudy.preflight import environments
 from perfstudy.preflight.readiness import refuse_unready
+from perfstudy.report import history
 from perfstudy.scripts.writer import ScriptContext
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.request import Request
@@ -75,7 +76,9 @@ class PlainWiring(RoundWiring):
     def report(self, log: str) -> None:
         with self._campaign.interrupts.on_error():
             self._round()
-            findings = report.write(self._campaign.results())
+            self._campaign.advance()
+            history.extend(results := self._campaign.results(), has_run=True)
+            findings = report.write(results)
             files.write(Path(log), "".join(f"{finding}\n" for finding in findings))
             self._has_report = True
 
@@ -92,6 +95,7 @@ class PlainWiring(RoundWiring):
         with exits.on_errors():
             if self._campaign.round:
                 Path(self.plan).unlink(missing_ok=True)
+                self._campaign.advance()
             code = self._campaign.finish(self._has_report or not succeeded, self._code)
         # Failures that the study expects leave the code at 0. Any other error of Snakemake's stands.
         if code or (self._campaign.round and self._campaign.round.has_failures):

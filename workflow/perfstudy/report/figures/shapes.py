@@ -38,7 +38,10 @@ class Panel:
 
 def panels_of(cases: Sequence[CaseResult]) -> list[Panel]:
     """Return the panels. Applications and metrics take turns, since only the first few are drawn."""
-    groups = grouped((case for case in cases if case.plain), lambda c: (c.application, c.merit, c.unit))
+    groups = grouped(
+        (case for case in cases if case.plain and not case.rules.search and not case.rules.commits),
+        lambda c: (c.application, c.merit, c.unit),
+    )
     numbered = [entry for group in groups.values() for entry in enumerate(_panels(group))]
     return [panel for _, panel in sorted(numbered, key=lambda entry: entry[0] // 4)]
 

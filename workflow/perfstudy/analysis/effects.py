@@ -1,0 +1,65 @@
+"""Which variables matter to a ranking, by an additive model of the logarithm of its figure of merit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from perfstudy.analysis.cases import CaseResult, label_names
+from perfstudy.analysis.ranking import Ranking
+from perfstudy.analysis.statistics import jointly
+from perfstudy.formatting import as_numbers
+
+_MOST_LEVELS = 12  # a numeric variable with more is taken in that many stretches
+
+
+@dataclass(frozen=True)
+class Effect:
+    name: str
+    share: float  # of the variation, beyond what the other variables and chance explain
+    factor: float  # between its worst and its best value, all else equal
+    best: str
+
+
+def effects_in(ranking: Ranking) -> list[Effect]:
+    """Return nothing unless several variables vary, and the cases differ by more than noise."""
+    cases, last = ranking.ranked, max(ranking.ranked, key=lambda case: case.cost, default=None)
+    if last is None or ranking.is_mixed or min(case.result.median for case in cases) <= 0:
+        return []
+    names = [name for name in label_names(cases) if all(name in case.identity for case in cases)]
+    if len(names) < 2 or not (last.rules.search or ranking.first.beats(last, jointly(len(cases) ** 2 // 2))):
+        return []
+    columns = {name: pd.get_dummies(pd.Series(_levels(name, cases)), dtype=float) for name in names}
+    costs = np.log([case.result.median for case in cases]) * (-1 if last.higher_is_better else 1)
+    if sum(table.shape[1] for table in columns.values()) > 300 or not (total := costs.var() * len(costs)):
+        return []
+
+    def fitted(without: str = "") -> tuple[np.ndarray, float, int]:
+        design = np.hstack(
+            [np.ones((len(cases), 1)), *(own for name, own in columns.items() if name != without)]
+        )
+        weights, _, rank, _ = np.linalg.lstsq(design, costs)
+        return weights[1:], float(np.sum((costs - design @ weights) ** 2)), int(rank)
+
+    weights, left, rank = fitted()
+    effects, chance = [], left / max(1, len(cases) - rank)
+    ends = np.cumsum([table.shape[1] for table in columns.values()])
+    for name, own in zip(columns, np.split(weights, ends[:-1]), strict=True):
+        _, worse, lower_rank = fitted(without=name)
+        if rank < len(cases) and rank - lower_rank == len(own) - 1:  # else another variable hides it
+            share = max(0, (worse - left - (rank - lower_rank) * chance) / total)
+            effects.append(
+                Effect(name, share, float(np.exp(np.ptp(own))), str(columns[name].columns[int(own.argmin())]))
+            )
+    return sorted(effects, key=lambda effect: -effect.share)
+
+
+def _levels(name: str, cases: Sequence[CaseResult]) -> list[str]:
+    values = [case.identity[name] for case in cases]
+    numbers, most = as_numbers(values), max(2, min(_MOST_LEVELS, len(cases) // 2))
+    if not numbers or len(numbers) <= most:
+        return values
+    stretches = np.array_split(sorted(numbers, key=numbers.__getitem__), most)
+    level = {value: " to ".join(dict.fromkeys([each[0], each[-1]])) for each in stretches for value in each}
+    return [level[value] for value in values]

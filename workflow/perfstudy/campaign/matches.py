@@ -1,0 +1,104 @@
+"""What `gate` and `bisect` share: a campaign of revisions that are measured in turns."""
+
+import json
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from perfstudy.campaign import driver, exits
+from perfstudy.campaign.campaign import Campaign
+from perfstudy.campaign.progress import Lines
+from perfstudy.plan import plan
+from perfstudy.plan.choices import Choices, Match
+from perfstudy.plan.repository import Repository
+from perfstudy.plan.steps import digest_of
+from perfstudy.results.outcomes import Results
+from perfstudy.spec import settings
+from perfstudy.spec.errors import InputError
+from perfstudy.spec.judging import WALL_TIME
+from perfstudy.spec.load import Study
+from perfstudy.spec.request import Request
+from perfstudy.spec.selector import selects
+from perfstudy.store import files
+from perfstudy.store.digests import Digests
+
+_DAY = 24 * 3600
+
+
+class Matches:
+    """The constructor writes nothing. Its results go into a folder of their own, STUDY-COMMAND."""
+
+    def __init__(self, request: Request, command: str) -> None:
+        self.name = Study(request.study, request.settings).name
+        self.request = replace(
+            request, settings=[*request.settings, f"name={self.name}-{command}", "repeats=1"]
+        )
+        self._study = Study(request.study, self.request.settings)
+        machines = self.request.machines_here(self._study)
+        if machines[1:]:
+            raise InputError(f"{command} measures on one machine. Choose one with --machine.")
+        self._machine, self.folder = machines[0], request.results_folder / self._study.name
+        self._unfinished = self.folder / "unfinished.json"
+        expansion, only = plan.expand(self._study, self._machine), settings.only(request.only)
+        if expansion.searches or any(rules.commit_variable for rules in expansion.rules):
+            raise InputError(
+                f"{command} takes a study without `search` or `commits`. Set one value, with --set."
+            )
+        cases = [case for case, *_ in expansion.cases if selects(only, case.attributes)]
+        options = {
+            (id(c.application), *(c.variables[name] for name in c.application.built_with & {*c.variables})): c
+            for c in cases
+        }
+        repositories = {Repository.of(case.application, case.variables) for case in options.values()}
+        if len(repositories) != 1:
+            raise InputError(
+                f"{command} takes one source, and the cases have {len(repositories)}. Choose with --only."
+            )
+        (self.repository,) = repositories
+        self.metrics = {WALL_TIME, *(str(name) for case in cases for name in case.application.metrics)}
+
+    def token(self, revisions: tuple[str, ...]) -> str:
+        """Name the timings. An interrupted command keeps its own for a day, if it runs the same."""
+        results = self.request.results_folder
+        planned = plan.make(
+            self._study, self._machine, results, Digests(results), Choices(matches=(Match("", revisions, 1),))
+        )
+        key = digest_of(runs=[run.digest for run in planned.runs], only=self.request.only)
+        self._state = {"key": key, "token": secrets.token_hex(4), "started": time.time()}
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            earlier = json.loads(self._unfinished.read_bytes())
+            if earlier["key"] == key and 0 <= time.time() - earlier["started"] < _DAY:
+                self._state = {name: earlier[name] for name in self._state}
+        return str(self._state["token"])
+
+    def run(
+        self,
+        first: Match,
+        propose: Callable[[Choices, Results], Choices],
+        conclude: Callable[[Choices, Results], int],
+        progress: Lines,
+    ) -> int:
+        campaign = Campaign(
+            self.request,
+            progress,
+            lambda plan, found: propose(plan.choices, found),
+            Choices(matches=(first,)),
+        )
+        campaign.start()
+        self.folder.mkdir(exist_ok=True)
+        files.write(self._unfinished, json.dumps(self._state))
+
+        def concluded(results: Results) -> int:
+            own = tuple(run for run in results.runs if run.manifest.machine == campaign.machines[0].name)
+            if lost := [run for run in own if run.status in ("pending", "interrupted")]:
+                progress.tell(
+                    f"{len(lost)} runs have not ended ({lost[0].outcome.reason}). The same command goes on."
+                )
+                return exits.NOT_PASSED
+            code = conclude(campaign.machines[0].plan.choices, replace(results, runs=own))
+            self._unfinished.unlink()
+            return code
+
+        return driver.drive(campaign, concluded)

@@ -1,0 +1,147 @@
+"""The git repository of an application's source: its commits, by name and by range."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from perfstudy.plan.git import git
+from perfstudy.plan.steps import digest_of
+from perfstudy.spec import limits
+from perfstudy.spec.application import Application
+from perfstudy.spec.errors import NOWHERE, InputError, Where, shown
+from perfstudy.spec.ranges import Commits
+from perfstudy.spec.shell import expanded
+from perfstudy.spec.tree import Text
+from perfstudy.store import pins
+
+SHORT = 12  # digits of a commit as a variable's value
+
+
+@dataclass(frozen=True)
+class Repository:
+    address: str
+    ref: str | None = None  # of a `git` source; a `path` source is a working tree
+    inside: str = ""  # where a `path` source lies in its repository
+
+    @classmethod
+    def of(cls, application: Application, options: Mapping[str, str]) -> "Repository":
+        source, fix = application.source, "Give it a `git` source, or a `path` in a repository."
+        if source and source.git:
+            return cls(git_address(source.git, options), expanded(source.ref or "HEAD", options))
+        if not source or not source.path:
+            raise InputError(f"{application.name} has no commits to compare. {fix}", application.name.where)
+        path = source.path.path(os.path.expandvars(expanded(source.path, options)))
+        folder = next(each for each in (path, *path.parents) if each.is_dir())
+        answer = git("rev-parse", "--show-toplevel", folder=folder)
+        if answer.returncode:
+            raise InputError(f"{shown(path)} is not in a git repository. {fix}", source.path.where)
+        top = os.fsdecode(answer.stdout).removesuffix("\n")
+        return cls(top, None, "" if str(path) == top else os.path.relpath(path, top))
+
+    @property
+    def is_local(self) -> bool:
+        return self.address.startswith("/")
+
+    def commit(self, ref: str, where: Where = NOWHERE) -> str:
+        with self._opened(where) as folder:
+            return self._resolved(ref, folder, where)
+
+    def log(self, after: str, upto: str, where: Where, last: int | None = None) -> dict[str, str]:
+        """Return the subject of each commit by first parent, the oldest first. `after` may be ""."""
+        with self._opened(where) as folder:
+            ends = [
+                self._resolved(upto, folder, where),
+                *(f"^{self._resolved(r, folder, where)}" for r in [after] if r),
+            ]
+            most = f"--max-count={min(last or limits.RUNS, limits.RUNS)}"
+            answer = git(
+                "log",
+                "--first-parent",
+                "--reverse",
+                "--no-show-signature",
+                "--format=%H %s",
+                most,
+                *ends,
+                "--",
+                folder=folder,
+            )
+        lines = answer.stdout.decode(errors="replace").split("\n")[:-1]
+        if not lines:
+            raise InputError(
+                f"there is no commit after {after} up to {upto}. Name the older one first.", where
+            )
+        return {commit: subject for commit, _, subject in (line.partition(" ") for line in lines)}
+
+    @contextmanager
+    def _opened(self, where: Where) -> Iterator[Path]:
+        """A remote one is cloned without files, since `ls-remote` knows no names such as main~1."""
+        if self.is_local and Path(self.address).is_dir():
+            yield Path(self.address)
+            return
+        with tempfile.TemporaryDirectory(prefix="perfstudy-") as scratch:
+            answer = git(
+                "clone", "--quiet", "--bare", "--filter=tree:0", "--", self.address, ".", folder=Path(scratch)
+            )
+            if answer.returncode:
+                words = answer.stderr.decode(errors="replace").strip().partition("\n")[0]
+                raise InputError(
+                    f"cannot ask {self.address} for its commits: {words}. Check the address.", where
+                )
+            yield Path(scratch)
+
+    def _resolved(self, ref: str, folder: Path, where: Where) -> str:
+        def parsed(name: str) -> str:
+            return (
+                git("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}", folder=folder)
+                .stdout.decode()
+                .strip()
+            )
+
+        # For a `git` source, origin is the repository itself.
+        name = ref if self.ref is None else ref.removeprefix("origin/")
+        if not name.startswith("-"):
+            if commit := parsed(name):
+                return commit
+            if str(folder) != self.address and not git("fetch", "origin", name, folder=folder).returncode:
+                return parsed("FETCH_HEAD")
+        raise InputError(
+            f'{self.address} has no commit "{ref}". Check the name, and that the clone is not shallow.', where
+        )
+
+
+def git_address(entry: Text, options: Mapping[str, str]) -> str:
+    address = expanded(entry, options)
+    return address if re.match(r"[^/]+:", address) else str(entry.path(address))
+
+
+class CommitLists:
+    """The commits of a sweep. Those of a remote repository stay until --refetch, as a ref's commit does."""
+
+    def __init__(self, results: Path, refetch: bool = False) -> None:
+        self._folder = results / "store"
+        self._known: dict[str, str] = {}
+        self._to_pin: set[str] = set()
+        self._refetch = refetch
+
+    def of(self, application: Application, commits: Commits) -> dict[str, str]:
+        repository = Repository.of(application, application.variables)
+        key = digest_of(git=repository.address, commits=commits, last=commits.last)
+        self._to_pin |= set() if repository.is_local else {key}
+        if key not in self._known:
+            self._known[key] = "" if self._refetch else pins.read(self._folder).get(key, "")
+        if not self._known[key]:
+            after, _, upto = commits.rpartition("..")
+            log = repository.log(after.rstrip("."), upto or "HEAD", commits.where, commits.last)
+            self._known[key] = "\n".join(f"{commit[:SHORT]} {subject}" for commit, subject in log.items())
+        return {line[:SHORT]: line[SHORT + 1 :] for line in self._known[key].split("\n")}
+
+    def save(self) -> None:
+        if self._to_pin:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            pins.write(
+                self._folder, pins.read(self._folder) | {key: self._known[key] for key in self._to_pin}
+            )

@@ -1,0 +1,251 @@
+"""The combinations of a sweep, and the cases at each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import ceil, prod
+
+from perfstudy.plan.cases import Case
+from perfstudy.plan.choices import Point
+from perfstudy.plan.values import NotChosenYet, Values
+from perfstudy.spec import limits
+from perfstudy.spec.application import Application, defaults
+from perfstudy.spec.errors import InputError, suggestion
+from perfstudy.spec.expressions import names_in
+from perfstudy.spec.machine import Machine
+from perfstudy.spec.names import (
+    BIND,
+    BINDINGS,
+    COUNTS,
+    OF_EVERY_CASE,
+    PER_NODE,
+    PLAIN,
+    SETTABLE_COUNTS,
+)
+from perfstudy.spec.selector import selects
+from perfstudy.spec.study import Experiment, ToolUse
+from perfstudy.spec.tree import Text
+
+
+@dataclass
+class LeftOut:
+    by_where: int = 0
+    by_exclude: int = 0
+    examples: list[dict[str, str]] = field(default_factory=list)  # attributes of the first excluded cases
+
+
+def too_many(experiment: Experiment, what: str = f"{limits.RUNS:,} runs") -> InputError:
+    where = next(iter(experiment.sweep), experiment.application[0].name).where
+    return InputError(f"the study has over {what}. Sweep fewer values, or split it.", where)
+
+
+def refuse_too_large(experiment: Experiment) -> None:
+    combinations = prod(map(len, experiment.sweep.values())) * max(1, len(experiment.cases))
+    tried = min(combinations, experiment.search.budget) if experiment.search else combinations
+    is_narrowed = (experiment.exclude or experiment.where) and not experiment.search
+    if not is_narrowed and tried * max(1, experiment.most_repeats) > limits.RUNS:
+        raise too_many(experiment)
+    if combinations > limits.COMBINATIONS:
+        raise too_many(experiment, f"{limits.COMBINATIONS:,} combinations before `where` and `exclude`")
+
+
+def undeclared(experiment: Experiment, application: Application) -> list[str]:
+    """Return the names that are variables by being derived, or by being chosen for use in a formula."""
+    formulas = experiment.formulas(application)
+    texts = [*formulas.values(), *(metric.expr for metric in application.metrics.values() if metric.expr)]
+    texts += [
+        text
+        for _, name, values in experiment.chosen
+        if name in SETTABLE_COUNTS
+        for text in values
+        if not text.isdigit()
+    ]
+    used = {experiment.commit_variable, *(name for text in texts for name in names_in(text))}
+    names = dict.fromkeys([*(str(name) for _, name, _ in experiment.chosen if name in used), *formulas])
+    return [name for name in names if name not in (*OF_EVERY_CASE, PER_NODE, BIND)]
+
+
+class Space:
+    """The combinations of one application in one experiment."""
+
+    def __init__(
+        self, application: Application, experiment: Experiment, machine: Machine, commits: Sequence[str] = ()
+    ) -> None:
+        """`commits` are the values of the variable that is swept over commits."""
+        self._sweep = {str(name): values for name, values in experiment.sweep.items()}
+        self._sweep |= {experiment.commit_variable: [*map(Text, commits)]} if commits else {}
+        self._rows = [{str(name): value for name, value in row.items()} for row in experiment.cases or [{}]]
+        self._application, self._experiment, self._machine = application, experiment, machine
+        self._formulas = experiment.formulas(application)
+        self._shared = {"machine": machine.name, "application": application.name}
+        self._shared |= {"cpu": machine.node.cpu, "cpu_model": machine.node.cpu_model}
+        self._uses: list[tuple[ToolUse | None, Mapping[str, Text]]] = (
+            [(None, {})] if experiment.first_repeats else []
+        )
+        self._uses += [(use, defaults(use.tool, use.tool.needs)) for use in experiment.tools]
+        of_tools = {name: value for _, variables in self._uses for name, value in variables.items()}
+        own = defaults(application, application.needs)
+        self._toolchains = machine.all_toolchains
+        self._declared = {name: each.variables | own for name, each in self._toolchains.items()}
+        self._undeclared = [
+            name
+            for name in undeclared(experiment, application)
+            if name not in of_tools and not any(name in names for names in self._declared.values())
+        ]
+        self._defaults = {
+            name: {
+                **self._shared,
+                **machine.node_values,
+                BIND: "default",
+                **of_tools,
+                **variables,
+                "toolchain": name,
+            }
+            for name, variables in self._declared.items()
+        }
+        self._has_own_bind = BIND in of_tools
+
+    @property
+    def values(self) -> list[Sequence[str]]:
+        """What each index of a point chooses from."""
+        return [[f"row {number}" for number in range(len(self._rows))], *self._sweep.values()]
+
+    def cases(self, left_out: LeftOut, points: Sequence[Point] | None = None) -> Iterator[Case]:
+        """Yield the cases at these points, or else all. `left_out` counts those that the study drops."""
+        seen = set()
+        for chosen in self._combinations(left_out) if points is None else map(self._chosen_at, points):
+            for case in self._cases_of(chosen):
+                if (identity := tuple(case.attributes.values())) in seen:
+                    continue
+                if not self._is_excluded(case):
+                    seen.add(identity)
+                    yield case
+                else:
+                    left_out.by_exclude += 1
+                    left_out.examples += [case.attributes] * (left_out.by_exclude <= limits.RUNS)
+
+    def case_at(self, point: Point) -> Case | None:
+        """Return the plain case at a point, unless the study drops it or it does not fit."""
+        chosen = self._chosen_at(point)
+        if (
+            chosen.get("toolchain") not in (None, *self._toolchains)
+            or self._untested(chosen, self._experiment.where) is None
+        ):
+            return None
+        case = next(self._cases_of(chosen))
+        return None if case.unfit_reason or self._is_excluded(case) else case
+
+    def points(self) -> Iterator[Point]:
+        """Yield those for which `where` holds."""
+        indices = {
+            name: {value: index for index, value in enumerate(own)} for name, own in self._sweep.items()
+        }
+        for number, row in enumerate(self._rows):
+            for chosen in self._combinations(LeftOut(), [row]):
+                yield number, *(own.get(chosen[name], 0) for name, own in indices.items())
+
+    def baseline_of(self, point: Point) -> Point:
+        """Return the point that has the baseline's values for the swept variables that it names."""
+        wanted = self._experiment.baseline
+        indices = (
+            next(
+                (n for n, value in enumerate(own) if selects({name: wanted[Text(name)]}, {name: value})),
+                index,
+            )
+            if name in wanted
+            else index
+            for (name, own), index in zip(self._sweep.items(), point[1:], strict=True)
+        )
+        return point[0], *indices
+
+    def _chosen_at(self, point: Point) -> dict[str, Text]:
+        swept = {name: own[index] for (name, own), index in zip(self._sweep.items(), point[1:], strict=True)}
+        return swept | self._rows[point[0]]
+
+    def _is_excluded(self, case: Case) -> bool:
+        return any(selects(selector, case.attributes) for selector in self._experiment.exclude if selector)
+
+    def _combinations(
+        self, left_out: LeftOut, rows: Sequence[dict[str, Text]] = ()
+    ) -> Iterator[dict[str, Text]]:
+        """Yield those for which `where` holds. A condition is tried as soon as its variables are chosen."""
+
+        def completed(
+            chosen: dict[str, Text | None], conditions: Sequence[Text]
+        ) -> Iterator[dict[str, Text]]:
+            still_open = [name for name, value in chosen.items() if value is None]
+            if conditions and "toolchain" not in still_open:
+                if (remaining := self._untested(chosen, conditions)) is None:
+                    left_out.by_where += prod(len(sweep[name]) for name in still_open)
+                    return
+                conditions = remaining
+            if not still_open:
+                yield {name: value for name, value in chosen.items() if value is not None}
+            for value in sweep[still_open[0]] if still_open else ():
+                # A sweep may name the toolchains of the study's other machines.
+                if still_open[0] != "toolchain" or value in self._toolchains:
+                    yield from completed({**chosen, still_open[0]: value}, conditions)
+
+        sweep = self._sweep
+        fixed = {name: values[0] if len(values) == 1 else None for name, values in sweep.items()}
+        for row in rows or self._rows:
+            chosen = fixed | row
+            if chosen.get("toolchain") in (None, *self._toolchains):
+                yield from completed(chosen, self._experiment.where)
+
+    def _cases_of(self, chosen: Mapping[str, Text]) -> Iterator[Case]:
+        """Yield a combination's plain case, and one for each tool that applies."""
+        values, experiment = self._values(chosen), self._experiment
+        toolchain = Text(values["toolchain"])
+        extra = tuple(name for name in self._undeclared if values.is_given(name))
+        names = ("toolchain", *self._declared[toolchain], *extra, *COUNTS)
+        variables = {str(name): str(values[name]) for name in names}
+        if values.is_given(PER_NODE):
+            variables[PER_NODE] = str(ceil(values.count("ranks") / values.count("nodes")))
+        bind = "" if BIND in variables or self._has_own_bind else self._binding(values, chosen)
+        variables |= {BIND: bind} if bind and values.is_given(BIND) else {}
+        unfit = values.unfit_reason()
+        for use, of_tool in self._uses:
+            own = {
+                str(name): str(values[name] if values.is_given(name) else value)
+                for name, value in of_tool.items()
+                if name not in variables
+            }
+            attributes = {**self._shared, "tool": use.tool.name if use else PLAIN, **variables, **own}
+            if use is None or selects(use.when, attributes):
+                yield Case(
+                    self._application,
+                    self._toolchains[toolchain],
+                    variables,
+                    use,
+                    own,
+                    attributes,
+                    unfit,
+                    bind,
+                    extra,
+                    warmup=0 if use else experiment.warmup,
+                    concurrent=experiment.concurrent and not self._machine.scheduler,
+                    commit_variable=experiment.commit_variable,
+                )
+
+    def _values(self, chosen: Mapping[str, Text | None]) -> Values:
+        toolchain = chosen.get("toolchain") or next(iter(self._toolchains))
+        return Values(self._machine, chosen, self._formulas, self._defaults[toolchain])
+
+    def _untested(
+        self, chosen: Mapping[str, Text | None], conditions: Sequence[Text]
+    ) -> Sequence[Text] | None:
+        """Return the conditions that need more variables, or None if one fails. They are tried in order."""
+        values = self._values(chosen)
+        for index, condition in enumerate(conditions):
+            try:
+                if not values.holds(condition):
+                    return None
+            except NotChosenYet:
+                return conditions[index:]
+        return ()
+
+    def _binding(self, values: Values, chosen: Mapping[str, Text]) -> str:
+        if (value := values[BIND]).lower() not in BINDINGS:
+            where = (chosen[BIND] if BIND in chosen else self._formulas[BIND]).where
+            raise InputError(f'bind cannot be "{value}". {suggestion(value, BINDINGS)}', where)
+        return value.lower()

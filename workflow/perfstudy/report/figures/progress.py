@@ -1,0 +1,56 @@
+"""A metric along commits or campaigns, and a search's best result against its tries."""
+
+import math
+from itertools import accumulate
+from statistics import median
+
+import seaborn as sns
+
+from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.trends import Trend
+from perfstudy.report.figures import canvas, sweeps
+from perfstudy.report.figures.canvas import COLOURS, MUTED, Drawing, LegendItem
+
+
+def draw_trend(trend: Trend) -> Drawing:
+    axes, marks = canvas.new_axes(), trend.marks
+    legend = sweeps.medians(
+        axes, [(index, "", each.median, each.interval) for index, each in enumerate(marks)], [""]
+    )
+    for shift in trend.shifts:
+        axes.axvline(shift.index - 0.5, color=MUTED, linestyle="--", linewidth=1.2)
+    ticks = range(0, len(marks), math.ceil(len(marks) / 5))
+    one_day = marks[0].name[:10] == marks[-1].name[:10]
+    part = slice(7) if trend.is_by_commit else slice(11, 19) if one_day else slice(2, 10)
+    axes.set_xticks(ticks, [marks[index].name[part] for index in ticks])
+    canvas.value_axis(axes, "y", [mark.median for mark in marks])
+    along = "commit" if trend.is_by_commit else "campaign"
+    svg = canvas.svg_of(axes, f"{along}, the oldest first", canvas.axis_label(trend.metric, trend.unit))
+    subtitle = f"{trend.label}, {'higher' if trend.higher_is_better else 'lower'} is better"
+    return Drawing(
+        f"{trend.metric} by {along}", subtitle, svg, legend + [LegendItem("┆", "step")] * bool(trend.shifts)
+    )
+
+
+def draw_search(tried: list[CaseResult]) -> Drawing:
+    first, axes = tried[0], canvas.new_axes()
+    assert first.rules.search
+    # As first measured, so that all tries are alike.
+    values = {
+        n: median(own)
+        for n, case in enumerate(tried, 1)
+        if case.correct and (own := case.values(last=first.rules.search.repeats))
+    }
+    best = list(accumulate(values.values(), max if first.higher_is_better else min))
+    sns.scatterplot(x=list(values), y=list(values.values()), color=COLOURS[1], s=16, linewidth=0, ax=axes)
+    sns.lineplot(x=list(values), y=best, color=COLOURS[0], drawstyle="steps-post", estimator=None, ax=axes)
+    canvas.tick(axes.xaxis, logarithmic=False)
+    canvas.value_axis(axes, "y", list(values.values()) or [1])
+    svg = canvas.svg_of(axes, "try", canvas.axis_label(first.merit, first.unit))
+    legend = [LegendItem("━", "best so far", COLOURS[0]), LegendItem("●", "a correct case", COLOURS[1])]
+    return Drawing(
+        f"{first.application}: the search",
+        f"{'higher' if first.higher_is_better else 'lower'} is better",
+        svg,
+        legend,
+    )
