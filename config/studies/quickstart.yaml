@@ -4,12 +4,12 @@ sweep:
   toolchain: gnu
   ranks: [1, 2]
   png: [false, true]
-  steps: 1500
-repeats: {min: 3, max: 11, until: winner}
+  steps: 700
+repeats: {min: 5, max: 9, until: winner}
 rank_within: png
 baseline: {ranks: 1}
 tools:
-  - {tool: perf, optional: true, when: {png: true}}
-  - {tool: gprof, when: {png: true}}
-  - {tool: mpi, when: {ranks: 2}}
+  - {tool: perf, optional: true}
+  - gprof
+  - mpi
 time_limit: 2m

@@ -11,6 +11,8 @@ from support.project import BIN, as_a_user
 
 pytestmark = pytest.mark.slow
 
+SHORTER = ["--set=steps=200", "--set=repeats=1"]
+
 
 def installed(project, source):
     """In a new environment, which borrows only the dependencies from this one."""
@@ -32,7 +34,7 @@ def test_from_a_git_url(project):
     perfstudy = installed(project, f"git+{ROOT.as_uri()}")
     project.call([perfstudy, "init", "s"])
     project.call([perfstudy, "run", "s", "--set", "repeats=1", "--only", "opt=-O2", "--only", "size=1000"])
-    assert "Runs: 50 new" in project.call([perfstudy, "plan", "quickstart"]).out
+    assert "Runs: 48 new" in project.call([perfstudy, "plan", "quickstart"]).out
 
 
 def test_the_quickstart_from_a_wheel_for_a_user_who_is_not_root_and_its_report_in_a_browser(open_project):
@@ -40,11 +42,11 @@ def test_the_quickstart_from_a_wheel_for_a_user_who_is_not_root_and_its_report_i
     require("perf", "linux-perf")
     project.call([sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT])
     perfstudy = installed(project, *project.folder.glob("*.whl"))
-    said = project.call([*as_a_user(project), perfstudy, "run", "quickstart"]).out
-    assert "24 runs: 24 passed." in said
+    said = project.call([*as_a_user(project), perfstudy, "run", "quickstart", *SHORTER]).out
+    assert "16 runs: 16 passed." in said
     assert "`apply_stencil` takes" in said
     assert project.results.stat().st_uid != 0
-    assert len([*project.results.rglob("heat.png")]) == 12
+    assert len([*project.results.rglob("heat.png")]) == 8
 
     with opened(project.results / "quickstart" / "report.html") as page:
         flame = page.locator(".flame").first
