@@ -71,6 +71,7 @@ tools:
       conflicts: [{{module: darshan>=3, fix: unload, why: a}}]
 references: [{{value: 1}}, {{metric: curve, at: 4, value: 1}}]
 expect: [{{status: failed}}]
+figures: [{{x: ranks}}]
 """
 FILES = {
     "src/main.c": "int",
@@ -125,6 +126,7 @@ KEYS = {
         "where": ("ranks > 1", NONE),
         "repeats": (3, {"run"}),
         "search": ({"budget": 1}, NONE),
+        "figures": ({"x": "size"}, NONE),
         "warmup": (1, {"run"}),
         "concurrent": (True, NONE),
         "tools": ({"name": "other"}, PROFILE),
@@ -138,6 +140,12 @@ KEYS = {
     },
     ("Repeats", "repeats"): {"min": (3, {"run"}), "max": (9, NONE), "until": ("winner", NONE)},
     ("Search", "search"): {"budget": (5, NONE), "wave": (5, NONE), "seed": (5, NONE)},
+    ("Figure", "figures.0"): {
+        "x": ("size", NONE),
+        "y": ("rate", NONE),
+        "by": ("size", NONE),
+        "log": ("x", NONE),
+    },
     ("Reference", "references.0"): {
         "when": (NEVER, NONE),
         "metric": ("rate", NONE),

@@ -52,3 +52,15 @@ def test_the_exit_code_follows_the_threshold_and_needs_three_repeats(command, fo
     command("compare", "b", "a", "--fail-on-regression")
     command("compare", "a", "b", "--fail-on-regression", "--threshold", "6%")
     assert "needs 3 repeats" in command("compare", "a", "once", "--fail-on-regression").out
+
+
+def test_a_metric_outside_the_gate_is_shown_and_named(project, command):
+    metrics = RATE | {"memory": {"pattern": r"^memory (\S+)", "better": "lower"}}
+    for name, memory, started in (("a", 1, 1e9), ("b", 10, 1e9 + 86400)):
+        made = MadeUpStudy(project.folder / name, metrics=metrics)
+        report.write(made.case(around(1), log=f"memory {memory}", notes={"started": started}).results())
+    said = command("compare", "a/demo", "b/demo", "--fail-on-regression").out
+    assert "Worse, but outside the gate: memory" in said and "measured 1 day apart" in said
+    for metric in ("memory", "all"):
+        command("compare", "a/demo", "b/demo", "--fail-on-regression", "--metric", metric, code=1)
+    assert 'Did you mean "memory"?' in command("compare", "a/demo", "b/demo", "--metric", "memry", code=2).err

@@ -1,12 +1,15 @@
 """Each kind of finding, on data that bears it and on data that does not."""
 
+import random
+from dataclasses import replace
+
 import pytest
 
 from perfstudy.analysis.findings import Topic, findings_of
 from perfstudy.analysis.study import Analysis
 from perfstudy.readers import Counter, Profile
 from support.examples import kernel, sampled, timed_mpi
-from support.stores import RATE, around, grid
+from support.stores import RATE, TIME, around, grid
 
 
 def two(study, first, second, status="passed", **rules):
@@ -91,6 +94,13 @@ def crossed(study, by_block):
     for case in grid(block=[1, 2, 4], variant="ab"):
         made.case(around(by_block ** case["block"]), **case)
     return made
+
+
+def with_memory(study, first, second, **rules):
+    made = study(
+        metrics={**TIME, "memory": {"pattern": r"^memory (\S+)", "unit": "GB", "better": "lower"}}, **rules
+    )
+    return made.case(around(1), log=f"memory {first}", size=1).case(around(2), log=f"memory {second}", size=2)
 
 
 SEARCH = {"budget": 2, "wave": 1, "repeats": 1, "combinations": 9}
@@ -264,6 +274,21 @@ FINDINGS = {
         lambda s: s(repeats={"max": 5, "until": "5%"}).case(NOISY),
         lambda s: s(repeats={"max": 5, "until": "5%"}).case(around(1)),
     ),
+    Topic.REGRESSION: (
+        "Against size=1, size=3 is 2.00× slower",
+        lambda s: variants(s, baseline={"size": "1"}),
+        lambda s: variants(s, baseline={"size": "3"}),
+    ),
+    Topic.OTHER_METRIC: (
+        "size=2 is by memory the best of 2",
+        lambda s: with_memory(s, 9, 5),
+        lambda s: with_memory(s, 5, 9),
+    ),
+    Topic.THIN_PROFILE: (
+        "has 5 samples, too few",
+        lambda s: profiled(s, replace(sampled(), samples=5)),
+        lambda s: profiled(s, replace(sampled(), samples=500)),
+    ),
     Topic.WARNING: ("an old PAPI", lambda s: warned(s, ["an old PAPI"]), lambda s: warned(s, [])),
 }
 
@@ -287,7 +312,9 @@ def test_it_is_absent_where_the_data_does_not(study, topic):
 
 def test_a_speed_up_within_noise_is_called_so(study):
     made = study(baseline={"ranks": "1"}).case([1, 2, 3], ranks=1).case([0.6, 1.2, 2], ranks=2)
-    assert "Noise could explain that" in said(made, Topic.SCALING)
+    assert "may speed up 1.67×, an efficiency of 83 %, but noise could explain that" in said(
+        made, Topic.SCALING
+    )
 
 
 def test_mpi_share_and_imbalance_come_from_one_tool(study):
@@ -302,3 +329,69 @@ def test_failures_without_a_pattern_are_given_none(study):
     for size in range(12):
         made.case([1], "failed" if size % 3 == 0 else "passed", size=size)
     assert said(made, Topic.FAILURE).startswith("4 of 12 cases fail")
+
+
+def test_no_regression_is_left_out_and_what_is_level_takes_one_line(study):
+    made = study(baseline={"rev": "r0"})
+    for n, seconds in enumerate([1] * 7 + [2 + n for n in range(12)]):
+        made.case(around(seconds), rev=f"r{n}")
+    findings = findings_of(Analysis(made.results()))
+    assert findings[0].text == "Against rev=r0, rev=r18 is 13.0× slower."
+    assert all(f"rev=r{n} is {n - 5:.3g}" in said(made, Topic.REGRESSION) for n in range(7, 19))
+    assert [each.text for each in findings if each.topic is Topic.BASELINE] == [
+        "Against rev=r0, rev=r1, rev=r2, rev=r3, rev=r4, rev=r5 and rev=r6 are within noise."
+    ]
+
+
+def test_a_further_metric_that_is_worse_than_the_baselines_is_a_regression(study):
+    made = with_memory(study, 50, 5, baseline={"size": "2"})
+    assert said(made, Topic.REGRESSION) == "Against size=2, size=1 is 10.0× worse in memory."
+
+
+def test_cases_from_one_distribution_stay_tied_and_a_slower_one_does_not(study):
+    lost = 0
+    for seed in range(10):
+        chance, made = random.Random(seed), study(name=f"s{seed}")
+        for size in range(31):
+            made.case([chance.gauss(1.2 if size == 30 else 1, 0.02) for _ in range(3)], size=size)
+        (ranking,) = Analysis(made.results()).rankings
+        assert ranking.ranked[-1] not in ranking.leaders
+        lost += len(ranking.leaders) < 30
+    assert lost <= 1
+
+
+def test_a_case_that_crashes_sometimes_does_not_win(study):
+    made = two(study, around(2), around(1), ["passed"] * 3 + ["failed"] * 2)
+    assert said(made, Topic.BEST) == ""
+    assert "2 of its 5 repeats did not pass" in said(made, Topic.FAST_BUT_WRONG)
+
+
+def test_one_run_among_noisy_ones_shows_neither_overhead_nor_imbalance(study):
+    made = study().case([0.7, 1, 1.4], ranks=2).case([1.8], tool="mpi", profile=timed_mpi(0.1, 0.3), ranks=2)
+    assert said(made, Topic.OVERHEAD) + said(made, Topic.IMBALANCE) == ""
+
+
+@pytest.mark.parametrize(
+    ("form", "short"),
+    [
+        ("-O3 -march=native -mtune=native -fopenmp-simd -fno-math-errno -f{}", '"… -ffast"'),
+        ("/scratch/project_465000000/meshes/second_series/{}/mesh_of_the_wing.exo", "…/fast/…"),
+    ],
+)
+def test_long_values_and_close_medians_are_told_apart(study, form, short):
+    made = study()
+    for name, seconds in [("slow", 100.4), ("fast", 100), ("fair", 100.2)]:
+        made.case(around(seconds, scatter=1e-5), flags=form.format(name))
+    assert said(made, Topic.BEST).startswith(
+        f"flags={short} is the best of 3 correct cases: its time is 100.0 s"
+    )
+
+
+def test_a_failure_under_open_mpi_has_the_programs_last_words(study):
+    rule = "-" * 74
+    notices = (
+        f"{rule}\n{text}\n{rule}\n"
+        for text in ("Primary job  terminated normally, but", "mpiexec detected" + " \nthat" * 20)
+    )
+    made = study().case([1], "failed", log="step 1\nthe mesh has a hole\n" + "".join(notices))
+    assert said(made, Topic.FAILURE) == "app fails: the program exited with code 1: the mesh has a hole."

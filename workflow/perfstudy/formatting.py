@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import takewhile
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -20,8 +21,18 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(rounded))))}f}"
 
 
-def quantity(value: float, unit: str) -> str:
-    return f"{number(value)} {unit}".rstrip()
+def digits_for(values: Sequence[float]) -> int:
+    """Return the digits that tell these values apart. The first few count most."""
+    spread, size = max(values, default=0) - min(values, default=0), max(map(abs, values), default=0)
+    least = min(12, max(3, math.ceil(math.log10(size / spread)) + 1)) if 0 < spread < math.inf else 3
+    first = set(values[:4])
+    return next(
+        (n for n in range(least, 6) if len({number(each, n) for each in first}) == len(first)), max(least, 5)
+    )
+
+
+def quantity(value: float, unit: str, digits: int = 3) -> str:
+    return f"{number(value, digits)} {unit}".rstrip()
 
 
 def size(count: float) -> str:
@@ -75,14 +86,63 @@ def shortened(text: str, most: int = 80) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
+def without_middle(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
+
+
+def told_apart(values: Iterable[str], most: int = 40) -> dict[str, str]:
+    """Shorten a variable's values by dropping what they share, so that no two read alike."""
+    texts = {value: " ".join(value.split()) for value in values}
+    if len(texts) > 1 and max(map(len, texts.values())) > most:
+        shared = set.intersection(*(set(text.split()) for text in texts.values()))
+        own = {
+            value: " ".join(word for word in text.split() if word not in shared)
+            for value, text in texts.items()
+        }
+        if shared and len({*own.values()}) == len(own):
+            texts = {value: f"… {text}".rstrip() for value, text in own.items()}
+        else:
+            texts = _without_ends(texts)
+    texts = {value: without_middle(text, most) for value, text in texts.items()}
+    if len({*texts.values()}) < len(texts):
+        return {
+            value: f"{without_middle(text, most - 4)} #{n}"
+            for n, (value, text) in enumerate(texts.items(), 1)
+        }
+    return texts
+
+
+def _without_ends(texts: dict[str, str]) -> dict[str, str]:
+    """Drop a common start and end, up to a separator near the difference."""
+    head, tail = _shared_start(list(texts.values())), _shared_start([text[::-1] for text in texts.values()])
+    head, tail = head * (head > 3), tail * (tail > 3 and head + tail < min(map(len, texts.values())))
+    return {
+        value: "…" * bool(head) + text[head : len(text) - tail] + "…" * bool(tail)
+        for value, text in texts.items()
+    }
+
+
+def _shared_start(texts: list[str]) -> int:
+    shared = "".join(
+        letters[0] for letters in takewhile(lambda own: len({*own}) == 1, zip(*texts, strict=False))
+    )
+    return max(0, len(re.sub(r"[^\W_]{0,12}$", "", shared)) - 1)
+
+
 def value_text(value: str) -> str:
     """Shorten a variable's value, and quote it unless it is one word."""
-    value = shortened(value, 60)
+    value = without_middle(value, 60)
     return value if re.fullmatch(r'[^\s"]+', value) else json.dumps(value, ensure_ascii=False)
 
 
 def assignments(values: Mapping[str, str]) -> str:
     return " ".join(f"{name}={value_text(value)}" for name, value in values.items())
+
+
+def labeller(values: Mapping[str, Iterable[str]]) -> Callable[[Mapping[str, str]], str]:
+    """Return a function that names a case by these variables, given all of their values."""
+    short = {name: told_apart(own) for name, own in values.items()}
+    return lambda case: assignments({name: own[case[name]] for name, own in short.items() if case.get(name)})
 
 
 def as_numbers(values: Iterable[str]) -> dict[str, float] | None:

@@ -27,7 +27,9 @@ class BaselinePair:
 
     def speedup(self, metric: str = "") -> Ratio | None:
         """Only a time or a rate has one."""
-        if not self.case.rules.is_speed(metric or self.case.merit, metric in ("", self.case.merit)):
+        if not self.case.rules.is_speed(
+            metric or self.case.merit, self.case.is_primary and metric in ("", self.case.merit)
+        ):
             return None
         return Ratio(1.0, None) if self.case is self.baseline else self.case.gain_over(self.baseline, metric)
 

@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import combinations
 
 from perfstudy.analysis import statistics
 from perfstudy.analysis.references import reference_checks
 from perfstudy.analysis.statistics import CONFIDENCE, Ratio, Sample
-from perfstudy.formatting import assignments
+from perfstudy.formatting import assignments, told_apart
 from perfstudy.plan.choices import Key, plain_key
 from perfstudy.results.grouping import determined_by, grouped, varying
 from perfstudy.results.numbers import Place
 from perfstudy.results.outcomes import RunResult
 from perfstudy.spec.judging import Status
 from perfstudy.spec.names import PER_NODE, PLAIN
+from perfstudy.spec.selector import selects
+from perfstudy.spec.tree import Text
 from perfstudy.store import conditions
 from perfstudy.store.conditions import NODE, SOFTWARE, Differences
 from perfstudy.store.placement import Rank, ranks_of
@@ -61,19 +64,43 @@ class CaseResult:
         self.scopes: dict[tuple[str, ...], object] = {(*NODE, "env"): self.machine}
         for kinds, software in zip([("compiler",), (*SOFTWARE,)], first.entry.software, strict=False):
             self.scopes[kinds] = self.machine, self.application, software
-        self.label_values: dict[str, str] = {}  # the part of `identity` that tells it from the other cases
+        self.label_values: dict[str, str] = {}  # what tells it from the other cases, shortened
         self.attributes = {**first.attributes, "tool": PLAIN}
-        self.merit = str(self.rules.merit(self.attributes))
-        self.unit = self.rules.unit(self.merit)
-        self.higher_is_better = self.rules.higher_is_better(self.merit)
         self.checks = reference_checks(runs)
-        self.targets = [
-            check.reference.value for check in self.checks if (check.metric, check.at) == (self.merit, None)
-        ]
         self._samples: dict[tuple[str, Status], Sample | None] = {}
+        self.is_primary = True  # False for a view by another metric
+        # A case that passes only sometimes is not ranked either.
+        self.is_flaky = any(run.status in ("failed", "timeout", "unreadable") for run in self.plain)
+        self._rank_by(str(self.rules.merit(self.attributes)))
+
+    def _rank_by(self, metric: str) -> None:
+        self.merit, self.unit = metric, self.rules.unit(metric)
+        self.higher_is_better = self.rules.higher_is_better(metric)
+        self.targets = [
+            check.reference.value for check in self.checks if (check.metric, check.at) == (metric, None)
+        ]
         # One wrong repeat casts doubt on the others, so that the case is not ranked.
         self.correct = bool(self.sample()) and all(run.status != "wrong" for run in self.plain)
         self.measured = self.correct or bool(self.sample(status="wrong"))
+
+    def by_metric(self, metric: str) -> "CaseResult":
+        """Return a view of this case with another figure of merit."""
+        if metric == self.merit:
+            return self
+        view = copy(self)
+        vars(view).pop("result", None)
+        view.is_primary = False
+        view._rank_by(str(metric))
+        return view
+
+    def other_views(self) -> list["CaseResult"]:
+        """Return a view for each further metric that states `better`."""
+        others = (name for name in self.rules.judged if name != self.merit and self.rules.is_single(name))
+        return [
+            self.by_metric(name)
+            for name in others
+            if selects(self.rules.metrics[Text(name)].when, self.attributes)
+        ]
 
     @property
     def label(self) -> str:
@@ -82,6 +109,15 @@ class CaseResult:
     def label_without(self, names: Iterable[str]) -> str:
         left = {name: value for name, value in self.label_values.items() if name not in names}
         return assignments(left) or self.application
+
+    def label_with(self, names: Iterable[str]) -> str:
+        return assignments(
+            {
+                name: self.label_values.get(name, self.attributes[name])
+                for name in names
+                if name in self.attributes
+            }
+        )
 
     def sample(self, metric: str = "", status: Status = "passed") -> Sample | None:
         """Summarise a metric, by default the figure of merit, over the plain runs with this status."""
@@ -186,8 +222,13 @@ def cases_of(runs: Sequence[RunResult]) -> list[CaseResult]:
     shared = [name for name in varying(case.identity for case in cases) if name in ("machine", "application")]
     for own in grouped(cases, lambda case: case.application).values():
         names = [*shared, *label_names(own)]
+        short = {
+            name: told_apart(case.identity[name] for case in own if name in case.identity) for name in names
+        }
         for case in own:
-            case.label_values = {name: case.identity[name] for name in names if name in case.identity}
+            case.label_values = {
+                name: short[name][case.identity[name]] for name in names if name in case.identity
+            }
     return cases
 
 

@@ -11,7 +11,7 @@ from perfstudy.analysis import statistics
 from perfstudy.analysis.cases import WORST_FIRST
 from perfstudy.analysis.context import Context
 from perfstudy.analysis.statistics import FEWEST, Ratio, Sample
-from perfstudy.formatting import assignments, listing
+from perfstudy.formatting import labeller, listing
 from perfstudy.results.grouping import varying
 from perfstudy.spec.judging import WALL_TIME
 from perfstudy.spec.names import PLAIN
@@ -103,11 +103,10 @@ def compare(first: Side, second: Side, threshold: float, gate: str = "") -> Comp
         elif here != there:
             settings.append((name, listing(here), listing(there)))
     before, after = (side.rows("runs", names) for side in (first, second))
-    varied = varying(dict(zip(names, key, strict=False)) for key in (*before, *after))
+    named = labeller(varying(dict(zip(names, key, strict=False)) for key in (*before, *after)))
 
     def label(key: Values) -> str:
-        values = {name: value for name, value in zip(names, key, strict=False) if name in varied and value}
-        case = assignments(values) or (before.get(key) or after[key])[0]["application"]
+        case = named(dict(zip(names, key, strict=False))) or (before.get(key) or after[key])[0]["application"]
         return case if key[-1] == PLAIN else f"{case} under {key[-1]}"
 
     points = [side.rows("points", names) for side in (first, second)]

@@ -8,7 +8,7 @@ from typing import Literal
 
 from perfstudy.analysis import statistics
 from perfstudy.analysis.cases import worst
-from perfstudy.formatting import assignments
+from perfstudy.formatting import labeller
 from perfstudy.plan.choices import MATCH, REVISION, Key, Match, plain_key
 from perfstudy.results.grouping import grouped, varying
 from perfstudy.results.measuring import at_text
@@ -120,14 +120,12 @@ def rivals_in(results: Results, match: Match) -> list[Rivals]:
     cases = grouped(
         runs, lambda run: (run.manifest.machine, plain_key(run.entry.application, run.entry.variables))
     )
-    named = [
-        name for name in varying(own[0].identity for own in cases.values()) if name not in (REVISION, "tool")
-    ]
+    values = varying(own[0].identity for own in cases.values())
+    named = labeller({name: own for name, own in values.items() if name not in (REVISION, "tool")})
     return [
         Rivals(
             key,
-            assignments({n: own[0].identity[n] for n in named if n in own[0].identity})
-            or own[0].entry.application,
+            named(own[0].identity) or own[0].entry.application,
             match,
             own,
             unbuilt & {*match.revisions},

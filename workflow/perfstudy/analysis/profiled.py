@@ -1,5 +1,6 @@
 """What a passed run under a tool shows. The call stacks are not kept, since they can be large."""
 
+from perfstudy.analysis import statistics
 from perfstudy.analysis.cases import RunGroup
 from perfstudy.readers import Profile, Region
 from perfstudy.results.outcomes import RunResult
@@ -7,6 +8,7 @@ from perfstudy.spec.judging import WALL_TIME
 from perfstudy.store import conditions
 
 DOUBTFUL_OVERHEAD = 1.5
+_FEWEST_SAMPLES = 100  # with these, a share is known to about 10 points
 
 
 class Profiled:
@@ -18,6 +20,7 @@ class Profiled:
             profile.counters,
             bool(profile.stacks),
         )
+        self.samples = profile.samples
         on_host = sum(region.seconds for region in profile.regions if region.kind in ("cpu", "mpi", "io"))
         self.host_seconds = profile.host_seconds or on_host
 
@@ -30,9 +33,8 @@ class Profiled:
             and not conditions.differences(*shared)
         ):
             self.overheads = [seconds / plain.median for seconds in self.attempt.record.wall_times]
-            self.doubtful = (
-                self.overhead >= DOUBTFUL_OVERHEAD and self.overhead * plain.median > plain.values[-1]
-            )
+            seconds = self.overhead * plain.median
+            self.doubtful = self.overhead >= DOUBTFUL_OVERHEAD and statistics.is_above(seconds, plain)
 
         self.mpi_share = next(
             (c.value for c in self.counters if c.name == "mpi_share" and not c.region), None
@@ -47,6 +49,11 @@ class Profiled:
     def overhead(self) -> float:
         """The overhead of the lightest pass, which supplies the times. Heavier passes count events."""
         return min(self.overheads, default=0)
+
+    @property
+    def is_thin(self) -> bool:
+        """Whether it has too few samples for its shares to mean much."""
+        return self.samples is not None and self.samples < _FEWEST_SAMPLES
 
     def regions(self, *kinds: str) -> list[tuple[Region, float]]:
         return [(region, share) for region, share in self.hotspots if region.kind in kinds and region.seconds]

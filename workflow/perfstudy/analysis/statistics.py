@@ -74,6 +74,36 @@ def exceeds(first: Sample, second: Sample, confidence: float = CONFIDENCE) -> bo
     return _difference(first.values, second.values, confidence)[0] > 0
 
 
+def is_above(value: float, sample: Sample) -> bool:
+    """Whether one further value is higher than a repeat could be by chance."""
+    if sample.n < FEWEST or value <= sample.values[-1]:
+        return False
+    reach = critical_t(CONFIDENCE, sample.n - 1) * sample.scatter * math.sqrt(1 + 1 / sample.n)
+    return value > sample.median * _exp(reach)
+
+
+def stands_apart(first: Sample, second: Sample, peers: "Pool", confidence: float) -> bool:
+    """Whether two medians differ by more than the scatter that their peers share."""
+    if min(first.values[0], second.values[0]) <= 0 or not peers.freedom:
+        return False
+    error = peers.scatter * math.sqrt(1 / first.n + 1 / second.n)
+    gap = abs(fmean(map(math.log, first.values)) - fmean(map(math.log, second.values)))
+    return gap > critical_t(confidence, peers.freedom) * error
+
+
+@dataclass(frozen=True)
+class Pool:
+    scatter: float
+    freedom: int
+
+    @classmethod
+    def of(cls, samples: Sequence[Sample]) -> "Pool":
+        freedom = sum(sample.n - 1 for sample in samples)
+        return cls(
+            math.sqrt(sum((each.n - 1) * each.scatter**2 for each in samples) / (freedom or 1)), freedom
+        )
+
+
 def paired(differences: Sequence[float], confidence: float) -> tuple[float, float, float]:
     """Return the mean of the differences within pairs, and the ends of Student's interval for it."""
     mean, n = fmean(differences), len(differences)

@@ -1,7 +1,8 @@
 """A study's results with all that is derived from them: the input of findings, tables and figures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+from perfstudy.analysis import duels
 from perfstudy.analysis.baselines import baselines_of, scaling_curves
 from perfstudy.analysis.cases import cases_of
 from perfstudy.analysis.effects import effects_in
@@ -37,6 +38,15 @@ class Analysis:
         self.effects = {
             each: found for each in self.rankings[:_MOST_EXPLAINED] if (found := effects_in(each))
         }
+        # The same again for each further metric that states `better`.
+        views = [view for case in self.cases for view in case.other_views()]
+        self.views = grouped(views, lambda view: view.merit)
+        self.other_rankings = [ranking for own in self.views.values() for ranking in rankings_of(own)]
+        self.other_baselines = {
+            case: pair for own in self.views.values() for case, pair in baselines_of(own).items()
+        }
+        self.against_baselines = duels.against_baselines(self.baselines | self.other_baselines, self.rankings)
+        self.across_machines = duels.across_machines([*self.cases, *views]) if results.manifests[1:] else []
         self.profiles: list[Profiled] = []
         for group in self.groups:
             for run in group.runs:
@@ -52,5 +62,25 @@ class Analysis:
         rank = {case: index for ranking in self.rankings for index, case in enumerate(ranking.ranked)}
         self.ranked_profiles = sorted(
             self.profiles,
-            key=lambda p: (rank.get(p.case, len(rank)), not p.regions("gpu"), not p.has_stacks, p.doubtful),
+            key=lambda p: (
+                rank.get(p.case, len(rank)),
+                not p.regions("gpu"),
+                p.is_thin,
+                not p.has_stacks,
+                p.doubtful,
+            ),
         )
+
+    def from_both_ends(self, profiles: Iterable[Profiled], most: int) -> list[Profiled]:
+        """Choose profiles of the best and of the slowest cases in turns, and keep the best first."""
+        wanted = set(profiles)
+        ranked = [profile for profile in self.ranked_profiles if profile in wanted]
+        queues = list(grouped(ranked, lambda profile: profile.case).values())
+        ends = [own for pair in zip(queues, reversed(queues), strict=True) for own in pair][: len(queues)]
+        # Both ends get their first profile before any case gets a second.
+        chosen = set(
+            [*(own[0] for own in ends[:2]), *(each for n, own in enumerate(ends) for each in own[n < 2 :])][
+                :most
+            ]
+        )
+        return [profile for profile in ranked if profile in chosen]

@@ -12,7 +12,7 @@ import pandas as pd
 from perfstudy.analysis.cases import CaseResult
 from perfstudy.analysis.statistics import CONFIDENCE
 from perfstudy.analysis.student import critical_t
-from perfstudy.formatting import assignments, better, margin, number, quantity, shortened
+from perfstudy.formatting import better, labeller, margin, number, quantity, shortened
 from perfstudy.results.grouping import grouped, varying
 from perfstudy.store import conditions
 from perfstudy.store.conditions import Conditions
@@ -153,7 +153,7 @@ def over_time(history: pd.DataFrame, conditions_in: Mapping[str, Conditions]) ->
         .fillna(dict.fromkeys(names, ""))
         .to_dict("records")
     )
-    shown = varying({name: row[name] for name in names if row[name]} for row in rows)
+    named = labeller(varying({name: row[name] for name in names if row[name]} for row in rows))
     for own in grouped(
         rows, lambda row: (*(row[name] for name in names), row["metric"], row["unit"])
     ).values():
@@ -172,7 +172,7 @@ def over_time(history: pd.DataFrame, conditions_in: Mapping[str, Conditions]) ->
         }
         if len(marks) > 1:
             last = own[-1]
-            label = assignments({name: last[name] for name in shown if last[name]}) or last["application"]
+            label = named({name: last[name] for name in names}) or last["application"]
             yield Trend(
                 label,
                 last["metric"],

@@ -142,6 +142,8 @@ class Campaign:
         if runs_were_wanted:
             history.extend(results, has_run=bool(self._tried))
         runs = [run for run in self.selected(results) if runs_were_wanted or run.status == "blocked"]
+        if runs and not self._tried and not self.interrupts.received:
+            print("Nothing to do: the store has every run. `--rerun all` measures them again.")
         terminal.publish(results, runs, self.request.study, quiet=bool(self.interrupts.received))
         for here in self.machines:
             graph.rebuild_markers(here, results)

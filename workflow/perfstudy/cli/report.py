@@ -1,5 +1,7 @@
 """`perfstudy report`."""
 
+from typing import Annotated
+
 import typer
 
 from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
@@ -11,13 +13,24 @@ def report(
     results: ResultsFolder = RESULTS,
     only: Only = None,
     settings: Settings = None,
+    figures: Annotated[
+        list[str] | None, typer.Option(metavar="FORMAT", help="Also write each figure as pdf, svg or png.")
+    ] = None,
+    latex: Annotated[bool, typer.Option("--latex", help="Also write the tables as LaTeX.")] = False,
 ) -> None:
     """Judge and report what is stored. It works while a campaign runs, too."""
     from perfstudy.analysis.success import passed_so_far
     from perfstudy.campaign import exits
     from perfstudy.report import terminal
-    from perfstudy.results.loading import stored
+    from perfstudy.report.wishes import Wishes
+    from perfstudy.results.loading import narrowing, stored
+    from perfstudy.spec.errors import InputError, Where
 
-    found = stored(study, machines or (), results, settings or (), only or ())
-    terminal.publish(found, found.runs, study)
-    raise typer.Exit(exits.PASSED if passed_so_far(found.runs) else exits.NOT_PASSED)
+    formats = tuple(dict.fromkeys(word.lower() for words in figures or () for word in words.split(",")))
+    for name in set(formats) - {"pdf", "svg", "png"}:
+        raise InputError(f'"{name}" is not a format. Choose pdf, svg or png.', Where(option="--figures"))
+    whole = stored(study, (), results, settings or (), ())
+    selector = narrowing(whole, machines or (), only or ())
+    runs = whole.narrowed(selector).runs
+    terminal.publish(whole, runs, study, wishes=Wishes(selector, formats, latex))
+    raise typer.Exit(exits.PASSED if passed_so_far(runs) else exits.NOT_PASSED)

@@ -8,10 +8,12 @@ from typing import Any
 from perfstudy.formatting import printable
 from perfstudy.plan.plan import Plan, expand, with_dependencies
 from perfstudy.plan.steps import Build, Run, Step
+from perfstudy.spec import lookup
 from perfstudy.spec.application import Application
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.load import Study
 from perfstudy.spec.names import PLAIN
+from perfstudy.spec.tree import Text
 from perfstudy.store import manifest
 from perfstudy.store.manifest import Blocked, CaseEntry, Dependency, Manifest, ToolNotes
 
@@ -50,6 +52,7 @@ def manifest_of(plan: Plan, blocked: Mapping[str, Blocked] = _NONE, warnings: Wa
         study_text=plan.study.files[0].read_text(encoding="utf-8-sig"),
         settings=list(plan.study.options),
         machine=plan.machine.name,
+        machine_file=printable(str(Text(plan.reference).path())) if lookup.is_path(plan.reference) else "",
         node=plan.machine.node,
         node_values=plan.machine.node_values,
         rules=plan.rules,

@@ -56,6 +56,24 @@ def review(here: MachineStudy, others: Sequence[MachineStudy], named: bool) -> s
             _require("a reference", metric, metrics, "is not a metric")
         _review_formulas(experiment, variables)
         _review_judging(experiment)
+        places = {
+            experiment.rules(each).by(name) for each in experiment.application for name in each.metrics
+        } - {""}
+        for figure in experiment.figures:
+            _require("a figure", figure.x, {*variables, "machine", *places}, "is not a variable")
+            for name in figure.by:
+                _require("a figure", name, {*variables, "machine"}, "is not a variable")
+            for metric in filter(None, [figure.y]):
+                _require("a figure", metric, metrics, "is not a metric")
+                along = {
+                    experiment.rules(each).by(metric)
+                    for each in experiment.application
+                    if not experiment.rules(each).is_single(metric)
+                }
+                if along - {figure.x}:
+                    raise InputError(
+                        f"{metric} is a series. Draw it with `x: {along.pop()}`.", figure.x.where
+                    )
     for application in applications:
         refuse_unknown("when", chain(*application.selectors), variables)
         for name in application.metrics:

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+from perfstudy.formatting import without_middle
 from perfstudy.plan.cases import Case
 from perfstudy.plan.choices import MATCH, REVISION
 from perfstudy.plan.folders import Listing
@@ -28,7 +29,10 @@ def words(variables: Mapping[str, str], among: Iterable[str]) -> str:
     values = {
         name: " ".join(variables[name].split()) for name in among if name in variables and name != MATCH
     }
-    return "".join(f" at {v[:12]}" if name == REVISION else f" {name}={v[:40]}" for name, v in values.items())
+    return "".join(
+        f" at {v[:12]}" if name == REVISION else f" {name}={without_middle(v, 40)}"
+        for name, v in values.items()
+    )
 
 
 @dataclass(frozen=True, eq=False)

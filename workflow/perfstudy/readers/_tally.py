@@ -51,6 +51,7 @@ class Tally:
         self._weights: dict[tuple[str, str, str], float] = defaultdict(float)  # of those that are means
         self._stacks: dict[str, float] = defaultdict(float)
         self._ranks: dict[Hashable, None] = {}
+        self.samples = 0
 
     def add(
         self,
@@ -123,7 +124,12 @@ class Tally:
             for (region, name, unit), total in self._counters.items()
         )
         return Profile(
-            tuple(regions), tuple(counters), dict(self._stacks), host_seconds, covered or len(ranks) or None
+            tuple(regions),
+            tuple(counters),
+            dict(self._stacks),
+            host_seconds,
+            covered or len(ranks) or None,
+            self.samples or None,
         )
 
 

@@ -7,7 +7,7 @@ from perfstudy.readers._files import find, reading, refuse_raw, require_whole, t
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Profile
 
-VERSION = 2
+VERSION = 3
 
 _HEADER = re.compile(r"^ *time +seconds +seconds +calls .*name *\n", re.MULTILINE)
 # Percent, cumulative seconds, own seconds; calls and two times per call, if built with -pg; name.
@@ -19,7 +19,10 @@ def read(path: Path) -> Profile:
     for file in find(path, "*.txt", "*.gprof"):
         with reading(file, "gprof's flat profile"):
             refuse_raw(file, b"gmon", "gprof -b -p PROGRAM FILE")
-            for _, seconds, calls, name in _rows(text(file)):
+            listing = text(file)
+            period = re.search(r"Each sample counts as (0\.\d*[1-9]\d*) seconds", listing)
+            for _, seconds, calls, name in _rows(listing):
+                tally.samples += round(float(seconds) / float(period[1] if period else 0.01))
                 tally.add("cpu", name.strip(), float(seconds), int(calls) if calls else None, rank=file)
     return tally.profile()
 

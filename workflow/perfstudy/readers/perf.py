@@ -12,7 +12,7 @@ from perfstudy.readers._perf_script import Frame, Stack, StackSample, samples
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Profile
 
-VERSION = 2
+VERSION = 3
 
 _CLOCKS = (r"(cpu|task)-clock", r"(?<![\w-])(cpu-|ref-)?cycles(?![\w.-])")  # the preferred one first
 _ASLEEP = 0.02  # seconds without a sample, after which a thread outside MPI is taken to have slept
@@ -95,6 +95,7 @@ def _read_rank(recorded: Iterable[StackSample], tally: Tally, rank: Path) -> Ite
             f"its samples count {', '.join(events)}, which is no time; record with `-e cpu-clock`"
         )
     clock = events.pop(name)
+    tally.samples += clock.samples
     if "-clock" in name and clock.has_periods:
         scale = 1e-9
     elif gaps := [gap for thread in clock.threads.values() for gap in thread.gaps]:

@@ -48,6 +48,7 @@ class Profile:
     stacks: Mapping[str, float] = field(default_factory=dict)  # "main;solve;step": exclusive seconds
     host_seconds: float | None = None  # all host time, where the regions cover only part of it or overlap
     ranks: int | None = None  # how many it covers, where the tool tells
+    samples: int | None = None  # how many its times rest on, for a sampling tool
 
     def hotspots(self) -> list[tuple[Region, float]]:
         """Return each region with its share (0 to 1) of its timeline, the longest first."""

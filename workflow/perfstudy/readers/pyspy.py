@@ -27,7 +27,7 @@ def read(path: Path) -> Profile:
                 if stack := [names[index] for index in frames if names[index]]:
                     tally.add("cpu", stack[-1], time, rank=file)
                     tally.stack(stack, time)
-            tally.count("", "samples", sum(len(thread["samples"]) for thread in record["profiles"]))
+            tally.samples += sum(len(thread["samples"]) for thread in record["profiles"])
     return tally.profile(covered=len(files)) if tally.seconds("cpu") else Profile()
 
 

@@ -8,15 +8,16 @@ import json
 from contextlib import suppress
 
 from perfstudy.report.fingerprint import fingerprint
+from perfstudy.report.wishes import USUAL, Wishes
 from perfstudy.results.outcomes import Results
 
 _MEMO = ".report.json"
 
 
-def write(results: Results) -> list[str]:
+def write(results: Results, wishes: Wishes = USUAL) -> list[str]:
     """Bring the files in the study's folder up to date, and return the findings."""
     results.folder.mkdir(parents=True, exist_ok=True)
-    current = fingerprint(results)
+    current = fingerprint(results) + repr(wishes) * (wishes != USUAL)
     with (results.folder / _MEMO).open("a", encoding="utf-8") as memo:
         with suppress(OSError):  # some file systems have no flock
             fcntl.flock(memo, fcntl.LOCK_EX)  # or two writers could leave a mix of their files
@@ -25,7 +26,7 @@ def write(results: Results) -> list[str]:
 
             from perfstudy.report.outputs import write_all
 
-            findings, files = write_all(results)
+            findings, files = write_all(results, wishes)
             json.dump({"fingerprint": current, "files": files, "findings": findings}, memo)
     return findings
 

@@ -2,31 +2,78 @@
 
 import re
 import shlex
+from collections.abc import Mapping
 
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.study import Analysis
+from perfstudy.formatting import shortened
 from perfstudy.readers import Counter
 from perfstudy.report import stacks
 from perfstudy.report.flame import flame_of
+from perfstudy.results.grouping import grouped
 from perfstudy.results.profiles import RAW
 from perfstudy.spec.errors import shown
 
 _MOST_PROFILES, _MOST_FLAMES, _MOST_COUNTERS = 48, 12, 16
+_MOST_REGIONS, _MOST_CALLERS = 10, 6
 
 
 def details_of(analysis: Analysis) -> list[dict[str, object]]:
-    chosen = analysis.ranked_profiles[:_MOST_PROFILES]
-    drawn = [profile for profile in chosen if profile.has_stacks][:_MOST_FLAMES]
-    return [
-        {
-            "profile": profile,
-            "flame": profile in drawn and (whole := profile.run.profile()) and flame_of(whole.stacks),
-            "folded": profile.has_stacks and stacks.name_of(profile),
-            "counters": _counters(profile),
-            "viewer": _viewer(profile),
-        }
-        for profile in chosen
-    ]
+    chosen = analysis.from_both_ends(analysis.profiles, _MOST_PROFILES)
+    drawn = analysis.from_both_ends((profile for profile in chosen if profile.has_stacks), _MOST_FLAMES)
+    details: list[dict[str, object]] = []
+    for profile in chosen:
+        paths = whole.stacks if profile.has_stacks and (whole := profile.run.profile()) else {}
+        details.append(
+            {
+                "profile": profile,
+                "flame": profile in drawn and flame_of(paths),
+                "callers": _callers(paths, {region.name for region, _ in profile.hotspots[:_MOST_REGIONS]}),
+                "regions": profile.hotspots[:_MOST_REGIONS],
+                "folded": profile.has_stacks and stacks.name_of(profile),
+                "counters": _counters(profile),
+                "viewer": _viewer(profile),
+            }
+        )
+    return details
+
+
+def differences_of(analysis: Analysis) -> list[dict[str, object]]:
+    """For each tool, return the seconds of its cases in the regions that are long in any of them."""
+    tools: list[dict[str, object]] = []
+    chosen = (each for each in analysis.from_both_ends(analysis.profiles, _MOST_PROFILES) if each.hotspots)
+    for (_, tool), profiles in grouped(chosen, lambda each: (each.case.application, each.tool)).items():
+        long = list(
+            dict.fromkeys((r.kind, r.name) for each in profiles for r, _ in each.hotspots[:_MOST_REGIONS])
+        )
+        cases = []
+        for profile in profiles:
+            seconds = {(region.kind, region.name): region.seconds for region, _ in profile.hotspots}
+            cases.append(
+                {
+                    "label": profile.case.label,
+                    "seconds": [float(f"{seconds.get(key, 0):.5g}") for key in long],
+                }
+            )
+        if cases[1:]:
+            tools.append(
+                {"tool": tool, "regions": [shortened(name, 160) for _, name in long], "cases": cases}
+            )
+    return tools
+
+
+def _callers(paths: Mapping[str, float], regions: set[str]) -> dict[str, list[tuple[str, float]]]:
+    """Return who called each region, with the region's own seconds under that caller."""
+    names = {name.replace(";", ","): name for name in regions}
+    found: dict[str, dict[str, float]] = {}
+    for path, seconds in paths.items():
+        *above, leaf = path.split(";")
+        if leaf in names and (caller := next((name for name in reversed(above) if name != leaf), None)):
+            own = found.setdefault(names[leaf], {})
+            own[caller] = own.get(caller, 0) + seconds
+    return {
+        name: sorted(own.items(), key=lambda pair: -pair[1])[:_MOST_CALLERS] for name, own in found.items()
+    }
 
 
 def _counters(profile: Profiled) -> list[Counter]:

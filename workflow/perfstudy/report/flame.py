@@ -4,12 +4,13 @@ import sys
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 
 from perfstudy.results.grouping import grouped
 
 _NARROWEST = 0.001  # the smallest share of the time that is drawn
 _MOST_FRAMES = 1200
-_DEEPEST = 48
+_DEEPEST = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +40,20 @@ def flame_of(stacks: Mapping[str, float]) -> dict[str, object] | None:
                 yield from callees(calls[name], depth + 1, start)
                 start += times[name] / total
 
-    paths = [([*map(sys.intern, stack.split(";")[:_DEEPEST])], seconds) for stack, seconds in stacks.items()]
+    paths = [
+        (_within_depth([*map(sys.intern, stack.split(";"))]), seconds) for stack, seconds in stacks.items()
+    ]
     # A caller is at least as wide as its callees, and the sort is stable, so no frame loses its caller.
     frames = sorted([FlameFrame("all", 0, 0, 1), *callees(paths, 0, 0)], key=lambda f: -f.width)[
         :_MOST_FRAMES
     ]
     return {"seconds": total, "frames": frames, "height": 1 + max(frame.depth for frame in frames)}
+
+
+def _within_depth(names: list[str]) -> list[str]:
+    """Fold recursion, and then the middle of a stack that is still too deep. Its leaf always stays."""
+    if len(names) > _DEEPEST:
+        names = [name if len([*calls]) == 1 else f"{name} (recursive)" for name, calls in groupby(names)]
+    if len(names) > _DEEPEST:
+        return [*names[: _DEEPEST // 2], "… deeper frames left out …", *names[1 - _DEEPEST // 2 :]]
+    return names

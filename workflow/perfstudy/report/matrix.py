@@ -1,20 +1,23 @@
 """The status of every case under every tool, and the details of each failure."""
 
 import glob
+import json
+import os
 import shlex
 from collections import Counter
 from pathlib import Path
 
 from perfstudy.analysis.cases import WORST_FIRST, CaseResult, RunGroup
 from perfstudy.analysis.study import Analysis
+from perfstudy.formatting import digits_for
 from perfstudy.results.grouping import grouped
 from perfstudy.results.outcomes import Results, RunResult
+from perfstudy.spec import lookup
 from perfstudy.spec.errors import shown
 from perfstudy.spec.names import PLAIN
 
 _MOST_CELLS = 10_000
 _MOST_FIGURES = 12_000
-_MOST_METRICS = 5
 
 
 def tables_of(analysis: Analysis) -> list[dict[str, object]]:
@@ -28,13 +31,17 @@ def tables_of(analysis: Analysis) -> list[dict[str, object]]:
             rows.sort(key=lambda row: (all(run.acceptable for run in row[0].runs), not row[1]))
         most = max(1, _MOST_CELLS // len(applications) // len(tools))
         units = {str(m): c.rules.unit(m) for c in cases for m in (c.merit, *c.rules.metrics) if c.sample(m)}
-        room = min(_MOST_METRICS, max(1, _MOST_FIGURES // len(analysis.cases)))
+        room = max(1, _MOST_FIGURES // len(analysis.cases))
         tables.append(
             {
                 "application": application,
                 "names": dict.fromkeys(n for case in cases for n in case.label_values if n != "application"),
                 "tools": tools,
                 "metrics": dict(list(units.items())[:room]),
+                "digits": {
+                    m: digits_for([s.median for c in cases if (s := c.sample(m))]) for m in list(units)[:room]
+                },
+                "metrics_left_out": list(units)[room:],
                 "rows": rows[:most],
                 "left_out": len(rows[most:]),
             }
@@ -54,18 +61,35 @@ def folder_of(run: RunResult) -> str:
     return shown(attempt.folder) if attempt else ""
 
 
+def log_link(run: RunResult, results: Results) -> str:
+    """Return the path of the whole log, relative to the report."""
+    log = run.outcome.cause and run.outcome.cause.log
+    return os.path.relpath(log, results.folder) if log and log.is_file() else ""
+
+
 def rerun_command(group: RunGroup, results: Results) -> str:
+    """Return "" for an imported run, whose study and machine are elsewhere."""
+    if group.worst.manifest.imported:
+        return ""
     run, file = group.worst, Path(group.worst.manifest.study_file)
-    by_name = file.parts[-3:-1] in (("config", "studies"), ("perfstudy", "studies"))
-    words = ["perfstudy", "run", file.stem if by_name else shown(file), "--machine", group.case.machine]
+    machine = shown(Path(run.manifest.machine_file)) if run.manifest.machine_file else group.case.machine
+    study = file.stem if lookup.available("study").get(file.stem) == file else shown(file)
+    words = ["perfstudy", "run", study, "--machine", machine]
     if (folder := shown(results.folder.parent)) != "results":
         words += ["--results", folder]
     for setting in run.manifest.settings:
         words += ["--set", setting]
-    only = {**group.case.label_values, **({"tool": run.entry.tool} if run.manifest.tools else {})}
+    only = {name: group.case.identity[name] for name in group.case.label_values}
+    only |= {"tool": run.entry.tool, **run.entry.tool_variables} if run.manifest.tools else {}
     for name, value in only.items():
-        words += ["--only", f"{name}={glob.escape(value)}"] if name != "machine" else []
-    if run.expected or run.status in ("wrong", "unreadable"):  # else the stored run would be kept
+        text = glob.escape(value)
+        is_yaml = text in ("", "null") or text.lstrip().startswith(("[", "{", "'", '"'))
+        words += ["--only", f"{name}={json.dumps(text, ensure_ascii=False) if is_yaml else text}"] * (
+            name != "machine"
+        )
+    if (
+        run.expected or run.status in ("wrong", "unreadable") or run.rules.search
+    ):  # else the stored run would be kept
         words += ["--rerun", run.status]
     return shlex.join(words)
 

@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 
 from perfstudy import __version__, formatting
 from perfstudy.analysis import context
-from perfstudy.analysis.findings import findings_of
+from perfstudy.analysis.findings import findings_of, trust
 from perfstudy.analysis.findings.usage import busy_cores
 from perfstudy.analysis.statistics import sample_of
 from perfstudy.analysis.study import Analysis
@@ -18,6 +18,7 @@ from perfstudy.report import (
     junit,
     markup,
     matrix,
+    paper,
     placement,
     provenance,
     shares,
@@ -25,8 +26,10 @@ from perfstudy.report import (
     stacks,
     standings,
 )
-from perfstudy.report.figures import figures_of
+from perfstudy.report.figures import figures_of, for_paper
+from perfstudy.report.wishes import Wishes
 from perfstudy.results.outcomes import Results
+from perfstudy.spec.selector import described
 from perfstudy.store import files
 
 _TEMPLATES = Environment(
@@ -51,7 +54,13 @@ _FORMATS = (
     "times",
 )
 _TEMPLATES.filters |= {name: getattr(formatting, name) for name in _FORMATS} | {
-    "span": lambda values, form="number": formatting.span(values, getattr(formatting, form)),
+    "span": lambda values, form="number", *more: formatting.span(
+        values, lambda value: getattr(formatting, form)(value, *more)
+    ),
+    "loads": trust.loads,
+    "repeats_needed": trust.repeats_needed,
+    "log_link": matrix.log_link,
+    "log_scale": standings.log_scale,
     "css": lambda fraction: f"{100 * fraction:.4g}%",
     "sample": sample_of,
     "prose": markup.html,
@@ -61,21 +70,46 @@ _TEMPLATES.filters |= {name: getattr(formatting, name) for name in _FORMATS} | {
 }
 
 
-def write_all(results: Results) -> tuple[list[str], list[str]]:
+def write_all(results: Results, wishes: Wishes) -> tuple[list[str], list[str]]:
     """Write the files, and return the findings and the files' names."""
-    analysis = Analysis(results, partial(stacks.write, results.folder), history.trends_in(results.folder))
-    folded = [stacks.name_of(profile) for profile in analysis.profiles if profile.has_stacks]
+    whole = analysis = Analysis(
+        results, partial(stacks.write, results.folder), history.trends_in(results.folder)
+    )
+    folded = [stacks.name_of(profile) for profile in whole.profiles if profile.has_stacks]
     stacks.remove_others(results.folder, folded)
-    findings = findings_of(analysis)
-    values = {
+    if wishes.only:
+        analysis = Analysis(results.narrowed(wishes.only))
+    findings, values = findings_of(analysis), _page_of(analysis)
+    values |= {"findings": findings, "narrowed_to": described(wishes.only), "all_cases": len(whole.cases)}
+    texts = {
+        **{f"{name}.csv": sheets.as_csv(table) for name, table in tables_of(whole).items()},
+        context.FILE: context.Context.of(results).model_dump_json(indent=1),
+        "junit.xml": junit.as_xml(whole),
+    }
+    for name in ("summary.md", "report.html"):
+        texts[name] = formatting.printable(_TEMPLATES.get_template(name).render(values))
+    for name, text in texts.items():
+        files.write(results.folder / name, text)
+    written = [*texts, *folded]
+    if wishes.figures:
+        written += paper.replace_folder(results.folder, "figures", for_paper(analysis, wishes.figures))
+    if wishes.latex:
+        written += paper.replace_folder(results.folder, "tables", paper.latex_tables(analysis))
+    return [finding.text for finding in findings], written
+
+
+def _page_of(analysis: Analysis) -> dict[str, object]:
+    results = analysis.results
+    return {
         "version": __version__,
         "analysis": analysis,
         "results": results,
         "description": next((entry.description for entry in results.manifests if entry.description), ""),
-        "findings": findings,
         "counts": matrix.counts_of(results),
         "matrix": matrix.tables_of(analysis),
-        "standings": standings.standings_of(analysis),
+        "standings": standings.standings_of(analysis, analysis.rankings),
+        "other_standings": standings.standings_of(analysis, analysis.other_rankings),
+        "noisy": standings.noisy_cases(analysis),
         "origins": [provenance.origin_of(results, manifest) for manifest in results.manifests],
         "placements": placement.maps_of(analysis),
         "figures": figures_of(analysis),
@@ -84,14 +118,5 @@ def write_all(results: Results) -> tuple[list[str], list[str]]:
         "overheads": shares.overheads_of(analysis),
         "usage": [(p, busy_cores(p)) for p in analysis.profiles if p.counter("max_rss")],
         "details": details.details_of(analysis),
+        "differences": details.differences_of(analysis),
     }
-    texts = {
-        **{f"{name}.csv": sheets.as_csv(table) for name, table in tables_of(analysis).items()},
-        context.FILE: context.Context.of(results).model_dump_json(indent=1),
-        "junit.xml": junit.as_xml(analysis),
-    }
-    for name in ("summary.md", "report.html"):
-        texts[name] = formatting.printable(_TEMPLATES.get_template(name).render(values))
-    for name, text in texts.items():
-        files.write(results.folder / name, text)
-    return [finding.text for finding in findings], [*texts, *folded]

@@ -72,10 +72,9 @@ def _label(profile: Profiled) -> str:
 
 
 def _best(analysis: Analysis, profiles: Sequence[Profiled]) -> Iterator[Profiled]:
-    """Yield each tool's profiles of the best cases, in the study's order."""
-    rank = {profile: index for index, profile in enumerate(analysis.ranked_profiles)}
+    """Yield each tool's profiles of the best and the slowest cases, in the study's order."""
     for own in grouped(profiles, lambda profile: profile.tool).values():
-        best = sorted(own, key=rank.__getitem__)[:_MOST_CASES]
+        best = analysis.from_both_ends(own, _MOST_CASES)
         yield from (profile for profile in own if profile in best)
 
 

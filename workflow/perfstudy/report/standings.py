@@ -1,39 +1,86 @@
 """Each ranking as a table, with a strip that shows every repeat of a case."""
 
 import math
+from collections.abc import Callable, Sequence
 
+from perfstudy.analysis.baselines import BaselinePair
 from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.duels import Duel
 from perfstudy.analysis.findings.trust import noisy
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.study import Analysis
+from perfstudy.results.grouping import grouped
 
 _MOST_RANKINGS = 24
 _MOST_RANKED, _MOST_WRONG, _MOST_DOTS = 20, 5, 100
 
 
-def standings_of(analysis: Analysis) -> list[dict[str, object]]:
-    return [_standing(analysis, ranking) for ranking in analysis.rankings[:_MOST_RANKINGS]]
+def standings_of(analysis: Analysis, rankings: Sequence[Ranking]) -> list[dict[str, object]]:
+    """Rankings that differ only in their machine share an axis, so that their bars can be compared."""
+
+    def problem(ranking: Ranking) -> object:
+        first, shared = ranking.first, (pair for pair in ranking.shared.items() if pair[0] != "machine")
+        return first.application, first.merit, first.unit, *shared
+
+    shown = rankings[:_MOST_RANKINGS]
+    values = {
+        key: [
+            0,
+            *(
+                value
+                for ranking in own
+                for _, case in _rows(ranking)
+                for value in (*case.result.values, *case.targets)
+            ),
+        ]
+        for key, own in grouped(shown, problem).items()
+    }
+    return [_standing(analysis, ranking, values[problem(ranking)]) for ranking in shown]
 
 
-def _standing(analysis: Analysis, ranking: Ranking) -> dict[str, object]:
+def noisy_cases(analysis: Analysis) -> list[CaseResult]:
+    return sorted(
+        (case for case in analysis.cases if case.correct and noisy(case)),
+        key=lambda case: -case.result.scatter,
+    )
+
+
+def log_scale(duels: Sequence[Duel]) -> tuple[float, Callable[[float], float]]:
+    """Return the largest ratio on an axis that has 1 in its middle, and a ratio's position on it."""
+    reach = _round_up(max(1.1, *(duel.size for duel in duels)))
+    return reach, lambda ratio: min(1, max(0, 0.5 + math.log(max(ratio, 1e-300)) / math.log(reach) / 2))
+
+
+def _rows(ranking: Ranking) -> list[tuple[int, CaseResult]]:
+    """Number the cases that are shown. One that is not ranked has 0."""
     ranks = list(enumerate(ranking.ranked, 1))
     if len(ranks) > 1.5 * _MOST_RANKED:
-        ranks = [*ranks[: _MOST_RANKED - 1], ranks[-1]]
-    ranks += [(0, case) for case in ranking.wrong[:_MOST_WRONG]]
-    values = [0, *(value for _, case in ranks for value in (*case.result.values, *case.targets))]
+        first_behind = max(_MOST_RANKED, len(ranking.leaders) + 1)  # a finding names it
+        ranks = [
+            (n, case)
+            for n, case in ranks
+            if n < _MOST_RANKED or n in (first_behind, len(ranking.leaders), len(ranks))
+        ]
+    return ranks + [(0, case) for case in ranking.wrong[:_MOST_WRONG]]
+
+
+def _standing(analysis: Analysis, ranking: Ranking, values: list[float]) -> dict[str, object]:
+    ranks, pairs = (
+        _rows(ranking),
+        analysis.baselines if ranking.first.is_primary else analysis.other_baselines,
+    )
     low, high = -_round_up(-min(values)), _round_up(max(values)) or 1
     return {
         "ranking": ranking,
-        "entries": [_entry(analysis, ranking, case, rank) for rank, case in ranks],
+        "entries": [_entry(ranking, case, rank, pairs.get(case)) for rank, case in ranks],
+        "baselines": [*dict.fromkeys(pairs[case].baseline.label for _, case in ranks if case in pairs)],
         "left_out": len(ranking.ranked) + len(ranking.wrong) - len(ranks),
         "axis": (low, high),
         "at": lambda value: min(1, max(0, (value - low) / (high - low))),  # a value's position on a strip
     }
 
 
-def _entry(analysis: Analysis, ranking: Ranking, case: CaseResult, rank: int) -> dict[str, object]:
-    """Make one row. A wrong case has rank 0."""
-    pair = analysis.baselines.get(case)
+def _entry(ranking: Ranking, case: CaseResult, rank: int, pair: BaselinePair | None) -> dict[str, object]:
     leads = (
         len(ranking.ranked) > 1
         and case in ranking.leaders
@@ -44,15 +91,17 @@ def _entry(analysis: Analysis, ranking: Ranking, case: CaseResult, rank: int) ->
         "best" if len(ranking.leaders) == 1 else "tied": leads,
         "baseline": pair and pair.baseline is case,
         "noisy": rank and noisy(case),
-        "wrong": not rank,
+        "unreliable" if case.correct else "wrong": not rank,
     }
     return {
-        "label": case.label_without(ranking.shared),
+        "case": case,
+        "label": ranking.name_of(case),
         "rank": rank,
         "sample": case.result,
         "dots": case.result.values[:: math.ceil(case.result.n / _MOST_DOTS)],
         "tags": [tag for tag, applies in tags.items() if applies],
-        "speedup": pair and pair.speedup(),
+        "speedup": rank and pair and pair.speedup(),
+        "baseline": pair and pair.baseline.label,
         "behind": rank > 1 and ranking.first.gain_over(case),
         "references": case.targets,
     }

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from perfstudy import report
+from perfstudy.formatting import counted
+from perfstudy.report.wishes import USUAL, Wishes
 from perfstudy.results.outcomes import Results, RunResult
 from perfstudy.spec.errors import shown
 from perfstudy.spec.judging import Status
@@ -15,9 +17,11 @@ from perfstudy.spec.judging import Status
 _REASONS_SHOWN = 5
 
 
-def publish(results: Results, runs: Sequence[RunResult], study: str, quiet: bool = False) -> None:
+def publish(
+    results: Results, runs: Sequence[RunResult], study: str, quiet: bool = False, wishes: Wishes = USUAL
+) -> None:
     """Write the report of `results`, and say how `runs` stand."""
-    findings = report.write(results)
+    findings = report.write(results, wishes)
     if findings and not quiet:
         print("", *map(_bullet, findings), sep="\n")
     if runs:
@@ -29,6 +33,10 @@ def publish(results: Results, runs: Sequence[RunResult], study: str, quiet: bool
             print(f"  {count} {status}: {reason}")
         if not all(run.acceptable for run in troubled):
             print(f"Each one's log and folder: perfstudy status {study}")
+    for folder, asked in (("figures", wishes.figures), ("tables", wishes.latex)):
+        if asked:
+            count = sum(file.suffix != ".csv" for file in (results.folder / folder).glob("*"))
+            print(f"{counted(count, 'file')} in {shown(results.folder / folder)}/")
     print(f"Report: {shown(results.folder / 'report.html')}")
 
 

@@ -11,7 +11,8 @@ from perfstudy.plan.manifests import manifest_of, rejudged
 from perfstudy.results.collect import collect
 from perfstudy.results.outcomes import Results
 from perfstudy.spec import lookup
-from perfstudy.spec.errors import InputError, shown
+from perfstudy.spec.errors import InputError, shown, suggestion
+from perfstudy.spec.fields import Selector
 from perfstudy.spec.load import Study
 from perfstudy.spec.request import Request
 from perfstudy.spec.settings import only as selector_of
@@ -38,10 +39,25 @@ def stored(
             f"{shown(folder.parent)} holds no results of {folder.name}{where}. "
             f"Run `perfstudy run {study}` first, or give --results."
         )
-    selector = selector_of(only)
-    names = {name for found in manifests for entry in found.entries for name in found.attributes(entry)}
-    review.refuse_unknown("this", selector, names)
-    return collect(folder, manifests, selector)
+    return collect(folder, manifests, _selector(only, manifests))
+
+
+def narrowing(results: Results, machines: Sequence[str], only: Sequence[str]) -> Selector:
+    """Return --machine and --only as one selector."""
+    names, known = machine_names(machines), [found.machine for found in results.manifests]
+    if names and not set(names) & set(known):
+        raise InputError(
+            f"{shown(results.folder.parent)} holds no results of {results.study} on {' or '.join(names)}. "
+            f"{suggestion(names[0], known)}"
+        )
+    return ({Text("machine"): [*map(Text, names)]} if names else {}) | _selector(only, results.manifests)
+
+
+def _selector(only: Sequence[str], manifests: Sequence[Manifest]) -> Selector:
+    if selector := selector_of(only):
+        names = {name for found in manifests for entry in found.entries for name in found.attributes(entry)}
+        review.refuse_unknown("this", selector, names)
+    return selector
 
 
 def output_folder(request: Request) -> Path:

@@ -8,8 +8,10 @@ from pathlib import Path
 from perfstudy.readers import Profile
 from perfstudy.results import profiles
 from perfstudy.results.numbers import Place
+from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import Expectation, Rules, Status
 from perfstudy.spec.names import PLAIN
+from perfstudy.spec.selector import selects
 from perfstudy.store import conditions
 from perfstudy.store.conditions import Conditions
 from perfstudy.store.endings import tail
@@ -48,7 +50,7 @@ class Outcome:
     is_being_redone: bool = False  # a live job holds a further attempt
 
     def log_tail(self, lines: int = 15) -> list[str]:
-        return tail(self.cause.log if self.cause else None, lines)
+        return tail(self.cause.log if self.cause else None, lines, own=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,3 +147,12 @@ class Results:
     manifests: tuple[Manifest, ...]
     builds: tuple[BuildResult, ...]
     runs: tuple[RunResult, ...]
+
+    def narrowed(self, only: Selector) -> "Results":
+        runs = tuple(run for run in self.runs if selects(only, run.attributes))
+        machines = {run.manifest.machine for run in runs}
+        return replace(
+            self,
+            runs=runs,
+            manifests=tuple(m for m in self.manifests if m.machine in machines) or self.manifests,
+        )

@@ -48,6 +48,7 @@ def profile_of(attempt: Attempt, reader: str) -> Profile:
             data["stacks"],
             data["host_seconds"],
             data.get("ranks"),
+            data.get("samples"),
         )
     except (OSError, ValueError, KeyError, TypeError):
         if not _has_raw_data(attempt):

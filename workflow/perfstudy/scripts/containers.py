@@ -19,7 +19,7 @@ class ContainerUse:
         cls, layers: Sequence[Layer], folders: Sequence[Path], pulled_into: Path | None
     ) -> "ContainerUse | None":
         """Return None if there is no container, or if it has yet to be pulled."""
-        own = layers[-1].container and layers[-1].container.image
+        own = next((layer.container.image for layer in layers if layer.container), None)
         image = own.path if own else pulled_into and pulled_into / "source" / "image.sif"
         files = (file.path for layer in layers for file in layer.files.values())
         names = dict.fromkeys(name for layer in layers for name in layer.env)

@@ -185,6 +185,20 @@ class Expectation(Model):
     why: Text = NO_TEXT
 
 
+class Figure(Model):
+    x: Text
+    """A variable, or what a series runs along."""
+    y: Text | None = None
+    """A metric. Default: the figure of merit."""
+    by: Many[Text] = []
+    """The variables that get a line each."""
+    log: Many[Annotated[Literal["x", "y", "xy", "both"], ANY_CASE]] = []
+    """The axes that are logarithmic."""
+
+    def is_logarithmic(self, axis: str) -> bool:
+        return any(axis in each or each == "both" for each in self.log)
+
+
 class SearchNotes(Model):
     budget: int
     wave: int
@@ -204,6 +218,7 @@ class Rules(Model):
     scaling: Literal["strong", "weak"] = "strong"
     rank_within: list[Text] = []
     derived: list[str] = []
+    figures: list[Figure] = []
     repeats: Repeats | None = None
     search: SearchNotes | None = None
     commit_variable: str = ""

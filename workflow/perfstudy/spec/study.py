@@ -22,7 +22,7 @@ from perfstudy.spec.fields import (
     mistake,
     or_model,
 )
-from perfstudy.spec.judging import Expectation, Reference, Rules, SearchNotes
+from perfstudy.spec.judging import Expectation, Figure, Reference, Rules, SearchNotes
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import Derived
 from perfstudy.spec.ranges import Commits
@@ -77,6 +77,8 @@ class Experiment(Model):
     scaling: Annotated[Literal["strong", "weak"], ANY_CASE] = "strong"
     rank_within: Many[Text] = []
     """Variables that change the problem. A case is ranked only against those with the same values."""
+    figures: Many[Figure] = []
+    """Figures to draw beside those that the report chooses."""
     references: Many[Reference] = []
     expect: Many[Expectation] = []
 
@@ -141,6 +143,7 @@ class Experiment(Model):
                 repeats=self.first_repeats,
                 combinations=prod(map(len, self.sweep.values())) * max(1, len(self.cases)),
             ),
+            figures=self.figures,
             derived=[*self.formulas(application)],
         )
 

@@ -13,6 +13,14 @@ from perfstudy.store.layout import Attempt
 _SIGNALS = {int(number): number.name for number in signal.Signals}
 # Launchers hide a rank's signal behind an exit code of their own, and print its number.
 _PRINTED_SIGNAL = re.compile(r"\(signal (\d+)\)|(?:exited on|KILLED BY) signal:? (\d+)", re.IGNORECASE)
+# Open MPI and MPICH put their notices between rules.
+_BOX = re.compile(r"(?ms)^(-{50,}|={50,})\n.*?^\1$")
+_OF_A_LAUNCHER = r"mpirun|mpiexec|prterun|MPI_ABORT|Primary job|Open MPI|BAD TERMINATION"
+_LAUNCHER_LINE = re.compile(
+    r"(?m)^(\[\S+:\d+\] (\d+ more process|Set MCA parameter|PMIX ERROR)"
+    r"|srun: error: \S+: tasks? |srun: Terminating"
+    r"|Abort\(\d+\) on node \d+.*application called MPI_Abort).*"
+)
 
 
 def ending_of(attempt: Attempt) -> tuple[Status, str]:
@@ -41,12 +49,14 @@ def ending_of(attempt: Attempt) -> tuple[Status, str]:
 
 
 def _failure(stage: str, code: int, attempt: Attempt) -> str:
-    lines = tail(attempt.log)
+    lines = tail(attempt.log, 40)
     named = _PRINTED_SIGNAL.search("\n".join(lines))
     number = int(named[1] or named[2]) if named else code - 128
     if number in _SIGNALS:
         return f"{stage} was killed by {_SIGNALS[number]} ({signal.strsignal(number)})"
-    return ": ".join(filter(None, [f"{stage} exited with code {code}", error_line(lines)]))
+    return ": ".join(
+        filter(None, [f"{stage} exited with code {code}", error_line(tail(attempt.log, own=True))])
+    )
 
 
 def job_log_cause(log: Path) -> str:
@@ -62,12 +72,19 @@ def error_line(lines: Sequence[str]) -> str:
     return re.sub(r"^.*\.sh: line \d+: ", "", (errors or lines[-1:] or [""])[0]).strip()[:240]
 
 
-def tail(path: Path | None, lines: int = 15) -> list[str]:
-    """Return the last lines that are not blank, without terminal control characters."""
+def tail(path: Path | None, lines: int = 15, own: bool = False) -> list[str]:
+    """Return the last lines that are not blank, without terminal control characters.
+
+    With `own`, an MPI launcher's notices are left out, unless the program has said nothing.
+    """
     if path is None or not path.is_file():
         return []
     with path.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 16_000))
         text = file.read().decode(errors="replace")
     text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]", "", text)
+    if own:
+        rest = _BOX.sub(lambda box: "" if re.search(_OF_A_LAUNCHER, box[0], re.IGNORECASE) else box[0], text)
+        rest = _LAUNCHER_LINE.sub("", rest)
+        text = rest if rest.strip() else re.sub(r"(?m)^[-=]{20,}$", "", text)
     return [line[:400].rstrip() for line in text.splitlines() if line.strip()][-lines:]

@@ -79,6 +79,7 @@ class Manifest(_Frozen):
     settings: list[str] = []  # the --set options
     imported: bool = False  # then it is not trusted with any path on this host
     machine: _Name
+    machine_file: str = ""  # if --machine gave a file
     node: Node  # with `cpu` and `cpu_model` filled in from the host where the file left them out
     node_values: dict[str, str] = {}  # node.cores and node.gpus, as expressions saw them
     rules: list[Rules]

@@ -60,7 +60,7 @@ def _race(ranking: Ranking) -> Iterator[tuple[CaseResult, int]]:
 
 def _is_beaten(case: CaseResult, ranking: Ranking) -> bool:
     """It must lose also against the repeats that were interleaved with its own, since machines drift."""
-    if case in ranking.leaders:
+    if case in ranking.unbeaten:
         return False
     shared = min(len(case.plain), len(ranking.first.plain))
     best, own = (each.values(last=shared) for each in (ranking.first, case))

@@ -8,28 +8,52 @@ from perfstudy.analysis.findings import (
     placement,
     profiles,
     references,
+    scaling,
     series,
     trust,
     usage,
 )
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.study import Analysis
-from perfstudy.formatting import printable
+from perfstudy.formatting import printable, shortened
 from perfstudy.results.grouping import grouped
 
 __all__ = ["Finding", "Topic", "findings_of"]
 
-_MOST_OF_A_TOPIC = 4
+_MOST_LINES = {"bad": 8}  # of one topic, by its tone
+_USUAL_LINES = 4
 
 
 def findings_of(analysis: Analysis) -> list[Finding]:
-    """Return the findings, the most important first."""
-    modules = (failures, adaptive, leaders, series, references, baselines, trust, placement, usage, profiles)
+    """Return the findings, the most important first. A topic with many folds the lighter ones into a line."""
+    modules = (
+        failures,
+        adaptive,
+        leaders,
+        series,
+        references,
+        baselines,
+        scaling,
+        trust,
+        placement,
+        usage,
+        profiles,
+    )
     found = grouped((each for module in modules for each in module.find(analysis)), lambda each: each.topic)
     chosen = []
     for topic in filter(found.get, Topic):
-        texts = [finding.text for finding in found[topic][:_MOST_OF_A_TOPIC]]
-        if more := len(found[topic]) - len(texts):
-            texts[-1] += f" ({more:,} more like this left out.)"
+        own, most = (
+            sorted(found[topic], key=lambda each: -each.weight),
+            _MOST_LINES.get(topic.tone, _USUAL_LINES),
+        )
+        texts = [finding.text for finding in own]
+        if len(own) > most:
+            briefs = [
+                each.brief or shortened(each.text.partition(": ")[0].rstrip("."), 90)
+                for each in own[most - 1 :]
+            ]
+            # Bad news is never left out, however much there is.
+            named = briefs if topic.tone == "bad" else [*briefs[:3], *["…"] * bool(briefs[3:])]
+            texts[most - 1 :] = [f"{len(briefs):,} more like this: {'; '.join(named)}."]
         chosen += [Finding(topic, " ".join(printable(text).splitlines())) for text in texts]
     return chosen

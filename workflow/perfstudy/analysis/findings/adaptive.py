@@ -16,7 +16,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     yield from _variables(analysis)
     for trend in analysis.trends:
         for shift in trend.shifts if trend.is_by_commit else trend.shifts[-1:]:
-            yield Finding(Topic.STEP_WORSE if shift.is_worse else Topic.STEP_BETTER, shift.text)
+            yield Finding(Topic.STEP_WORSE if shift.is_worse else Topic.STEP_BETTER, shift.text, shift.size)
 
 
 def _searches(analysis: Analysis) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from perfstudy.formatting import as_numbers, listing, value_text
+from perfstudy.formatting import as_numbers, listing, told_apart, value_text
 from perfstudy.results.grouping import Identity, varying
 
 _MOST_CONDITIONS = 3
@@ -37,8 +37,9 @@ def _condition(name: str, values: set[str], everywhere: list[str]) -> str | None
             if greatest == everywhere[-1]:
                 return f"{name} ≥ {least}"
             return f"{name} ≤ {greatest}" if least == everywhere[0] else f"{name} from {least} to {greatest}"
+    short = told_apart(everywhere)
     if len(values) <= _MOST_VALUES:
-        return f"{name}={listing((value_text(v) for v in everywhere if v in values), joiner='or')}"
+        return f"{name}={listing((value_text(short[v]) for v in everywhere if v in values), joiner='or')}"
     if len(left := [value for value in everywhere if value not in values]) == 1:
-        return f"{name} ≠ {value_text(left[0])}"
+        return f"{name} ≠ {value_text(short[left[0]])}"
     return None

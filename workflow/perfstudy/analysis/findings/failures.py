@@ -56,7 +56,8 @@ def _among(every: Sequence[RunGroup], noun: str) -> Iterator[Finding]:
             else:
                 same = all(group.worst.outcome.reason == reason for group in some)
                 topic, link = Topic.FAILURE, ":" if same else ". For one,"
-            yield Finding(topic, _sentence(f"{subject}{link} {shortened(_why(some[0]) or reason, 240)}"))
+            text = _sentence(f"{subject}{link} {shortened(_why(some[0]) or reason, 240)}")
+            yield Finding(topic, text, len(some), subject)
     if surprises := [group for group in every if group.status == "passed" and group.worst.expectation]:
         expectation = surprises[0].worst.expectation
         why = f" ({expectation.why})" if expectation and expectation.why else ""

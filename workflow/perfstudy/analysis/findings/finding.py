@@ -10,6 +10,7 @@ class Topic(Enum):
     MIXED = "Mixed conditions", "caution", "provenance"
     UNFINISHED = "Unfinished", "caution", "cases"
     FAILURE = "Failure", "bad", "cases"
+    REGRESSION = "Worse than the baseline", "bad", "baselines"
     REFERENCE_MISSED = "Reference missed", "bad", "references"
     STEP_WORSE = "Step for the worse", "bad", "trends"
     STEP_BETTER = "Step for the better", "good", "trends"
@@ -22,18 +23,20 @@ class Topic(Enum):
     WORKING = "What works", "good", "cases"
     EXPECTED_FAILURE = "Known failure", "plain", "cases"
     NO_WINNER = "No clear winner", "plain", "ranking"
+    OTHER_METRIC = "Another metric", "plain", "metrics"
     RESULT = "Result", "plain", "ranking"
     UNEXPECTED_PASS = "Unexpected pass", "caution", "cases"
     REFERENCE_MET = "Reference met", "good", "references"
-    BASELINE = "Against the baseline", "plain", "ranking"
-    MACHINES = "Machines", "plain", "ranking"
+    BASELINE = "Against the baseline", "plain", "baselines"
+    MACHINES = "Machines", "plain", "machines"
     SCALING_FALLS = "Scaling falls off", "caution", "scaling"
     SCALING = "Scaling", "plain", "scaling"
     VARIABLES = "What matters", "plain", "variables"
     GOAL_MISSED = "Goal missed", "caution", "ranking"
-    NOISE = "Noise", "caution", "ranking"
+    NOISE = "Noise", "caution", "noise"
     CONCURRENT = "Shared machine", "caution", "provenance"
     HOTSPOT = "Hotspot", "plain", "hotspots"
+    THIN_PROFILE = "Few samples", "caution", "profiles"
     IDLE_THREADS = "Idle threads", "caution", "usage"
     MEMORY = "Memory", "caution", "usage"
     ENERGY = "Energy", "plain", "usage"
@@ -52,3 +55,5 @@ class Topic(Enum):
 class Finding:
     topic: Topic
     text: str
+    weight: float = 0  # within its topic, a heavier one comes first
+    brief: str = ""  # a few words that stand for it where there are many like it

@@ -25,12 +25,22 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         yield from map(_result, alone)
     for ranking in analysis.rankings:
         yield from _fast_but_wrong(ranking)
+    leading = {(case.machine, case.key) for ranking in analysis.rankings for case in ranking.leaders}
+    for ranking in analysis.other_rankings:
+        has_winner = len(ranking.leaders) == 1 < len(ranking.ranked) and ranking.enough_repeats
+        if has_winner and (ranking.first.machine, ranking.first.key) not in leading:
+            yield Finding(
+                Topic.OTHER_METRIC,
+                _outcome(ranking).text.replace(
+                    " is the best of", f" is by {ranking.first.merit} the best of", 1
+                ),
+            )
 
 
 def _outcome(ranking: Ranking) -> Finding:
     best, leaders, total = ranking.first, ranking.leaders, len(ranking.ranked)
     among = f"With {assignments(ranking.shared)}, " if ranking.shared else ""
-    name, figure = best.label_without(ranking.shared), quantity(best.result.median, best.unit)
+    name, figure = best.label_without(ranking.shared), ranking.figure(best)
     if not ranking.enough_repeats:
         repeats = counted(min(case.result.n for case in leaders), "repeat")
         extreme = "highest" if best.higher_is_better else "lowest"
@@ -45,7 +55,7 @@ def _outcome(ranking: Ranking) -> Finding:
         if gain := best.gain_over(second):
             text += f", {margin(gain.value)} {better(best.unit)} than"
         else:
-            text += f", against {number(second.result.median)} for"
+            text += f", against {ranking.figure(second)} for"
         return Finding(Topic.BEST, f"{text} the next, {second.label_without(ranking.shared)}.")
     if len(leaders) > 1 and all(map(ranking.is_tied, leaders[1:])) and best.rules.repeats:
         names = listing((case.label_without(ranking.shared) for case in leaders), 3)
@@ -53,16 +63,15 @@ def _outcome(ranking: Ranking) -> Finding:
             Topic.NO_WINNER,
             f"{among}{names} are tied within {100 * TIE:.0f} %, at a {best.merit} of {figure}.",
         )
-    figures = span((case.result.median for case in leaders), number)
+    figures = span((case.result.median for case in leaders), lambda value: number(value, ranking.digits))
     names = listing((case.label_without(ranking.shared) for case in leaders), 3)
     text = f"{among}{names} cannot be told apart: their {best.merit} is {figures} {best.unit}".rstrip()
-    # The extremes of many equal cases differ by chance, so this claim has to hold for any pair.
-    sure = statistics.jointly(total * (total - 1) // 2)
-    behind = next((case for case in ranking.ranked if case not in leaders and best.beats(case, sure)), None)
+    tied = set(leaders)
+    behind = next((case for case in ranking.contenders if case not in tied), None)
     if behind and (gain := best.gain_over(behind)):
         other = behind.label_without(ranking.shared)
         text += f". The first is {margin(gain.value)} {better(best.unit)} than {other}"
-    return Finding(Topic.NO_WINNER, f"{text}. {_advice(best, leaders[1])}")
+    return Finding(Topic.NO_WINNER, f"{text}. {_advice(best, ranking.unbeaten[1])}")
 
 
 def _advice(best: CaseResult, rival: CaseResult) -> str:
@@ -77,7 +86,7 @@ def _summed_up(rankings: Sequence[Ranking]) -> Iterator[Finding]:
     for name, wins in sorted(won.items(), key=lambda entry: -len(entry[1])):
         gains = [gain.value for win in wins if (gain := win.ranked[0].gain_over(win.ranked[1]))]
         by = f", by {span(gains, margin)}" if len(gains) == len(wins) else ""
-        yield Finding(Topic.BEST, f"{name} is the best in {_groups(wins, rankings)}{by}.")
+        yield Finding(Topic.BEST, f"{name} is the best in {_groups(wins, rankings)}{by}.", len(wins))
     if tied := [ranking for ranking in rankings if len(ranking.leaders) > 1 and ranking.enough_repeats]:
         yield Finding(Topic.NO_WINNER, f"The leaders cannot be told apart in {_groups(tied, rankings)}.")
     if untested := [ranking for ranking in rankings if not ranking.enough_repeats]:
@@ -104,10 +113,12 @@ def _fast_but_wrong(ranking: Ranking) -> Iterator[Finding]:
     best = ranking.first
     if ahead := [case for case in ranking.wrong if case.cost < best.cost and not ranking.is_mixed]:
         case = ahead[0]
-        reason = worst(run for run in case.plain if run.status == "wrong").outcome.reason
-        more = f" So would {counted(len(ahead) - 1, 'more wrong case')}." if len(ahead) > 1 else ""
+        run = worst(run for run in case.plain if run.status == "wrong" or case.correct)
+        failed = sum(each.status != "passed" for each in case.plain)
+        fault = f"{failed} of its {len(case.plain)} repeats did not pass" if case.correct else "it is wrong"
+        more = f" So would {counted(len(ahead) - 1, 'more such case')}." if len(ahead) > 1 else ""
         text = (
-            f"{case.label} would have won, with a {best.merit} of {quantity(case.result.median, best.unit)} "
-            f"against {quantity(best.result.median, best.unit)}, but it is wrong: {reason}.{more}"
+            f"{case.label} would have won, with a {best.merit} of {ranking.figure(case)} "
+            f"against {ranking.figure(best)}, but {fault}: {run.outcome.reason}.{more}"
         )
         yield Finding(Topic.FAST_BUT_WRONG, text)

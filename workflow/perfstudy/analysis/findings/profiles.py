@@ -9,8 +9,10 @@ from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, listing, number, percent, shortened, span, times
 from perfstudy.readers import Region
 from perfstudy.results.grouping import grouped
+from perfstudy.spec.judging import WALL_TIME
 
 IMBALANCED = 0.1  # the gap between the largest and the smallest MPI share of a rank
+_SHORTEST = 0.2  # seconds of a rank, below which its shares are mostly its start
 _NOTABLE_COPIES = 0.25
 
 
@@ -20,7 +22,9 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         yield from _hotspot([profile for profile in own if profile.regions("cpu", "gpu")])
         yield from _roofline(own)
         parallel = [profile for profile in own if profile.case.identity["ranks"] != "1"]
-        if with_mpi := [profile for profile in parallel if profile.mpi_share is not None]:
+        if with_mpi := [
+            profile for profile in parallel if profile.mpi_share is not None and not profile.is_thin
+        ]:
             # Only one tool is quoted, so that the two findings never rest on different runs of a case.
             tool = min(with_mpi, key=lambda p: (p.doubtful, not p.mpi_share_by_rank, p.has_stacks)).tool
             yield from _mpi([profile for profile in with_mpi if profile.tool == tool])
@@ -37,6 +41,13 @@ def _hotspot(profiles: Sequence[Profiled]) -> Iterator[Finding]:
         return
     first = profiles[0]
     region, share = _top(first)
+    if first.is_thin:
+        text = (
+            f"The profile of {first.case.label} by {first.tool} has {counted(first.samples or 0, 'sample')}"
+        )
+        yield Finding(Topic.THIN_PROFILE, f"{text}, too few to say where the time goes. Lengthen the run.")
+        return
+    profiles = [profile for profile in profiles if not profile.is_thin]
     views = [(other.tool, *_top(other)) for other in profiles[1:] if other.case is first.case]
     agreeing = [f"{tool} says {percent(part)}" for tool, top, part in views if top.name == region.name]
     text = (
@@ -78,12 +89,16 @@ def _mpi(profiles: Sequence[Profiled]) -> Iterator[Finding]:
     yield Finding(Topic.MPI, text)
 
     top = max(profiles, key=lambda profile: profile.mpi_imbalance)
-    if top.mpi_imbalance >= IMBALANCED:
+    plain = top.case.sample(WALL_TIME)
+    # On a noisy machine, any one run has a rank that is held up.
+    is_long = top.host_seconds >= _SHORTEST * len(top.mpi_share_by_rank)
+    if is_long and top.mpi_imbalance >= max(IMBALANCED, 2 * plain.scatter if plain else 0):
         ranks = top.mpi_share_by_rank
         high, low = max(ranks), min(ranks)
         text = (
-            f"The ranks of {top.case.label} are out of balance: rank {ranks.index(high)} spends "
-            f"{percent(min(1, high))} of its time in MPI, and rank {ranks.index(low)} only {percent(low)}."
+            f"In one run, the ranks of {top.case.label} are out of balance: rank {ranks.index(high)} "
+            f"spends {percent(min(1, high))} of its time in MPI, and rank {ranks.index(low)} only "
+            f"{percent(low)}."
         )
         yield Finding(Topic.IMBALANCE, text)
 
@@ -91,5 +106,7 @@ def _mpi(profiles: Sequence[Profiled]) -> Iterator[Finding]:
 def _overhead(profiles: Sequence[Profiled]) -> Iterator[Finding]:
     if doubtful := [profile.overhead for profile in profiles if profile.doubtful]:
         part = f" in {len(doubtful):,} of {len(profiles):,} cases" if len(doubtful) < len(profiles) else ""
-        text = f"Under {profiles[0].tool} a run takes {span(doubtful, times)} as long{part}"
+        text = (
+            f"Under {profiles[0].tool} a run takes {span(doubtful, times)} as long{part}, in one run of each"
+        )
         yield Finding(Topic.OVERHEAD, f"{text}, so its picture may be distorted.")

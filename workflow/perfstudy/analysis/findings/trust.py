@@ -8,7 +8,6 @@ from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, number, percent, shortened, span
 from perfstudy.store import conditions
-from perfstudy.store.record import Record
 
 NOISY = 0.05  # a case is noisy if both its scatter and its median's uncertainty exceed this
 
@@ -37,10 +36,9 @@ def _noise(correct: list[CaseResult]) -> Iterator[Finding]:
         return
     case = max(found, key=lambda case: case.result.scatter)
     subject = f"{len(found):,} of {len(correct):,} cases are noisy, most of all {case.label}"
-    loads = [load for record in _records(case) if (load := record.number("load")) is not None]
-    seen = f", with a load of {span(loads, lambda load: f'{load:.1f}')} as they started" if loads else ""
+    seen = f", with a load of {loads(case)} as they started" if loads(case) else ""
     goal = f"fix its median to ±{100 * NOISY:.0f} %"
-    if repeats := statistics.repeats_to_narrow(case.result, NOISY):
+    if repeats := repeats_needed(case):
         advice = f"About {repeats} repeats would {goal}; only the new ones would run"
     else:
         advice = f"Even {statistics.MOST_ADVISED} repeats would not {goal}"
@@ -72,5 +70,14 @@ def _mixed(analysis: Analysis) -> Iterator[Finding]:
         yield Finding(Topic.MIXED, f"{text} {counted(len(apart[case]), 'older run')}.{more} {advice}")
 
 
-def _records(case: CaseResult) -> list[Record]:
-    return [run.outcome.attempt.record for run in case.plain if run.pooled and run.outcome.attempt]
+def loads(case: CaseResult) -> str:
+    """Return the range of the machine's load as the repeats started, or ""."""
+    found = (
+        run.outcome.attempt.record.number("load") for run in case.plain if run.pooled and run.outcome.attempt
+    )
+    known = [load for load in found if load is not None]
+    return span(known, lambda load: f"{load:.1f}") if known else ""
+
+
+def repeats_needed(case: CaseResult) -> int | None:
+    return statistics.repeats_to_narrow(case.result, NOISY)

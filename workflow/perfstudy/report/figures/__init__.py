@@ -1,37 +1,80 @@
 """The report's figures, drawn with seaborn. That is slow to import, so they are chosen first."""
 
+import re
 import sys
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
 
 from perfstudy.analysis.study import Analysis
+from perfstudy.report import paper, sheets
 from perfstudy.report.figures import shapes
 
-_MOST = {"series": 8, "sweeps": 8, "scaling": 4, "rooflines": 4, "trends": 8, "searches": 4}
+if TYPE_CHECKING:
+    from perfstudy.report.figures.canvas import Drawing
+
+_MOST = {"wanted": 24, "series": 8, "sweeps": 8, "scaling": 8, "rooflines": 4, "trends": 8, "searches": 4}
+_MOST_FILES = 200
 
 
 def figures_of(analysis: Analysis) -> dict[str, object]:
-    lines, panels = shapes.series_groups(analysis.cases), shapes.panels_of(analysis.cases)
-    curves, points = list(shapes.scaling_groups(analysis)), list(shapes.roofline_groups(analysis))
-    counts = {"series": len(lines), "sweeps": len(panels), "scaling": len(curves), "rooflines": len(points)}
-    trends = sorted(analysis.trends, key=lambda trend: not trend.shifts)
-    trends = [trend for trend in trends if trend.shifts or trend.is_by_commit or len(trend.marks) > 2]
-    counts |= {"trends": len(trends), "searches": len(analysis.searches)}
-    if not any(counts.values()):
-        return {kind: [] for kind in _MOST} | {"left_out": 0}
+    """Draw the first few of each kind for the page."""
+    chosen = _chosen(analysis, lone=False)
+    drawn: dict[str, object] = {kind: [] for kind in _MOST}
+    if any(chosen.values()):
+        canvas = _module("canvas")
+        with canvas.style():
+            for kind, own in chosen.items():
+                drawings = (draw() for draw in own[: _MOST[kind]])
+                drawn[kind] = [{**vars(each), "svg": canvas.svg_of(each.axes)} for each in drawings]
+    return drawn | {"left_out": sum(len(own[_MOST[kind] :]) for kind, own in chosen.items())}
 
-    _import_seaborn()
-    from perfstudy.report.figures import canvas, heat, progress, roofline, scaling, series, sweeps
 
+def for_paper(analysis: Analysis, formats: Sequence[str]) -> Iterator[paper.File]:
+    """Yield each figure in each format, and its data."""
+    canvas, export = _module("canvas"), _module("export")
     with canvas.style():
-        return {
-            "series": [series.draw(group) for group in lines[: _MOST["series"]]],
-            "sweeps": [(heat if p.kind == "heat" else sweeps).draw(p) for p in panels[: _MOST["sweeps"]]],
-            "scaling": [scaling.draw(group) for group in curves[: _MOST["scaling"]]],
-            "rooflines": [roofline.draw(group) for group in points[: _MOST["rooflines"]]],
-            "trends": [progress.draw_trend(trend) for trend in trends[: _MOST["trends"]]],
-            "searches": [progress.draw_search(tried) for tried in analysis.searches[: _MOST["searches"]]],
-            "left_out": sum(max(0, counts[kind] - most) for kind, most in _MOST.items()),
-        }
+        drawings = [draw() for own in _chosen(analysis, lone=True).values() for draw in own[:_MOST_FILES]]
+        titles = (f"{each.title} {re.sub(r',? ?[a-z]+ is better$', '', each.subtitle)}" for each in drawings)
+        for name, drawing in zip(paper.file_names(titles), drawings, strict=True):
+            export.for_one_column(drawing)
+            yield from ((f"{name}.{kind}", export.content(drawing, kind)) for kind in formats)
+            yield f"{name}.csv", sheets.as_csv(pd.DataFrame(list(drawing.data))).encode()
+
+
+def _chosen(analysis: Analysis, lone: bool) -> dict[str, list[Callable[[], "Drawing"]]]:
+    cases = [*analysis.cases, *(view for own in analysis.views.values() for view in own)]
+    trends = (each for each in analysis.trends if each.shifts or each.is_by_commit or len(each.marks) > 2)
+    return {
+        "wanted": [_later("sweeps.draw", panel) for panel in shapes.wanted_panels(analysis.cases)],
+        "series": [_later("series.draw", group) for group in shapes.series_groups(analysis.cases)],
+        "sweeps": [
+            _later("heat.draw" if each.kind == "heat" else "sweeps.draw", each)
+            for each in shapes.panels_of(cases, lone)
+        ],
+        "scaling": [
+            _later("scaling.draw", group, analysis.cases, of_efficiency)
+            for group in shapes.scaling_groups(analysis)
+            for of_efficiency in ([False, True] if group[0][0].case.rules.scaling == "strong" else [True])
+        ],
+        "rooflines": [_later("roofline.draw", group) for group in shapes.roofline_groups(analysis)],
+        "trends": [
+            _later("progress.draw_trend", each) for each in sorted(trends, key=lambda each: not each.shifts)
+        ],
+        "searches": [_later("progress.draw_search", tried) for tried in analysis.searches],
+    }
+
+
+def _later(function: str, *arguments: object) -> Callable[[], "Drawing"]:
+    module, name = function.split(".")
+    return lambda: getattr(_module(module), name)(*arguments)
+
+
+def _module(name: str) -> Any:
+    _import_seaborn()
+    return import_module(f"{__name__}.{name}")
 
 
 def _import_seaborn() -> None:

@@ -7,7 +7,7 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -21,14 +21,15 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from perfstudy.formatting import shortened
+from perfstudy.formatting import shortened, without_middle
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Each colour has its own marker too.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 MARKERS = ("o", "s", "^", "v", "p", "h")
 SYMBOLS = ("●", "■", "▲", "▼", "⬟", "⬢")
-# These stand for colours of the page, which follow the reader's choice of light or dark.
-INK, MUTED, GRID, PAPER = "#010101", "#020202", "#030303", "#040404"
+DASHES = ((1, 0), (4, 1.5), (1, 1), (5, 1.5, 1, 1.5), (2, 2), (7, 2))  # for print in grey
+# On the page these give way to its own colours, which follow the reader's choice of light or dark.
+INK, MUTED, GRID, PAPER = "#1b2330", "#5b6676", "#e1e5eb", "#fffffe"
 _OF_THE_PAGE = {INK: "var(--ink)", MUTED: "var(--muted)", GRID: "var(--line)", PAPER: "var(--card)"}
 
 WIDTH = 4.9  # inches: about a phone's screen, so that text stays legible there
@@ -41,6 +42,7 @@ _STYLE = {
     **dict.fromkeys(["figure.facecolor", "axes.facecolor"], "none"),
     "font.family": "DejaVu Sans",  # it comes with matplotlib; the page shows its own font instead
     "font.size": 9.5,
+    "pdf.fonttype": 42,  # journals refuse Type 3
     "svg.fonttype": "none",
     "svg.hashsalt": "perfstudy",
 }
@@ -57,8 +59,9 @@ class LegendItem:
 class Drawing:
     title: str
     subtitle: str
-    svg: Markup
+    axes: Axes
     legend: list[LegendItem]
+    data: Iterable[Mapping[str, object]]  # a row for each thing drawn; it is read at most once
 
 
 @contextmanager
@@ -76,12 +79,13 @@ def new_axes(height: float = 3.0, left: float = 0.72) -> Axes:
     return Figure((WIDTH, height)).add_axes(box)
 
 
-def sweep_axis(axes: Axes, values: Sequence[float]) -> None:
+def sweep_axis(axes: Axes, values: Sequence[float], log: bool | None = None) -> None:
     """Make the x axis logarithmic if the values grow by factors, and tick it at them if they are few."""
     ordered = sorted(set(values))
     rising = ordered[1:] if ordered[0] == 0 and len(ordered) > 4 else ordered  # message sizes start at 0
     low, middle, high = rising[0], rising[len(rising) // 2], rising[-1]
     logarithmic = low > 0 and high >= 4 * low and middle**2 <= 4 * low * high and middle < 0.45 * (low + high)
+    logarithmic = logarithmic if log is None else log and low > 0
     if logarithmic and ordered[0] == 0:
         axes.set_xscale("symlog", linthresh=low, linscale=0.4)
         axes.set_xlim(-low / 2, high * 1.5)
@@ -103,10 +107,10 @@ def axis_label(metric: str, unit: str) -> str:
     return f"{metric} ({shortened(unit, 24)})" if unit else metric
 
 
-def value_axis(axes: Axes, name: str, values: Sequence[float]) -> None:
+def value_axis(axes: Axes, name: str, values: Sequence[float], log: bool | None = None) -> None:
     """Start the axis at zero, so as not to exaggerate differences, unless the values span decades."""
     low, high = min(values), max(values)
-    logarithmic = low > 0 and high > 50 * low
+    logarithmic = low > 0 and (high > 50 * low if log is None else log)
     room = 0.08 * (max(0, high) - min(0, low)) or 1
     limits = (low / 1.6, high * 1.6) if logarithmic else (low - room if low < 0 else 0, max(0, high) + room)
     axes.set(**{f"{name}scale": "log" if logarithmic else "linear", f"{name}lim": limits})
@@ -115,6 +119,9 @@ def value_axis(axes: Axes, name: str, values: Sequence[float]) -> None:
 
 def tick(axis: Axis, logarithmic: bool) -> None:
     locator = LogLocator(numticks=7) if logarithmic else MaxNLocator(5, steps=[1, 2, 2.5, 5, 10])
+    low, high = sorted(axis.get_view_interval())
+    if logarithmic and low > 0 and high < 30 * low:  # too narrow for the powers of ten alone
+        locator = LogLocator(subs=(1, 2, 5) if high > 4 * low else (1, 1.5, 2, 3, 4, 5, 7))
     axis.set_major_locator(locator)
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_label(value)))
@@ -132,12 +139,21 @@ def _tick_label(value: float) -> str:
     return f"{value:.7g}"
 
 
-def svg_of(axes: Axes, x_label: str, y_label: str) -> Markup:
-    box, figure, file = axes.get_position(), axes.figure.figure, io.StringIO()
-    axes.set(xlabel=x_label, ylabel=y_label)
+def labelled(axes: Axes, x_label: str, y_label: str) -> Axes:
+    """Name the axes. A long name gets smaller letters, and then loses its middle."""
+    box, figure = axes.get_position(), axes.figure.figure
+    inches = box.width * WIDTH, max(box.height * figure.get_figheight(), figure.get_figheight() - 0.5)
+    for axis, label, length in zip((axes.xaxis, axes.yaxis), (x_label, y_label), inches, strict=True):
+        size = min(9.5, max(7.5, 125 * length / max(1, len(label))))
+        axis.set_label_text(without_middle(label, max(8, int(125 * length / size))), size=size)
     axes.xaxis.set_label_coords(0.5, -0.3 / (box.height * figure.get_figheight()))
     axes.yaxis.set_label_coords(-(box.x0 - 0.17 / WIDTH) / box.width, 0.5)
     axes.set_title("", y=1)  # a fixed position spares matplotlib the search for one
+    return axes
+
+
+def svg_of(axes: Axes) -> Markup:
+    figure, file = axes.figure.figure, io.StringIO()
     no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
     FigureCanvasSVG(figure).print_svg(file, metadata=no_metadata)  # type: ignore[no-untyped-call]
     text = file.getvalue()
@@ -151,4 +167,4 @@ def _tidied(match: re.Match[str]) -> str:
         r'(?<=<g) id="[^"]*"| xmlns\S*="[^"]*"|font-family: [^;"]*;?', "", " ".join(match[0].split())
     )
     tag = re.sub(r"(?<=\d\.\d\d)\d+", "", tag) if "transform" not in tag else tag
-    return re.sub(r"#0\d0\d0\d", lambda colour: _OF_THE_PAGE.get(colour[0], colour[0]), tag)
+    return re.sub(r"#[0-9a-f]{6}", lambda colour: _OF_THE_PAGE.get(colour[0], colour[0]), tag)

@@ -10,8 +10,9 @@ from perfstudy.formatting import number, quantity
 from perfstudy.report.figures import canvas
 from perfstudy.report.figures.canvas import MUTED, Drawing, LegendItem
 from perfstudy.report.figures.shapes import Panel
+from perfstudy.report.figures.sweeps import data_of
 
-_MOST_NUMBERS = 64  # cells that have room for their figure
+_POINTS_ACROSS = 277
 _MOST_SHAPES = 1500
 
 
@@ -30,27 +31,33 @@ def draw(panel: Panel) -> Drawing:
     colours = sns.color_palette("viridis" if first.higher_is_better else "viridis_r", as_cmap=True)
     axes = canvas.new_axes(left=0.85)
     axes.grid(visible=False)
-    axes.pcolormesh(table, cmap=colours, norm=norm, rasterized=table.size > _MOST_SHAPES)
+    unlabelled = {"cbar": False, "xticklabels": False, "yticklabels": False, "vmin": low, "vmax": high}
+    sns.heatmap(table, cmap=colours, norm=norm, rasterized=table.size > _MOST_SHAPES, ax=axes, **unlabelled)
+    axes.invert_yaxis()
 
-    roomy = table.size <= _MOST_NUMBERS and len(columns) <= 8
+    # A figure is written only where it fits its cell.
+    widest = max((len(number(median)) for median in medians.values()), default=1)
+    size = min(8.5, _POINTS_ACROSS / len(columns) / (0.64 * widest + 0.6), 140 / len(rows))
+    roomy = size >= 6.5
     x, y = ({value: index + 0.5 for index, value in enumerate(values)} for values in (columns, rows))
     for (row, column), case in cells.items() if roomy else ():
         light = case.correct and sum(colours(norm(case.result.median))[:3]) > 1.35
         text = number(case.result.median) if case.correct else "✕" if len(columns) > 5 else case.status
         ink = "black" if light else "white" if case.correct else MUTED
-        axes.text(x[column], y[row], text, color=ink, ha="center", va="center", size=8.5)
+        axes.text(x[column], y[row], text, color=ink, ha="center", va="center", size=size)
     failed = [cell for cell, case in cells.items() if not case.correct and case.status != "pending"]
     if failed and not roomy:
         xs, ys = [x[column] for _, column in failed], [y[row] for row, _ in failed]
         axes.plot(xs, ys, "x", color=MUTED, markersize=3, mew=0.7)
-    for axis, positions, room in ((axes.xaxis, x, 48 // (2 + max(map(len, columns)))), (axes.yaxis, y, 10)):
+    for axis, positions, room in ((axes.xaxis, x, 44 // (1 + max(map(len, columns)))), (axes.yaxis, y, 10)):
         step = math.ceil(len(positions) / max(1, room))
         axis.set_ticks(list(positions.values())[::step], list(positions)[::step])
 
     steps = sorted({float(norm.inverse(part / 4)) for part in range(5)}) if high > low else [low]
     legend = [LegendItem("■", quantity(value, first.unit), to_hex(colours(norm(value)))) for value in steps]
     legend += [LegendItem("✕", "did not pass")] * bool(failed and (not roomy or len(columns) > 5))
-    return Drawing(*panel.titles(f"{across} and {up}", "brighter"), canvas.svg_of(axes, across, up), legend)
+    canvas.labelled(axes, across, up)
+    return Drawing(*panel.titles(f"{across} and {up}", "brighter"), axes, legend, data_of(panel.cases))
 
 
 def _size(value: str) -> float:

@@ -14,9 +14,8 @@ from perfstudy.report.figures.canvas import COLOURS, MUTED, Drawing, LegendItem
 
 def draw_trend(trend: Trend) -> Drawing:
     axes, marks = canvas.new_axes(), trend.marks
-    legend = sweeps.medians(
-        axes, [(index, "", each.median, each.interval) for index, each in enumerate(marks)], [""]
-    )
+    rows = [(index, "", each.median, each.interval) for index, each in enumerate(marks)]
+    legend = sweeps.medians(axes, rows, [""])
     for shift in trend.shifts:
         axes.axvline(shift.index - 0.5, color=MUTED, linestyle="--", linewidth=1.2)
     ticks = range(0, len(marks), math.ceil(len(marks) / 5))
@@ -24,11 +23,17 @@ def draw_trend(trend: Trend) -> Drawing:
     part = slice(7) if trend.is_by_commit else slice(11, 19) if one_day else slice(2, 10)
     axes.set_xticks(ticks, [marks[index].name[part] for index in ticks])
     canvas.value_axis(axes, "y", [mark.median for mark in marks])
+    legend += sweeps.margins(axes, rows, [""])
+    data = ({"at": each.name, "n": each.n, "median": each.median, "note": each.note} for each in marks)
     along = "commit" if trend.is_by_commit else "campaign"
-    svg = canvas.svg_of(axes, f"{along}, the oldest first", canvas.axis_label(trend.metric, trend.unit))
+    canvas.labelled(axes, f"{along}, the oldest first", canvas.axis_label(trend.metric, trend.unit))
     subtitle = f"{trend.label}, {'higher' if trend.higher_is_better else 'lower'} is better"
     return Drawing(
-        f"{trend.metric} by {along}", subtitle, svg, legend + [LegendItem("┆", "step")] * bool(trend.shifts)
+        f"{trend.metric} by {along}",
+        subtitle,
+        axes,
+        legend + [LegendItem("┆", "step")] * bool(trend.shifts),
+        data,
     )
 
 
@@ -46,11 +51,12 @@ def draw_search(tried: list[CaseResult]) -> Drawing:
     sns.lineplot(x=list(values), y=best, color=COLOURS[0], drawstyle="steps-post", estimator=None, ax=axes)
     canvas.tick(axes.xaxis, logarithmic=False)
     canvas.value_axis(axes, "y", list(values.values()) or [1])
-    svg = canvas.svg_of(axes, "try", canvas.axis_label(first.merit, first.unit))
+    canvas.labelled(axes, "try", canvas.axis_label(first.merit, first.unit))
     legend = [LegendItem("━", "best so far", COLOURS[0]), LegendItem("●", "a correct case", COLOURS[1])]
     return Drawing(
         f"{first.application}: the search",
         f"{'higher' if first.higher_is_better else 'lower'} is better",
-        svg,
+        axes,
         legend,
+        ({"try": n, **tried[n - 1].identity, first.merit: value} for n, value in values.items()),
     )

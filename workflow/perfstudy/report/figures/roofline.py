@@ -39,12 +39,16 @@ def draw(points: list[Point]) -> Drawing:
         axes.text(x, y, _name(roof), color=MUTED, size=8, rotation=slope, rotation_mode="anchor")
     canvas.tick(axes.xaxis, logarithmic=True)
     canvas.tick(axes.yaxis, logarithmic=True)
-    svg = canvas.svg_of(axes, "arithmetic intensity (FLOP/byte)", "performance (GFLOP/s)")
+    canvas.labelled(axes, "arithmetic intensity (FLOP/byte)", "performance (GFLOP/s)")
     legend = [LegendItem(SYMBOLS[n], _described(point), COLOURS[n]) for n, point in enumerate(points)]
     profile = first.profile
     hint = "" if first.roofs else "; for roofs, give the machine `peak_gflops` and `peak_gbytes_per_s`"
     subtitle = f"by {profile.tool} on {profile.case.machine}{hint}"
-    return Drawing(f"{profile.case.application}: roofline", subtitle, svg, legend)
+    data = (
+        {**p.profile.case.identity, "region": p.region, "intensity": p.intensity, "gflops_per_s": p.gflops}
+        for p in points
+    )
+    return Drawing(f"{profile.case.application}: roofline", subtitle, axes, legend, data)
 
 
 def _chosen(point: Point, memory: bool) -> list[Roof]:

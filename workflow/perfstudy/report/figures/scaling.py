@@ -1,32 +1,64 @@
 """Strong and weak scaling against the ideal."""
 
-from perfstudy.analysis.baselines import Curve, curve_label
+import math
+from collections.abc import Sequence
+
+from perfstudy.analysis.baselines import BaselinePair, Curve, curve_label
+from perfstudy.analysis.cases import CaseResult
 from perfstudy.report.figures import canvas, sweeps
 from perfstudy.report.figures.canvas import MUTED, Drawing, LegendItem
+from perfstudy.results.grouping import varying
+from perfstudy.spec.names import COUNTS, SETTABLE_COUNTS
 
 
-def draw(group: list[Curve]) -> Drawing:
+def draw(group: list[Curve], cases: Sequence[CaseResult], of_efficiency: bool) -> Drawing:
+    """`cases` are all of the study's, among which some may be gaps in a curve."""
     first = group[0][0]
-    strong, base = first.case.rules.scaling == "strong", first.base_size
-    rows = [
-        (pair.size, curve_label(curve), ratio.value, ratio.interval)
+    base, hues = first.base_size, list(dict.fromkeys(map(curve_label, group)))
+    ratios = {
+        pair: (curve_label(curve), ratio)
         for curve in group
         for pair in curve
-        if (ratio := pair.speedup() if strong else (part := pair.efficiency()) and part.scaled(100))
+        if (ratio := (part := pair.efficiency()) and part.scaled(100) if of_efficiency else pair.speedup())
+    }
+    rows: list[sweeps.Median] = [
+        (pair.size, hue, ratio.value, ratio.interval) for pair, (hue, ratio) in ratios.items()
     ]
-    sizes, ratios = sorted({base, *(row[0] for row in rows)}), [row[2] for row in rows]
-    ideal = [size / base if strong else 100 for size in sizes]
+    rows += [(size, curve_label(curve), math.nan, None) for curve in group for size in _gaps(curve, cases)]
+    sizes, values = sorted({base, *(row[0] for row in rows)}), [ratio.value for _, ratio in ratios.values()]
+    ideal = [100 if of_efficiency else size / base for size in sizes]
 
     axes = canvas.new_axes()
     axes.plot(sizes, ideal, linestyle="--", linewidth=1.2, color=MUTED)
-    legend = sweeps.medians(axes, rows, list(dict.fromkeys(row[1] for row in rows)))
+    legend = sweeps.medians(axes, rows, hues)
     canvas.sweep_axis(axes, sizes)
-    canvas.value_axis(axes, "y", [*ideal, *ratios])
-    if strong and axes.get_xscale() == "log":  # so that the ideal is a straight line
-        axes.set(yscale="log", ylim=(min(ratios) / 1.25, max(*ideal, *ratios) * 1.25))
+    canvas.value_axis(axes, "y", [*ideal, *values], log=False if of_efficiency else None)
+    if not of_efficiency and axes.get_xscale() == "log":  # so that the ideal is a straight line
+        axes.set(yscale="log", ylim=(min(values) / 1.25, max(*ideal, *values) * 1.25))
         canvas.tick(axes.yaxis, logarithmic=True)
         axes.set_yticks(ideal[:: 1 + len(ideal) // 10])
-    svg = canvas.svg_of(axes, first.resource, "speed-up (×)" if strong else "efficiency (%)")
-    title = f"{first.case.application}: {first.case.rules.scaling} scaling"
+    legend += sweeps.margins(axes, rows, hues)
+    what = "efficiency" if of_efficiency else "speedup"
+    canvas.labelled(axes, first.resource, "efficiency (%)" if of_efficiency else "speed-up (×)")
+    kind = first.case.rules.scaling
+    title = f"{first.case.application}: {kind} scaling{', efficiency' * (of_efficiency and kind == 'strong')}"
+    data = (
+        {**pair.case.identity, what: ratio.value}
+        | dict(zip(("low", "high"), ratio.interval or (), strict=False))
+        for pair, (_, ratio) in ratios.items()
+    )
     subtitle = f"{first.case.merit} against {first.resource}={base}"
-    return Drawing(title, subtitle, svg, [*legend, LegendItem("╌", "ideal")])
+    return Drawing(title, subtitle, axes, [*legend, LegendItem("╌", "ideal")], data)
+
+
+def _gaps(curve: Curve, cases: Sequence[CaseResult]) -> list[int]:
+    """Return the sizes at which a curve's cases did not pass."""
+    pair, ignored = curve[0], {*SETTABLE_COUNTS, *varying(pair.case.identity for pair in curve)}
+    ignored -= {
+        name
+        for name in COUNTS
+        if name in pair.case.label_values and len({each.case.identity[name] for each in curve}) == 1
+    }
+    same = {item for item in pair.case.identity.items() if item[0] not in ignored}
+    failed = (case for case in cases if case.plain and not case.correct and case.status != "pending")
+    return [BaselinePair(case, pair.baseline).size for case in failed if same <= case.identity.items()]

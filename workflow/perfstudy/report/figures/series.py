@@ -48,13 +48,24 @@ def draw(curves: Curves) -> Drawing:
         axes.plot(*(positions, values) if lines else (values, positions), "D", mfc="none", mec=INK, zorder=5)
         legend.append(LegendItem("◇", "reference"))
     marks = [*(row[2] for row in rows), *(check.reference.value for check in checks)]
-    canvas.value_axis(axes, "y" if lines else "x", marks)
+    wanted = next(
+        (each for each in first.rules.figures if each.x == by and each.y in (None, metric) and each.log), None
+    )
+    log_x, log_y = (wanted.is_logarithmic(axis) if wanted else None for axis in "xy")
+    canvas.value_axis(axes, "y" if lines else "x", marks, log_y)
+    legend += sweeps.margins(axes, rows, hues, lines) if len(places) <= _MOST_DRAWN else []
     if lines:
-        canvas.sweep_axis(axes, [row[0] for row in rows])
+        canvas.sweep_axis(axes, [row[0] for row in rows], log_x)
     if metric in first.rules.judged:
         notes.append(f"{'higher' if first.rules.higher_is_better(metric) else 'lower'} is better")
-    svg = canvas.svg_of(axes, *(by, label) if lines else (label, by))
-    return Drawing(f"{first.application}: {metric} by {by}", ", ".join(notes), svg, legend)
+    canvas.labelled(axes, *(by, label) if lines else (label, by))
+    data = (
+        {**case.identity, "metric": metric, "unit": case.rules.unit(metric), "at": place_text(at)}
+        | sweeps.figures_of(sample)
+        for case in curves.cases
+        for at, sample in case.series[metric].items()
+    )
+    return Drawing(f"{first.application}: {metric} by {by}", ", ".join(notes), axes, legend, data)
 
 
 def _thinned(points: Mapping[Place, Sample]) -> Mapping[Place, Sample]:

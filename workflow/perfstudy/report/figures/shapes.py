@@ -10,6 +10,7 @@ from perfstudy.analysis.roofline import Point, points_of
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import as_numbers, assignments
 from perfstudy.results.grouping import determined_by, grouped, varying
+from perfstudy.spec.judging import WALL_TIME, Figure
 from perfstudy.spec.names import COUNTS
 
 MOST_HUES = 6
@@ -27,26 +28,37 @@ class Panel:
     fixed: dict[str, str]  # the values that tell this panel from its neighbours
     cases: list[CaseResult]
     peers: list[CaseResult]  # the cases of all neighbours, which share scales and colours
+    wanted: Figure | None = None  # the study's own entry
 
     def hue(self, case: CaseResult) -> str:
-        return assignments({name: case.identity.get(name, "") for name in self.second})
+        return assignments(
+            {name: case.label_values.get(name, case.identity.get(name, "")) for name in self.second}
+        )
 
     def titles(self, variables: str, better: str) -> tuple[str, str]:
         first, subtitle = self.cases[0], filter(None, [assignments(self.fixed), f"{better} is better"])
         return f"{first.application}: {first.merit} by {variables}", ", ".join(subtitle)
 
 
-def panels_of(cases: Sequence[CaseResult]) -> list[Panel]:
-    """Return the panels. Applications and metrics take turns, since only the first few are drawn."""
+def panels_of(cases: Sequence[CaseResult], lone: bool = False) -> list[Panel]:
+    """Return the panels. Applications and metrics take turns, since only the first few are drawn.
+
+    `lone` asks for one even of a single variable, for which the page has the ranking's strips.
+    """
     groups = grouped(
         (case for case in cases if case.plain and not case.rules.search and not case.rules.commits),
         lambda c: (c.application, c.merit, c.unit),
     )
-    numbered = [entry for group in groups.values() for entry in enumerate(_panels(group))]
-    return [panel for _, panel in sorted(numbered, key=lambda entry: entry[0] // 4)]
+    numbered = [entry for group in groups.values() for entry in enumerate(_panels(group, lone))]
+    return [
+        panel
+        for _, panel in sorted(
+            numbered, key=lambda entry: (not entry[1].cases[0].is_primary and entry[0] > 0, entry[0] // 4)
+        )
+    ]
 
 
-def _panels(every: list[CaseResult]) -> Iterator[Panel]:
+def _panels(every: list[CaseResult], lone: bool) -> Iterator[Panel]:
     cases = [case for case in every if case.measured]
     values = _axes(cases)
     numeric = sorted((n for n in values if as_numbers(values[n])), key=lambda name: -len(values[name]))
@@ -56,9 +68,14 @@ def _panels(every: list[CaseResult]) -> Iterator[Panel]:
         if len(values[ranged[1]]) > MOST_HUES:
             return
     if along := ranged or [name for name in numeric if name in COUNTS]:
-        yield from _split("lines", along[0], _hue_names(along[0], values, cases), values, cases)
-    elif len(values) > 1:  # for a single variable, the ranking's strips are the figure
-        fitting = [name for name in values if len(values[name]) <= _MOST_CATEGORIES and name != "machine"]
+        yield from _split("lines", along[0], _hue_names(along[0], values, cases), values, every)
+    elif len(values) > 1 or lone:
+        fitting = [
+            name
+            for name in values
+            if len(values[name]) <= _MOST_CATEGORIES * (1 + 3 * lone)
+            and (name != "machine" or len(values) == 1)
+        ]
         if axis := max(fitting, key=lambda name: len(values[name]), default=None):
             yield from _split("points", axis, _hue_names(axis, values, cases), values, cases)
 
@@ -89,9 +106,46 @@ def _split(
 ) -> Iterator[Panel]:
     rest = [name for name in values if name != axis and name not in second]
     cases = [case for case in cases if all(name in case.identity for name in values)]
-    for fixed, members in grouped(cases, lambda case: tuple(case.identity[name] for name in rest)).items():
+    for members in _by_values(rest, cases):
         if sum(case.measured for case in members) > 1:
-            yield Panel(kind, axis, second, dict(zip(rest, fixed, strict=True)), members, cases)
+            yield Panel(kind, axis, second, _shortened(rest, members[0]), members, cases)
+
+
+def _by_values(names: Sequence[str], cases: Sequence[CaseResult]) -> list[list[CaseResult]]:
+    return list(grouped(cases, lambda case: tuple(map(case.identity.get, names))).values())
+
+
+def _shortened(names: Sequence[str], case: CaseResult) -> dict[str, str]:
+    return {name: case.label_values.get(name, case.identity[name]) for name in names}
+
+
+def wanted_panels(cases: Sequence[CaseResult]) -> Iterator[Panel]:
+    """Yield the study's own figures over a variable. Any further variable gives a panel for each value."""
+    entries = (
+        (figure, case)
+        for case in cases
+        if case.plain
+        for figure in case.rules.figures
+        if figure.x in case.identity
+    )
+    for own in grouped(entries, lambda entry: (repr(entry[0]), entry[1].application)).values():
+        figure = own[0][0]
+        views = [
+            case.by_metric(figure.y or case.merit)
+            for _, case in own
+            if figure.y in (None, WALL_TIME, *case.rules.metrics)
+        ]
+        named, rest = [figure.x, *figure.by], list[str]()
+        for name in label_names(views):
+            rest += [name] * (not determined_by(name, [*named, *rest], (case.identity for case in views)))
+        kind: Shape = "lines" if as_numbers({case.identity[figure.x] for case in views}) else "points"
+        for members in _by_values(rest, views):
+            lines = _by_values(figure.by, members)
+            for start in range(0, len(lines), MOST_HUES):
+                shown = [case for line in lines[start : start + MOST_HUES] for case in line]
+                if any(case.measured for case in shown):
+                    fixed = _shortened([name for name in rest if name in shown[0].identity], shown[0])
+                    yield Panel(kind, figure.x, [*figure.by], fixed, shown, shown, figure)
 
 
 @dataclass(frozen=True)

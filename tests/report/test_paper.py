@@ -1,0 +1,134 @@
+"""Figures and tables for a paper, the study's own figures, and a narrowed report."""
+
+import math
+import shlex
+import struct
+
+import pytest
+
+import perfstudy
+from perfstudy import report
+from perfstudy.analysis.study import Analysis
+from perfstudy.report import figures, flame
+from perfstudy.report.wishes import Wishes
+from support import examples
+from support.browser import opened
+from support.stores import MadeUpStudy, around, grid
+
+
+def drawn(results, kind):
+    return figures.figures_of(Analysis(results))[kind]
+
+
+def test_each_figure_is_one_column_wide_with_its_data_and_the_users_files_stay(project, command):
+    made = MadeUpStudy(
+        project.results, figures=[{"x": "size", "y": "wall_time", "by": "variant", "log": "y"}]
+    )
+    for case in grid(size=[1, 2, 3], variant=["a_1", "50% & more"]):
+        made.case(around(case["size"]), **case)
+    made.save()
+    project.write("results/demo/figures/mine.pdf", "mine")
+    command("report", "demo", "--figures", "png,svg", "--latex")
+    names = sorted(file.name for file in (made.folder / "figures").glob("*wall*"))
+    assert names == [f"app-wall-time-by-size.{suffix}" for suffix in ("csv", "png", "svg")]
+    _, png, svg = (made.folder / "figures" / name for name in names)
+    assert struct.unpack(">I", png.read_bytes()[16:20]) == (3.4 * 400,)
+    assert all(
+        words in svg.read_text() for words in ("app: wall_time by size", "wall_time (s)", "variant=a_1")
+    )
+    rows = project.rows("figures/app-wall-time-by-size", "demo")
+    assert [row["median"] for row in rows if row["variant"] == "a_1"] == ["1", "2", "3"]
+    assert r"50\% \& more" in (made.folder / "tables/app-time.tex").read_text()
+    command("report", "demo", "--figures", "svg", "--only", "size=1")
+    assert [file.name for file in (made.folder / "figures").glob("*.p*")] == ["mine.pdf"]
+    assert "not a format" in command("report", "demo", "--figures", "gif", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("figure", "words"), [({"x": "rank"}, '"ranks"?'), ({"x": "ranks", "y": "t"}, "not a metric")]
+)
+def test_a_mistake_in_a_figure(project, command, figure, words):
+    project.write("s.yaml", {"application": {"name": "app", "run": "true"}, "figures": figure})
+    assert words in command("plan", "s.yaml", code=2).err
+
+
+def test_no_line_crosses_a_failed_point_and_a_clipped_interval_is_marked(study):
+    made = study(baseline={"ranks": "1"})
+    for ranks, status in [(1, "passed"), (2, "passed"), (4, "failed"), (8, "passed"), (16, "passed")]:
+        made.case([4, 8, 16] if ranks == 1 else around(8 / ranks), status, ranks=ranks)
+    (times,), (speedup, efficiency) = (drawn(made.results(), kind) for kind in ("sweeps", "scaling"))
+    for drawing in (times, speedup, efficiency):
+        lines = [list(line.get_xdata()) for line in drawing["axes"].lines if line.get_linewidth() == 1.8]
+        assert lines == [[1, 2], [8, 16]]
+        assert "did not pass" in [item.label for item in drawing["legend"]]
+    assert "the interval goes on" in [item.label for item in times["legend"]]
+
+
+@pytest.mark.parametrize("columns", [8, 11, 30])
+def test_the_numbers_of_a_heat_map_never_overlap(study, columns):
+    made = study()
+    for case in grid(x=range(1, columns + 1), y=[1, 2, 3]):
+        made.case([10 + case["x"] * math.pi], **case)
+    axes = drawn(made.results(), "sweeps")[0]["axes"]
+    boxes = [text.get_window_extent() for text in axes.texts]
+    assert bool(boxes) == (columns < 30) and all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+def test_a_deep_stack_keeps_its_leaf():
+    stacks = {";".join(["main", *["descend"] * 500, "work"]): 1, ";".join([*map(str, range(500)), "rest"]): 1}
+    names = {frame.name for frame in flame.flame_of(stacks)["frames"]}
+    assert {"work", "rest", "descend (recursive)", "… deeper frames left out …"} <= names
+
+
+def test_the_slowest_case_always_has_its_profile(study):
+    made = study()
+    for size in range(1, 61):
+        made.case([size], size=size).case(
+            [size], tool="perf", profile=examples.sampled(top=f"f{size}"), size=size
+        )
+    report.write(made.results())
+    assert ">f60</button>" in (made.folder / "report.html").read_text()
+
+
+def test_only_narrows_the_page_and_says_so_and_no_table(study):
+    made = study().case(around(1), size=1).case(around(2), size=2)
+    assert "size=2" not in " ".join(report.write(made.results(), Wishes(only={"size": ["1"]})))
+    assert "narrowed to <code>size=1</code>: 1 of 2 cases" in (made.folder / "report.html").read_text()
+    assert len(perfstudy.load(made.folder)["runs"]) == 10
+    report.write(made.results())
+    assert "narrowed to" not in (made.folder / "report.html").read_text()
+
+
+def test_tables_that_a_spreadsheet_has_saved_again_load_alike(study):
+    made = study().case(around(1.5), size=1).case(around(2), size=2)
+    report.write(made.results())
+    before = perfstudy.load(made.folder)
+    for file in made.folder.glob("*.csv"):
+        text = file.read_text().replace(",", ";").replace(".", ",")
+        file.write_bytes(f"\ufeffResults;;\n\n{text};;;\n".replace("\n", "\r\n").encode())
+    assert all(table.equals(before[name]) for name, table in perfstudy.load(made.folder).items())
+
+
+@pytest.mark.slow
+def test_the_command_to_run_a_failure_again_does_just_that(project):
+    project.write("my desk.yaml", "name: desk")
+    application = {
+        "name": "app",
+        "parameters": {"k": 1},
+        "prepare": 'echo "$k" >> $TRACE; [ "$k" = 0 ]',
+        "run": "true",
+    }
+    project.write("s.yaml", {"application": application, "sweep": {"k": ["[0,1]", 0, "'*"]}, "repeats": 1})
+    project.perfstudy("run", "s.yaml", "--machine", "my desk.yaml", code=1)
+    with opened(project.results / "s/report.html") as page:
+        commands = page.locator("code.copy", has_text="perfstudy run").all_text_contents()
+        log = page.locator("a[href$='/log']").first.get_attribute("href")
+    assert (project.results / "s" / log).is_file()
+    project.trace(clear=True)
+    for command in commands:
+        project.perfstudy(*shlex.split(command)[1:], code=1)
+    assert project.trace() == ["[0,1]", "'*"]
+    assert (
+        "Nothing to do"
+        in project.perfstudy("run", "s.yaml", "--machine", "my desk.yaml", "--only", "k=0").out
+    )

@@ -1,0 +1,146 @@
+"""Files for a paper: the tables as LaTeX, and the folders that hold them and the figures."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from perfstudy.analysis.baselines import curve_label
+from perfstudy.analysis.duels import Duel
+from perfstudy.analysis.ranking import Ranking
+from perfstudy.analysis.statistics import Sample
+from perfstudy.analysis.study import Analysis
+from perfstudy.formatting import assignments, number, percent, span, times
+from perfstudy.store import files
+
+File = tuple[str, bytes]  # its name and its content
+
+_WRITTEN = ".written"  # the names of our own files in a folder
+_IN_LATEX = {
+    **{letter: f"\\{letter}" for letter in "&%$#_{}"},
+    **{letter: f"{{{letter}}}" for letter in "[]*"},  # after \\ they would be its options
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "×": r"$\times$",
+    "µ": r"$\mu$",
+    "μ": r"$\mu$",
+    "…": r"\dots{}",
+}
+
+
+def replace_folder(output: Path, name: str, contents: Iterable[File]) -> list[str]:
+    """Write the files, and remove those of an earlier time, but none of the user's. Return their paths."""
+    folder, written = output / name, []
+    folder.mkdir(exist_ok=True)
+    for file, content in contents:
+        with files.replacing(folder / file) as draft:
+            draft.write_bytes(content)
+        written.append(file)
+    earlier = (folder / _WRITTEN).read_text().split() if (folder / _WRITTEN).exists() else []
+    stems = {Path(file).stem for file in written}
+    kept = [file for file in earlier if Path(file).stem in stems and file not in written]  # in other formats
+    for file in set(earlier) - {*written, *kept}:
+        (folder / Path(file).name).unlink(missing_ok=True)
+    files.write(folder / _WRITTEN, "\n".join([*written, *kept]))
+    return [f"{name}/{file}" for file in written]
+
+
+def file_names(titles: Iterable[str]) -> Iterator[str]:
+    """Yield a distinct name for each title, which LaTeX can include."""
+    seen: dict[str, int] = {}
+    for title in titles:
+        name = re.sub(r"[^A-Za-z0-9]+", "-", title)[:100].strip("-").lower() or "untitled"
+        seen[name] = seen.get(name, 0) + 1
+        yield name if seen[name] == 1 else f"{name}--{seen[name]}"
+
+
+def latex_tables(analysis: Analysis) -> Iterator[File]:
+    tables = [_ranking(analysis, ranking) for ranking in (*analysis.rankings, *analysis.other_rankings)]
+    for title, duels in (("baselines", analysis.against_baselines), ("machines", analysis.across_machines)):
+        tables += [_duels(title, duels)] if duels else []
+    if analysis.curves:
+        rows = [
+            [
+                curve_label(curve) or pair.case.application,
+                str(pair.size),
+                times(speedup.value),
+                percent(efficiency.value),
+            ]
+            for curve in analysis.curves
+            for pair in curve
+            if (speedup := pair.speedup()) and (efficiency := pair.efficiency())
+        ]
+        tables.append(
+            ("scaling", "lrrr", [["Case", analysis.curves[0][0].resource, "Speed-up", "Efficiency"], *rows])
+        )
+    for name, (title, columns, rows) in zip(file_names(table[0] for table in tables), tables, strict=True):
+        header, *lines = (" & ".join(map(_escaped, row)) + r" \\" for row in rows)
+        heading = [
+            f"% {_escaped(title)}. Written by perfstudy; it needs no package.",
+            rf"\begin{{tabular}}{{{columns}}}",
+        ]
+        yield (
+            f"{name}.tex",
+            "\n".join(
+                [*heading, r"\hline", header, r"\hline", *lines, r"\hline", "\\end{tabular}\n"]
+            ).encode(),
+        )
+
+
+Table = tuple[str, str, list[list[str]]]  # a title, the alignment of each column, and the rows
+
+
+def _ranking(analysis: Analysis, ranking: Ranking) -> Table:
+    first, baselines = ranking.first, analysis.baselines | analysis.other_baselines
+    speedups = {
+        case: ratio for case in ranking.ranked if case in baselines and (ratio := baselines[case].speedup())
+    }
+    metric = f"{first.merit} ({first.unit})" if first.unit else first.merit
+    rows = [["Case", metric, "95 % interval", "Runs", *["Speed-up"] * bool(speedups)]]
+    for case in ranking.ranked:
+        cells = [
+            ranking.name_of(case),
+            number(case.result.median, ranking.digits),
+            _interval(case.result, ranking.digits),
+        ]
+        rows.append(
+            [
+                *cells,
+                str(case.result.n),
+                *([times(speedups[case].value) if case in speedups else ""] if speedups else []),
+            ]
+        )
+    rows += [
+        [ranking.name_of(case), "unreliable" if case.correct else "wrong", *[""] * (len(rows[0]) - 2)]
+        for case in ranking.wrong
+    ]
+    return (
+        f"{first.application} {first.merit} {assignments(ranking.shared)}".rstrip(),
+        "l" + "r" * (len(rows[0]) - 1),
+        rows,
+    )
+
+
+def _interval(sample: Sample, digits: int) -> str:
+    return span(sample.interval, lambda value: number(value, digits)) if sample.interval else ""
+
+
+def _duels(title: str, duels: Sequence[Duel]) -> Table:
+    rows = [[duel.case.label, duel.other.label, duel.case.merit, *duel.figures, duel.text] for duel in duels]
+    return title, "lllrrl", [["Case", "Against", "Metric", "Its median", "The other's", "Verdict"], *rows]
+
+
+def _escaped(text: str) -> str:
+    """Plain LaTeX knows Latin letters only, so any other stands as its code."""
+
+    def letter(each: str) -> str:
+        is_known = " " <= each <= "~" or ("\xc0" <= each <= "\xff" and each not in "ÐÞðþ")
+        return _IN_LATEX.get(each) or (each if is_known else f"{{[U+{ord(each):04X}]}}")
+
+    return re.sub(
+        r"(?<=[-`'!?])(?=[-`'])", "{}", "".join(map(letter, " ".join(text.split())))
+    )  # no ligatures
