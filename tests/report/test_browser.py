@@ -37,7 +37,8 @@ def test_the_filters_work_and_a_failure_opens_to_its_cause(project):
         page.go_back()
         assert rows.count() == 22
         page.fill("[name=words]", "onerror=alert(2)> | *b*")  # from the middle of a long value
-        assert rows.count() == 7
+        page.select_option("[name=status]", "wrong")
+        assert rows.count() == 1
 
 
 def pasted(page):

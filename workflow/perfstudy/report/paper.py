@@ -34,15 +34,18 @@ _IN_LATEX = {
 
 def replace_folder(output: Path, name: str, contents: Iterable[File]) -> list[str]:
     """Write the files, and remove those of an earlier time, but none of the user's. Return their paths."""
-    folder, written = output / name, []
+    folder, written, unchanged = output / name, [], set()
     folder.mkdir(exist_ok=True)
     for file, content in contents:
+        if file.endswith(".csv") and (folder / file).is_file() and (folder / file).read_bytes() == content:
+            unchanged.add(Path(file).stem)
         with files.replacing(folder / file) as draft:
             draft.write_bytes(content)
         written.append(file)
     earlier = (folder / _WRITTEN).read_text().split() if (folder / _WRITTEN).exists() else []
-    stems = {Path(file).stem for file in written}
-    kept = [file for file in earlier if Path(file).stem in stems and file not in written]  # in other formats
+    kept = [
+        file for file in earlier if Path(file).stem in unchanged and file not in written
+    ]  # in other formats
     for file in set(earlier) - {*written, *kept}:
         (folder / Path(file).name).unlink(missing_ok=True)
     files.write(folder / _WRITTEN, "\n".join([*written, *kept]))

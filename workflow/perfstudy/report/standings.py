@@ -73,11 +73,20 @@ def _standing(analysis: Analysis, ranking: Ranking, values: list[float]) -> dict
     return {
         "ranking": ranking,
         "entries": [_entry(ranking, case, rank, pairs.get(case)) for rank, case in ranks],
-        "baselines": [*dict.fromkeys(pairs[case].baseline.label for _, case in ranks if case in pairs)],
+        "baselines": [
+            *dict.fromkeys(_baseline_name(ranking, pairs[case]) for _, case in ranks if case in pairs)
+        ],
         "left_out": len(ranking.ranked) + len(ranking.wrong) - len(ranks),
         "axis": (low, high),
         "at": lambda value: min(1, max(0, (value - low) / (high - low))),  # a value's position on a strip
     }
+
+
+def _baseline_name(ranking: Ranking, pair: BaselinePair) -> str:
+    own = pair.baseline.label_values
+    return pair.baseline.label_without(
+        [name for name, value in ranking.shared.items() if own.get(name) == value]
+    )
 
 
 def _entry(ranking: Ranking, case: CaseResult, rank: int, pair: BaselinePair | None) -> dict[str, object]:
@@ -101,7 +110,7 @@ def _entry(ranking: Ranking, case: CaseResult, rank: int, pair: BaselinePair | N
         "dots": case.result.values[:: math.ceil(case.result.n / _MOST_DOTS)],
         "tags": [tag for tag, applies in tags.items() if applies],
         "speedup": rank and pair and pair.speedup(),
-        "baseline": pair and pair.baseline.label,
+        "baseline": pair and _baseline_name(ranking, pair),
         "behind": rank > 1 and ranking.first.gain_over(case),
         "references": case.targets,
     }

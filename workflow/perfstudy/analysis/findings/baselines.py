@@ -46,7 +46,9 @@ def _against_baseline(duels: Sequence[Duel], has_ranking_of_two: bool) -> Iterat
         brief = f"{name} is {_margins(alike)}{first.word}"
         brief += f" in {first.case.merit}" * (not first.case.is_primary)
         total = len(totals[name, first.case.merit])
-        where = f" in {len(alike):,} of {total:,} comparisons" * (total > 1)
+        where = f" in {f'{len(alike):,} of' if len(alike) < total else 'all'} {total:,} comparisons" * (
+            total > 1
+        )
         most = f", most with {first.case.label_without(named)}" if len(alike) < total or alike[1:] else ""
         topic = Topic.REGRESSION if first.verdict == "worse" else Topic.BASELINE
         yield Finding(topic, f"Against {baseline}, {brief}{where}{most}.", first.size, brief)

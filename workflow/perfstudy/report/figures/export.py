@@ -37,6 +37,12 @@ def for_one_column(drawing: Drawing) -> None:
     box, height = axes.get_position(), figure.get_figheight() * _COLUMN / WIDTH
     for text in figure.findobj(Text):
         text.set_fontsize(max(6, _LETTERS * float(text.get_fontsize())))
+    for line in axes.lines:
+        line.set(
+            markersize=0.7 * line.get_markersize(),
+            linewidth=0.7 * line.get_linewidth(),
+            markeredgewidth=0.6 * line.get_markeredgewidth(),
+        )
     axes.tick_params(labelsize=7, pad=2)
     title = textwrap.wrap(drawing.title, 50)
     subtitle = textwrap.wrap(drawing.subtitle.replace("`", ""), 62)
@@ -60,7 +66,7 @@ def for_one_column(drawing: Drawing) -> None:
         color=MUTED,
     )
     if labels:
-        has_lines = any(line.get_linestyle() != "None" for line in axes.lines)
+        has_lines = any(line.get_linestyle() != "None" and line.get_color() != MUTED for line in axes.lines)
         handles = [_handle(item, has_lines) for item in drawing.legend]
         look = {"frameon": False, "fontsize": 7, "labelspacing": 0.3, "borderpad": 0, "columnspacing": 1}
         figure.legend(handles, labels, loc="lower center", ncols=columns, **look)

@@ -117,8 +117,12 @@ def medians(axes: Axes, rows: Sequence[Median], hues: list[str], lines: bool = T
     table["stretch"] = (
         table["median"].isna().groupby(table["hue"]).cumsum()
     )  # no line crosses a missing point
+    drawn = set(table["hue"])
+    legend = [
+        LegendItem(SYMBOLS[n], name or "median", COLOURS[n]) for n, name in enumerate(hues) if name in drawn
+    ]
     if (table := table.dropna(subset="median")).empty:
-        return []
+        return legend * (len(hues) > 1)
     crowded = table["position"].nunique() > _CROWDED and lines
     colours, markers = (dict(zip(hues, looks, strict=False)) for looks in (COLOURS, MARKERS))
     for name, own in table.dropna().groupby("hue"):
@@ -144,10 +148,7 @@ def medians(axes: Axes, rows: Sequence[Median], hues: list[str], lines: bool = T
         zorder=3,
         ax=axes,
     )
-    drawn = set(table["hue"])
-    return [
-        LegendItem(SYMBOLS[n], name or "median", COLOURS[n]) for n, name in enumerate(hues) if name in drawn
-    ]
+    return legend
 
 
 def _repeats(
