@@ -1,9 +1,8 @@
 """Writing every file of a study's output folder."""
 
 from functools import partial
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+from jinja2 import select_autoescape
 
 from perfstudy import __version__, formatting
 from perfstudy.analysis import context
@@ -31,16 +30,9 @@ from perfstudy.report.wishes import Wishes
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.selector import described
 from perfstudy.store import files
+from perfstudy.templating import templates_beside
 
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("templates")),
-    autoescape=select_autoescape(["html", "xml"]),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    keep_trailing_newline=True,
-    auto_reload=False,
-)
+_TEMPLATES = templates_beside(__file__, autoescape=select_autoescape(["html", "xml"]))
 _FORMATS = (
     "assignments",
     "counted",

@@ -19,6 +19,7 @@ from perfstudy.spec.names import prefix_variable
 from perfstudy.spec.shell import VARIABLE
 from perfstudy.spec.tool import module_rule
 from perfstudy.store import conditions, files
+from perfstudy.templating import templates_beside
 
 _LIBRARY = Path(__file__).with_name("lib")
 # Every step parses the harness, so it holds only what all need. A step opens at most three files.
@@ -97,15 +98,7 @@ def _deck(text: str) -> str:
 
 @cache
 def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        auto_reload=False,
-        comment_start_string="{# ",  # bash writes ${#array}
-    )
+    templates = templates_beside(__file__, comment_start_string="{# ")  # bash writes ${#array}
     templates.filters |= {
         "quote": lambda value: shlex.quote(str(value)),
         "seconds": lambda value: f"{value:.2f}".rstrip("0").rstrip("."),  # bash reads no exponent
