@@ -33,13 +33,10 @@ lint: .venv/installed-for-tests
 packages:
 	@tests/install-packages
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
-
-.venv/installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --compile --editable .
+.venv/installed: pyproject.toml
+	@./make-venv '$(PYTHON)' .
 	@touch $@
 
-.venv/installed-for-tests: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --compile --editable '.[test]'
+.venv/installed-for-tests: pyproject.toml
+	@./make-venv '$(PYTHON)' '.[test]'
 	@touch $@ .venv/installed

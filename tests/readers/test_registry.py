@@ -41,3 +41,21 @@ def test_an_unknown_reader(tmp_path):
 def test_listing_the_readers_imports_nothing_heavy():
     code = "import sys, perfstudy.readers as r; r.names(); print({'numpy', 'pandas'} & {*sys.modules})"
     assert python(code) == "set()"
+
+
+@pytest.mark.parametrize(
+    ("reader", "library"), [("scorep", "pycubexr"), ("caliper", "caliperreader"), ("darshan", "darshan")]
+)
+def test_a_reader_without_its_library_says_so_and_still_knows_its_stored_profiles(
+    tmp_path, folder_of, reader, library
+):
+    folder = folder_of(reader)
+    (absent := tmp_path / "absent").mkdir()
+    (absent / f"{library}.py").write_text("raise ImportError('no wheel')")
+    code = (
+        f"from pathlib import Path; from perfstudy.readers import *; print(version({reader!r}))\n"
+        f"try: read({reader!r}, Path({str(folder)!r}))\nexcept Unreadable as problem: print(problem)"
+    )
+    version, problem = python(code, absent).splitlines()
+    assert int(version) == readers.version(reader)
+    assert "library cannot be loaded here" in problem and "no wheel" in problem and "damaged" not in problem

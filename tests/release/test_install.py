@@ -1,7 +1,10 @@
 """Installed outside the checkout, and used by someone who is not root."""
 
+import hashlib
+import shutil
 import sys
 import sysconfig
+from pathlib import Path
 
 import pytest
 
@@ -14,10 +17,10 @@ pytestmark = pytest.mark.slow
 SHORTER = ["--set=steps=200", "--set=repeats=1"]
 
 
-def installed(project, source):
+def installed(project, source, python=sys.executable):
     """In a new environment, which borrows only the dependencies from this one."""
     venv = project.folder / "venv"
-    project.call([sys.executable, "-m", "venv", "--without-pip", venv])
+    project.call([python, "-m", "venv", "--without-pip", venv])
     project.call(
         [sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-deps", source]
     )
@@ -35,6 +38,27 @@ def test_from_a_git_url(project):
     project.call([perfstudy, "init", "s"])
     project.call([perfstudy, "run", "s", "--set", "repeats=1", "--only", "opt=-O2", "--only", "size=1000"])
     assert "Runs: 48 new" in project.call([perfstudy, "plan", "quickstart"]).out
+
+
+def test_debians_own_python_unpacks_a_source_and_imports_results(project):
+    python = "/usr/bin/python3.11"  # 3.11.2 on Debian 12
+    if not Path(python).exists() or sys.version_info[:2] != (3, 11):
+        missing("Debian 12's Python, beside a .venv of Python 3.11", "apt-get install python3")
+    perfstudy = installed(project, ROOT, python)
+    project.write("p/version", "v: 7\n")
+    archive = Path(shutil.make_archive(project.folder / "p", "gztar", project.folder, "p"))
+    source = {"url": archive.name, "sha256": hashlib.sha256(archive.read_bytes()).hexdigest()}
+    application = {
+        "name": "app",
+        "source": source,
+        "run": "cat $source/version",
+        "metrics": {"v": {"pattern": "v: (.)"}},
+    }
+    project.write("s.yaml", {"application": application, "repeats": 1})
+    project.call([perfstudy, "run", "s.yaml", "--results", "there"])
+    project.call([perfstudy, "export", "s.yaml", "s.tgz", "--results", "there"])
+    project.call([perfstudy, "import", "s.tgz"])
+    assert [float(row["v"]) for row in project.rows("runs")] == [7]
 
 
 def test_the_quickstart_from_a_wheel_for_a_user_who_is_not_root_and_its_report_in_a_browser(open_project):

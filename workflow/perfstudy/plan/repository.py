@@ -17,6 +17,7 @@ from perfstudy.spec.ranges import Commits
 from perfstudy.spec.shell import expanded
 from perfstudy.spec.tree import Text
 from perfstudy.store import pins
+from perfstudy.store.endings import download_fix
 
 SHORT = 12  # digits of a commit as a variable's value
 
@@ -88,9 +89,8 @@ class Repository:
             )
             if answer.returncode:
                 words = answer.stderr.decode(errors="replace").strip().partition("\n")[0]
-                raise InputError(
-                    f"cannot ask {self.address} for its commits: {words}. Check the address.", where
-                )
+                fix = "; ".join(filter(None, ["Check the address", download_fix(words)]))
+                raise InputError(f"cannot ask {self.address} for its commits: {words}. {fix}.", where)
             yield Path(scratch)
 
     def _resolved(self, ref: str, folder: Path, where: Where) -> str:

@@ -1,6 +1,7 @@
 """One module for each profile format, each with `VERSION` and `read(path) -> Profile`.
 
 Another package adds one by naming its module in the entry point group `perfstudy.readers`.
+A reader imports its library inside `read`, so that stored profiles open where the library is missing.
 """
 
 import math
@@ -11,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from perfstudy.readers._files import reading
+from perfstudy.readers._files import no_library, reading
 from perfstudy.readers.profile import Counter, Profile, Region, Unreadable
 
 if TYPE_CHECKING:
@@ -68,5 +69,8 @@ def _module(reader: str) -> ModuleType:
         return import_module(f"{__name__}.{reader}")
     if reader not in _installed().names:
         raise Unreadable(f'no reader is called "{reader}"; there are {", ".join(names())}')
-    module: ModuleType = _installed()[reader].load()
+    try:
+        module: ModuleType = _installed()[reader].load()
+    except ImportError as error:
+        raise no_library(error) from error
     return module

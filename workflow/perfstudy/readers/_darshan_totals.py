@@ -7,7 +7,10 @@ from typing import Any
 
 
 def totals(file: str) -> dict[str, Any]:
-    from darshan.backend import cffi_backend as backend
+    try:
+        from darshan.backend import cffi_backend as backend
+    except (ImportError, OSError, RuntimeError) as error:  # without a wheel, it needs libdarshan-util
+        return {"no_library": f"darshan: {error}"}
 
     log = backend.log_open(file)
     if not log["handle"]:

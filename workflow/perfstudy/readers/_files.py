@@ -45,6 +45,8 @@ def reading(file: Path, what: str) -> Iterator[None]:
         yield
     except Unreadable:
         raise
+    except ImportError as error:
+        raise no_library(error) from error
     except OSError as error:
         raise Unreadable(f"{file}: {error.strerror or _one_line(error)}") from error
     except Exception as error:  # on damaged bytes, parsers and other people's libraries raise anything
@@ -54,6 +56,13 @@ def reading(file: Path, what: str) -> Iterator[None]:
         elif type(error) is not ValueError:
             cause = f"it is cut short, damaged or of another format ({cause})"
         raise Unreadable(f"{file}: cannot be read as {what}: {cause}") from error
+
+
+def no_library(error: ImportError) -> Unreadable:
+    return Unreadable(
+        f"its reader's library cannot be loaded here ({_one_line(error)}). "
+        "Install that, or `export --raw` and import the results on another computer"
+    )
 
 
 def open_text(file: Path) -> TextIO:

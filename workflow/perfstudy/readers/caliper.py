@@ -6,8 +6,6 @@ from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from caliperreader import CaliperReader
-
 from perfstudy.readers._files import find, open_text, reading
 from perfstudy.readers._tally import CallPath, Tally, exclusive, host_kind
 from perfstudy.readers.profile import Profile
@@ -36,6 +34,8 @@ def read(path: Path) -> Profile:
     ranks = 0
     for file in files:
         with reading(file, "a .cali file"), open_text(file) as lines:
+            from caliperreader import CaliperReader
+
             reader = CaliperReader()
             reader.read(_checked(lines))
             ranks += int(reader.globals.get("mpi.world.size", 1)) if len(files) == 1 else 1

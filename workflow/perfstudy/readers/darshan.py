@@ -79,4 +79,7 @@ def _totals(file: Path) -> Any:
     errors = [line for line in result.stderr.splitlines() if "Error" in line]
     if result.returncode or errors:
         raise ValueError(f"it is cut short or damaged ({errors[0] if errors else 'the library crashed'})")
-    return json.loads(result.stdout)
+    totals = json.loads(result.stdout)
+    if "no_library" in totals:
+        raise ImportError(totals["no_library"])
+    return totals

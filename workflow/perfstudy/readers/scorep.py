@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pycubexr import CubexParser
-from pycubexr.utils.exceptions import MissingMetricError
 
 from perfstudy.readers._files import find_one, head, reading, text
 from perfstudy.readers._tally import CallPath, Tally, host_kind
@@ -29,6 +27,8 @@ def read(path: Path) -> Profile:
         warnings.simplefilter("ignore")  # Cube 4.8 writes wrong tar checksums, which do no harm
         if b"\0" not in head(file, 512):
             return _from_score(text(file))
+        from pycubexr import CubexParser
+
         with CubexParser(file) as cube:
             return _from_cube(cube)
 
@@ -74,6 +74,8 @@ def _locations(cube: Any) -> dict[tuple[int, bool], list[int]]:
 
 def _add_counters(cube: Any, nodes: list[tuple[Any, CallPath]], tally: Tally) -> None:
     """Add PAPI events, bytes sent and the like, for each region alone and for the whole run."""
+    from pycubexr.utils.exceptions import MissingMetricError
+
     for metric in cube.all_metrics():
         if metric.name in ("time", "visits") or metric.data_type not in ("UINT64", "DOUBLE"):
             continue

@@ -116,7 +116,8 @@ def _extract(tar: tarfile.TarFile, folder: Path, where: Where) -> None:
             raise tarfile.ReadError(f"{entry.name[:60]!r} is too deep, or has too long a name")
         elif entry.isfile() and _MEMBER.fullmatch(entry.name) and ".." not in entry.name.split("/"):
             try:
-                tar.extract(entry, folder, set_attrs=False, filter="data")
+                (folder / entry.name).parent.mkdir(parents=True, exist_ok=True)
+                tar.makefile(entry, str(folder / entry.name))
             except (FileExistsError, IsADirectoryError, NotADirectoryError):
                 raise tarfile.ReadError(f"{entry.name!r} is both a file and a folder") from None
         else:

@@ -21,6 +21,14 @@ _LAUNCHER_LINE = re.compile(
     r"|srun: error: \S+: tasks? |srun: Terminating"
     r"|Abort\(\d+\) on node \d+.*application called MPI_Abort).*"
 )
+# How Python, git, curl, rattler and Apptainer say so. All but git read the same two variables.
+_DOWNLOAD_FIXES = {
+    r"certificate verif|certificate problem|peer certificate|UnknownIssuer|x509:": (
+        "set SSL_CERT_FILE, and for git GIT_SSL_CAINFO, to the file with your site's certificates"
+    ),
+    r"urlopen error (?!\[Errno 2\])|unable to access 'http(?!.*returned error: 40[134])|error sending request"
+    r"|Could not resolve|Failed to connect|dial tcp": "if this host needs a proxy, set https_proxy",
+}
 
 
 def ending_of(attempt: Attempt) -> tuple[Status, str]:
@@ -54,9 +62,17 @@ def _failure(stage: str, code: int, attempt: Attempt) -> str:
     number = int(named[1] or named[2]) if named else code - 128
     if number in _SIGNALS:
         return f"{stage} was killed by {_SIGNALS[number]} ({signal.strsignal(number)})"
-    return ": ".join(
+    cause = ": ".join(
         filter(None, [f"{stage} exited with code {code}", error_line(tail(attempt.log, own=True))])
     )
+    if attempt.folder.parent.name != "runs" and (fix := download_fix("\n".join(lines))):
+        return f"{cause}; {fix}"
+    return cause
+
+
+def download_fix(output: str) -> str:
+    """Return what to try if the output shows a failed download, or ""."""
+    return next((fix for signs, fix in _DOWNLOAD_FIXES.items() if re.search(signs, output)), "")
 
 
 def job_log_cause(log: Path) -> str:
