@@ -16,7 +16,7 @@ from textwrap import dedent
 import psutil
 import yaml
 
-from support import require
+from support import forking, require
 
 BIN = Path(sys.executable).parent
 
@@ -30,6 +30,11 @@ class Done:
     @property
     def text(self):
         return self.out + self.err
+
+    def checked(self, code):
+        assert "Traceback" not in self.text, self.text
+        assert code in (None, self.code), self.text
+        return self
 
     def json(self):
         return json.loads(self.out)
@@ -98,7 +103,10 @@ class Project:
 
     def perfstudy(self, *arguments, code=0):
         """`code` is the exit code to demand, or None for any."""
-        return self.call([BIN / "perfstudy", *arguments], code)
+        command = [*map(str, [BIN / "perfstudy", *arguments])]
+        if not forking.can_run(self.env):
+            return self.call(command, code)
+        return Done(*forking.run(command, self.folder, self.env)).checked(code)
 
     def call(self, command, code=0, **options):
         options = {
@@ -109,10 +117,7 @@ class Project:
             **options,
         }
         process = subprocess.run([*map(str, command)], capture_output=True, text=True, check=False, **options)
-        done = Done(process.returncode, process.stdout, process.stderr)
-        assert "Traceback" not in done.text, done.text
-        assert code in (None, done.code), done.text
-        return done
+        return Done(process.returncode, process.stdout, process.stderr).checked(code)
 
     def start(self, *arguments):
         output = self.folder / f"driver-{len(self._drivers)}.out"

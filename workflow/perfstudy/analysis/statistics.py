@@ -55,10 +55,12 @@ def sample_of(values: Iterable[float], confidence: float = CONFIDENCE) -> Sample
 
 
 def ratio(top: Sample, bottom: Sample, confidence: float = CONFIDENCE) -> Ratio | None:
-    """Divide the medians, or return None unless every value is above zero."""
+    """Divide the medians, or return None unless every value is above zero and the ratio is in range."""
     if min(top.values[0], bottom.values[0]) <= 0:
         return None
     value = top.median / bottom.median
+    if not 1e-300 < value < 1e300:  # it, or its inverse, would round to zero
+        return None
     if min(top.n, bottom.n) < FEWEST:
         return Ratio(value, None)
     low, high = _difference([*map(math.log, top.values)], [*map(math.log, bottom.values)], confidence)
