@@ -33,7 +33,7 @@ def make(project):
     def call(pythons, code=0):
         for name, python in pythons.items():
             (programs / name).symlink_to(python)
-        environment = project.env | {"PATH": str(programs), "MAKEFLAGS": ""}
+        environment = project.env | {"PATH": str(programs), "MAKEFLAGS": "", "MAKELEVEL": "0"}
         return project.call([require("make", "make"), ".venv/installed"], code, env=environment)
 
     return call
