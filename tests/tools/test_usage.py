@@ -83,7 +83,9 @@ def test_py_spy_finds_the_function_and_keeps_the_programs_exit_code(project):
     project.env["PATH"] += f":{BIN}"
     project.write("spin.py", SPINS)
     application = {"name": "app", "files": {"script": "spin.py"}, "parameters": {"code": 0}}
-    application["run"] = f"{sys.executable} $script $code"
+    # The program outlives its Python, after which py-spy stops.
+    project.write("wrapper", f'#!/bin/sh\n{sys.executable} "$@"\ncode=$?\nsleep 0.5\nexit $code\n')
+    application["run"] = f"{project.folder}/wrapper $script $code"
     project.write(
         "s.yaml", {"application": application, "sweep": {"code": [0, 3]}, "repeats": 0, "tools": "py-spy"}
     )
