@@ -35,7 +35,7 @@ class Duel:
 
     @property
     def size(self) -> float:
-        return max(self.gain.value, 1 / self.gain.value) if self.gain else 1
+        return self.gain.size if self.gain else 1
 
     @property
     def word(self) -> str:

@@ -42,6 +42,11 @@ class Ratio:
     value: float
     interval: tuple[float, float] | None
 
+    @property
+    def size(self) -> float:
+        """How many times apart the medians are, whichever is larger."""
+        return max(self.value, 1 / self.value)
+
     def scaled(self, factor: float) -> "Ratio":
         bounds = self.interval
         return Ratio(self.value * factor, bounds and (bounds[0] * factor, bounds[1] * factor))

@@ -130,7 +130,7 @@ def _rows(changes: Sequence["Change"]) -> Iterator[list[str]]:
     ).items():
         shown = alike
         if len(alike) > 1 and alike[0].point:
-            largest = sorted(alike, key=lambda c: -max(c.ratio.value, 1 / c.ratio.value) if c.ratio else 0)
+            largest = sorted(alike, key=lambda c: -c.ratio.size if c.ratio else 0)
             shown = (
                 [] if verdict in ("same", "untested") else [c for c in alike if c in largest[:_POINTS_SHOWN]]
             )
