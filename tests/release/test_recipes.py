@@ -15,7 +15,7 @@ def run(project, study, *settings, prefix=()):
 
 
 def test_weak_scaling(project):
-    assert "a weak-scaling efficiency of" in run(project, "weak")
+    assert "may keep a weak-scaling efficiency of" in run(project, "weak")
     assert [row["size"] for row in project.rows("runs", "weak")] == ["300", "424"]
 
 
