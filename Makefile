@@ -34,9 +34,9 @@ packages:
 	@tests/install-packages
 
 .venv/installed: pyproject.toml
-	@./make-venv '$(PYTHON)' .
+	@./make-venv '$(PYTHON)' --editable .
 	@touch $@
 
 .venv/installed-for-tests: pyproject.toml
-	@./make-venv '$(PYTHON)' '.[test]'
+	@./make-venv '$(PYTHON)' --editable '.[test]'
 	@touch $@ .venv/installed

@@ -1,3 +1,6 @@
+import os
+import socket
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -6,7 +9,10 @@ import pytest
 pytest.register_assert_rewrite("support.browser", "support.project")
 
 from perfstudy import cli  # noqa: E402
+from support import ROOT, missing, require  # noqa: E402
+from support.clusters import Slurm  # noqa: E402
 from support.project import Done, Project  # noqa: E402
+from support.sshd import Sshd  # noqa: E402
 
 
 @pytest.fixture
@@ -39,3 +45,37 @@ def open_project():
     with tempfile.TemporaryDirectory(prefix="perfstudy-user-") as folder:
         Path(folder).chmod(0o777)
         yield Project(Path(folder))
+
+
+@pytest.fixture(scope="session")
+def slurm_home():
+    """A real Slurm of two nodes, one for each process of the test run."""
+    for program, package in {
+        "slurmctld": "slurmctld",
+        "slurmd": "slurmd",
+        "sbatch": "slurm-client",
+        "munged": "munge",
+    }.items():
+        require(program, package)
+    if socket.gethostbyname(socket.gethostname()) != "127.0.0.1":
+        missing("a host name that resolves to 127.0.0.1", "add it to that line of /etc/hosts")
+    script = ROOT / "tests/batch/local-slurm"
+    port = 20000 + os.getpid() % 4000 * 3
+    with tempfile.TemporaryDirectory(prefix="slurm-") as home:
+        subprocess.run([script, "up", home], env={**os.environ, "LOCAL_SLURM_PORT": str(port)}, check=True)
+        yield Path(home)
+        subprocess.run([script, "down", home], check=True)
+
+
+@pytest.fixture
+def slurm(project, slurm_home):
+    made = Slurm(project, slurm_home)
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def sshd(project):
+    made = Sshd(project)
+    yield made
+    made.close()

@@ -3,16 +3,35 @@
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from shlex import quote
+from typing import NamedTuple
 
 from perfstudy.batch.ledger import Job, Ledger
 from perfstudy.batch.packing import JobRequest
 from perfstudy.batch.schedulers import submitter
 from perfstudy.batch.schedulers.base import TIMEOUT, JobState, NoAnswer, one_line, without
-from perfstudy.store import files
+from perfstudy.store import files, lock
 
 # A job that was being submitted when its driver died may take this long to show in the queue.
 _UNNOTED_GRACE = 5
+
+
+class LiveJobs(NamedTuple):
+    is_driven: bool
+    rows: list[list[str]]  # each job's id, steps, state and reason
+    silence: str  # why the scheduler gave no states
+
+
+def live_jobs(machine_folder: Path, study: str) -> LiveJobs:
+    ledger, states, silence = Ledger(machine_folder), {}, ""
+    jobs = ledger.jobs(study)
+    try:
+        states = {token: [each.state, each.reason] for token, each in survey(ledger, jobs).items()}
+    except NoAnswer as error:
+        silence = str(error)
+    rows = [[j.job_id or "-", str(len(j.records)), *states.get(j.token, ["unknown", ""])] for j in jobs]
+    return LiveJobs(lock.driven_study(machine_folder) == study, rows, silence)
 
 
 def batch_script(request: JobRequest, ledger: Ledger, token: str) -> str:

@@ -13,9 +13,10 @@ from perfstudy.campaign.interrupts import Interrupts
 from perfstudy.campaign.machine_plan import MachinePlan, Strategy, machine_plans
 from perfstudy.campaign.progress import Lines
 from perfstudy.campaign.round import Round, prepare
-from perfstudy.formatting import counted
+from perfstudy.formatting import counted, listing
 from perfstudy.plan import manifests
 from perfstudy.plan.choices import NOTHING_YET, Choices
+from perfstudy.plan.refetch import move_to_new_commits
 from perfstudy.preflight.readiness import refuse_unready
 from perfstudy.report import history, terminal
 from perfstudy.results.collect import collect
@@ -40,8 +41,10 @@ class Campaign:
         progress: Lines,
         strategy: Strategy = adaptive.propose,
         first: Choices = NOTHING_YET,
+        is_part: bool = False,
     ) -> None:
-        self.request, self.progress = request, progress
+        """If it `is_part` of a command that covers more machines, that command writes the report."""
+        self.request, self.progress, self._is_part = request, progress, is_part
         self.study = Study(request.study, request.settings)
         self.chosen = request.machines_here(self.study)
         self.machines = machine_plans(request, self.study, self.chosen, strategy, first)
@@ -53,6 +56,19 @@ class Campaign:
         self._tried: set[tuple[str, str]] = set()  # machines and runs
         self._names = {here.name for here in self.machines}
         self._other_machines = manifests_of(self.folder, request, leave_out=self._names)
+
+    @classmethod
+    def of_run(cls, request: Request, progress: Lines, is_part: bool = False) -> "Campaign":
+        """Return the campaign of `perfstudy run`. With --refetch, this first pins the new commits."""
+        campaign = cls(request, progress, is_part=is_part)
+        for here in campaign.machines if request.refetch else ():
+            move_to_new_commits(here.selected, here.store(), progress.tell)
+            here.plan.commits.save()
+        return cls(request, progress, is_part=is_part) if request.refetch else campaign
+
+    @property
+    def has_run(self) -> bool:
+        return bool(self._tried)
 
     def start(self) -> None:
         """Take the locks, and wait for what a killed driver left running. A second call does nothing."""
@@ -139,12 +155,14 @@ class Campaign:
     def conclude(self, runs_were_wanted: bool = True) -> int:
         """Write the report and the markers, say how the study stands, and return the exit code."""
         results = self.results()
-        if runs_were_wanted:
-            history.extend(results, has_run=bool(self._tried))
+        if runs_were_wanted and not self._is_part:
+            history.extend(results, self.has_run)
         runs = [run for run in self.selected(results) if runs_were_wanted or run.status == "blocked"]
         if runs and not self._tried and not self.interrupts.received:
-            print("Nothing to do: the store has every run. `--rerun all` measures them again.")
-        terminal.publish(results, runs, self.request.study, quiet=bool(self.interrupts.received))
+            place = f" on {listing(sorted(self._names))}" * self._is_part
+            print(f"Nothing to do{place}: the store has every run. `--rerun all` measures them again.")
+        if not self._is_part:
+            terminal.publish(results, runs, self.request.study, quiet=bool(self.interrupts.received))
         for here in self.machines:
             graph.rebuild_markers(here, results)
         if runs_were_wanted and not runs:
@@ -194,7 +212,7 @@ class Campaign:
             self._locks.pop().release()
         if self.interrupts.error:
             raise self.interrupts.error
-        if self.interrupts.received:
+        if self.interrupts.received and not self._is_part:
             self.progress.tell("Interrupted. The same command goes on from here.")
         return exits.INTERRUPTED if self.interrupts.received else code
 

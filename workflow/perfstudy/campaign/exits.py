@@ -17,24 +17,26 @@ _FIXES = {
 }
 
 
+def explained(error: BaseException) -> tuple[int, str] | None:
+    """Return the exit code and the message for an error that is no fault of ours."""
+    if isinstance(error, InputError | Busy):
+        return BAD_INPUT if isinstance(error, InputError) else NOT_PASSED, str(error)
+    if not isinstance(error, OSError):
+        return None
+    place = f"{shown(Path(error.filename))}: " if error.filename else ""
+    return BAD_INPUT, f"{place}{error.strerror or error}. {_FIXES.get(error.errno or 0, 'Check the path.')}"
+
+
 @contextmanager
 def on_errors() -> Iterator[None]:
     try:
         yield
-    except InputError as error:
-        _leave(BAD_INPUT, str(error))
-    except Busy as error:
-        _leave(NOT_PASSED, str(error))
     except BrokenPipeError:
         sys.exit(NOT_PASSED)
-    except OSError as error:
-        place = f"{shown(Path(error.filename))}: " if error.filename else ""
-        fix = _FIXES.get(error.errno or 0, "Check the path.")
-        _leave(BAD_INPUT, f"{place}{error.strerror or error}. {fix}")
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
-
-
-def _leave(code: int, message: str) -> None:
-    print(message, file=sys.stderr)
-    sys.exit(code)
+    except Exception as error:
+        if not (known := explained(error)):
+            raise
+        print(known[1], file=sys.stderr)
+        sys.exit(known[0])

@@ -15,6 +15,7 @@ class Interrupts:
     def __init__(self) -> None:
         self.received: set[int] = set()
         self.error: Exception | None = None  # what made one of our threads stop the campaign
+        self.was_asked = False  # by `cancel`, which sees to other machines itself
         self._over = threading.Event()
         self._sweeper = threading.Thread(target=self._end_local_steps, daemon=True)
 
@@ -32,6 +33,7 @@ class Interrupts:
         def wait() -> None:
             while not self._over.wait(0.5):
                 if asked_to_stop():
+                    self.was_asked = True
                     return _signal_main_thread(signal.SIGINT)
             return None
 

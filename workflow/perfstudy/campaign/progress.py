@@ -1,10 +1,14 @@
 """A progress bar on a terminal, and plain lines elsewhere."""
 
+import re
 import sys
 import threading
 from typing import TextIO
 
 from perfstudy.plan.work import PlannedAttempt
+
+_COUNTED = re.compile(r"\[ *(\d+)/(\d+)\] (.*)")  # as `Lines.ended` writes it
+_PASSED = re.compile(r"(?!\w+: )(.*) \([\d.]+ s\)")
 
 
 class Lines:
@@ -23,6 +27,11 @@ class Lines:
     def tell(self, news: str) -> None:
         self.told.append(news)
         self._print(news)
+
+    def relay(self, machine: str, line: str) -> None:
+        """Show a line of another machine's driver."""
+        with self._counting:
+            self._print(f"{machine}: {line}")
 
     def started(self, attempt: PlannedAttempt) -> None:
         """Only the bar shows a start."""
@@ -61,15 +70,30 @@ class Bar(Lines):
             refresh_per_second=1,  # a timed run has the machine to itself
             transient=True,
         )
-        self._task = self._bar.add_task("")
+        self._task = self._bar.add_task("", visible=False)
+        self._relayed: dict[str, progress.TaskID] = {}
 
     def begin(self, more: int) -> None:
         super().begin(more)
-        self._bar.update(self._task, total=self.total)
+        self._bar.update(self._task, total=self.total, visible=True)
         self._bar.start()
 
     def end(self) -> None:
+        self._bar.update(self._task, visible=False)
         self._bar.stop()
+
+    def relay(self, machine: str, line: str) -> None:
+        counted = _COUNTED.fullmatch(line)
+        passed = counted and _PASSED.fullmatch(counted[3])
+        if counted:
+            if machine not in self._relayed:
+                self._relayed[machine] = self._bar.add_task(machine)
+            title = f"{machine}: {passed[1]}" if passed else machine
+            done, total = map(int, counted.groups()[:2])
+            self._bar.update(self._relayed[machine], completed=done, total=total, description=title)
+            self._bar.start()
+        if not passed:
+            super().relay(machine, line)
 
     def started(self, attempt: PlannedAttempt) -> None:
         self._bar.update(self._task, description=attempt.label)

@@ -22,7 +22,7 @@ from perfstudy.plan.work import PlannedAttempt, Work, known_commit
 from perfstudy.preflight.check import CheckResults
 from perfstudy.preflight.readiness import check_runs
 from perfstudy.scripts.writer import ScriptContext, Writer
-from perfstudy.store import manifest, reruns
+from perfstudy.store import manifest, pins, reruns
 from perfstudy.store.conditions import STEERING
 
 _TICK, _IDLE_TICK = 0.1, 0.5  # seconds between two looks at the records, while they change and after
@@ -49,12 +49,13 @@ def prepare(
     present.look(step for step in steps if not present.is_exact(step))
     sources = [step for step in steps if isinstance(step, Fetch) and step.git]
     planned = with_dependencies(here.plan.runs) if sources else []
+    sent = {} if here.request.refetch else pins.read(results / "store")  # the commits of other machines
     writer = Writer(
         ScriptContext.of(machine, work.store),
         work,
         checked.launch_tests,
         lambda step: "" if present.is_exact(step) else present.digest(step),
-        {source.digest: known_commit(source, planned, work.store) for source in sources},
+        {s.digest: known_commit(s, planned, work.store) or sent.get(s.unpinned, "") for s in sources},
     )
     for attempt in work.attempts:
         writer.write(attempt)

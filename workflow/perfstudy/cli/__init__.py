@@ -1,18 +1,11 @@
 """The `perfstudy` command. Each subcommand imports what it needs when called, so that --help is quick."""
 
-import atexit
-import gc
-import io
-import os
-import pwd
-import sys
-import tempfile
 from typing import Annotated
 
 import typer
 
 from perfstudy import __version__
-from perfstudy.campaign import exits
+from perfstudy.campaign import exits, process
 from perfstudy.cli import (
     bisect,
     cancel,
@@ -74,24 +67,7 @@ def _options(
     pass
 
 
-def _name_of_user() -> str:
-    try:
-        return pwd.getpwuid(os.getuid()).pw_name
-    except KeyError:
-        return str(os.getuid())
-
-
 def main() -> None:
-    # Plans and imports make many objects that live to the end. Searching them for garbage is slow.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    # Login nodes cap a user's threads, and numpy would start one for each core. Steps set their own count.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Containers often run under a user id without a name, for which Python's look-ups raise.
-    os.environ.setdefault("LOGNAME", os.environ.get("USER") or _name_of_user())
-    if os.path.expanduser("~") == "~":  # noqa: PTH111
-        os.environ["HOME"] = tempfile.gettempdir()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack some of our letters
+    process.prepare()
     with exits.on_errors():
         app(prog_name="perfstudy")

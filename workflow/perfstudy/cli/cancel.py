@@ -20,7 +20,7 @@ def cancel(
     from perfstudy.batch import control
     from perfstudy.batch.ledger import Ledger
     from perfstudy.campaign import exits, orphans
-    from perfstudy.results.loading import machine_names, output_folder
+    from perfstudy.results.loading import machine_names, output_folder, ways_to
     from perfstudy.spec.errors import InputError
     from perfstudy.spec.request import Request
     from perfstudy.store import lock
@@ -29,11 +29,12 @@ def cancel(
         raise InputError(
             "cases share their jobs, so cancel cannot take --only. Cancel all, then run with --only."
         )
-    output = output_folder(Request(study, results=results, settings=settings or ()))
-    wanted = machine_names(machines or ())
+    request = Request(study, machines or (), results, settings or ())
+    output, wanted = output_folder(request), machine_names(request.machines)
+    ways, code = ways_to(request, output), exits.PASSED
     acted, alive = False, []
     for folder in sorted(output.parent.glob("store/*/")):
-        if wanted and folder.name not in wanted:
+        if folder.name in ways or (wanted and folder.name not in wanted):
             continue
         ledger = Ledger(folder)
         acted |= bool(ledger.jobs(output.name))
@@ -49,7 +50,13 @@ def cancel(
             print("Stopping the steps that outlived their driver.", flush=True)
             acted = True
             alive += [] if orphans.stop(folder) else [f"steps on {host}, which only a cancel there can stop"]
+    if ways:
+        from perfstudy.campaign.ssh import visits
+
+        code = visits.cancel(request, output.name, ways)
     if alive:
         print(f"Not cancelled: {', '.join(alive)}. Try again later.")
         raise typer.Exit(exits.NOT_PASSED)
-    print(f"Nothing of {output.name} is running{' any more' * acted}.")
+    if acted or not ways:
+        print(f"Nothing of {output.name} is running{' here' * bool(ways)}{' any more' * acted}.")
+    raise typer.Exit(code)

@@ -22,15 +22,16 @@ def check(
     """Load each module set and probe each tool, before any queue wait."""
     from perfstudy.campaign import exits
     from perfstudy.campaign.machine_plan import machine_plans
-    from perfstudy.preflight.readiness import check_runs
+    from perfstudy.preflight.readiness import check_runs, refuse_other_systems
     from perfstudy.spec.load import Study
     from perfstudy.spec.request import Request
     from perfstudy.store.layout import Store
 
     request = Request(study, machines or (), results, settings or (), only or ())
     loaded = Study(study, request.settings)
-    code = exits.PASSED
-    for here in machine_plans(request, loaded, request.machines_here(loaded)):
+    code, (local, remote) = exits.PASSED, request.split(loaded)
+    for here in machine_plans(request, loaded, local if remote else request.machines_here(loaded)):
+        refuse_other_systems(here.name)
         for warning in here.plan.warnings:
             print(f"Warning: {warning}")
         for line in here.stale.notice():
@@ -48,6 +49,12 @@ def check(
             or any(checked.level(*cell) == "error" for cell in checked.matrix)
         ):
             code = exits.NOT_PASSED
+    if remote:
+        from perfstudy.campaign.ssh import visits
+
+        answers, trouble = visits.command_on(remote, request, "check")
+        print("\n" * bool(local) + "\n".join(out for _, out in answers.values()), end="")
+        code = max(code, trouble, *(each for each, _ in answers.values()))
     raise typer.Exit(code)
 
 

@@ -32,23 +32,40 @@ def plan(
 
     request = Request(study, machines or (), results, settings or (), only or ())
     loaded = Study(study, request.settings)
+    local, remote = request.split(loaded)
+    answers: dict[str, tuple[int, str]] = {}
+    if remote:
+        from perfstudy.campaign.ssh import visits
+
+        answers, _ = visits.command_on(
+            remote, request, "plan", *["--json"] * as_json, *["--scripts"] * scripts
+        )
+        for machine in (machine for machine in remote if machine not in answers):
+            print(f"Warning: {machine} is planned here, as if nothing had run there.", file=sys.stderr)
+            local.append(machine)
+        if refused := [code for code, out in answers.values() if not out]:
+            raise typer.Exit(max(refused))
     previews = [
         preview.Preview(here.plan, here.selected, here.work(here.missing_runs()))
         for here in map(
-            MachinePlan.at_most, machine_plans(request, loaded, request.machines_anywhere(loaded))
+            MachinePlan.at_most,
+            machine_plans(request, loaded, local if remote else request.machines_anywhere(loaded)),
         )
     ]
     for each in previews:
         for warning in dict.fromkeys([*each.plan.warnings, *map(str, each.plan.missing)]):
             print(f"Warning: {warning}", file=sys.stderr)
     if as_json:
-        print(json.dumps(preview.totals(previews), indent=2))
+        parts = [*(each.totals() for each in previews), *(json.loads(out) for _, out in answers.values())]
+        print(json.dumps(preview.added(parts), indent=2))
     else:
-        print("\n\n".join("\n".join(each.lines(request.results_folder)) for each in previews))
+        texts = ["\n".join(each.lines(request.results_folder)) for each in previews]
+        print("\n\n".join([*texts, *(out.rstrip() for _, out in answers.values())]))
     for each in previews if scripts and not as_json else ():
         for path, text in _scripts(each):
             print(f"\n# ==== {path}\n{text}", end="")
-    raise typer.Exit(exits.PASSED if any(each.can_run for each in previews) else exits.NOT_PASSED)
+    can_run = any(each.can_run for each in previews) or any(not code for code, _ in answers.values())
+    raise typer.Exit(exits.PASSED if can_run else exits.NOT_PASSED)
 
 
 def _scripts(preview: "Preview") -> Iterator[tuple[Path, str]]:

@@ -22,9 +22,8 @@ def run(
     refetch: Annotated[bool, typer.Option("--refetch", help="Ask git sources for newer commits.")] = False,
 ) -> None:
     """Do everything that is missing, then write the report."""
-    from perfstudy.campaign import driver, progress
+    from perfstudy.campaign import driver, everywhere, progress
     from perfstudy.campaign.campaign import Campaign
-    from perfstudy.plan.refetch import move_to_new_commits
     from perfstudy.spec.errors import InputError
     from perfstudy.spec.request import Request
 
@@ -36,12 +35,8 @@ def run(
     request = Request(
         study, machines or (), results, settings or (), only or (), statuses, until == "build", refetch
     )
-    campaign = Campaign(request, display := progress.for_stdout())
-    if refetch:
-        for here in campaign.machines:
-            move_to_new_commits(here.selected, here.store(), display.tell)
-            here.plan.commits.save()
-        campaign = Campaign(request, display)
-    if snakemake_arguments:
-        raise typer.Exit(driver.through_snakemake(campaign, snakemake_arguments))
-    raise typer.Exit(driver.drive(campaign))
+    if not snakemake_arguments:
+        raise typer.Exit(everywhere.run(request, progress.for_stdout()))
+    raise typer.Exit(
+        driver.through_snakemake(Campaign.of_run(request, progress.for_stdout()), snakemake_arguments)
+    )

@@ -1,7 +1,6 @@
 """`perfstudy status`."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -9,6 +8,7 @@ import typer
 from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
 
 if TYPE_CHECKING:
+    from perfstudy.batch.control import LiveJobs
     from perfstudy.results.outcomes import RunResult
 
 _SHOWN = 20
@@ -24,47 +24,50 @@ def status(
     """Count the runs by status, list live jobs, and show each failure's cause."""
     from perfstudy.analysis.references import reference_checks
     from perfstudy.analysis.success import passed_so_far
+    from perfstudy.batch.control import live_jobs
     from perfstudy.campaign import exits
     from perfstudy.report import terminal
-    from perfstudy.results.loading import output_folder, stored
+    from perfstudy.results.loading import output_folder, stored, ways_to
     from perfstudy.spec.request import Request
 
+    request = Request(study, machines or (), results, settings or ())
     folder = output_folder(Request(study, results=results))
+    remote, code = dict[str, "LiveJobs"](), exits.PASSED
+    if ways := ways_to(request, folder):
+        from perfstudy.campaign.ssh import visits
+
+        remote, code = visits.refresh(request, folder.name, ways)
     if not any(folder.glob("manifest.*.json")):
         print(
             f"{folder.name} has not been run into {results}. `perfstudy plan {study}` shows what it would do."
         )
-        return
+        raise typer.Exit(code)
     found = stored(study, machines or (), results, settings or (), only or ())
     for manifest in found.manifests:
         runs = [run for run in found.runs if run.manifest is manifest]
         print(f"{found.study} on {manifest.machine}: {terminal.tally(runs)}")
-        _show_live(found.folder.parent / "store" / manifest.machine, found.study)
+        if manifest.sent and manifest.machine not in remote:
+            print("That is as it stood when it was last reached.")
+        if manifest.sent and not manifest.sent.is_back and runs:
+            print("These are of an earlier state of the study.")
+        store = found.folder.parent / "store" / manifest.machine
+        _show_live(remote.get(manifest.machine) or live_jobs(store, found.study))
         for missed in (each for each in reference_checks(runs) if not each.met):
             figures = f"{missed.name} is {missed.median:.4g}, and the reference {missed.reference.value:g}"
             print(f"\nreference missed: {_case(missed.run)}\n  {figures}")
         _show_troubles([run for run in runs if run.status not in ("passed", "pending")])
-    raise typer.Exit(exits.PASSED if passed_so_far(found.runs) else exits.NOT_PASSED)
+    raise typer.Exit(max(code, exits.PASSED if passed_so_far(found.runs) else exits.NOT_PASSED))
 
 
-def _show_live(machine_folder: Path, study: str) -> None:
-    from perfstudy.batch import control
-    from perfstudy.batch.ledger import Ledger
-    from perfstudy.batch.schedulers.base import NoAnswer
+def _show_live(live: "LiveJobs") -> None:
     from perfstudy.cli.text import table
-    from perfstudy.store import lock
 
-    if lock.driven_study(machine_folder) == study:
+    if live.is_driven:
         print("A driver is running it now.")
-    ledger = Ledger(machine_folder)
-    jobs = ledger.jobs(study)
-    try:
-        states = {token: [each.state, each.reason] for token, each in control.survey(ledger, jobs).items()}
-    except NoAnswer as error:
-        print(f"The scheduler does not answer: {error}")
-        states = {}
-    if rows := [[j.job_id or "-", str(len(j.records)), *states.get(j.token, ["unknown", ""])] for j in jobs]:
-        print(f"\n{table(['job', 'steps', 'state', 'reason'], rows, right=['steps'])}")
+    if live.silence:
+        print(f"The scheduler does not answer: {live.silence}")
+    if live.rows:
+        print(f"\n{table(['job', 'steps', 'state', 'reason'], live.rows, right=['steps'])}")
 
 
 def _show_troubles(runs: Sequence["RunResult"]) -> None:

@@ -4,12 +4,12 @@ import math
 import re
 import traceback
 from collections.abc import Iterable, Mapping
-from functools import cache
 from pathlib import Path
 
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
+from perfstudy.spec import lookup
 from perfstudy.spec.errors import InputError, Where, shown, suggestion
 from perfstudy.spec.expressions import FUNCTIONS, as_text, typed
 from perfstudy.spec.shell import expanded
@@ -21,18 +21,26 @@ PATH_MARK = re.compile(r"\x00(\w+)\x00")
 
 class Decks:
     def __init__(self) -> None:
-        self._environment = cache(_environment)
+        self._environments: dict[Path, jinja2.Environment] = {}
+
+    def read_in(self, folder: Path) -> set[Path]:
+        """Return the templates of a folder that were filled, with those that they include."""
+        environment = self._environments.get(folder)
+        loaded = environment.cache.values() if environment and environment.cache else ()
+        return {Path(template.filename or "") for template in loaded}
 
     def filled(self, entry: Text, variables: Mapping[str, str], paths: Iterable[str]) -> str:
         """`variables` may have names such as node.cores."""
-        file = entry.path(expanded(entry, variables))
+        file = lookup.path_of("template", entry, expanded(entry, variables))
         values: dict[str, object] = {name: typed(value) for name, value in variables.items()}
         values |= {name: f"\x00{name}\x00" for name in paths}
         node = {
             name.removeprefix("node."): value for name, value in values.items() if name.startswith("node.")
         }
+        if file.parent not in self._environments:
+            self._environments[file.parent] = _environment(file.parent)
         try:
-            text = self._environment(file.parent).get_template(file.name).render({"node": node, **values})
+            text = self._environments[file.parent].get_template(file.name).render({"node": node, **values})
         except jinja2.TemplateNotFound as error:
             message = f"there is no template {shown(file.parent / str(error.name))}. Check the path."
             raise InputError(message, entry.where) from None
@@ -56,6 +64,7 @@ def _environment(folder: Path) -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         keep_trailing_newline=True,
         auto_reload=False,
+        cache_size=-1,
         finalize=lambda value: (
             as_text(value) if isinstance(value, bool | float) and math.isfinite(value) else value
         ),

@@ -5,14 +5,27 @@ import subprocess
 from pathlib import Path
 
 KEPT = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL_", "GIT_PROXY_")  # prefixes of those that only give access
+DESCRIBE = ("--no-optional-locks", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*")
+
+
+def environment() -> dict[str, str]:
+    kept = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(KEPT)}
+    return kept | {"GIT_TERMINAL_PROMPT": "0"}
 
 
 def git(*arguments: str, folder: Path) -> subprocess.CompletedProcess[bytes]:
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(KEPT)}
-    environment["GIT_TERMINAL_PROMPT"] = "0"
     return subprocess.run(
-        ["git", *arguments], cwd=folder, env=environment, capture_output=True, stdin=subprocess.DEVNULL
+        ["git", *arguments], cwd=folder, env=environment(), capture_output=True, stdin=subprocess.DEVNULL
     )
+
+
+def commit_of(folder: Path) -> str:
+    """Return a working tree's commit as a fetch step notes it, or "" if git tracks nothing there."""
+    try:
+        is_tracked = git("ls-files", folder=folder).stdout
+    except OSError:  # no git
+        return ""
+    return git(*DESCRIBE, folder=folder).stdout.decode().strip() if is_tracked else ""
 
 
 def ignored(folder: Path) -> set[Path]:

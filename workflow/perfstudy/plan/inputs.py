@@ -6,6 +6,7 @@ import re
 import stat
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,22 +15,25 @@ from perfstudy.plan.folders import BYTECODE, NEVER_READ, Lister, Listing
 from perfstudy.plan.naming import Names
 from perfstudy.plan.repository import SHORT, Repository, git_address
 from perfstudy.plan.steps import Container, Environment, Fetch, Input, Outside, digest_of
-from perfstudy.spec import document, lookup
+from perfstudy.spec import document, lookup, parcel
 from perfstudy.spec.application import Application
 from perfstudy.spec.errors import InputError, shown
+from perfstudy.spec.parcel import Role, Supply
 from perfstudy.spec.shell import expanded, mentioned
 from perfstudy.spec.tree import Text, listed
 from perfstudy.store import pins
 from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Attempt, Store
+from perfstudy.store.packages import resolved
 from perfstudy.store.paths import cache_folder
 
 _CLOCK_SKEW_NS = 60 * 10**9  # between this host and a file server
 
 
 class Inputs:
-    def __init__(self, store: Store, definitions: frozenset[Path], digests: Digests) -> None:
-        self._store, self._digests = store, digests
+    def __init__(self, store: Store, study: Path, definitions: frozenset[Path], digests: Digests) -> None:
+        self._store, self._digests, self._study = store, digests, study
+        self._index = parcel.index_of(study)
         # The study's own files are left out of folders, so that editing a pattern reruns nothing.
         self._excluded = {store.folder.parents[1].resolve(), *definitions, *own_output.own_folders()}
         self._pins = pins.read(store.folder)
@@ -39,7 +43,8 @@ class Inputs:
         self._files: dict[Path, Input] = {}
         self._containers: dict[str | Path, Container] = {}
         self.names = Names(store)
-        self.missing: list[InputError] = []  # unreadable inputs: they stop a run, but not a plan
+        self.listings: dict[tuple[Role, Path], Listing] = {}  # of the folders
+        self.missing: dict[Path, InputError] = {}  # unreadable inputs: they stop a run, but not a plan
 
     def source(self, application: Application, options: Mapping[str, str], commit: str = "") -> Fetch | None:
         """With `commit`, it is the source as it was then."""
@@ -50,23 +55,48 @@ class Inputs:
         seen = {name: value for name, value in options.items() if name in mentioned(application.fetch)}
         key = (id(application), commit, *values.values(), *seen.values())
         if key not in self._sources:
-            if commit:
+            name = digest_of(
+                application=application.name,
+                source=values,
+                commit=commit,
+                commands=application.fetch,
+                variables=seen,
+            )
+            supply = self._supply(name)
+            if commit and supply:
+                values = {
+                    "git": git_address(written["git"], options) if "git" in written else "",
+                    "ref": commit,
+                }
+            elif commit:
                 repository = Repository.of(application, options)
                 values = {"git": repository.address, "ref": commit, "inside": repository.inside}
             elif "git" in written:
                 values["git"] = git_address(written["git"], options)
-            self._sources[key] = self._fetch(application, written, values, seen)
+            source = replace(self._fetch(application, written, values, seen), name=name, supply=supply)
+            if supply and source.ref:  # a local repository's address differs from one parcel to the next
+                pinned = digest_of(source=name, commit=supply.commit[:SHORT])
+                source = replace(source, digest=pinned, commit=supply.commit)
+            self._sources[key] = source
         return self._sources[key]
 
+    def _supply(self, name: str) -> Supply | None:
+        supply = self._index.sources.get(name)
+        if supply and supply.tree:
+            return supply.model_copy(
+                update={"tree": str((parcel.index_folder(self._study) / supply.tree).resolve())}
+            )
+        return supply
+
     def file(self, entry: Text, variables: Mapping[str, str]) -> Input:
-        path = entry.path(os.path.expandvars(expanded(entry, variables)))
+        path = lookup.path_of("file", entry, expanded(entry, variables))
         if path not in self._files:
             _refuse_special(entry, path)
             try:
                 self._files[path] = self._folder(path) if path.is_dir() else self.single_file(path)
             except OSError as error:
                 self._files[path] = Input(
-                    path, self._unreadable(entry, error), watch_arguments=(path, 1, 0, "")
+                    path, self._unreadable(entry, path, error), watch_arguments=(path, 1, 0, "")
                 )
         return self._files[path]
 
@@ -78,7 +108,7 @@ class Inputs:
         return self._files[path]
 
     def _folder(self, path: Path) -> Input:
-        listing = Lister(path, False, self._excluded, self._digests).listing()
+        listing = self.listings["file", path] = Lister(path, False, self._excluded, self._digests).listing()
         left_out = {*listing.left_out, *(each for each in self._excluded if each.is_relative_to(path))}
         patterns = [f"*/{name}" for name in (*NEVER_READ, BYTECODE)] + sorted(
             glob.escape(str(p)) for p in left_out
@@ -89,8 +119,8 @@ class Inputs:
         )
 
     def container(self, entry: Text, variables: Mapping[str, str]) -> Container:
-        name = os.path.expandvars(expanded(entry, variables))
-        key = name if re.match(r"[a-z-]+:(//|[^/]+:)", name) else entry.path(name)
+        name = os.path.expandvars(text := expanded(entry, variables))
+        key = name if re.match(r"[a-z-]+:(//|[^/]+:)", name) else lookup.path_of("container", entry, text)
         if key not in self._containers:
             if isinstance(key, str):
                 digest = digest_of(image=key)
@@ -139,8 +169,13 @@ class Inputs:
                 )
             sources = tuple(str(name) for name in channels if name != "nodefaults") or ("conda-forge",)
             digest = digest_of(packages=sorted(packages), channels=sources)
+            pinned = tuple(self._index.packages.get(digest, ()))
+            if pinned and pinned != tuple(resolved(cache_folder() / "envs" / digest)):
+                digest = digest_of(environment=digest, pins=pinned)
             prefix = cache_folder() / "envs" / digest
-            made = Environment(digest, f"creation of {path.stem}", (), tuple(packages), sources, prefix)
+            made = Environment(
+                digest, f"creation of {path.stem}", (), tuple(packages), sources, prefix, pinned
+            )
             self._environments[path] = self._by_digest.setdefault(digest, made)
         return self._environments[path]
 
@@ -160,8 +195,9 @@ class Inputs:
             return self.names.choose("sources", plain, outside, is_faulty=is_faulty)
 
         if "path" in values:
-            path = written["path"].path(os.path.expandvars(values["path"]))
+            path = lookup.path_of("source", written["path"], values["path"])
             folder, listing, content = self._source_at(written["path"], path)
+            self.listings["source", path] = listing
             outside = Outside(_depths(listing), listing.depths_edited)
             name = named(digest(content=content), outside, set(listing.files))
             return fetch(name, label, folder=folder, listing=listing, outside=outside)
@@ -178,7 +214,7 @@ class Inputs:
         url, sha256 = values.get("url", ""), values.get("sha256", "").lower()
         if url and not re.fullmatch(r"[0-9a-f]{64}", sha256):
             raise InputError("sha256 must be 64 hex digits, as `sha256sum` prints.", written["sha256"].where)
-        address = url if not url or "://" in url else written["url"].path(url).as_uri()
+        address = url if not url or "://" in url else lookup.path_of("address", written["url"], url).as_uri()
         return fetch(named(digest(url=url, sha256=sha256)), label, url=address, sha256=sha256)
 
     def _source_at(self, entry: Text, path: Path) -> tuple[Path, Listing, str]:
@@ -197,12 +233,12 @@ class Inputs:
             if not listing.surface:
                 raise OSError(0, "it contains no files", path)
         except OSError as error:
-            return path, Listing(), self._unreadable(entry, error)
+            return path, Listing(), self._unreadable(entry, path, error)
         return folder, listing, digest_of(files=listing.surface)
 
-    def _unreadable(self, entry: Text, error: OSError) -> str:
+    def _unreadable(self, entry: Text, path: Path, error: OSError) -> str:
         message = f"cannot read {shown(Path(error.filename))}: {error.strerror}. Check the path."
-        self.missing.append(InputError(message, entry.where))
+        self.missing.setdefault(path, InputError(message, entry.where))
         return "missing"
 
     def _last_pin(self, first: str) -> str:

@@ -12,6 +12,7 @@ from perfstudy.spec import lookup
 from perfstudy.spec.application import Application
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.load import Study
+from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import PLAIN
 from perfstudy.spec.tree import Text
 from perfstudy.store import manifest
@@ -45,21 +46,38 @@ def manifest_of(plan: Plan, blocked: Mapping[str, Blocked] = _NONE, warnings: Wa
     entries = [_entry(repeats, blocked, warnings) for repeats in plan.repeats]
     tools = (repeats[0].case.tool for repeats in plan.repeats)
     dependencies = with_dependencies(need for repeats in plan.repeats for need in repeats[0].needs)
+    return blank_manifest(plan.study, plan.reference, plan.machine).model_copy(
+        update={
+            "rules": plan.rules,
+            "tools": {
+                str(tool.name): ToolNotes(reader=tool.reader, view=tool.view) for tool in tools if tool
+            },
+            "dependencies": {
+                step.digest: _dependency(step, blocked.get(step.digest)) for step in dependencies
+            },
+            "entries": entries,
+            "warnings": [
+                *plan.warnings,
+                *dict.fromkeys(text for entry in entries for text in entry.warnings),
+            ],
+        }
+    )
+
+
+def blank_manifest(study: Study, reference: str, machine: Machine) -> Manifest:
+    """Return one without cases. `reference` is the machine's name or file."""
     return Manifest(
-        study=plan.study.name,
-        description=plan.study.description,
-        study_file=printable(str(plan.study.files[0])),
-        study_text=plan.study.files[0].read_text(encoding="utf-8-sig"),
-        settings=list(plan.study.options),
-        machine=plan.machine.name,
-        machine_file=printable(str(Text(plan.reference).path())) if lookup.is_path(plan.reference) else "",
-        node=plan.machine.node,
-        node_values=plan.machine.node_values,
-        rules=plan.rules,
-        tools={tool.name: ToolNotes(reader=tool.reader, view=tool.view) for tool in tools if tool},
-        dependencies={step.digest: _dependency(step, blocked.get(step.digest)) for step in dependencies},
-        entries=entries,
-        warnings=[*plan.warnings, *dict.fromkeys(warning for entry in entries for warning in entry.warnings)],
+        study=study.name,
+        description=study.description,
+        study_file=printable(str(study.files[0])),
+        study_text=study.files[0].read_text(encoding="utf-8-sig"),
+        settings=list(study.options),
+        machine=machine.name,
+        machine_file=printable(str(Text(reference).path())) if lookup.is_path(reference) else "",
+        node=machine.node,
+        node_values=machine.node_values,
+        rules=[],
+        entries=[],
     )
 
 

@@ -179,7 +179,7 @@ def make(
     expansion = expand(study, machine_name, choices, commits.of)
     machine, here = expansion.machine, expansion.study
     attributes = [case.attributes for case, *_ in expansion.cases]
-    inputs = Inputs(Store(results, machine.name), here.files, digests)
+    inputs = Inputs(Store(results, machine.name), study.files[0], here.files, digests)
     cpu = here.machine.node.cpu or [machine.node.cpu, machine.node.cpu_model]
     identity = digest_of(name=machine.name, cpu=cpu, gpu=machine.node.gpu)
     planner = Planner(machine, identity, inputs, _varying(attributes, expansion.rules))
@@ -209,7 +209,7 @@ def make(
         expansion.variables,
         expansion.left_out,
         warnings,
-        inputs.missing,
+        [*inputs.missing.values()],
         inputs.names.unnoted,
         choices,
         expansion.searches,

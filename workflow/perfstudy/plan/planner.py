@@ -23,7 +23,7 @@ class Planner:
         self._machine, self._inputs = machine, inputs
         self._identity = identity  # a hash of the machine's name and hardware
         self._varying = varying  # the variables that labels show
-        self._decks = Decks()
+        self.decks = Decks()
         self._builds: dict[str, Build] = {}
         self._built_for: dict[tuple[object, ...], Build] = {}
         self._stacks: dict[tuple[object, ...], Stack] = {}
@@ -63,7 +63,7 @@ class Planner:
             **self._machine.node_values,
         }
         return {
-            str(name): self._decks.filled(entry, values, paths)
+            str(name): self.decks.filled(entry, values, paths)
             for name, entry in case.application.templates.items()
         }
 

@@ -67,6 +67,10 @@ class Preview:
             yield "Changed since the last run:" if news else "The study is as it was at the last run."
             yield from (f"  {line}" for line in news)
 
+    def totals(self) -> dict[str, Any]:
+        counts = {kind: {"new": len(new), "done": self.done[kind]} for kind, new in self.new.items()}
+        return {**counts, "allocations": len(self.jobs), "node_hours": self.node_hours}
+
     def _rounds(self) -> dict[Step, int]:
         """Number the runs so that those of different rounds differ, since they cannot share a job."""
         rounds, tries = dict[Step, int](), Counter[int]()
@@ -102,15 +106,8 @@ class Preview:
         ]
 
 
-def totals(previews: Sequence[Preview]) -> dict[str, Any]:
-    return {
-        **{
-            kind: {
-                "new": sum(len(p.new[kind]) for p in previews),
-                "done": sum(p.done[kind] for p in previews),
-            }
-            for kind in ("builds", "runs")
-        },
-        "allocations": sum(len(each.jobs) for each in previews),
-        "node_hours": round(sum(each.node_hours for each in previews), 4),
-    }
+def added(totals: Sequence[Any]) -> Any:
+    """Add the totals of several machines, key by key."""
+    if isinstance(totals[0], dict):
+        return {key: added([each[key] for each in totals]) for key in totals[0]}
+    return round(sum(totals), 4)

@@ -15,7 +15,12 @@ def move_to_new_commits(runs: Iterable[Run], store: Store, tell: Callable[[str],
     """Pin the new commits. The plan must then be made again."""
     pinned, steps = pins.read(store.folder), with_dependencies(runs)
     for source in steps:
-        old = isinstance(source, Fetch) and source.git and known_commit(source, steps, store)
+        old = (
+            isinstance(source, Fetch)
+            and source.git
+            and not source.supply
+            and known_commit(source, steps, store)
+        )
         if (
             isinstance(source, Fetch)
             and old

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from perfstudy.plan.git import git
 from perfstudy.plan.steps import digest_of
-from perfstudy.spec import limits
+from perfstudy.spec import limits, lookup, parcel
 from perfstudy.spec.application import Application
 from perfstudy.spec.errors import NOWHERE, InputError, Where, shown
 from perfstudy.spec.ranges import Commits
@@ -35,7 +35,7 @@ class Repository:
             return cls(git_address(source.git, options), expanded(source.ref or "HEAD", options))
         if not source or not source.path:
             raise InputError(f"{application.name} has no commits to compare. {fix}", application.name.where)
-        path = source.path.path(os.path.expandvars(expanded(source.path, options)))
+        path = lookup.path_of("address", source.path, os.path.expandvars(expanded(source.path, options)))
         folder = next(each for each in (path, *path.parents) if each.is_dir())
         answer = git("rev-parse", "--show-toplevel", folder=folder)
         if answer.returncode:
@@ -115,7 +115,7 @@ class Repository:
 
 def git_address(entry: Text, options: Mapping[str, str]) -> str:
     address = expanded(entry, options)
-    return address if re.match(r"[^/]+:", address) else str(entry.path(address))
+    return address if re.match(r"[^/]+:", address) else str(lookup.path_of("address", entry, address))
 
 
 class CommitLists:
@@ -126,8 +126,16 @@ class CommitLists:
         self._known: dict[str, str] = {}
         self._to_pin: set[str] = set()
         self._refetch = refetch
+        self.listed: dict[str, dict[str, str]] = {}  # as a parcel's index has them
 
     def of(self, application: Application, commits: Commits) -> dict[str, str]:
+        name = digest_of(application=application.name, commits=commits, last=commits.last)
+        file = commits.where.file or commits.where.study
+        supplied = parcel.index_of(file).commits.get(name) if file else None
+        self.listed[name] = supplied or self._asked(application, commits)
+        return self.listed[name]
+
+    def _asked(self, application: Application, commits: Commits) -> dict[str, str]:
         repository = Repository.of(application, application.variables)
         key = digest_of(git=repository.address, commits=commits, last=commits.last)
         self._to_pin |= set() if repository.is_local else {key}

@@ -14,6 +14,7 @@ from perfstudy.plan.cases import Case
 from perfstudy.plan.choices import MATCH, REVISION
 from perfstudy.plan.folders import Listing
 from perfstudy.spec.application import Application
+from perfstudy.spec.parcel import Supply
 from perfstudy.spec.tool import Tool
 from perfstudy.store.layout import HASH_LENGTH, Kind
 
@@ -83,6 +84,7 @@ class Environment(Step):
     packages: tuple[str, ...]
     channels: tuple[str, ...]
     prefix: Path  # in the user's cache, where all stores share it
+    pins: tuple[str, ...] = ()  # the packages that a bundle's author had
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +101,15 @@ class Fetch(Step):
     commit: str = ""  # the commit that --refetch moved it to
     url: str = ""
     sha256: str = ""
+    name: str = ""  # a hash of the source as written, which is the same on every host
+    supply: Supply | None = None  # from a parcel, with an absolute `tree`
+
+    @property
+    def content(self) -> str:
+        """A hash of a `path` source for comparing machines. Each machine's copy has other YAML files."""
+        files = self.listing.files if self.listing else {}
+        own = {name: digest for name, digest in files.items() if not name.endswith((".yaml", ".yml"))}
+        return digest_of(files=own) if own else ""
 
 
 @dataclass(frozen=True, eq=False)

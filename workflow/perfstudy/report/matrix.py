@@ -69,7 +69,7 @@ def log_link(run: RunResult, results: Results) -> str:
 
 def rerun_command(group: RunGroup, results: Results) -> str:
     """Return "" for an imported run, whose study and machine are elsewhere."""
-    if group.worst.manifest.imported:
+    if not group.worst.manifest.is_ours:
         return ""
     run, file = group.worst, Path(group.worst.manifest.study_file)
     machine = shown(Path(run.manifest.machine_file)) if run.manifest.machine_file else group.case.machine

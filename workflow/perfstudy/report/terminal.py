@@ -44,7 +44,7 @@ def tally(runs: Iterable[RunResult]) -> str:
     counts = Counter((run.status, run.expected) for run in runs)
     order = sorted(counts, key=lambda key: (get_args(Status).index(key[0]), key[1]))
     parts = [f"{counts[status, expected]} {status}{' as expected' * expected}" for status, expected in order]
-    return f"{counts.total()} run{'s' * (counts.total() != 1)}: {', '.join(parts)}."
+    return f"{counts.total()} run{'s' * (counts.total() != 1)}: {', '.join(parts) or 'none so far'}."
 
 
 def _bullet(text: str) -> str:

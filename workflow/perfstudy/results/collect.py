@@ -133,6 +133,8 @@ class _MachineResults:
         if attempt and attempt.record.ending == "ok":
             redone = bool(job) and attempt.folder != self.store.attempts(kind, digest)[-1]
             return Outcome("passed", "", attempt, attempt, redone)
+        if self.manifest.sent and digest in self.manifest.sent.pending:
+            return Outcome("pending", self.manifest.sent.pending[digest])
         if job and (attempt is None or attempt.folder != self.store.attempts(kind, digest)[-1]):
             return Outcome("pending", f"waiting in job {job}")
         if attempt and not attempt.record.ending and (job or self.driven):

@@ -14,6 +14,7 @@ from perfstudy.spec import lookup
 from perfstudy.spec.errors import InputError, shown, suggestion
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.load import Study
+from perfstudy.spec.machine import Ssh
 from perfstudy.spec.request import Request
 from perfstudy.spec.settings import only as selector_of
 from perfstudy.spec.tree import Text
@@ -76,10 +77,24 @@ def machine_names(machines: Sequence[str]) -> list[str]:
     ]
 
 
+def ways_to(request: Request, folder: Path) -> dict[str, Ssh]:
+    """Return how to reach each chosen machine that ssh leads to: as at the last run, or as the study says."""
+    ways, wanted = {}, machine_names(request.machines)
+    with suppress(InputError):  # a study that is gone or half edited can still be cancelled
+        study = Study(request.study, request.settings)
+        for machine in request.split(study)[1]:
+            ways[str(study.machine(machine)[0].names[0])] = study.ssh_to(machine)
+    for path in folder.glob("manifest.*.json"):
+        with suppress(InputError):
+            if b'"sent":' in path.read_bytes() and (found := manifest.read(path)).sent:
+                ways[found.machine] = found.sent.ssh
+    return {name: ssh for name, ssh in sorted(ways.items()) if ssh and (not wanted or name in wanted)}
+
+
 def manifests_of(folder: Path, request: Request, leave_out: Container[str] = ()) -> list[Manifest]:
     paths = sorted(folder.glob("manifest.*.json"))
     wanted = [path for path in paths if path.name[len("manifest.") : -len(".json")] not in leave_out]
-    return [_as_judged_now(manifest.read(path), request) for path in wanted]
+    return [as_judged_now(manifest.read(path), request) for path in wanted]
 
 
 def in_use(results: Path, machine: str) -> Iterator[Manifest]:
@@ -93,10 +108,10 @@ def in_use(results: Path, machine: str) -> Iterator[Manifest]:
                     yield from _planned(found, Study(found.study_file), results) if found.settings else ()
 
 
-def _as_judged_now(found: Manifest, request: Request) -> Manifest:
+def as_judged_now(found: Manifest, request: Request) -> Manifest:
     """Apply the present metrics and checks. Without its study or machine file, a manifest keeps its own."""
     # A setting can name a file to read.
-    own = [text for text in found.settings if not found.imported or not re.search(r"/|\\|\.ya?ml", text)]
+    own = [text for text in found.settings if found.is_ours or not re.search(r"/|\\|\.ya?ml", text)]
     study = _study_of(found, request, [*own, *request.settings])
     return rejudged(found, study) if study and _is_known(found, study) else found
 
@@ -119,9 +134,7 @@ def _with_own_cases(found: Manifest, request: Request) -> Manifest:
 def _study_of(found: Manifest, request: Request, settings: Sequence[str]) -> Study | None:
     if lookup.exists("study", request.study):
         return Study(request.study, settings)
-    return (
-        Study(found.study_file, settings) if not found.imported and Path(found.study_file).is_file() else None
-    )
+    return Study(found.study_file, settings) if found.is_ours and Path(found.study_file).is_file() else None
 
 
 def _is_known(found: Manifest, study: Study) -> bool:

@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from perfstudy.results.extraction import files_of
@@ -10,14 +11,27 @@ from perfstudy.results.outcomes import Results, RunResult
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.store import archive, layout, merge
 from perfstudy.store.layout import Store
+from perfstudy.store.manifest import Manifest
 from perfstudy.store.paths import share_with_group
 
 
 def export(results: Results, file: Path, raw: bool) -> int:
-    """Write the archive and count its runs. Of builds and sources it holds only records and logs."""
-    ended = [(run, run.outcome.attempt) for run in results.runs if run.status != "pending"]
-    runs = [(run, attempt.folder) for run, attempt in ended if attempt]
-    paths = [path for run, folder in runs for path in _files_of(run, folder, raw)]
+    """Write the archive and count its runs."""
+    runs = ended(results)
+    archive.write(file, *contents_of(results, runs, raw))
+    return len(runs)
+
+
+def ended(results: Results) -> list[RunResult]:
+    return [run for run in results.runs if run.status != "pending" and run.outcome.attempt]
+
+
+def contents_of(
+    results: Results, runs: Iterable[RunResult], raw: bool
+) -> tuple[list[Manifest], dict[str, Path]]:
+    """Return an archive's manifests and files. Of builds and sources it holds only records and logs."""
+    folders = ((run, run.outcome.attempt.folder) for run in runs if run.outcome.attempt)
+    paths = [path for run, folder in folders for path in _files_of(run, folder, raw)]
     manifests = []
     for found in results.manifests:
         entries = [run.entry for run in results.runs if run.manifest is found and run.repeat == 1]
@@ -28,8 +42,7 @@ def export(results: Results, file: Path, raw: bool) -> int:
                 paths += attempt.folder.iterdir()
     root = results.folder.parent / "store"
     regular = (path for path in paths if path.is_file() and not path.is_symlink())
-    archive.write(file, manifests, {str(path.relative_to(root)): path for path in regular})
-    return len(runs)
+    return manifests, {str(path.relative_to(root)): path for path in regular}
 
 
 def _files_of(run: RunResult, folder: Path, raw: bool) -> Iterator[Path]:
@@ -43,18 +56,24 @@ def _files_of(run: RunResult, folder: Path, raw: bool) -> Iterator[Path]:
         yield from (path for path in paths if path.is_relative_to(folder))
 
 
-def import_(file: Path, results: Path, machine: str | None) -> tuple[str, int]:
-    """Return the study's name and the number of runs that are new."""
+@contextmanager
+def staged(file: Path, results: Path) -> Iterator[tuple[Path, list[Manifest]]]:
+    """Unpack an archive into a results folder of its own, and yield that with the manifests."""
     layout.check_format(results)
     share_with_group(results)
     # On the store's file system, so that steps arrive by rename, and without creating anything in it.
     nearby = next(folder for folder in (results, *results.parents) if folder.is_dir())
-    with tempfile.TemporaryDirectory(prefix=".perfstudy-import-", dir=nearby) as staged:
-        Path(staged, "store").mkdir()
-        manifests = archive.unpack(file, Path(staged, "store"))
+    with tempfile.TemporaryDirectory(prefix=".perfstudy-import-", dir=nearby) as folder:
+        Path(folder, "store").mkdir()
+        yield Path(folder), archive.unpack(file, Path(folder, "store"))
+
+
+def import_(file: Path, results: Path, machine: str | None) -> tuple[str, int]:
+    """Return the study's name and the number of runs that are new."""
+    with staged(file, results) as (folder, manifests):
         if machine and len(manifests) > 1:
             machines = " and ".join(each.machine for each in manifests)
             message = f"the archive holds {machines}. Export one of them, with --machine."
             raise InputError(message, Where(option="--as"))
         names = {manifests[0].machine: machine} if machine else {}
-        return manifests[0].study, merge.merge(results, Path(staged), manifests, names)
+        return manifests[0].study, merge.merge(results, folder, manifests, names)

@@ -108,7 +108,7 @@ def _templates() -> jinja2.Environment:
         "module_rule": module_rule,
         "prefix_variable": prefix_variable,
     }
-    templates.globals |= {"QUIET": _QUIET, "RANK": _rank()}
+    templates.globals |= {"QUIET": _QUIET, "RANK": _rank(), "DESCRIBE": git.DESCRIBE}
     return templates
 
 

@@ -25,6 +25,7 @@ from perfstudy.store.record import RECORD
 _MOVES_RANKS = re.compile(
     r"MPI|PRTE|HYDRA|UCX|FI_|BIND|PIN|HINT|DEVICES|DISTRIBUTION"
 )  # in a variable's name
+_PROGRAMS = {"python": sys.executable, "copier": Path(__file__).with_name("copy_source.py")}
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,20 @@ def run_variables(context: ScriptContext, run: Run) -> dict[str, str]:
     return {**case.variables, **case.tool_variables, **allocation.implied_variables(context.machine, case)}
 
 
+def write_prefetch(source: Fetch, folder: Path) -> Path:
+    """Write a script that fetches into the folder on any system, and return it."""
+    _write_listing(source, folder)
+    script = folder / "prefetch.sh"
+    files.write(script, render("prefetch", step=source, folder=folder, commit=source.commit, **_PROGRAMS))
+    return script
+
+
+def _write_listing(source: Fetch, folder: Path) -> None:
+    if listing := source.listing:
+        entries = {"folders": listing.folders, "links": listing.links, "files": listing.files}
+        files.write(folder / "files", json.dumps(entries))
+
+
 @dataclass(frozen=True)
 class Writer:
     context: ScriptContext
@@ -71,9 +86,8 @@ class Writer:
 
     def write(self, attempt: PlannedAttempt) -> None:
         attempt.folder.mkdir(parents=True, exist_ok=True)
-        if isinstance(attempt.step, Fetch) and (listing := attempt.step.listing):
-            entries = {"folders": listing.folders, "links": listing.links, "files": listing.files}
-            files.write(attempt.folder / "files", json.dumps(entries))
+        if isinstance(attempt.step, Fetch):
+            _write_listing(attempt.step, attempt.folder)
         if isinstance(attempt.step, Run):
             (attempt.folder / "work").mkdir(exist_ok=True)  # so that the script need not start mkdir
         for path, text in self.scripts(attempt).items():
@@ -93,8 +107,7 @@ class Writer:
         if isinstance(attempt.step, Build):
             return {attempt.script: self._build_script(attempt, attempt.step, common)}
         commit = self.commits.get(attempt.step.digest, getattr(attempt.step, "commit", ""))
-        programs = {"python": sys.executable, "copier": Path(__file__).with_name("copy_source.py")}
-        return {attempt.script: render(attempt.rule, commit=commit, **programs, **common)}
+        return {attempt.script: render(attempt.rule, commit=commit, **_PROGRAMS, **common)}
 
     def _build_script(self, attempt: PlannedAttempt, build: Build, common: Mapping[str, object]) -> str:
         machine = self.context.machine

@@ -79,7 +79,7 @@ class _Converter:
         self.nodes = 0
 
     def convert(self, node: yaml.Node) -> Tree:
-        where = Where(self.start.file, node.start_mark.line + 1, self.start.option)
+        where = Where(self.start.file, node.start_mark.line + 1, self.start.option, self.start.study)
         self.nodes += 1
         if self.nodes > limits.YAML_NODES:
             message = f"the file expands to more than {limits.YAML_NODES:,} values. Use fewer aliases."

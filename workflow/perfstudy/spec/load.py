@@ -8,10 +8,10 @@ from pathlib import Path
 
 import regex
 
-from perfstudy.spec import limits, lookup, ranges
+from perfstudy.spec import limits, lookup, parcel, ranges
 from perfstudy.spec.application import Application, Need, defaults
 from perfstudy.spec.errors import InputError, Where
-from perfstudy.spec.machine import Machine
+from perfstudy.spec.machine import Machine, Ssh
 from perfstudy.spec.settings import Settings
 from perfstudy.spec.study import Experiment, StudyFile, ToolUse
 from perfstudy.spec.tool import Tool
@@ -113,7 +113,7 @@ class Study:
         found = lookup.definition("study", Text(reference))
         self.files = found.files
         self.options = tuple(settings)
-        self._settings = Settings.parse(settings)
+        self._settings = Settings.parse(settings, self.files[0])
         top = found.tree.without("experiments")
         blocks = listed(found.tree.value("experiments"))
         for block in (found.tree, *blocks):
@@ -142,11 +142,15 @@ class Study:
         """The machines that the study names."""
         return {name: found for named in self._machines_by_block for name, found in named.items()}
 
-    def on(self, machine: str) -> MachineStudy:
-        reference = Text.at(machine, Where(option="--machine"))
+    def machine(self, machine: str) -> tuple[lookup.Definition, Map]:
+        """Return the definition for a machine's name or file, and its tree with the settings applied."""
+        reference = Text.at(machine, Where(option="--machine", study=self.files[0]))
         found = self.machines.get(machine) or lookup.definition("machine", reference)
-        others = (each.tree for each in self.machines.values())
-        model = validated(Machine, self._settings.for_machine(found.tree, others))
+        return found, self._settings.for_machine(found.tree, [each.tree for each in self.machines.values()])
+
+    def on(self, machine: str) -> MachineStudy:
+        found, tree = self.machine(machine)
+        model = validated(Machine, tree)
         # A machine that the study does not name gets its nearest named ancestor's experiments, or all.
         name = next((name for name in found.names if name in self.machines), None)
         pairs = zip(self._blocks, self._machines_by_block, strict=True)
@@ -162,14 +166,26 @@ class Study:
     def here(self) -> list[str]:
         """Return the study's machines that match this host. If it names none, search all machines."""
         if self.machines:
-            trees = {name: self._settings.for_machine(found.tree) for name, found in self.machines.items()}
-            matching = [name for name, tree in trees.items() if _is_this_host(tree)]
-            return matching or [name for name, tree in trees.items() if not tree.value("hostname")]
+            trees = {name: self.machine(name)[1] for name in self.machines}
+            anywhere = [name for name, tree in trees.items() if not any(map(tree.value, ("hostname", "ssh")))]
+            return [name for name, tree in trees.items() if _is_this_host(tree)] or anywhere
         known = (name for name, file in lookup.available("machine").items() if _may_be_this_host(file))
         matching = [name for name in known if _is_this_host(lookup.definition("machine", Text(name)).tree)]
         if len(matching) > 1:
             raise InputError(f"this host is {' and '.join(matching)}. Choose one with --machine.")
         return matching or ["local"]
+
+    def reachable(self) -> list[str]:
+        """Return the study's machines that ssh leads to. There are none if this host is one of them."""
+        names = [name for name in self.machines if self.machine(name)[1].value("ssh")]
+        return names if all(map(self.ssh_to, names)) else []
+
+    def ssh_to(self, machine: str) -> Ssh | None:
+        """Return the way to a machine, or None if its steps start on this host."""
+        _, tree = self.machine(machine)
+        if not tree.value("ssh") or parcel.index_of(self.files[0]).is_sent or _is_this_host(tree):
+            return None
+        return validated(Machine, tree).ssh
 
 
 def _may_be_this_host(file: Path) -> bool:
@@ -179,10 +195,13 @@ def _may_be_this_host(file: Path) -> bool:
 
 
 def _is_this_host(machine: Map) -> bool:
-    if not machine.value("hostname"):
+    if not machine.value("hostname") and not machine.value("ssh"):
         return False
-    pattern = validated(Machine, machine.only("name", "hostname")).hostname
-    return any(regex.fullmatch(pattern or "", name, timeout=1) for name in _host_names())
+    found = validated(Machine, machine.only("name", "hostname", "ssh"))
+    host = found.ssh.host.rpartition("@")[2] if found.ssh else ""
+    if found.hostname:
+        return any(regex.fullmatch(found.hostname, name, timeout=1) for name in _host_names())
+    return host in _host_names() and not host.startswith("localhost")  # that is often a tunnel
 
 
 @cache

@@ -3,13 +3,13 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-from perfstudy.spec import document, limits
+from perfstudy.spec import document, limits, parcel
 from perfstudy.spec.errors import InputError, shown, suggestion
+from perfstudy.spec.parcel import Kind as Kind
+from perfstudy.spec.parcel import Reference, Role
 from perfstudy.spec.tree import Map, Text, Tree, merged
 
-Kind = Literal["study", "machine", "application", "tool", "environment"]
 _FOLDERS = {
     "study": "config/studies",
     "machine": "config/machines",
@@ -55,6 +55,16 @@ def _candidates(kind: Kind, name: str) -> list[Path]:
 
 def find(kind: Kind, reference: Text, after: Path | None = None) -> Path:
     """Return the file for a name or a path. With `after`, return the next one in the search order."""
+    return parcel.located(Reference(kind, reference, reference, after), lambda: _find(kind, reference, after))
+
+
+def path_of(role: Role, entry: Text, text: str) -> Path:
+    """Resolve the path of an input. `text` is the entry with the case's variables expanded."""
+    path = text if role in ("template", "address") else os.path.expandvars(text)
+    return parcel.located(Reference(role, entry, text), lambda: entry.path(path))
+
+
+def _find(kind: Kind, reference: Text, after: Path | None) -> Path:
     if is_path(reference):
         path = reference.path()
         if kind == "study" and (path / "study.yaml").is_file():

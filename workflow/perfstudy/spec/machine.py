@@ -20,6 +20,7 @@ from perfstudy.spec.fields import (
     Pattern,
     TimeLimit,
     Word,
+    matching,
 )
 from perfstudy.spec.tree import Text
 
@@ -92,6 +93,25 @@ class LauncherLimits(Model):
     threads: PositiveInt | None = None
 
 
+def _remote_folder(folder: Text) -> Text:
+    if folder.startswith("$"):
+        raise ValueError("is not expanded. Write the path out, or start it with ~/")
+    if not folder.strip() or ":" in folder or not folder.isprintable():
+        raise ValueError("cannot hold a Python environment. Give a path on one line, without `:`")
+    return folder
+
+
+class Ssh(Model):
+    host: Annotated[
+        Text, matching(r"[\w\[][\w.@:%+/\[\]-]*", "is not a host. Give a name as for ssh, such as me@lumi")
+    ]
+    """As you would give it to ssh. Ports, keys and jump hosts belong in ~/.ssh/config."""
+    folder: Annotated[Text, AfterValidator(_remote_folder)]
+    """Where perfstudy and the results go there. Compute nodes must see it."""
+    setup: Bash = NO_TEXT
+    """Bash that runs first in the login shell there, such as `module load cray-python`."""
+
+
 class Toolchain(Block):
     launcher: Bash | None = None
 
@@ -104,6 +124,8 @@ class Machine(Model):
     description: Text = NO_TEXT
     hostname: Pattern | None = None
     """Matches the whole host name of a login node."""
+    ssh: Ssh | None = None
+    """How another computer reaches it."""
     node: Node = Field(default_factory=Node)
     scheduler: Scheduler | None = None
     launcher: Bash | None = None

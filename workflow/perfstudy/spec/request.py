@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
 
+from perfstudy.spec.cores import is_linux
 from perfstudy.spec.errors import InputError, Where, suggestion
 from perfstudy.spec.judging import Status
 from perfstudy.spec.load import Study
@@ -63,7 +64,13 @@ class Request:
 
     def machines_here(self, study: Study) -> list[str]:
         """Return the machines that can be run or checked from this host."""
-        if machines := [*dict.fromkeys(self.machines)] or study.here():
+        machines = [*dict.fromkeys(self.machines)] or study.here() or study.reachable()
+        for machine in filter(study.ssh_to, machines):
+            raise InputError(
+                f"{machine} is reached through ssh, and this works only on the machine itself. "
+                "Log in there for it. If you have, add this host's name to the machine, as `hostname`."
+            )
+        if machines:
             return machines
         raise InputError(
             f"{study.name} is meant for {' or '.join(study.machines)}, which this host is not. "
@@ -73,3 +80,13 @@ class Request:
     def machines_anywhere(self, study: Study) -> list[str]:
         """Return the machines that are meant, even if this host is none of them."""
         return [*dict.fromkeys(self.machines)] or study.here() or list(study.machines)
+
+    def split(self, study: Study) -> tuple[list[str], list[str]]:
+        """Return the machines that are meant: those of this host, and those that ssh leads to.
+
+        A laptop that cannot run steps leaves out its own, unless it has no other.
+        """
+        machines = [*dict.fromkeys(self.machines)] or [*study.here(), *study.reachable()]
+        remote = [*filter(study.ssh_to, machines)]
+        local = [machine for machine in machines if machine not in remote]
+        return local if is_linux() or self.machines or not remote else [], remote

@@ -1,7 +1,8 @@
 """Parses `--set` and `--only`."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from perfstudy.spec import document
 from perfstudy.spec.errors import InputError, Where
@@ -11,10 +12,11 @@ from perfstudy.spec.study import Experiment
 from perfstudy.spec.tree import Items, Map, Text, Tree, listed, merged
 
 _NEWER_KEYS = ("derived", "where", "warmup", "concurrent", "search", "figures")
+_OF_A_MACHINE = ("launcher", "hostname", "scheduler", "node", "module_init")
 
 
-def pair(option: str, text: str) -> tuple[Text, Tree]:
-    where = Where(option=f"{option} {text}")
+def pair(option: str, text: str, study: Path | None = None) -> tuple[Text, Tree]:
+    where = Where(option=f"{option} {text}", study=study)
     name, equals, value = text.partition("=")
     if not equals or not name.strip():
         raise InputError(f"this lacks a name or a value. Write {option} NAME=VALUE.", where)
@@ -44,10 +46,11 @@ class Settings:
     undecided: Map  # keys that are newer than the first release, whose studies may have variables so named
 
     @classmethod
-    def parse(cls, options: Sequence[str]) -> "Settings":
+    def parse(cls, options: Sequence[str], file: Path | None = None) -> "Settings":
+        """`file` is that of the study."""
         study, machine, variables, undecided = Map({}), Map({}), Map({}), Map({})
         for option in options:
-            name, value = pair("--set", option)
+            name, value = pair("--set", option, file)
             first, *inner = name.split(".")
             for key in reversed(inner):
                 value = Map({Text.at(key, name.where): value}, name.where)
@@ -58,7 +61,7 @@ class Settings:
                 undecided = merged(undecided, change)
             elif first in Experiment.model_fields and not (inner and first in Machine.model_fields):
                 study = merged(study, change)
-            elif inner or first in ("launcher", "hostname", "scheduler", "node", "module_init"):
+            elif inner or first in _OF_A_MACHINE or (first == "ssh" and isinstance(value, Map)):
                 machine = merged(machine, change)
             else:
                 variables = Map(variables | change)
@@ -68,14 +71,14 @@ class Settings:
         """Return the undecided settings alone: as variables if they are declared, or else as keys."""
         return Settings(self.undecided.without(*declared), Map({}), self.undecided.only(*declared), Map({}))
 
-    def for_machine(self, tree: Map, others: Iterable[Map] = ()) -> Map:
-        """A setting under `scheduler` skips a machine without one, if one of the `others` can take it."""
-        changes, scheduler = self.machine, self.machine.value("scheduler")
-        is_partial = (
-            isinstance(scheduler, Map) and not scheduler.value("kind") and not tree.value("scheduler")
-        )
-        if is_partial and any(other.value("scheduler") for other in others):
-            changes = changes.without("scheduler")
+    def for_machine(self, tree: Map, others: Sequence[Map] = ()) -> Map:
+        """A setting under `scheduler` or `ssh` skips a machine without it, if one of `others` has it."""
+        changes = self.machine
+        for key, essential in (("scheduler", "kind"), ("ssh", "host")):
+            block = changes.value(key)
+            is_partial = isinstance(block, Map) and not block.value(essential) and not tree.value(key)
+            if is_partial and any(other.value(key) for other in others):
+                changes = changes.without(key)
         return Map(merged(tree, changes), tree.where)
 
     def for_experiment(self, tree: Map) -> Map:

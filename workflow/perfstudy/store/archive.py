@@ -3,6 +3,7 @@
 export.json                     first: the format, and the size of the rest
 manifest.MACHINE.json
 MACHINE/KIND/STEP/...           the last attempt of each step
+.bundle/...                     only in a bundle: the study itself
 """
 
 import gzip
@@ -26,7 +27,8 @@ from perfstudy.store.layout import FORMAT, KINDS
 from perfstudy.store.manifest import Manifest
 
 _HEADING = "export.json"
-_MEMBER = re.compile(rf"manifest\.{NAME}\.json|{NAME}/({'|'.join(KINDS)})/[^/]+/.+", re.DOTALL)
+BUNDLE = ".bundle"
+_MEMBER = re.compile(rf"manifest\.{NAME}\.json|({NAME}/({'|'.join(KINDS)})/[^/]+|\{BUNDLE})/.+", re.DOTALL)
 _DAMAGE = (
     tarfile.TarError,
     gzip.BadGzipFile,
@@ -52,26 +54,29 @@ def is_export(file: Path) -> bool:
     return False
 
 
-def write(file: Path, manifests: Sequence[Manifest], members: Mapping[str, Path]) -> None:
-    """Write an archive. `members` maps names in the archive to regular files."""
+def write(file: Path, manifests: Sequence[Manifest], members: Mapping[str, Path | bytes]) -> None:
+    """Write an archive. `members` maps names in the archive to regular files, or to their content."""
     if file.exists() and file.stat().st_size and not is_export(file):
         raise InputError(
             "this exists and is not an archive that perfstudy exported. Choose another name.",
             Where(file.absolute()),
         )
-    heading = _Heading(format=FORMAT, bytes=sum(path.stat().st_size for path in members.values()))
-    texts = {_HEADING: heading.model_dump_json()}
-    texts |= {f"manifest.{each.machine}.json": manifest.as_text(each) for each in manifests}
+    size = sum(len(each) if isinstance(each, bytes) else each.stat().st_size for each in members.values())
+    first = {_HEADING: _Heading(format=FORMAT, bytes=size).model_dump_json().encode()}
+    for each in manifests:  # how we reach a machine is nobody else's business
+        text = manifest.as_text(each.model_copy(update={"sent": None}))
+        first[f"manifest.{each.machine}.json"] = text.encode()
     with (
         files.replacing(file.absolute()) as draft,
         tarfile.open(draft, "w:gz", compresslevel=4, dereference=True) as tar,
     ):
-        for name, text in texts.items():
-            entry = tarfile.TarInfo(name)
-            entry.size = len(text.encode())
-            tar.addfile(entry, io.BytesIO(text.encode()))
-        for name, path in members.items():
-            tar.add(path, name)
+        for name, content in {**first, **members}.items():
+            if isinstance(content, Path):
+                tar.add(content, name)
+            else:
+                entry = tarfile.TarInfo(name)
+                entry.size = len(content)
+                tar.addfile(entry, io.BytesIO(content))
 
 
 def unpack(file: Path, folder: Path) -> list[Manifest]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from perfstudy.store.layout import Attempt
+from perfstudy.store.record import RECORD
 
 LIST = "contents"  # "SIZE PATH" entries, each ended by a NUL, and then the word "end"
 
@@ -12,6 +13,18 @@ LIST = "contents"  # "SIZE PATH" entries, each ended by a NUL, and then the word
 def is_listed(attempt: Attempt) -> bool:
     """The first release wrote no list."""
     return bool(attempt.record["contents"])
+
+
+def write(folder: Path, under: str) -> None:
+    """List what a fetch without a supervisor has left."""
+    entries = [
+        f"{'-' if path.is_dir() and not path.is_symlink() else size_of(path)} {path.relative_to(folder)}\0"
+        for parent, folders, names in os.walk(folder / under)
+        for path in (Path(parent, name) for name in (*folders, *names))
+    ]
+    (folder / LIST).write_bytes(os.fsencode("".join([f"- {under}\0", *entries, "end"])))
+    with (folder / RECORD).open("a") as record:
+        record.write("contents=listed\n")
 
 
 def sizes(attempt: Attempt) -> dict[str, str] | None:

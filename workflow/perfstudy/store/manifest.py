@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.fields import NAME
 from perfstudy.spec.judging import Rules
-from perfstudy.spec.machine import Node
+from perfstudy.spec.machine import Node, Ssh
 from perfstudy.spec.names import PLAIN
 from perfstudy.store import files
 from perfstudy.store.layout import FORMAT, Kind
@@ -70,6 +70,15 @@ class ToolNotes(_Frozen):
     view: str
 
 
+class Sent(_Frozen):
+    """How the results stand of a machine that this computer drives through ssh."""
+
+    ssh: Ssh
+    fingerprint: str  # of the study as it was last sent, or was to be
+    is_back: bool = False  # whether the results are of that state
+    pending: dict[str, str] = {}  # the runs that were still to end there, each with its reason
+
+
 class Manifest(_Frozen):
     format: int = FORMAT
     study: _Name
@@ -77,7 +86,8 @@ class Manifest(_Frozen):
     study_file: str  # where it was when the run started
     study_text: str
     settings: list[str] = []  # the --set options
-    imported: bool = False  # then it is not trusted with any path on this host
+    imported: bool = False  # then its runs were made elsewhere
+    sent: Sent | None = None
     machine: _Name
     machine_file: str = ""  # if --machine gave a file
     node: Node  # with `cpu` and `cpu_model` filled in from the host where the file left them out
@@ -104,6 +114,11 @@ class Manifest(_Frozen):
         ):
             raise ValueError("it refers to something that it lacks")
         return self
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether its study was given on this host. No other manifest is trusted with a path."""
+        return not self.imported or self.sent is not None
 
     def narrowed(self, entries: list[CaseEntry]) -> Self:
         """Return a copy with only these entries and the dependencies that they need."""

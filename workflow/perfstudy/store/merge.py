@@ -1,6 +1,6 @@
 """Adds imported results to a store. No file of a step is ever replaced."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,8 @@ from perfstudy.store import layout, manifest
 from perfstudy.store.layout import ATTEMPT, Attempt, Kind, Store
 from perfstudy.store.lock import Lock
 from perfstudy.store.manifest import Manifest
+
+_Supersedes = Callable[[Attempt, Attempt], bool]
 
 
 def merge(results: Path, staged: Path, manifests: Sequence[Manifest], names: Mapping[str, str]) -> int:
@@ -21,11 +23,25 @@ def merge(results: Path, staged: Path, manifests: Sequence[Manifest], names: Map
         for each in joined:
             locks.callback(Lock(results / "store" / each.machine, "an import").release)
         for theirs, ours in zip(manifests, joined, strict=True):
-            source, store = Store(staged, theirs.machine), Store(results, ours.machine)
-            for kind, digest in _steps(theirs):
-                if attempt := source.standing(kind, digest):
-                    added += _add(store, kind, digest, attempt) and kind == "runs"
+            added += _move_steps(staged, theirs, Store(results, ours.machine), _supersedes)
             manifest.write(results, ours)
+    return added
+
+
+def follow(results: Path, staged: Path, theirs: Manifest) -> int:
+    """Like `merge`, for a machine that we drive. What stands there now stands here, even a failure."""
+    with ExitStack() as locks:
+        locks.callback(Lock(results / "store" / theirs.machine, "an import").release)
+        added = _move_steps(staged, theirs, Store(results, theirs.machine), lambda *_: True)
+        manifest.write(results, theirs)
+    return added
+
+
+def _move_steps(staged: Path, theirs: Manifest, store: Store, supersedes: _Supersedes) -> int:
+    source, added = Store(staged, theirs.machine), 0
+    for kind, digest in _steps(theirs):
+        if attempt := source.standing(kind, digest):
+            added += _add(store, kind, digest, attempt, supersedes) and kind == "runs"
     return added
 
 
@@ -34,7 +50,7 @@ def _steps(found: Manifest) -> Iterator[tuple[Kind, str]]:
     yield from (("runs", digest) for entry in found.entries for digest in entry.runs)
 
 
-def _add(store: Store, kind: Kind, digest: str, theirs: Attempt) -> bool:
+def _add(store: Store, kind: Kind, digest: str, theirs: Attempt, supersedes: _Supersedes) -> bool:
     ours = store.standing(kind, digest)
     if (
         ours and ours.record.notes.items() >= theirs.record.notes.items()
@@ -42,7 +58,7 @@ def _add(store: Store, kind: Kind, digest: str, theirs: Attempt) -> bool:
         for file in [file for file in theirs.folder.rglob("*") if file.is_file()]:
             _move_unless_taken(file, ours.folder / file.relative_to(theirs.folder))
         return False
-    if ours and not _supersedes(theirs, ours):
+    if ours and not supersedes(theirs, ours):
         return False
     named = ATTEMPT.fullmatch(theirs.folder.name)
     assert named is not None
@@ -72,7 +88,8 @@ def _renamed(found: Manifest, machine: str) -> Manifest:
         return {key: rename(value) for key, value in part.items()} if isinstance(part, dict) else part
 
     rules = [rename(each.model_dump()) for each in found.rules]
-    return Manifest.model_validate({**dict(found), "machine": machine, "rules": rules, "imported": True})
+    foreign = {"imported": True, "sent": None}
+    return Manifest.model_validate({**dict(found), "machine": machine, "rules": rules, **foreign})
 
 
 def _joined(results: Path, theirs: Manifest) -> Manifest:

@@ -14,6 +14,11 @@ def listed(prefix: Path) -> list[str]:
     return file.read_text(errors="replace").splitlines() if file.is_file() else []
 
 
+def resolved(prefix: Path) -> list[str]:
+    """Return a line "NAME VERSION BUILD" for each package."""
+    return sorted(" ".join(file.stem.rsplit("-", 2)) for file in prefix.glob("conda-meta/*.json"))
+
+
 def is_whole(prefix: Path) -> bool:
     lists = len([*prefix.glob("conda-meta/*.json")])
     if prefix not in _whole and 0 < len(listed(prefix)) == lists and not damaged(prefix):

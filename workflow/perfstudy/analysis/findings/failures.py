@@ -23,6 +23,11 @@ _VERBS = {
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     runs = analysis.results.runs
+    for found in analysis.results.manifests:
+        if found.sent and not found.sent.is_back:
+            state = "Its results here are of an earlier one" if found.entries else "It has no results here"
+            text = f"{found.machine} has not reported on the study's present state. {state}."
+            yield Finding(Topic.UNFINISHED, f"{text} `perfstudy run` brings them.")
     if not runs:
         yield Finding(Topic.UNFINISHED, "There are no runs to report.")
     if pending := sum(run.status == "pending" for run in runs):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from perfstudy.analysis import statistics
 from perfstudy.analysis.cases import CaseResult, mismatch
+from perfstudy.analysis.duels import Duel
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, number, percent, shortened, span
@@ -56,6 +57,11 @@ def _mixed(analysis: Analysis) -> Iterator[Finding]:
         what = conditions.described(pair[0].differences(pair[1]).items())
         text = f"{pair[0].label} and {pair[1].label} differ in their {what}, which the study did not ask for."
         yield Finding(Topic.MIXED, f"{text} No such cases are compared. {advice}")
+    if duel := next((duel for duel in analysis.across_machines if _sources_differ(duel)), None):
+        text = (
+            f"{duel.other.machine} and {duel.case.machine} ran different sources of {duel.case.application}"
+        )
+        yield Finding(Topic.MIXED, f"{text}, so a gap between them may be the program's. Run both again.")
     apart = {
         case: [run for run in case.plain if run.status == "passed" and not run.pooled]
         for case in analysis.cases
@@ -68,6 +74,13 @@ def _mixed(analysis: Analysis) -> Iterator[Finding]:
         more = f" The same goes for {counted(len(mixed) - 1, 'more case')}." if mixed[1:] else ""
         text = f"The repeats of {case.label} differ in their {what}, so its median leaves out"
         yield Finding(Topic.MIXED, f"{text} {counted(len(apart[case]), 'older run')}.{more} {advice}")
+
+
+def _sources_differ(duel: Duel) -> bool:
+    """A `path` source goes by its content, since a commit may not show an edit."""
+    first, second = (case.plain[0].outcome.attempt for case in (duel.case, duel.other))
+    pairs = ((first.record[key], second.record[key]) for key in ("content", "commit") if first and second)
+    return next((ours != theirs for ours, theirs in pairs if ours and theirs), False)
 
 
 def loads(case: CaseResult) -> str:

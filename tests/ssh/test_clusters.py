@@ -1,0 +1,104 @@
+"""A laptop drives a real Slurm through a real sshd."""
+
+import signal
+
+import pytest
+
+from support.project import wait_for
+
+pytestmark = pytest.mark.slow
+
+# A run goes on once the file `go` exists, or else after a minute.
+PROGRAM = """#!/bin/bash
+echo "$1 started" >> "$TRACE"
+for _ in {1..600}; do [[ $1 == 1 || -e $TRACE.go ]] || sleep 0.1; done
+echo "value: VALUE"
+"""
+
+
+@pytest.fixture
+def write_study(project, slurm, sshd):
+    def write(*hosts, sizes=(1, 2)):
+        machines = [
+            slurm.machine() | {"name": f"m{number}", "ssh": sshd.block(host, path=[slurm.folder])}
+            for number, host in enumerate(hosts, 1)
+        ]
+        application = {
+            "name": "app",
+            "source": {"path": "src"},
+            "parameters": {"size": 1},
+            "run": "$source/program $size",
+            "metrics": {"v": {"pattern": r"value: (\d+)"}},
+        }
+        project.write("src/program", PROGRAM.replace("VALUE", "7"))
+        study = {"application": application, "machines": machines, "sweep": {"size": [*sizes]}}
+        project.write("s.yaml", study | {"repeats": 1, "time_limit": "100s"})
+
+    return write
+
+
+def go(project):
+    (project.folder / "trace.go").touch()
+
+
+def values(project):
+    return sorted((row["machine"], row["size"], row["v"]) for row in project.rows("runs"))
+
+
+def test_two_machines_run_at_once_over_one_login_and_an_unreachable_one_stops_neither(
+    project, slurm, sshd, write_study
+):
+    write_study("one", "one", "down", sizes=[2])
+    driver = project.start("run", "s.yaml")
+    wait_for(lambda: project.trace().count("2 started") == 2)
+    go(project)
+    driver.end(1)
+    assert values(project) == [("m1", "2", "7"), ("m2", "2", "7")]
+    assert all(row["job_id"] for row in project.rows("runs")) and sshd.logins == 1
+    assert "m3: it cannot be reached: ssh: connect to host 127.0.0.1" in driver.text
+    assert "m2: [2/2] app repeat 1" in driver.text and "Not finished on m3" in driver.text
+    assert "m3 has not reported" in (project.results / "s/summary.md").read_text()
+
+
+def test_a_cut_connection_loses_nothing_and_a_source_changed_meanwhile_is_run_afterwards(
+    project, slurm, sshd, write_study
+):
+    write_study("one", sizes=[2])
+    driver = project.start("run", "s.yaml")
+    wait_for(lambda: "2 started" in project.trace())
+    sshd.cut()
+    driver.end(1)
+    assert "The study goes on there, and the same command re-attaches." in driver.text
+
+    said = project.perfstudy("status", "s").out
+    assert "1 pending" in said and "A driver is running it now." in said and "running" in said
+
+    driver = project.start("run", "s.yaml")
+    wait_for(lambda: "m1: re-attached" in driver.text)
+    driver.send_signal(signal.SIGHUP)
+    driver.end(130)
+    assert len(slurm.live()) == 1
+
+    project.edit("src/program", "7", "8")
+    driver = project.start("run", "s.yaml")
+    wait_for(lambda: "an earlier state of the study is still running" in driver.text)
+    go(project)
+    driver.end(0)
+    assert "m1: sent 2 files" in driver.text  # the program, and the index that leads to it
+    assert values(project) == [("m1", "2", "8")]
+    assert project.trace() == ["2 started"] * 2 and slurm.accepted() == 2
+
+
+@pytest.mark.parametrize("way", ["cancel", "Ctrl-C"])
+def test_cancelling_ends_the_jobs_and_brings_back_what_has_finished(project, slurm, write_study, way):
+    write_study("one", sizes=[1])
+    project.edit("s.yaml", "kind: slurm", "kind: slurm\n    pack_time: 0")
+    driver = project.start("run", "s.yaml", "--set", "size=[1,2]")
+    wait_for(lambda: "2 started" in project.trace() and "size=1 repeat 1 (" in driver.text)
+    if way == "cancel":
+        assert "m1: Nothing of s is running any more." in project.perfstudy("cancel", "s").out
+    else:
+        driver.press_ctrl_c()
+    driver.end(130)
+    assert not slurm.live()
+    assert project.statuses() == {"passed": 1, "interrupted": 1}

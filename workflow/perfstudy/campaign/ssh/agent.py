@@ -1,0 +1,150 @@
+"""Answers a laptop for as long as its session lasts. It runs in the machine's `ssh.folder`."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from perfstudy.batch import control
+from perfstudy.campaign import exits, process
+from perfstudy.campaign.ssh import detached, inbox
+from perfstudy.campaign.ssh.channel import Channel, Lost, Order
+from perfstudy.results import transfer
+from perfstudy.results.collect import collect
+from perfstudy.spec import parcel
+from perfstudy.spec.errors import InputError
+from perfstudy.store import archive, lock, manifest
+
+_TICK, _LONGEST_SILENCE = 0.25, 10  # seconds; an answer shows whether the laptop is still there
+_LONGEST_STOP = 120
+_MOST_NEWS = 1 << 20  # bytes
+
+
+class Agent:
+    """Each public method is a request."""
+
+    def __init__(self, channel: Channel, results: str, study: str, machine: str) -> None:
+        self._channel, self._names = channel, (results, study, machine)
+        self._results, self._study, self._machine = Path(results).absolute(), study, machine
+        self._campaign = detached.folder_of(results, study, machine)
+
+    def receive(self, names: list[str]) -> None:
+        inbox.receive(self._channel, names)
+
+    def unset(self, variables: list[str]) -> list[str]:
+        return [name for name in variables if name not in os.environ]
+
+    def command(self, words: list[str]) -> tuple[int, str, str]:
+        command = [sys.executable, "-P", "-m", "perfstudy", *words, f"--results={self._results}"]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
+        return done.returncode, done.stdout, done.stderr
+
+    def start(self, order: dict[str, Any]) -> str:
+        """Return "started", "attached" to the same order, or "behind" another one."""
+        wanted, last = Order.model_validate(order), detached.order_in(self._campaign)
+        is_same = last is not None and last.is_like(wanted)
+        if detached.is_alive(self._campaign):
+            return "attached" if is_same else "behind"
+        # One that ended while the laptop was away must not be repeated: it may be a --rerun.
+        has_ended = detached.exit_code(self._campaign) in (exits.PASSED, exits.NOT_PASSED)
+        if is_same and has_ended and not (self._campaign / detached.COLLECTED).exists():
+            return "attached"
+        driver = subprocess.Popen(
+            [sys.executable, "-P", "-u", "-m", detached.__name__, *self._names],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        assert driver.stdin and driver.stdout
+        with driver.stdin:
+            driver.stdin.write(wanted.model_dump_json().encode())
+        complaint = driver.stdout.read().decode(errors="replace").strip()
+        if not complaint.endswith(detached.READY):
+            raise InputError(complaint.rpartition("\n")[2] or "the driver did not start.")
+        orders = (
+            detached.order_in(file.parent) for file in Path("campaigns").glob(f"*/*/*/{detached.ORDER}")
+        )
+        inbox.remove_unused({name for each in orders if each for name in each.snapshots})
+        return "started"
+
+    def news(self, offset: int) -> dict[str, Any]:
+        """Wait for more of the driver's output. `code` is None for one that was killed."""
+        deadline = time.monotonic() + _LONGEST_SILENCE
+        while True:
+            is_alive = detached.is_alive(self._campaign)
+            with (self._campaign / detached.LOG).open("rb") as log:
+                log.seek(offset)
+                more = log.read(_MOST_NEWS)
+            is_over = not is_alive and len(more) < _MOST_NEWS
+            whole = more if is_over else more[: more.rfind(b"\n") + 1] or more * (len(more) == _MOST_NEWS)
+            if whole or is_over or time.monotonic() > deadline:
+                return {
+                    "lines": whole.decode(errors="replace").splitlines(),
+                    "offset": offset + len(whole),
+                    "is_over": is_over,
+                    "code": detached.exit_code(self._campaign),
+                }
+            time.sleep(_TICK)
+
+    def export(self, known: dict[str, str]) -> dict[str, Any] | None:
+        """Send the results, without the runs that started at the times that `known` gives for them."""
+        path = manifest.path_of(self._results, self._study, self._machine)
+        self._channel.send(path.exists())
+        if not path.exists():
+            return None
+        results = collect(path.parent, [found := manifest.read(path)])
+        new = (
+            run
+            for run in transfer.ended(results)
+            if run.outcome.attempt and known.get(run.digest) != run.outcome.attempt.record["started"]
+        )
+        with tempfile.TemporaryDirectory(dir=self._results) as scratch:
+            archive.write(Path(scratch, "export"), *transfer.contents_of(results, new, raw=False))
+            self._channel.send_file(Path(scratch, "export"))
+        return {
+            "fingerprint": parcel.index_of(Path(found.study_file)).fingerprint,
+            "pending": {run.digest: run.outcome.reason for run in results.runs if run.status == "pending"},
+        }
+
+    def collected(self) -> None:
+        if not detached.is_alive(self._campaign):
+            (self._campaign / detached.COLLECTED).touch()
+
+    def live(self) -> dict[str, Any]:
+        jobs = control.live_jobs(self._results / "store" / self._machine, self._study)
+        return jobs._replace(is_driven=jobs.is_driven or detached.is_alive(self._campaign))._asdict()
+
+    def cancel(self) -> tuple[int, str, str]:
+        """The driver may still be planning, before it has the lock that `perfstudy cancel` looks for."""
+        was_alive, deadline = detached.is_alive(self._campaign), time.monotonic() + _LONGEST_STOP
+        if was_alive:
+            lock.ask_to_stop(self._campaign)
+        while detached.is_alive(self._campaign) and time.monotonic() < deadline:
+            time.sleep(_TICK)
+        code, out, errors = exits.PASSED, "", ""
+        if manifest.path_of(self._results, self._study, self._machine).exists():
+            code, out, errors = self.command(["cancel", self._study, f"--machine={self._machine}"])
+        if not code and (was_alive or not out):
+            out = f"Nothing of {self._study} is running{' any more' * was_alive}."
+        return code, out, errors
+
+
+def main(arguments: list[str]) -> None:
+    channel = Channel(sys.stdin.buffer, os.fdopen(os.dup(1), "wb"))
+    os.dup2(2, 1)  # whatever a library prints stays out of the channel
+    agent = Agent(channel, *arguments)
+    with suppress(Lost), exits.on_errors():
+        channel.send({})
+        while True:
+            request, values = channel.receive()
+            channel.send(getattr(agent, request)(**values))
+
+
+if __name__ == "__main__":
+    process.prepare()
+    main(sys.argv[1:])

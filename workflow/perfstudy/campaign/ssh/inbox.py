@@ -1,0 +1,85 @@
+"""The snapshots that a machine has been sent. Only bytes that it has in none of them cross the network."""
+
+import fcntl
+import shutil
+import time
+from collections.abc import Container, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from perfstudy.campaign.ssh.channel import Channel
+from perfstudy.parcels.packing import prepare_root
+from perfstudy.plan.folders import BYTECODE
+from perfstudy.store import files, snapshots
+from perfstudy.store.snapshots import Snapshot
+
+ROOT = Path("inputs")
+_ARRIVED = ROOT / ".arrived"  # by checksum, so that a cut connection loses one file at most
+_KEPT = 24 * 3600  # seconds since its last use, for a snapshot that no campaign names
+
+
+def receive(channel: Channel, names: Sequence[str]) -> None:
+    prepare_root(ROOT)
+    with (ROOT / ".lock").open("w") as lock:
+        with suppress(OSError):  # the store refuses a file system without flock, with a message
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        channel.send([name for name in names if not _is_intact(name)])
+        if missing := {name: Snapshot.model_validate(each) for name, each in channel.receive().items()}:
+            _assemble(missing, _origins(channel, missing))
+        for name in names:
+            _listing(name).touch()
+
+
+def remove_unused(in_use: Container[str]) -> None:
+    for listing in ROOT.glob("*.json"):
+        if listing.stem not in in_use and listing.stat().st_mtime < time.time() - _KEPT:
+            listing.unlink()
+            shutil.rmtree(ROOT / listing.stem, ignore_errors=True)
+
+
+def _origins(channel: Channel, missing: Mapping[str, Snapshot]) -> dict[str, Path]:
+    """Return a file for each checksum, and ask for those that are nowhere here."""
+    wanted = {file.sha256 for snapshot in missing.values() for file in snapshot.files.values()}
+    _ARRIVED.mkdir(exist_ok=True)
+    origins = {path.name: path for path in _ARRIVED.iterdir()}
+    for listing in ROOT.glob("*.json"):
+        for name, file in _read(listing.stem).files.items():
+            if file.sha256 in wanted and snapshots.is_untouched(path := ROOT / listing.stem / name, file):
+                origins[file.sha256] = path
+    channel.send(lacking := sorted(wanted - origins.keys()))
+    for sha256 in lacking:
+        origins[sha256] = _ARRIVED / sha256
+        with files.replacing(origins[sha256]) as draft:
+            channel.receive_file(draft)
+    return origins
+
+
+def _assemble(missing: Mapping[str, Snapshot], origins: Mapping[str, Path]) -> None:
+    """All are complete before any replaces a damaged one, whose other files may be among the origins."""
+    try:
+        for name, snapshot in missing.items():
+            shutil.rmtree(_ARRIVED / name, ignore_errors=True)
+            paths = {each: origins[file.sha256] for each, file in snapshot.files.items()}
+            snapshots.assemble(snapshot, _ARRIVED / name, paths.__getitem__)
+        for name, snapshot in missing.items():
+            shutil.rmtree(ROOT / name, ignore_errors=True)
+            (_ARRIVED / name).rename(ROOT / name)
+            files.write(_listing(name), snapshot.model_dump_json())
+    finally:
+        shutil.rmtree(_ARRIVED, ignore_errors=True)
+
+
+def _listing(name: str) -> Path:
+    return ROOT / f"{name}.json"
+
+
+def _read(name: str) -> Snapshot:
+    with suppress(OSError, ValueError):
+        return Snapshot.model_validate_json(_listing(name).read_bytes())
+    return Snapshot()
+
+
+def _is_intact(name: str) -> bool:
+    snapshot = _read(name)
+    is_listed = name.endswith(snapshot.digest) and (ROOT / name).is_dir()
+    return is_listed and snapshots.is_intact(snapshot, ROOT / name, harmless=BYTECODE)

@@ -1,0 +1,177 @@
+"""Starts our agent on another machine, after installing this very perfstudy there if need be."""
+
+import hashlib
+import io
+import re
+import shlex
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import perfstudy
+from perfstudy.campaign import exits
+from perfstudy.campaign.ssh.channel import Lost
+from perfstudy.campaign.ssh.connection import Connection, Session
+from perfstudy.plan.steps import digest_of
+from perfstudy.spec.lookup import bundled
+from perfstudy.spec.machine import Ssh
+from perfstudy.store.endings import download_fix, error_line
+
+# The study brings its own copy of every bundled file that it names.
+_BUNDLED = ("Snakefile", "make-venv", "config/config.yaml", "workflow/rules/*", "profiles/*/*")
+
+
+class Trouble(Exception):
+    """Something went wrong with one machine, which stops no other."""
+
+    def __init__(self, message: str, code: int = exits.NOT_PASSED) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Installer:
+    def __init__(
+        self, connection: Connection, ssh: Ssh, tell: Callable[[str], None], opened: Callable[[Session], None]
+    ) -> None:
+        """`opened` gets each session as it starts, so that an interrupt can end it."""
+        self._connection, self._ssh, self._tell, self._opened = connection, ssh, tell, opened
+
+    def start_agent(self, arguments: Sequence[str], only_if: str) -> bool:
+        """Return False, and install nothing, if `only_if` names a path that the machine's folder lacks."""
+        answer = self._ask("start", arguments, only_if)
+        if answer.get("absent"):
+            self._install()
+            answer = self._ask("start", arguments, only_if)
+        if answer.get("absent"):
+            raise Trouble(
+                f"perfstudy does not start there. Remove {self._ssh.folder}/install, and try again."
+            )
+        return not answer.get("unused")
+
+    def _install(self) -> None:
+        self._tell(f"installing perfstudy in {self._ssh.folder}. The first time, this takes some minutes.")
+        answer = self._ask("install", archive=_archive({}))
+        if answer.get("lacks"):
+            self._tell("it cannot download Python packages, so they go there from this computer.")
+            with tempfile.TemporaryDirectory(prefix="perfstudy-") as scratch:
+                wheels = _wheels(Path(scratch), **answer["lacks"])
+                answer = self._ask("install", archive=_archive({f"wheels/{w.name}": w for w in wheels}))
+            if "lacks" in answer:
+                raise Trouble(f"the Python packages cannot be installed: {self._session.last_words(3)}.")
+        elif "lacks" in answer:
+            first, *_, last = (name.removeprefix("python") for name in sorted(_pythons()))
+            message = (
+                f"it has no Python from {first} to {last}, and cannot download one. Load one in `ssh.setup`."
+            )
+            raise Trouble(message, exits.BAD_INPUT)
+
+    def _ask(
+        self, action: str, arguments: Sequence[str] = (), only_if: str = "", archive: bytes = b""
+    ) -> dict[str, Any]:
+        self._session = self._connection.session(self._script(action, arguments, only_if))
+        self._opened(self._session)
+        try:
+            if archive:
+                self._session.write(archive)
+                self._session.finish()
+            answer: dict[str, Any] = self._session.receive()
+        except Lost:
+            words = self._session.last_words(3) or "no reason was given"
+            raise Trouble(f"perfstudy could not {action} there: {words}.") from None
+        if fault := answer.get("fault"):
+            problem = {"setup": "`ssh.setup` failed", "folder": f"cannot write to {self._ssh.folder}"}[fault]
+            cause = ": ".join(filter(None, [problem, self._session.last_words()]))
+            raise Trouble(f"{getattr(self._ssh, fault).where}: {cause}. Change it.", exits.BAD_INPUT)
+        return answer
+
+    def _script(self, action: str, arguments: Sequence[str], only_if: str) -> str:
+        folder, libraries = self._ssh.folder, digest_of(needs=_requirements(), setup=self._ssh.setup)
+        values = {
+            "action": action,
+            "only_if": only_if,
+            "setup": self._ssh.setup,
+            "folder": folder if folder.startswith("/") else "./" + re.sub(r"^~(/|$)", "", folder),
+            "libraries": libraries,
+            "program": digest_of(program=_program_digest(), libraries=libraries),
+        }
+        lists = {"arguments": arguments, "needs": _requirements(), "pythons": ["python3", *_pythons()]}
+        lines = [f"_ps_{name}={shlex.quote(value)}" for name, value in values.items()]
+        lines += [f"_ps_{name}=({shlex.join(words)})" for name, words in lists.items()]
+        return "\n".join([*lines, Path(__file__).with_name("start.sh").read_text()])
+
+
+@cache
+def _requirements() -> list[str]:
+    return [text for text in metadata.requires("perfstudy") or () if "extra ==" not in text]
+
+
+@cache
+def _pythons() -> list[str]:
+    """Return the names of those that fit, the newest first."""
+    bounds = metadata.metadata("perfstudy")["Requires-Python"]
+    oldest, beyond = sorted(map(int, re.findall(r"3\.(\d+)", bounds)))
+    return [f"python3.{minor}" for minor in reversed(range(oldest, beyond))]
+
+
+@cache
+def _program() -> dict[str, Path]:
+    """Return our files by their names in a wheel."""
+    top = Path(perfstudy.__file__).parents[1]
+    code = (
+        file for name in ("perfstudy", "snakemake_executor_plugin_packed") for file in (top / name).rglob("*")
+    )
+    found = {
+        str(name): file
+        for file in code
+        if file.is_file() and not {"__pycache__", "bundled"} & {*(name := file.relative_to(top)).parts}
+    }
+    for file in (file for pattern in _BUNDLED for file in bundled().glob(pattern)):
+        found[f"perfstudy/bundled/{file.relative_to(bundled())}"] = file
+    return dict(sorted(found.items()))
+
+
+@cache
+def _program_digest() -> str:
+    return digest_of(
+        files={name: hashlib.sha256(file.read_bytes()).hexdigest() for name, file in _program().items()}
+    )
+
+
+def _archive(more: Mapping[str, Path]) -> bytes:
+    with tarfile.open(
+        fileobj=(buffer := io.BytesIO()), mode="w:gz", compresslevel=1, dereference=True
+    ) as tar:
+        for name, file in {**_program(), **more}.items():
+            tar.add(file, name)
+    return buffer.getvalue()
+
+
+def _wheels(folder: Path, python: str, cpu: str, glibc: str) -> list[Path]:
+    """Download the libraries for another platform. Those that come only as source are first built here."""
+    minors = range(5, int(glibc.split(".")[1]) + 1) if glibc else ()
+    names = ["manylinux2014", "manylinux2010", "manylinux1", *(f"manylinux_2_{minor}" for minor in minors)]
+    built, wheels = folder / "built", folder / "wheels"
+    theirs = [
+        f"--python-version={python}",
+        *(f"--platform={name}_{cpu}" for name in names),
+        "--only-binary=:all:",
+    ]
+    for arguments in (
+        ["wheel", f"--wheel-dir={built}"],
+        ["download", f"--dest={wheels}", f"--find-links={built}", *theirs, "pip"],
+    ):
+        command = [sys.executable, "-m", "pip", *arguments, "--quiet", *_requirements()]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
+        if done.returncode:
+            cause = "; ".join(filter(None, [error_line(done.stderr.splitlines()), download_fix(done.stderr)]))
+            raise Trouble(
+                f"this computer cannot get them either: {cause}. Install perfstudy there by hand, "
+                "as docs/install.md says, and put its Python on PATH in `ssh.setup`."
+            )
+    return sorted(wheels.iterdir())

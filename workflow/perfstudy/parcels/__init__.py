@@ -1,0 +1,1 @@
+"""A study with all that it names, packed for another machine or another person."""
