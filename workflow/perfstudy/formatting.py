@@ -36,6 +36,8 @@ def quantity(value: float, unit: str, digits: int = 3) -> str:
 
 
 def size(count: float) -> str:
+    if count < 1e5:
+        return f"{count / 1e3:.1f} kB"
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.2f} MB"
 
 

@@ -16,7 +16,8 @@ from perfstudy.results.grouping import varying
 from perfstudy.spec.judging import WALL_TIME
 from perfstudy.spec.names import PLAIN
 
-ALL = "all"
+ALL = "all"  # the metrics that state `better`
+EVERY = "every metric"  # also those that do not, such as an error norm
 _LEAST_MOVE = 0.05  # the smallest change in a hotspot's share that is reported
 
 Values = tuple[str, ...]  # a row's values of the matched variables, and then its tool
@@ -157,11 +158,11 @@ def _changes(
         shared = [metric for metric in after if metric in before]
         wanted = {
             *shared[:1],
-            gate,
+            *(directions if gate == EVERY else [gate]),
             *(name for each in (earlier, context) for name in each.judged.get(application, ())),
         }
         for metric in (metric for metric in shared if metric in wanted):
-            gated = gate == ALL or metric == (gate or shared[0])
+            gated = gate in (ALL, EVERY) or metric == (gate or shared[0])
             for point, values in before[metric].items():
                 change = Change(case, "untested", statuses, metric, point, gated)
                 if point in after[metric]:

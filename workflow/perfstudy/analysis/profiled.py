@@ -55,6 +55,11 @@ class Profiled:
         """Whether it has too few samples for its shares to mean much."""
         return self.samples is not None and self.samples < _FEWEST_SAMPLES
 
+    @property
+    def hottest(self) -> list[tuple[Region, float]]:
+        """The regions of the GPU, or without one those of the host, each with its share."""
+        return self.regions("gpu") or self.regions("cpu", "mpi", "io")
+
     def regions(self, *kinds: str) -> list[tuple[Region, float]]:
         return [(region, share) for region, share in self.hotspots if region.kind in kinds and region.seconds]
 

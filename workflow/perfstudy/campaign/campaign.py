@@ -162,7 +162,7 @@ class Campaign:
             place = f" on {listing(sorted(self._names))}" * self._is_part
             print(f"Nothing to do{place}: the store has every run. `--rerun all` measures them again.")
         if not self._is_part:
-            terminal.publish(results, runs, self.request.study, quiet=bool(self.interrupts.received))
+            terminal.publish(results, runs, self.request.as_typed, quiet=bool(self.interrupts.received))
         for here in self.machines:
             graph.rebuild_markers(here, results)
         if runs_were_wanted and not runs:
@@ -199,7 +199,7 @@ class Campaign:
         for here in self.machines if self.interrupts.cancels_jobs and self._locks else ():
             if control.cancel(Ledger(here.store().folder), self.study.name, self.progress.tell):
                 self.progress.tell(
-                    f"Some jobs may be alive. Try `perfstudy cancel {self.request.study}` later."
+                    f"Some jobs may be alive. Try `perfstudy cancel {self.request.as_typed}` later."
                 )
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a further Ctrl-C may cut the report short
 

@@ -8,6 +8,7 @@ from perfstudy import __version__
 from perfstudy.campaign import exits, process
 from perfstudy.cli import (
     bisect,
+    bundle,
     cancel,
     check,
     clean,
@@ -19,6 +20,7 @@ from perfstudy.cli import (
     plan,
     read,
     report,
+    reproduce,
     run,
     schema,
     status,
@@ -45,6 +47,8 @@ app.command()(bisect.bisect)
 app.command()(history.history)
 app.command()(transfer.export)
 app.command("import")(transfer.import_)
+app.command()(bundle.bundle)
+app.command()(reproduce.reproduce)
 app.command()(read.read)
 app.command()(init.init)
 app.command("list")(listing.list_)

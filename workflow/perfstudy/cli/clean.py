@@ -2,16 +2,14 @@
 
 from collections import Counter
 from contextlib import ExitStack
-from typing import Annotated
 
-import typer
-
-from perfstudy.cli.options import RESULTS, ResultsFolder
+from perfstudy.cli.options import RESULTS, ResultsFolder, Yes
+from perfstudy.cli.text import confirmed
 
 
 def clean(
     results: ResultsFolder = RESULTS,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Free the disk of the steps that no study and no live job uses."""
     from perfstudy.batch.ledger import Ledger
@@ -37,17 +35,9 @@ def clean(
         kinds = Counter(step.parent.name.removesuffix("s") for step in steps)
         what = listing((counted(count, kind) for kind, count in kinds.items()), most=4)
         print(f"No study uses {what}, of {size(sum(map(unused.size_of, steps)))}.")
-        if not (yes or _confirmed()):
+        if not (yes or confirmed("Remove them for good?")):
             print("Nothing was removed.")
             return
         for step in steps:
             unused.remove(step)
         print("Removed.")
-
-
-def _confirmed() -> bool:
-    try:
-        return input("Remove them for good? [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        print("\nThere is nobody to ask. Pass --yes.")
-        return False

@@ -1,7 +1,7 @@
 """`perfstudy compare`."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +12,7 @@ from perfstudy.cli.options import AsJson, Threshold, fraction_of
 if TYPE_CHECKING:
     from perfstudy.analysis.comparison import Change, Comparison
 
-_MOVES_SHOWN = _POINTS_SHOWN = 10
+_MOVES_SHOWN = 10
 _VERDICTS = {
     "worse": "REGRESSION",
     "broken": "REGRESSION: stopped passing",
@@ -74,11 +74,12 @@ def compare(
 
 
 def _lines(found: "Comparison") -> Iterator[str]:
+    from perfstudy.cli.changes import rows_of
     from perfstudy.cli.text import table
     from perfstudy.formatting import counted, listing, percent, period, shortened
 
     header = ["case", "metric", "A", "B", "change", "interval", "verdict"]
-    yield f"\n{table(header, [*_rows(found.changes)], right=header[2:5])}"
+    yield f"\n{table(header, [*rows_of(found.changes, _verdict)], right=header[2:5])}"
     for side, cases in zip("AB", found.unmatched, strict=True):
         if cases:
             yield f"\nOnly in {side}: {listing(cases, most=5)}."
@@ -120,39 +121,6 @@ def _as_json(found: "Comparison") -> dict[str, object]:
     }
 
 
-def _rows(changes: Sequence["Change"]) -> Iterator[list[str]]:
-    """Of a series, show the points that changed most, and count the others."""
-    from perfstudy.formatting import counted
-    from perfstudy.results.grouping import grouped
-
-    for (case, metric, _, verdict), alike in grouped(
-        changes, lambda c: (c.case, c.metric, bool(c.point), c.verdict)
-    ).items():
-        shown = alike
-        if len(alike) > 1 and alike[0].point:
-            largest = sorted(alike, key=lambda c: -c.ratio.size if c.ratio else 0)
-            shown = (
-                [] if verdict in ("same", "untested") else [c for c in alike if c in largest[:_POINTS_SHOWN]]
-            )
-        yield from map(_row, shown)
-        if rest := len(alike) - len(shown):
-            points = counted(rest, "more point" if shown else "point")
-            yield [case, f"{metric} at {points}", "", "", "", "", _verdict(alike[0])]
-
-
 def _verdict(change: "Change") -> str:
     text = _VERDICTS[change.verdict]
     return text if change.is_gated else text.replace("REGRESSION", "worse")
-
-
-def _row(change: "Change") -> list[str]:
-    from perfstudy.formatting import number, percent, span
-
-    def signed(ratio: float) -> str:
-        return percent(ratio - 1, "+")
-
-    ratio = change.ratio
-    sides = [number(sample.median, 4) for sample in change.samples] if change.samples else change.statuses
-    by = [signed(ratio.value), span(ratio.interval, signed) if ratio.interval else ""] if ratio else ["", ""]
-    metric = f"{change.metric} at {change.point}" if change.point else change.metric
-    return [change.case, metric, *sides, *by, _verdict(change)]

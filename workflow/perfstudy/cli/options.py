@@ -47,6 +47,7 @@ Settings = Annotated[
         "--set", metavar="NAME=VALUE", help="Change a variable, a study key or a machine key: ranks=[1,2]."
     ),
 ]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 MostPairs = Annotated[
     int,

@@ -25,6 +25,7 @@ def report(
     from perfstudy.report.wishes import Wishes
     from perfstudy.results.loading import narrowing, stored
     from perfstudy.spec.errors import InputError, Where
+    from perfstudy.spec.request import Request
 
     formats = tuple(dict.fromkeys(word.lower() for words in figures or () for word in words.split(",")))
     for name in set(formats) - {"pdf", "svg", "png"}:
@@ -32,5 +33,7 @@ def report(
     whole = stored(study, (), results, settings or (), ())
     selector = narrowing(whole, machines or (), only or ())
     runs = whole.narrowed(selector).runs
-    terminal.publish(whole, runs, study, wishes=Wishes(selector, formats, latex))
+    terminal.publish(
+        whole, runs, Request(study, results=results).as_typed, wishes=Wishes(selector, formats, latex)
+    )
     raise typer.Exit(exits.PASSED if passed_so_far(runs) else exits.NOT_PASSED)

@@ -39,10 +39,11 @@ def import_(
     from perfstudy.results import transfer
     from perfstudy.results.loading import stored
     from perfstudy.spec.fields import refuse_as_name
+    from perfstudy.spec.request import Request
 
     if machine is not None:
         refuse_as_name(machine, "--as")
     study, added = transfer.import_(file, results.expanduser().resolve(), machine)
     print(f"Imported {counted(added, 'new run')} of {study}.")
     found = stored(study, (), results, (), ())
-    terminal.publish(found, found.runs, study)
+    terminal.publish(found, found.runs, Request(study, results=results).as_typed)

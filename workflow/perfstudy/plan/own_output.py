@@ -14,10 +14,10 @@ from perfstudy.store.paths import cache_folder
 _STARTED = time.time()
 _TEXT_SUFFIXES = {"", ".log", ".txt", ".out", ".err", ".json", ".csv", ".html", ".xml"}
 _SIGNS = re.compile(
-    rb"^\[ *\d+/\d+\] \S|^Report: .*/report\.html$"  # run, report
+    rb"^(\S+: )?\[ *\d+/\d+\] \S|^Report: .*/report\.html$"  # run, report
     rb"|^\S+ on \S+(: \d+ (case|run)s?\b|\n\ntoolchain )"  # plan, status, check
     rb'|\A\{\s*"builds": \{\s*"new"|\AA: .*\nB: '  # plan --json, compare
-    rb"|^Wrote \d+ runs? to |: perfstudy report</title>|\A(\xef\xbb\xbf)?machine,application,"
+    rb"|^Wrote .*\d+ runs? to |: perfstudy report</title>|\A(\xef\xbb\xbf)?machine,application,"
     rb"|^Interrupted\. The same command goes on",
     re.MULTILINE,
 )

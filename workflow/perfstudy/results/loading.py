@@ -25,12 +25,18 @@ from perfstudy.store.manifest import Manifest
 
 
 def stored(
-    study: str, machines: Sequence[str], results: Path, settings: Sequence[str], only: Sequence[str]
+    study: str,
+    machines: Sequence[str],
+    results: Path,
+    settings: Sequence[str],
+    only: Sequence[str],
+    as_run: bool = False,
 ) -> Results:
+    """With `as_run`, a last run with --set gets none of the cases that the study's file itself names."""
     request = Request(study, machines, results, settings, only)
     folder, machines = output_folder(request), machine_names(machines)
     manifests = [
-        found if settings else _with_own_cases(found, request)
+        found if settings or as_run else _with_own_cases(found, request)
         for found in manifests_of(folder, request)
         if not machines or found.machine in machines
     ]
@@ -108,11 +114,14 @@ def in_use(results: Path, machine: str) -> Iterator[Manifest]:
                     yield from _planned(found, Study(found.study_file), results) if found.settings else ()
 
 
+def trusted_settings(found: Manifest) -> list[str]:
+    """A setting can name a file to read."""
+    return [text for text in found.settings if found.is_ours or not re.search(r"/|\\|\.ya?ml", text)]
+
+
 def as_judged_now(found: Manifest, request: Request) -> Manifest:
     """Apply the present metrics and checks. Without its study or machine file, a manifest keeps its own."""
-    # A setting can name a file to read.
-    own = [text for text in found.settings if found.is_ours or not re.search(r"/|\\|\.ya?ml", text)]
-    study = _study_of(found, request, [*own, *request.settings])
+    study = _study_of(found, request, [*trusted_settings(found), *request.settings])
     return rejudged(found, study) if study and _is_known(found, study) else found
 
 

@@ -168,9 +168,9 @@ class Study:
         if self.machines:
             trees = {name: self.machine(name)[1] for name in self.machines}
             anywhere = [name for name, tree in trees.items() if not any(map(tree.value, ("hostname", "ssh")))]
-            return [name for name, tree in trees.items() if _is_this_host(tree)] or anywhere
+            return [name for name, tree in trees.items() if is_this_host(tree)] or anywhere
         known = (name for name, file in lookup.available("machine").items() if _may_be_this_host(file))
-        matching = [name for name in known if _is_this_host(lookup.definition("machine", Text(name)).tree)]
+        matching = [name for name in known if is_this_host(lookup.definition("machine", Text(name)).tree)]
         if len(matching) > 1:
             raise InputError(f"this host is {' and '.join(matching)}. Choose one with --machine.")
         return matching or ["local"]
@@ -183,7 +183,7 @@ class Study:
     def ssh_to(self, machine: str) -> Ssh | None:
         """Return the way to a machine, or None if its steps start on this host."""
         _, tree = self.machine(machine)
-        if not tree.value("ssh") or parcel.index_of(self.files[0]).is_sent or _is_this_host(tree):
+        if not tree.value("ssh") or parcel.index_of(self.files[0]).is_sent or is_this_host(tree):
             return None
         return validated(Machine, tree).ssh
 
@@ -194,7 +194,7 @@ def _may_be_this_host(file: Path) -> bool:
     return not line or any(regex.fullmatch(line[1], name) for name in _host_names())
 
 
-def _is_this_host(machine: Map) -> bool:
+def is_this_host(machine: Map) -> bool:
     if not machine.value("hostname") and not machine.value("ssh"):
         return False
     found = validated(Machine, machine.only("name", "hostname", "ssh"))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from perfstudy.spec.cores import is_linux
-from perfstudy.spec.errors import InputError, Where, suggestion
+from perfstudy.spec.errors import InputError, Where, shown, suggestion
 from perfstudy.spec.judging import Status
 from perfstudy.spec.load import Study
 from perfstudy.spec.tree import listed
@@ -61,6 +62,12 @@ class Request:
     @cached_property
     def results_folder(self) -> Path:
         return Path(os.path.expanduser(self.results)).resolve()  # noqa: PTH111 - it never raises
+
+    @property
+    def as_typed(self) -> str:
+        """The arguments by which `status` or `cancel` finds the same study and results."""
+        results = shown(self.results_folder)
+        return shlex.join([self.study, *["--results", results] * (results != "results")])
 
     def machines_here(self, study: Study) -> list[str]:
         """Return the machines that can be run or checked from this host."""

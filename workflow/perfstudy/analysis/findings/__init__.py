@@ -18,14 +18,14 @@ from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import printable, shortened
 from perfstudy.results.grouping import grouped
 
-__all__ = ["Finding", "Topic", "findings_of"]
+__all__ = ["Finding", "Topic", "every_finding", "findings_of"]
 
 _MOST_LINES = {"bad": 8}  # of one topic, by its tone
 _USUAL_LINES = 4
 
 
-def findings_of(analysis: Analysis) -> list[Finding]:
-    """Return the findings, the most important first. A topic with many folds the lighter ones into a line."""
+def every_finding(analysis: Analysis) -> list[Finding]:
+    """Return them all, the most important first."""
     modules = (
         failures,
         adaptive,
@@ -39,14 +39,15 @@ def findings_of(analysis: Analysis) -> list[Finding]:
         usage,
         profiles,
     )
-    found = grouped((each for module in modules for each in module.find(analysis)), lambda each: each.topic)
+    found, order = (each for module in modules for each in module.find(analysis)), list(Topic)
+    return sorted(found, key=lambda each: (order.index(each.topic), -each.weight))
+
+
+def findings_of(analysis: Analysis) -> list[Finding]:
+    """Return the findings of a report. A topic with many folds the lighter ones into a line."""
     chosen = []
-    for topic in filter(found.get, Topic):
-        own, most = (
-            sorted(found[topic], key=lambda each: -each.weight),
-            _MOST_LINES.get(topic.tone, _USUAL_LINES),
-        )
-        texts = [finding.text for finding in own]
+    for topic, own in grouped(every_finding(analysis), lambda each: each.topic).items():
+        texts, most = [finding.text for finding in own], _MOST_LINES.get(topic.tone, _USUAL_LINES)
         if len(own) > most:
             briefs = [
                 each.brief or shortened(each.text.partition(": ")[0].rstrip("."), 90)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from perfstudy.analysis import claims
 from perfstudy.analysis.duels import Duel
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.study import Analysis
@@ -51,7 +52,13 @@ def _against_baseline(duels: Sequence[Duel], has_ranking_of_two: bool) -> Iterat
         )
         most = f", most with {first.case.label_without(named)}" if len(alike) < total or alike[1:] else ""
         topic = Topic.REGRESSION if first.verdict == "worse" else Topic.BASELINE
-        yield Finding(topic, f"Against {baseline}, {brief}{where}{most}.", first.size, brief)
+        yield Finding(
+            topic,
+            f"Against {baseline}, {brief}{where}{most}.",
+            first.size,
+            brief,
+            claims.duels_end_alike(alike),
+        )
     primary = grouped(
         (duel for duel in duels if duel.case.is_primary), lambda duel: duel.case.label_with(named)
     )
@@ -59,7 +66,12 @@ def _against_baseline(duels: Sequence[Duel], has_ranking_of_two: bool) -> Iterat
         level := [n for n, own in primary.items() if all(d.verdict == "same" for d in own)]
     ):
         text = f"Against {baseline}, {listing(level, 6)} {'are' if level[1:] else 'is'} within noise."
-        yield Finding(Topic.BASELINE, text, brief=f"{len(level):,} within noise")
+        yield Finding(
+            Topic.BASELINE,
+            text,
+            brief=f"{len(level):,} within noise",
+            claim=claims.duels_end_alike([d for name in level for d in primary[name]]),
+        )
 
 
 def _across_machines(duels: Sequence[Duel]) -> Iterator[Finding]:
@@ -75,7 +87,7 @@ def _across_machines(duels: Sequence[Duel]) -> Iterator[Finding]:
         parts.append(part)
     metric = f" in {first.merit}" * (not first.is_primary)
     text = f"Against {duels[0].other.machine}{metric}, {first.machine} is {', and '.join(parts)}."
-    yield Finding(Topic.MACHINES, text, first.is_primary)
+    yield Finding(Topic.MACHINES, text, first.is_primary, claim=claims.duels_end_alike(tested))
 
 
 def _margins(duels: Sequence[Duel]) -> str:

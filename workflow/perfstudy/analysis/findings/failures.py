@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from perfstudy.analysis import claims
 from perfstudy.analysis.cases import RunGroup
 from perfstudy.analysis.findings.common import in_common
 from perfstudy.analysis.findings.finding import Finding, Topic
@@ -47,7 +48,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     passed = [group for group in plain if group.status == "passed"]
     if 1 < len(passed) <= 0.75 * len(plain) and (shared := _shared(passed, plain)):
         text = f"Every {finished}case with {shared} passes ({len(passed)} of {len(plain)})."
-        yield Finding(Topic.WORKING, text)
+        yield Finding(Topic.WORKING, text, claim=claims.ends_alike(passed))
 
 
 def _among(every: Sequence[RunGroup], noun: str) -> Iterator[Finding]:
@@ -62,12 +63,12 @@ def _among(every: Sequence[RunGroup], noun: str) -> Iterator[Finding]:
                 same = all(group.worst.outcome.reason == reason for group in some)
                 topic, link = Topic.FAILURE, ":" if same else ". For one,"
             text = _sentence(f"{subject}{link} {shortened(_why(some[0]) or reason, 240)}")
-            yield Finding(topic, text, len(some), subject)
+            yield Finding(topic, text, len(some), subject, claims.ends_alike(some))
     if surprises := [group for group in every if group.status == "passed" and group.worst.expectation]:
         expectation = surprises[0].worst.expectation
         why = f" ({expectation.why})" if expectation and expectation.why else ""
         text = f"{_subject(surprises, every, noun)}, though the study expects otherwise{why}."
-        yield Finding(Topic.UNEXPECTED_PASS, text)
+        yield Finding(Topic.UNEXPECTED_PASS, text, claim=claims.ends_alike(surprises))
 
 
 def _subject(some: Sequence[RunGroup], every: Sequence[RunGroup], noun: str) -> str:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from perfstudy.analysis.claims import Claim
+
 
 class Topic(Enum):
     """A heading, a tone and the report's section with the evidence. The most important come first."""
@@ -57,3 +59,4 @@ class Finding:
     text: str
     weight: float = 0  # within its topic, a heavier one comes first
     brief: str = ""  # a few words that stand for it where there are many like it
+    claim: Claim | None = None  # how to test it on other results, if not by its words and figures

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from perfstudy.analysis import statistics
+from perfstudy.analysis import claims, statistics
 from perfstudy.analysis.cases import CaseResult, worst
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.ranking import TIE, Ranking
@@ -10,6 +10,7 @@ from perfstudy.analysis.statistics import FEWEST, MOST_ADVISED
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import assignments, better, counted, listing, margin, number, quantity, span
 from perfstudy.results.grouping import grouped
+from perfstudy.spec.names import PLAIN
 
 _MOST_LISTED = 3  # more rankings than this are summed up
 
@@ -34,6 +35,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
                 _outcome(ranking).text.replace(
                     " is the best of", f" is by {ranking.first.merit} the best of", 1
                 ),
+                claim=claims.leads([ranking]),
             )
 
 
@@ -56,12 +58,17 @@ def _outcome(ranking: Ranking) -> Finding:
             text += f", {margin(gain.value)} {better(best.unit)} than"
         else:
             text += f", against {ranking.figure(second)} for"
-        return Finding(Topic.BEST, f"{text} the next, {second.label_without(ranking.shared)}.")
+        return Finding(
+            Topic.BEST,
+            f"{text} the next, {second.label_without(ranking.shared)}.",
+            claim=claims.leads([ranking]),
+        )
     if len(leaders) > 1 and all(map(ranking.is_tied, leaders[1:])) and best.rules.repeats:
         names = listing((case.label_without(ranking.shared) for case in leaders), 3)
         return Finding(
             Topic.NO_WINNER,
             f"{among}{names} are tied within {100 * TIE:.0f} %, at a {best.merit} of {figure}.",
+            claim=claims.ties([ranking]),
         )
     figures = span((case.result.median for case in leaders), lambda value: number(value, ranking.digits))
     names = listing((case.label_without(ranking.shared) for case in leaders), 3)
@@ -71,7 +78,9 @@ def _outcome(ranking: Ranking) -> Finding:
     if behind and (gain := best.gain_over(behind)):
         other = behind.label_without(ranking.shared)
         text += f". The first is {margin(gain.value)} {better(best.unit)} than {other}"
-    return Finding(Topic.NO_WINNER, f"{text}. {_advice(best, ranking.unbeaten[1])}")
+    return Finding(
+        Topic.NO_WINNER, f"{text}. {_advice(best, ranking.unbeaten[1])}", claim=claims.ties([ranking])
+    )
 
 
 def _advice(best: CaseResult, rival: CaseResult) -> str:
@@ -86,9 +95,18 @@ def _summed_up(rankings: Sequence[Ranking]) -> Iterator[Finding]:
     for name, wins in sorted(won.items(), key=lambda entry: -len(entry[1])):
         gains = [gain.value for win in wins if (gain := win.ranked[0].gain_over(win.ranked[1]))]
         by = f", by {span(gains, margin)}" if len(gains) == len(wins) else ""
-        yield Finding(Topic.BEST, f"{name} is the best in {_groups(wins, rankings)}{by}.", len(wins))
+        yield Finding(
+            Topic.BEST,
+            f"{name} is the best in {_groups(wins, rankings)}{by}.",
+            len(wins),
+            claim=claims.leads(wins),
+        )
     if tied := [ranking for ranking in rankings if len(ranking.leaders) > 1 and ranking.enough_repeats]:
-        yield Finding(Topic.NO_WINNER, f"The leaders cannot be told apart in {_groups(tied, rankings)}.")
+        yield Finding(
+            Topic.NO_WINNER,
+            f"The leaders cannot be told apart in {_groups(tied, rankings)}.",
+            claim=claims.ties(tied),
+        )
     if untested := [ranking for ranking in rankings if not ranking.enough_repeats]:
         text = f"A ranking needs `repeats: {FEWEST}` or more, which is lacking in"
         yield Finding(Topic.NO_WINNER, f"{text} {_groups(untested, rankings)}.")
@@ -121,4 +139,4 @@ def _fast_but_wrong(ranking: Ranking) -> Iterator[Finding]:
             f"{case.label} would have won, with a {best.merit} of {ranking.figure(case)} "
             f"against {ranking.figure(best)}, but {fault}: {run.outcome.reason}.{more}"
         )
-        yield Finding(Topic.FAST_BUT_WRONG, text)
+        yield Finding(Topic.FAST_BUT_WRONG, text, claim=claims.ends_alike([case.groups[PLAIN]]))

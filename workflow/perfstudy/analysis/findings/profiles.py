@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from perfstudy.analysis import claims
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.roofline import points_of
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, listing, number, percent, shortened, span, times
-from perfstudy.readers import Region
 from perfstudy.results.grouping import grouped
 from perfstudy.spec.judging import WALL_TIME
 
@@ -32,15 +32,11 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         yield from _overhead(profiles)
 
 
-def _top(profile: Profiled) -> tuple[Region, float]:
-    return (profile.regions("gpu") or profile.regions("cpu", "mpi", "io"))[0]
-
-
 def _hotspot(profiles: Sequence[Profiled]) -> Iterator[Finding]:
     if not profiles:
         return
     first = profiles[0]
-    region, share = _top(first)
+    region, share = first.hottest[0]
     if first.is_thin:
         text = (
             f"The profile of {first.case.label} by {first.tool} has {counted(first.samples or 0, 'sample')}"
@@ -48,18 +44,18 @@ def _hotspot(profiles: Sequence[Profiled]) -> Iterator[Finding]:
         yield Finding(Topic.THIN_PROFILE, f"{text}, too few to say where the time goes. Lengthen the run.")
         return
     profiles = [profile for profile in profiles if not profile.is_thin]
-    views = [(other.tool, *_top(other)) for other in profiles[1:] if other.case is first.case]
+    views = [(other.tool, *other.hottest[0]) for other in profiles[1:] if other.case is first.case]
     agreeing = [f"{tool} says {percent(part)}" for tool, top, part in views if top.name == region.name]
     text = (
         f"`{shortened(region.name)}` takes {percent(share)} of the {'GPU ' * (region.kind == 'gpu')}time in "
         f"{first.case.label}, by {first.tool}{f' ({listing(agreeing)})' if agreeing else ''}."
     )
-    tops = [_top(other)[0].name for other in profiles if other.tool == first.tool]
+    tops = [other.hottest[0][0].name for other in profiles if other.tool == first.tool]
     if (leads := tops.count(region.name)) > 1:
         text += f" It leads in {leads:,} of {len(tops):,} profiled cases."
     if (copies := sum(part for _, part in first.regions("copy"))) >= _NOTABLE_COPIES:
         text += f" Copies take {percent(copies)}."
-    yield Finding(Topic.HOTSPOT, text)
+    yield Finding(Topic.HOTSPOT, text, claim=claims.stays_hottest(first))
 
 
 def _roofline(profiles: Sequence[Profiled]) -> Iterator[Finding]:

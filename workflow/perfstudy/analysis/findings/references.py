@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from perfstudy.analysis import claims
 from perfstudy.analysis.cases import CaseResult
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.references import ReferenceCheck
@@ -18,15 +19,27 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         opening = (
             f"{count}{', worst by' if missed[1:] else ':'}" if checks[1:] else "The reference is missed:"
         )
-        yield Finding(Topic.REFERENCE_MISSED, f"{opening} {_against(*missed[0])}.")
+        yield Finding(
+            Topic.REFERENCE_MISSED,
+            f"{opening} {_against(*missed[0])}.",
+            claim=claims.checks_end_alike(missed),
+        )
     if len(checks) == len(met) == 1:
-        yield Finding(Topic.REFERENCE_MET, f"The reference is met: {_against(*met[0])}.{_untested(analysis)}")
+        yield Finding(
+            Topic.REFERENCE_MET,
+            f"The reference is met: {_against(*met[0])}.{_untested(analysis)}",
+            claim=claims.checks_end_alike(met),
+        )
     elif met:
         count = f"{len(met):,} of {len(checks):,}" if missed else f"All {len(checks):,}"
         gaps = [check.margin for _, check in met if check.margin is not None]
         by = f", with margins of {span(gaps, lambda gap: percent(gap, '+'))}" if gaps else ""
         verb = "is" if len(met) == 1 else "are"
-        yield Finding(Topic.REFERENCE_MET, f"{count} references {verb} met{by}.{_untested(analysis)}")
+        yield Finding(
+            Topic.REFERENCE_MET,
+            f"{count} references {verb} met{by}.{_untested(analysis)}",
+            claim=claims.checks_end_alike(met),
+        )
 
 
 def _against(case: CaseResult, check: ReferenceCheck) -> str:

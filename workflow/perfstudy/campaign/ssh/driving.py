@@ -108,7 +108,7 @@ class Driving:
                 "started": "started. It goes on if you close this terminal; Ctrl-C cancels it.",
                 "attached": "re-attached.",
                 "behind": "an earlier state of the study is still running. This one starts when that has "
-                f"ended, or after `perfstudy cancel {self._request.study}` in another terminal.",
+                f"ended, or after `perfstudy cancel {self._request.as_typed}` in another terminal.",
             }[state]
         )
         return state
@@ -160,7 +160,7 @@ class Driving:
         for remote in anew:
             if remote.trouble or not cancels:
                 self._progress.relay(
-                    remote.name, f"it goes on. `perfstudy cancel {self._request.study}` stops it."
+                    remote.name, f"it goes on. `perfstudy cancel {self._request.as_typed}` stops it."
                 )
 
     def _conclude(self, quiet: bool) -> int:
@@ -180,7 +180,7 @@ class Driving:
             has_run = any(remote.new_runs for remote in self._remotes.all)
             history.extend(results, has_run or bool(self._local and self._local.has_run))
         if results.runs:
-            terminal.publish(results, runs, request.study, quiet)
+            terminal.publish(results, runs, request.as_typed, quiet)
         if troubled and results.runs:
             print(f"Not finished on {listing(remote.name for remote in troubled)}; the cause is above.")
         if quiet:

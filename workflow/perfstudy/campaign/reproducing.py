@@ -1,0 +1,145 @@
+"""Runs a bundle's study afresh, in a results folder of its own.
+
+RESULTS/STUDY-reproduced-TIME/      a results folder like any other, and in it:
+    STUDY.bundle/                   the parcel
+    STUDY.original/                 a results folder with the author's results
+    unfinished                      the bundle's checksum, until all has passed
+"""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from perfstudy.batch.schedulers import SUBMITTERS
+from perfstudy.parcels import bundle as bundles
+from perfstudy.parcels.bundle import Bundle
+from perfstudy.parcels.survey import survey_of
+from perfstudy.plan.repository import CommitLists
+from perfstudy.results import transfer
+from perfstudy.spec import lookup
+from perfstudy.spec.errors import InputError, Where, shown
+from perfstudy.spec.load import Study, is_this_host
+from perfstudy.spec.machine import REQUIRED
+from perfstudy.spec.request import Request
+from perfstudy.spec.settings import Settings
+from perfstudy.store import layout, merge
+from perfstudy.store.digests import Digests
+from perfstudy.store.manifest import Manifest
+
+UNFINISHED = "unfinished"
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A bundle that is unpacked into a scratch folder. Nothing of it has been run, nor even planned."""
+
+    file: Path
+    bundle: Bundle
+    manifests: list[Manifest]
+    scratch: Path
+    request: Request  # of the study in the scratch folder
+
+    @property
+    def name(self) -> str:
+        return self.manifests[0].study
+
+    def definitions(self) -> list[Path]:
+        """Return the bundle's YAML files that the chosen machines use, the study's first."""
+        study = Study(self.request.study, self.request.settings)
+        used = {file for machine in self.request.machines for file in study.on(machine).files}
+        return [
+            file for file in dict.fromkeys([*study.files, *sorted(used)]) if file.is_relative_to(self.scratch)
+        ]
+
+    def keep(self) -> tuple[Request, bool]:
+        """Move it to where it stays. Return its request, and whether an earlier try is taken up again."""
+        results, digests = self.request.results_folder, Digests(self.request.results_folder)
+        checksum, parcel = digests.of(self.file), f"{self.name}.bundle"
+        marks = sorted(results.glob(f"{self.name}-reproduced-*/{UNFINISHED}"), reverse=True)
+        tries = (mark.parent for mark in marks if mark.read_text() == checksum)
+        earlier = next((folder for folder in tries if self.bundle.is_intact(folder / parcel)), None)
+        folder = earlier or results / f"{self.name}-reproduced-{datetime.now():%Y%m%d-%H%M%S}"
+        if not earlier:
+            folder.mkdir(parents=True)
+            layout.create(folder)
+            (self.scratch / "parcel").rename(folder / parcel)
+            merge.merge(folder / f"{self.name}.original", self.scratch, self.manifests, {})
+            (folder / UNFINISHED).write_text(checksum)
+        request = replace(self.request, study=shown(folder / parcel / self.bundle.study), results=folder)
+        self._link_large(request, folder / parcel)
+        return request, bool(earlier)
+
+    def _link_large(self, request: Request, root: Path) -> None:
+        digests = Digests(request.results_folder)
+        lacking = self.bundle.link_large(root, self.file.absolute().parent, digests)
+        digests.save()
+        for machine in request.machines if lacking else ():
+            for _, path in survey_of(request, machine, digests, CommitLists(request.results_folder)).noted:
+                if path in lacking:
+                    raise InputError(lacking[path], Where(self.file.absolute()))
+
+
+@contextmanager
+def opened(file: Path, machines: Sequence[str], results: Path, settings: Sequence[str]) -> Iterator[Opened]:
+    request, where = Request("", machines, results, settings), Where(file.absolute())
+    with transfer.staged(file, request.results_folder) as (scratch, manifests):
+        bundle = bundles.read(scratch / "store", where)
+        try:
+            bundle.unpack(scratch / "store", scratch / "parcel")
+        except (
+            FileNotFoundError,
+            FileExistsError,
+            IsADirectoryError,
+            NotADirectoryError,
+            OverflowError,
+            InputError,
+        ):
+            raise InputError("this bundle is damaged. Ask for it again.", where) from None
+        path = str(scratch / "parcel" / bundle.study)
+        chosen = [_reference(name, bundle) for name in machines] or _fitting(
+            Study(path, bundle.settings), bundle
+        )
+        is_theirs = bool(set(chosen) & set(bundle.machines.values()))
+        theirs = [text for text in bundle.settings if is_theirs or not Settings.parse([text]).machine]
+        request = replace(
+            request, study=path, machines=chosen, settings=[*theirs, *settings], only=bundle.only
+        )
+        study = Study(path, request.settings)
+        if study.name != manifests[0].study:
+            raise InputError(
+                f"its results are of {manifests[0].study}, not of {study.name}. Keep the name.",
+                where,
+            )
+        for machine in (study.on(reference).machine for reference in chosen):
+            if machine.scheduler and machine.scheduler.account == REQUIRED:
+                raise InputError(
+                    f"{machine.name} needs your account, as a bundle holds none. "
+                    "Pass --set scheduler.account=NAME, or give your own machine with --machine."
+                )
+        yield Opened(file, bundle, manifests, scratch, request)
+
+
+def _reference(name: str, bundle: Bundle) -> str:
+    """The user's own machine of a name comes first, since it has their account and their way there."""
+    if lookup.is_path(name):
+        return str(Path(name).expanduser().absolute())
+    own = lookup.available("machine").get(name)
+    return str(own) if own and not own.is_relative_to(lookup.bundled()) else bundle.machines.get(name, name)
+
+
+def _fitting(study: Study, bundle: Bundle) -> list[str]:
+    """Return the author's machines that this host is, or can stand for, or else `local`."""
+    named, able = [], {}
+    for name, reference in bundle.machines.items():
+        machine = study.on(reference).machine
+        submitter = machine.scheduler and SUBMITTERS.get(machine.scheduler.kind)
+        named += [reference] * is_this_host(study.machine(reference)[1])
+        if not machine.scheduler or (
+            not machine.hostname and submitter and shutil.which(submitter.SUBMIT[0])
+        ):
+            able[name] = reference
+    nearby = [reference for name, reference in able.items() if name not in bundle.remote]
+    return named or nearby or [*able.values()][:1] or ["local"]

@@ -1,0 +1,161 @@
+"""`perfstudy reproduce`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from perfstudy.cli.options import RESULTS, Machines, ResultsFolder, Settings, Yes
+from perfstudy.cli.text import as_options, confirmed, table
+
+if TYPE_CHECKING:
+    from perfstudy.analysis.reproduction import Reproduction
+    from perfstudy.campaign.reproducing import Opened
+    from perfstudy.parcels.bundle import Bundle
+
+_MOST_SHOWN = 40  # findings or numbers on the terminal; the file has all
+_ANSWERS = {False: "DOES NOT HOLD", None: "not confirmed", True: "holds"}
+_VERDICTS = {
+    "broken": "DIFFERS: it does not pass now",
+    "lost": "DIFFERS: the point is gone",
+    "mended": "DIFFERS: it passes now",
+    "worse": "DIFFERS",
+    "better": "DIFFERS",
+    "unfinished": "not run in both",
+    "untested": "too few repeats",
+    "failing": "passes in neither",
+    "same": "within noise",
+}
+
+
+def reproduce(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file that `bundle` wrote.")],
+    machines: Machines = None,
+    results: ResultsFolder = RESULTS,
+    settings: Settings = None,
+    yes: Yes = False,
+) -> None:
+    """Run a bundle's study afresh, and say which of its findings and numbers hold."""
+    from perfstudy import report
+    from perfstudy.analysis.reproduction import reproductions
+    from perfstudy.campaign import everywhere, exits, progress, reproducing
+    from perfstudy.formatting import printable
+    from perfstudy.results.collect import collect
+    from perfstudy.results.loading import stored
+    from perfstudy.spec.errors import shown
+    from perfstudy.store import files, manifest
+
+    with reproducing.opened(file, machines or (), results, settings or ()) as opened:
+        print(printable("\n".join(_introduction(opened))), flush=True)
+        if not (yes or confirmed("Run it?")):
+            print("Nothing was run.")
+            raise typer.Exit(exits.NOT_PASSED)
+        request, is_resumed = opened.keep()
+    folder = request.results_folder
+    print(f"{'Going on with the unfinished try' if is_resumed else 'Running it afresh'} in {shown(folder)}.")
+    code = everywhere.run(request, progress.for_stdout())
+    if code not in (exits.PASSED, exits.NOT_PASSED):
+        raise typer.Exit(code)
+
+    theirs = folder / f"{opened.name}.original" / opened.name
+    earlier = collect(theirs, manifest.read_all(theirs))
+    new = stored(request.study, (), folder, (), request.only, as_run=True)
+    report.write(earlier)
+    found, outside = [*reproductions(earlier, new)], [*_outside(opened.bundle, folder)]
+    for most in (None, _MOST_SHOWN):
+        text = printable("\n".join(line for each in found for line in _lines(each, outside, most)))
+        print(text) if most else files.write(folder / "reproduction.txt", f"{text}\n")
+    print(f"\nAll of this: {shown(folder / 'reproduction.txt')}")
+    print(f"The author's report: {shown(theirs / 'report.html')}")
+    if code == exits.PASSED:
+        (folder / reproducing.UNFINISHED).unlink()
+    is_contradicted = any(retest.holds is False for each in found for retest in each.findings)
+    is_unrelated = not any(each.numbers.changes for each in found)
+    raise typer.Exit(exits.NOT_PASSED if is_contradicted or is_unrelated else code)
+
+
+def _introduction(opened: "Opened") -> Iterator[str]:
+    """Show whole files, since any value can end up in a command. Those that we ship ourselves are named."""
+    from perfstudy import __version__
+    from perfstudy.formatting import counted, listing
+    from perfstudy.spec import lookup
+
+    bundle, ours = opened.bundle, []
+    for file in opened.definitions():
+        twin = lookup.bundled() / "config" / file.parent.name / file.name
+        if twin.is_file() and twin.read_bytes() == file.read_bytes():
+            ours.append(file.stem)
+        else:
+            yield f"---- {file.parent.name}/{file.name}"
+            yield "\n".join(file.read_text(encoding="utf-8-sig").splitlines()) + "\n"
+    yield f"{opened.name} says that it was bundled by {bundle.author}, on {bundle.made}. Nothing proves that."
+    if bundle.version != __version__:
+        yield f"It is from perfstudy {bundle.version}, and this is {__version__}."
+    if ours:
+        yield f"It uses {listing(ours, 20)} as this perfstudy has them."
+    if opened.request.settings:
+        yield f"It runs with {as_options(opened.request.settings)}."
+    count = sum(
+        len(each.files) for name, each in bundle.held.items() if not bundle.study.startswith(f"{name}/")
+    )
+    more = f", and so will what it builds from its {counted(count, 'further file')}" * bool(count)
+    machines = listing(Path(machine).name.removesuffix(".yaml") for machine in opened.request.machines)
+    yield f"Its bash will run as you, on {machines}{more}."
+
+
+def _outside(bundle: "Bundle", results: Path) -> Iterator[list[str]]:
+    """Yield a row for each program, script or variable that is not the author's, or may not be."""
+    from perfstudy.parcels.bundle import checksum_of
+    from perfstudy.store.digests import Digests
+
+    for name, then in bundle.outside.items():
+        if not then:
+            yield [name, "not in the bundle", "cannot be compared"]
+        elif (now := checksum_of(name, Digests(results))) != then:
+            yield [name, f"sha256 {then[:12]}", f"sha256 {now[:12]}" if now else "missing"]
+
+
+def _lines(found: "Reproduction", outside: list[list[str]], most: int | None) -> Iterator[str]:
+    from perfstudy.cli.changes import rows_of
+    from perfstudy.formatting import listing
+
+    def cut(count: int) -> list[str]:
+        return [f"and {count - most:,} more"] if most and count > most else []
+
+    old, new = map(listing, found.machines)
+    yield f"\n==== Your results on {new}, against the author's on {old}\n"
+    retests = sorted(found.findings, key=lambda retest: [*_ANSWERS].index(retest.holds))
+    for retest in retests[:most]:
+        yield f"{_ANSWERS[retest.holds]:13}  {retest.text}"
+        yield from [f"{'now:':>13}  {retest.now}"] * bool(retest.now)
+    yield from cut(len(retests))
+
+    changes = sorted(
+        found.numbers.changes, key=lambda change: not _VERDICTS[change.verdict].startswith("DIFFERS")
+    )
+    header, rows = (
+        ["case", "metric", "author", "you", "change", "interval", "verdict"],
+        [*rows_of(changes, lambda c: _VERDICTS[c.verdict])],
+    )
+    yield (
+        f"\n{table(header, rows[:most], right=header[2:5])}" if rows else "\nThe two have no case in common."
+    )
+    yield from cut(len(rows))
+    for side, cases in zip(("the author has", "you have"), found.numbers.unmatched, strict=True):
+        yield from [f"Only {side} {listing(cases, most=5)}."] * bool(cases)
+
+    differences = [[what, then or "-", now or "-"] for what, then, now in found.numbers.differences] + outside
+    yield (
+        f"\n{table(['condition', 'author', 'you'], differences)}"
+        if differences
+        else "\nNo recorded condition differs."
+    )
+
+    answers = Counter(retest.holds for retest in retests)
+    differing = sum(_VERDICTS[change.verdict].startswith("DIFFERS") for change in changes)
+    untested = sum(change.verdict in ("untested", "unfinished", "failing") for change in changes)
+    yield f"\nFindings: {answers[True]} hold, {answers[None]} not confirmed, {answers[False]} contradicted."
+    level = len(changes) - differing - untested
+    yield f"Numbers: {level} within noise, {differing} different, {untested} untested."
