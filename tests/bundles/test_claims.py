@@ -3,6 +3,7 @@
 import pytest
 
 from perfstudy.analysis.reproduction import reproductions
+from perfstudy.cli.retests import lines
 from perfstudy.readers import Profile, Region
 from support.stores import MadeUpStudy, around
 
@@ -63,8 +64,8 @@ def test_a_reference(tmp_path, value, holds):
     assert answer(found, "references are met") is holds
 
 
-@pytest.mark.parametrize(("seconds", "holds"), [(5.2, True), (6.5, None)])
-def test_any_other_finding_needs_the_same_words_and_figures_within_a_tenth(tmp_path, seconds, holds):
+@pytest.mark.parametrize(("seconds", "holds"), [(5.2, True), (6.5, False)])
+def test_scaling(tmp_path, seconds, holds):
     def ranks(study, on_two):
         study.case(around(10), ranks=1).case(around(on_two), ranks=2)
 
@@ -78,3 +79,20 @@ def test_a_hotspot(tmp_path, solve, holds):
         study.case([10], tool="perf", profile=Profile(regions=regions))
 
     assert answer(retests(tmp_path, profiled, [5.5], [solve]), "`solve` takes") is holds
+
+
+@pytest.mark.parametrize(("seconds", "holds"), [(5.2, True), (6.5, None)])
+def test_any_other_finding_needs_the_same_words_and_figures_within_a_tenth(tmp_path, seconds, holds):
+    found = retests(tmp_path, lambda study, value: study.case(around(value)), [5], [seconds])
+    assert answer(found, "The time of") is holds
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "words"), [(100, 100, "equal"), (100, 101, "within 2 %"), (100, 103, "DIFFERS")]
+)
+def test_a_number_without_noise_is_never_said_to_be_within_it(tmp_path, then, now, words):
+    sides = (
+        MadeUpStudy(tmp_path / name).case([value] * 3).results() for name, value in (("a", then), ("b", now))
+    )
+    (found,) = reproductions(*sides)
+    assert f"  {words}\n" in "\n".join(lines(found, [], None))

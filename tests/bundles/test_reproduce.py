@@ -94,7 +94,7 @@ def test_another_user_in_an_empty_home_gets_the_same_study_after_everything_has_
     said = colleague.call(reproduce, stdin=None, input="y\n").out
     assert medians(colleague) == [4123, 8246] and len(colleague.trace()) == 8
     assert "holds          variant=a is the best of 2" in said
-    assert "Findings: 1 hold, 0 not confirmed, 0 contradicted.\nNumbers: 2 within noise, 0 different" in said
+    assert "Findings: 1 hold, 0 not confirmed, 0 contradicted.\nNumbers: 2 agree, 0 differ" in said
     assert "OMP_PLACES=cores" in said
     assert commit in next(colleague.results.glob("*/s/builds.csv")).read_text()
 

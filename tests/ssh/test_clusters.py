@@ -70,6 +70,7 @@ def test_a_cut_connection_loses_nothing_and_a_source_changed_meanwhile_is_run_af
     driver.end(1)
     assert "The study goes on there, and the same command re-attaches." in driver.text
 
+    project.perfstudy("run", "s.yaml", "--set", "ssh={host: down, folder: typo}", code=1)
     said = project.perfstudy("status", "s").out
     assert "1 pending" in said and "A driver is running it now." in said and "running" in said
 

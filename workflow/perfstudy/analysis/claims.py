@@ -1,7 +1,9 @@
 """What a finding claims, as a test of other results of the same study."""
 
 from collections.abc import Callable, Iterable, Sequence
+from math import isclose
 
+from perfstudy.analysis.baselines import BaselinePair
 from perfstudy.analysis.cases import CaseResult, RunGroup
 from perfstudy.analysis.duels import Duel
 from perfstudy.analysis.profiled import Profiled
@@ -11,6 +13,7 @@ from perfstudy.analysis.study import Analysis
 from perfstudy.results.grouping import varying
 
 Answer = bool | None  # None: the other results neither confirm nor contradict it
+NEAR = 0.1  # how far the figure of a finding may move
 _CLEAR_FALL = 0.2  # of a hotspot's share, in one profile of each
 _OPEN = ("pending", "skipped", "interrupted")
 
@@ -87,6 +90,37 @@ def duels_end_alike(duels: Sequence[Duel]) -> Claim:
         ) or None
 
     return lambda twins: _all(alike(duel, twins) for duel in duels)
+
+
+def scales_alike(pairs: Sequence[BaselinePair]) -> Claim:
+    """An efficiency holds if it is near the old one, or if each lies in the other's interval."""
+
+    def alike(pair: BaselinePair, twins: Twins) -> Answer:
+        twin = twins.of(pair.case)
+        found = twins.other.baselines.get(twin) if twin else None
+        then, now = pair.efficiency(), found and found.efficiency()
+        if not then or not now:
+            return None
+        if isclose(then.value, now.value, rel_tol=NEAR):
+            return True
+        if not then.interval or not now.interval:
+            return None
+        if then.interval[1] < now.interval[0] or now.interval[1] < then.interval[0]:
+            return False
+        return (
+            then.interval[0] <= now.value <= then.interval[1]
+            and now.interval[0] <= then.value <= now.interval[1]
+        ) or None
+
+    return lambda twins: _all(alike(pair, twins) for pair in pairs)
+
+
+def depends_on(ranking: Ranking, names: set[str], least_share: float) -> Claim:
+    def depends(twins: Twins) -> Answer:
+        effects = twins.other.effects.get(now, []) if (now := _ranking_of(ranking, twins)) else []
+        return {effect.name for effect in effects if effect.share >= least_share} == names or None
+
+    return depends
 
 
 def checks_end_alike(checks: Sequence[tuple[CaseResult, ReferenceCheck]]) -> Claim:

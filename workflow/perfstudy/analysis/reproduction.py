@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from math import isclose
 
 from perfstudy.analysis import comparison
-from perfstudy.analysis.claims import Answer, Twins
+from perfstudy.analysis.claims import NEAR, Answer, Twins
 from perfstudy.analysis.comparison import Comparison, Side
 from perfstudy.analysis.context import Context
 from perfstudy.analysis.findings import Finding, Topic, every_finding
@@ -17,7 +17,6 @@ from perfstudy.analysis.tables import tables_of
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.tree import Text
 
-NEAR = 0.1  # how far each figure of a finding without a claim of its own may move
 # These speak of how the measuring went, and not of the program.
 _OF_THE_CAMPAIGN = {
     *(Topic.MIXED, Topic.UNFINISHED, Topic.NOISE, Topic.GOAL_MISSED, Topic.CONCURRENT),

@@ -67,5 +67,5 @@ def _is_proven(found: Manifest, request: Request, survey: Survey, digests: Diges
 def _looks_the_same(found: Manifest, survey: Survey, root: Path) -> bool:
     """The hashes of imported results can depend on the host that made them."""
     copies = ((source, fetch_of(root, found, source)) for source in survey.sources)
-    same_sources = all(copy and copy.record["content"] == source.content for source, copy in copies)
+    same_sources = all(copy and copy.record["content"] in ("", source.content) for source, copy in copies)
     return same_sources and found.study_text == survey.study.files[0].read_text(encoding="utf-8-sig")

@@ -22,6 +22,7 @@ from perfstudy.report import history, terminal
 from perfstudy.results.collect import collect
 from perfstudy.results.loading import manifests_of
 from perfstudy.results.outcomes import Results, RunResult
+from perfstudy.spec import parcel
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.load import Study
 from perfstudy.spec.request import Request
@@ -159,7 +160,8 @@ class Campaign:
             history.extend(results, self.has_run)
         runs = [run for run in self.selected(results) if runs_were_wanted or run.status == "blocked"]
         if runs and not self._tried and not self.interrupts.received:
-            place = f" on {listing(sorted(self._names))}" * self._is_part
+            is_relayed = parcel.index_of(self.study.files[0]).is_sent  # with the machine's name in front
+            place = f" on {listing(sorted(self._names))}" * (self._is_part and not is_relayed)
             print(f"Nothing to do{place}: the store has every run. `--rerun all` measures them again.")
         if not self._is_part:
             terminal.publish(results, runs, self.request.as_typed, quiet=bool(self.interrupts.received))

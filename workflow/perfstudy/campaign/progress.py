@@ -30,8 +30,7 @@ class Lines:
 
     def relay(self, machine: str, line: str) -> None:
         """Show a line of another machine's driver."""
-        with self._counting:
-            self._print(f"{machine}: {line}")
+        self._print(f"{machine}: {line}")
 
     def started(self, attempt: PlannedAttempt) -> None:
         """Only the bar shows a start."""
@@ -51,7 +50,7 @@ class Lines:
         return status
 
     def _print(self, line: str) -> None:
-        print(line, file=self._stream, flush=True)
+        print(f"{line}\n", end="", file=self._stream, flush=True)  # in one piece, among threads
 
     def _passed(self, line: str) -> None:
         self._print(line)

@@ -3,7 +3,7 @@
 RESULTS/STUDY-reproduced-TIME/      a results folder like any other, and in it:
     STUDY.bundle/                   the parcel
     STUDY.original/                 a results folder with the author's results
-    unfinished                      the bundle's checksum, until all has passed
+    unfinished                      the bundle's checksum, while any run is still to be tried
 """
 
 import shutil

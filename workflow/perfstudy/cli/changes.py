@@ -11,8 +11,8 @@ _POINTS_SHOWN = 10
 
 def rows_of(changes: Sequence[Change], worded: Callable[[Change], str]) -> Iterator[list[str]]:
     """Of a series, show the points that changed most, and count the others."""
-    for (case, metric, _, verdict), alike in grouped(
-        changes, lambda c: (c.case, c.metric, bool(c.point), c.verdict)
+    for (case, metric, _, verdict, _), alike in grouped(
+        changes, lambda c: (c.case, c.metric, bool(c.point), c.verdict, worded(c))
     ).items():
         shown = alike
         if len(alike) > 1 and alike[0].point:

@@ -1,6 +1,5 @@
 """`perfstudy reproduce`."""
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,26 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from perfstudy.cli.options import RESULTS, Machines, ResultsFolder, Settings, Yes
-from perfstudy.cli.text import as_options, confirmed, table
+from perfstudy.cli.text import as_options, confirmed
 
 if TYPE_CHECKING:
-    from perfstudy.analysis.reproduction import Reproduction
     from perfstudy.campaign.reproducing import Opened
     from perfstudy.parcels.bundle import Bundle
 
 _MOST_SHOWN = 40  # findings or numbers on the terminal; the file has all
-_ANSWERS = {False: "DOES NOT HOLD", None: "not confirmed", True: "holds"}
-_VERDICTS = {
-    "broken": "DIFFERS: it does not pass now",
-    "lost": "DIFFERS: the point is gone",
-    "mended": "DIFFERS: it passes now",
-    "worse": "DIFFERS",
-    "better": "DIFFERS",
-    "unfinished": "not run in both",
-    "untested": "too few repeats",
-    "failing": "passes in neither",
-    "same": "within noise",
-}
 
 
 def reproduce(
@@ -41,7 +27,8 @@ def reproduce(
     from perfstudy import report
     from perfstudy.analysis.reproduction import reproductions
     from perfstudy.campaign import everywhere, exits, progress, reproducing
-    from perfstudy.formatting import printable
+    from perfstudy.cli import retests
+    from perfstudy.formatting import listing, printable
     from perfstudy.results.collect import collect
     from perfstudy.results.loading import stored
     from perfstudy.spec.errors import shown
@@ -65,11 +52,15 @@ def reproduce(
     report.write(earlier)
     found, outside = [*reproductions(earlier, new)], [*_outside(opened.bundle, folder)]
     for most in (None, _MOST_SHOWN):
-        text = printable("\n".join(line for each in found for line in _lines(each, outside, most)))
+        text = printable("\n".join(line for each in found for line in retests.lines(each, outside, most)))
         print(text) if most else files.write(folder / "reproduction.txt", f"{text}\n")
+    tested = {name for each in found for name in each.machines[0]}
+    if others := [name for name in opened.bundle.machines if name not in tested]:
+        print(f"The author's results on {listing(others)} were not tested.")
     print(f"\nAll of this: {shown(folder / 'reproduction.txt')}")
     print(f"The author's report: {shown(theirs / 'report.html')}")
-    if code == exits.PASSED:
+    is_judged = all(run.acceptable or run.status in ("wrong", "unreadable") for run in new.runs)
+    if is_judged and all(each.entries for each in new.manifests):  # the same command would redo nothing
         (folder / reproducing.UNFINISHED).unlink()
     is_contradicted = any(retest.holds is False for each in found for retest in each.findings)
     is_unrelated = not any(each.numbers.changes for each in found)
@@ -115,47 +106,3 @@ def _outside(bundle: "Bundle", results: Path) -> Iterator[list[str]]:
             yield [name, "not in the bundle", "cannot be compared"]
         elif (now := checksum_of(name, Digests(results))) != then:
             yield [name, f"sha256 {then[:12]}", f"sha256 {now[:12]}" if now else "missing"]
-
-
-def _lines(found: "Reproduction", outside: list[list[str]], most: int | None) -> Iterator[str]:
-    from perfstudy.cli.changes import rows_of
-    from perfstudy.formatting import listing
-
-    def cut(count: int) -> list[str]:
-        return [f"and {count - most:,} more"] if most and count > most else []
-
-    old, new = map(listing, found.machines)
-    yield f"\n==== Your results on {new}, against the author's on {old}\n"
-    retests = sorted(found.findings, key=lambda retest: [*_ANSWERS].index(retest.holds))
-    for retest in retests[:most]:
-        yield f"{_ANSWERS[retest.holds]:13}  {retest.text}"
-        yield from [f"{'now:':>13}  {retest.now}"] * bool(retest.now)
-    yield from cut(len(retests))
-
-    changes = sorted(
-        found.numbers.changes, key=lambda change: not _VERDICTS[change.verdict].startswith("DIFFERS")
-    )
-    header, rows = (
-        ["case", "metric", "author", "you", "change", "interval", "verdict"],
-        [*rows_of(changes, lambda c: _VERDICTS[c.verdict])],
-    )
-    yield (
-        f"\n{table(header, rows[:most], right=header[2:5])}" if rows else "\nThe two have no case in common."
-    )
-    yield from cut(len(rows))
-    for side, cases in zip(("the author has", "you have"), found.numbers.unmatched, strict=True):
-        yield from [f"Only {side} {listing(cases, most=5)}."] * bool(cases)
-
-    differences = [[what, then or "-", now or "-"] for what, then, now in found.numbers.differences] + outside
-    yield (
-        f"\n{table(['condition', 'author', 'you'], differences)}"
-        if differences
-        else "\nNo recorded condition differs."
-    )
-
-    answers = Counter(retest.holds for retest in retests)
-    differing = sum(_VERDICTS[change.verdict].startswith("DIFFERS") for change in changes)
-    untested = sum(change.verdict in ("untested", "unfinished", "failing") for change in changes)
-    yield f"\nFindings: {answers[True]} hold, {answers[None]} not confirmed, {answers[False]} contradicted."
-    level = len(changes) - differing - untested
-    yield f"Numbers: {level} within noise, {differing} different, {untested} untested."

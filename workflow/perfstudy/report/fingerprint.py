@@ -21,7 +21,7 @@ def _parts(results: Results) -> Iterator[object]:
     yield __version__, results.folder, Path.cwd()  # commands in the report are relative to it
     package = Path(__file__).parents[1]
     for file in sorted([*package.glob("report/**/*.*"), *package.glob("analysis/**/*.py")]):
-        if file.suffix != ".pyc":
+        if file.parent.name != "__pycache__":
             yield _stamp(file)
     for manifest in results.manifests:
         yield manifest.model_dump_json()

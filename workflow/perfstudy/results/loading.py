@@ -84,16 +84,18 @@ def machine_names(machines: Sequence[str]) -> list[str]:
 
 
 def ways_to(request: Request, folder: Path) -> dict[str, Ssh]:
-    """Return how to reach each chosen machine that ssh leads to: as at the last run, or as the study says."""
-    ways, wanted = {}, machine_names(request.machines)
+    """Return the way to each chosen machine that ssh leads to, and to the folder of its last run."""
+    ways, wanted = dict[str, Ssh | None](), machine_names(request.machines)
     with suppress(InputError):  # a study that is gone or half edited can still be cancelled
         study = Study(request.study, request.settings)
         for machine in request.split(study)[1]:
             ways[str(study.machine(machine)[0].names[0])] = study.ssh_to(machine)
     for path in folder.glob("manifest.*.json"):
         with suppress(InputError):
-            if b'"sent":' in path.read_bytes() and (found := manifest.read(path)).sent:
-                ways[found.machine] = found.sent.ssh
+            found = manifest.read(path) if b'"sent":' in path.read_bytes() else None  # reading is slow
+            if found and found.sent and (last := found.sent.ssh):
+                now = ways.get(found.machine)
+                ways[found.machine] = now if now and now.folder == last.folder else last
     return {name: ssh for name, ssh in sorted(ways.items()) if ssh and (not wanted or name in wanted)}
 
 

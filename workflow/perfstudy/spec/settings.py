@@ -74,9 +74,11 @@ class Settings:
     def for_machine(self, tree: Map, others: Sequence[Map] = ()) -> Map:
         """A setting under `scheduler` or `ssh` skips a machine without it, if one of `others` has it."""
         changes = self.machine
-        for key, essential in (("scheduler", "kind"), ("ssh", "host")):
+        for key, essential in (("scheduler", ["kind"]), ("ssh", ["host", "folder"])):
             block = changes.value(key)
-            is_partial = isinstance(block, Map) and not block.value(essential) and not tree.value(key)
+            is_partial = (
+                isinstance(block, Map) and not all(map(block.value, essential)) and not tree.value(key)
+            )
             if is_partial and any(other.value(key) for other in others):
                 changes = changes.without(key)
         return Map(merged(tree, changes), tree.where)

@@ -73,8 +73,8 @@ class ToolNotes(_Frozen):
 class Sent(_Frozen):
     """How the results stand of a machine that this computer drives through ssh."""
 
-    ssh: Ssh
-    fingerprint: str  # of the study as it was last sent, or was to be
+    ssh: Ssh | None = None  # where it was last started
+    fingerprint: str = ""  # of the study as it was last sent, or was to be
     is_back: bool = False  # whether the results are of that state
     pending: dict[str, str] = {}  # the runs that were still to end there, each with its reason
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from perfstudy.analysis import statistics
+from perfstudy.analysis import claims, statistics
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import assignments, counted, listing, margin, number, percent, quantity, span
@@ -66,4 +66,6 @@ def _variables(analysis: Analysis) -> Iterator[Finding]:
                 f"`{each.name}` ({margin(each.factor)}; {percent(each.share)} of the variation)"
                 for each in notable
             )
-            yield Finding(Topic.VARIABLES, f"{among}{ranking.first.merit} depends on {listing(parts, 4)}.")
+            text = f"{among}{ranking.first.merit} depends on {listing(parts, 4)}."
+            names = {effect.name for effect in notable}
+            yield Finding(Topic.VARIABLES, text, claim=claims.depends_on(ranking, names, _NOTABLE_SHARE))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from perfstudy.analysis import claims
 from perfstudy.analysis.baselines import BaselinePair, Curve, curve_label
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.statistics import FEWEST
@@ -32,7 +33,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         if pair is not curve[-1]:
             text += f", and ends at {percent(_efficiency(curve[-1]))} on {_count(curve[-1])}"
         more = f" It falls off in {len(falls):,} of the {len(curves):,} series." if falls[1:] else ""
-        yield Finding(Topic.SCALING_FALLS, f"{text}.{more}")
+        yield Finding(Topic.SCALING_FALLS, f"{text}.{more}", claim=claims.scales_alike([pair]))
     for (application, kind, start, end), ends in others.items():
         efficiency = span(map(_efficiency, ends), percent)
         gain = span((speedup.value for last in ends if (speedup := last.speedup())), times)
@@ -46,7 +47,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         doubt = ", but noise could explain that" * (kind == "strong" and not clear)
         doubt = ", but there are too few repeats to tell" if few else doubt
         text = f"From {start} to {end}, {application} {result} efficiency of {efficiency}{part}{doubt}."
-        yield Finding(Topic.SCALING, text)
+        yield Finding(Topic.SCALING, text, claim=claims.scales_alike(ends))
 
 
 def _poor(pair: BaselinePair) -> bool:

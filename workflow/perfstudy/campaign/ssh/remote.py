@@ -115,6 +115,8 @@ class Remote:
             snapshots=[*parcel.snapshots],
         )
         self.has_started = True
+        if stored := self.stored():
+            self._note(stored, ssh=self.ssh)
         return str(self.ask("start", order=order.model_dump()))
 
     def follow(self) -> int | None:
@@ -141,19 +143,16 @@ class Remote:
 
     def expect(self, blank: Manifest, fingerprint: str) -> None:
         """Note what was asked for. Until that is back, every report says that these results are older."""
-        earlier = self.stored()
-        is_back = bool(
-            earlier and earlier.sent and earlier.sent.is_back and earlier.sent.fingerprint == fingerprint
-        )
-        sent = Sent(ssh=self.ssh, fingerprint=fingerprint, is_back=is_back)
-        if earlier and earlier.sent:
-            sent = sent.model_copy(update={"pending": earlier.sent.pending})
-        paths = {"study_file": blank.study_file, "machine_file": blank.machine_file}
+        earlier = self.stored() or blank
+        sent = earlier.sent or Sent()
+        is_back = sent.is_back and sent.fingerprint == fingerprint
+        ours = {"study_file": blank.study_file, "machine_file": blank.machine_file, "imported": True}
+        self._note(earlier.model_copy(update=ours), fingerprint=fingerprint, is_back=is_back)
+
+    def _note(self, found: Manifest, **sent: object) -> None:
         layout.create(self.request.results_folder)
-        manifest.write(
-            self.request.results_folder,
-            (earlier or blank).model_copy(update={**paths, "sent": sent, "imported": True}),
-        )
+        noted = found.model_copy(update={"sent": (found.sent or Sent()).model_copy(update=sent)})
+        manifest.write(self.request.results_folder, noted)
 
     def bring_back(self) -> None:
         results, earlier = self.request.results_folder, self.stored()

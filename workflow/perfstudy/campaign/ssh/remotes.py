@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from perfstudy.campaign import exits
 from perfstudy.campaign.ssh.channel import Lost
@@ -89,4 +90,5 @@ class Remotes:
 
 def _fail(remote: Remote, message: str, code: int) -> None:
     remote.trouble, remote.code = message, code
-    remote.tell(message)
+    with suppress(BrokenPipeError):
+        remote.tell(message)
