@@ -151,6 +151,9 @@ def test_what_stands_there_stands_here_and_a_rerun_that_ended_unseen_is_not_repe
     wait_for(lambda: [*sshd.home.glob("work/campaigns/*/s/far/exit")])
     project.perfstudy("run", "s.yaml", "--rerun", "all", code=1)
     assert len(project.trace()) == 2 and project.statuses() == {"failed": 1}
+    (project.folder / "trace.fail").unlink()
+    project.perfstudy("run", "s.yaml", "--rerun", "all")
+    assert len(project.trace()) == 3
 
     project.perfstudy("export", "s", "s.tgz")
     project.perfstudy("import", "s.tgz", "--results", "theirs")

@@ -25,6 +25,7 @@ from perfstudy.report import history, terminal
 from perfstudy.results.collect import collect
 from perfstudy.results.loading import manifests_of
 from perfstudy.spec import settings
+from perfstudy.spec.cores import is_linux
 from perfstudy.spec.request import Request
 from perfstudy.spec.selector import selects
 from perfstudy.store.digests import Digests
@@ -44,9 +45,7 @@ class Driving:
         for survey in surveys:
             refuse_missing(survey)
             refuse_missing_account(survey.machine)
-        if left_out := [
-            name for name in surveys[0].study.here() if name not in here and not request.machines
-        ]:
+        if not request.machines and not is_linux() and (left_out := surveys[0].study.here()):
             progress.tell(f"Leaving out {listing(left_out)}: steps run only on Linux.")
         self._local = Campaign.of_run(replace(request, machines=here), progress, True) if here else None
         share_with_group(results)
@@ -81,6 +80,9 @@ class Driving:
                     interrupts.arm()
                 self._may_work.set()
                 remotes.wait()
+                # While one machine is still at a --rerun, the same command must not repeat the others'.
+                if not any(remote.has_started and remote.trouble for remote in remotes.all):
+                    remotes.each(lambda remote: remote.ask("collected"))
             interrupts.await_local_steps()
             self._may_work.set()
             self._progress.end()
@@ -129,7 +131,8 @@ class Driving:
             state, code = self._start(remote, rerun), remote.follow()
         self._may_work.wait()
         remote.bring_back()
-        remote.ask("collected")
+        if not rerun:
+            remote.ask("collected")
         if code is None:
             raise Trouble("its driver was killed. Its jobs go on, and the same command finds them.")
         remote.code = code
