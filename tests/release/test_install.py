@@ -37,7 +37,8 @@ def test_from_a_git_url(project):
     perfstudy = installed(project, f"git+{ROOT.as_uri()}")
     project.call([perfstudy, "init", "s"])
     project.call([perfstudy, "run", "s", "--set", "repeats=1", "--only", "opt=-O2", "--only", "size=1000"])
-    assert "Runs: 48 new" in project.call([perfstudy, "plan", "quickstart"]).out
+    one_case = ["--only=ranks=2", "--only=png=true", "--set=tools=[]", "--set=baseline={}", *SHORTER]
+    assert "1 run: 1 passed." in project.call([perfstudy, "run", "quickstart", *one_case]).out
 
 
 def test_debians_own_python_unpacks_a_source_and_imports_results(project):

@@ -12,9 +12,12 @@ from perfstudy.store.layout import FORMAT
 STORES = Path(__file__).with_name("stores")
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-def test_a_stored_study_gives_its_tables_and_runs_nothing_again(project, command, version):
-    stored = STORES / f"format-{version}"
+def test_the_present_format_is_among_them():
+    assert f"{FORMAT}\n" in {file.read_text() for file in STORES.glob("*/results/store/format")}
+
+
+@pytest.mark.parametrize("stored", sorted(STORES.iterdir()), ids=lambda folder: folder.name)
+def test_a_stored_study_gives_its_tables_and_runs_nothing_again(project, command, stored):
     shutil.copytree(stored, project.folder, dirs_exist_ok=True)
     assert command("plan", "s.yaml", "--json").json()["runs"] == {"new": 0, "done": 12}
     command("report", "s.yaml")
@@ -25,6 +28,13 @@ def test_a_stored_study_gives_its_tables_and_runs_nothing_again(project, command
             assert len(then)
             assert_frame_equal(now[name][then.columns], then)
     assert "0 regressions" in command("compare", stored / "results" / "s", "results/s").out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bundle", sorted(STORES.glob("*/bundle.tar.gz")), ids=lambda file: file.parent.name)
+def test_a_stored_bundle_is_reproduced(project, bundle):
+    said = project.perfstudy("reproduce", bundle, "--yes").out
+    assert "holds          hundreds=4 is the best" in said and " agree, 0 differ, 0 untested." in said
 
 
 @pytest.fixture
