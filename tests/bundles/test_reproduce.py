@@ -71,7 +71,6 @@ def test_another_user_in_an_empty_home_gets_the_same_study_after_everything_has_
     }
     write(project, more | {"run": APPLICATION["run"] + " $mesh deck $lib_prefix/number"}, machines="desk")
     project.write("deck.j2", "{{ 4000 * ranks }}")
-    project.write("src/.gitignore", "secret")
     project.perfstudy("run", "s.yaml", "--set", "repeats=4")
     commit = git(project, "rev-parse", "HEAD")
     project.write("repo/number", "90")
@@ -83,8 +82,6 @@ def test_another_user_in_an_empty_home_gets_the_same_study_after_everything_has_
         shutil.rmtree(project.folder / name)
 
     reproduce = [*as_a_user(colleague), BIN / "perfstudy", "reproduce", file]
-    colleague.call([*as_a_user(colleague), "git", "init"])
-    colleague.write(".gitignore", "base")
     colleague.env["OMP_PLACES"] = "cores"
     said = colleague.call(reproduce, code=1, stdin=None, input="n\n").out
     assert "$source/program $variant" in said and "cp $source/* $prefix" in said and "bundled by" in said
@@ -104,6 +101,8 @@ def test_a_finding_that_does_not_hold_fails_and_no_stored_run_is_taken_for_a_new
     project.perfstudy("run", "s.yaml")
     project.perfstudy("bundle", "s.yaml", "s.tgz")
     project.write("trace.slow", "")
+    project.call(["git", "init"])
+    project.write(".gitignore", "base")  # which must not thin out the unpacked source
     said = project.perfstudy("reproduce", "s.tgz", "--yes", code=1).out
     assert len(project.trace()) == 12
     assert "DOES NOT HOLD  variant=a is the best" in said and "now:  variant=b is the best" in said
@@ -146,6 +145,7 @@ def test_a_bundle_of_a_cluster_hides_the_way_there_and_runs_here_or_on_the_colle
     ssh = sshd.block(folder="scratch/project_4711", path=[slurm.folder])
     cluster = slurm.machine(account="project_4711") | {"hostname": "login.*", "ssh": ssh}
     project.write("config/machines/big.yaml", cluster)
+    project.write("config/machines/unused.yaml", cluster | {"name": "unused"})
     write(
         project,
         {"source": {"path": "."}, "run": "$source/src/program $variant $source/src/base"},
@@ -189,7 +189,7 @@ def test_a_study_that_has_changed_since_its_run_is_not_bundled_but_a_new_check_i
     assert "this is an export" in project.perfstudy("reproduce", "export.tgz", code=2).err
     whole = members(project.folder / "s.tgz")
     program = next(name for name in whole if name.endswith("/program"))
-    escaping = whole[".bundle/bundle.json"].replace(b'"src/program"', b'"../../../escaped"')
+    escaping = whole[".bundle/bundle.json"].replace(b'"src"', b'"../../../escaped"')
     for change in ({program: b"echo other"}, {program: None}, {".bundle/bundle.json": escaping}):
         with tarfile.open(project.folder / "bad.tgz", "w:gz") as tar:
             for name, content in ((n, c) for n, c in (whole | change).items() if c is not None):
