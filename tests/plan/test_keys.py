@@ -49,6 +49,7 @@ machines:
   scheduler: {{kind: slurm, queue: {{name: q}}, options: [--qos=x], build_on: compute}}
   launcher: srun
   launcher_limits: {{threads: 9}}
+  ssh: {{host: big, folder: work}}
   toolchains:
     cc: {{options: {{cc: 1}}, parameters: {{pin: 1}}, modules: [cc/$cc], env: {{CC: mpicc}}}}
 sweep: {{ranks: 2}}
@@ -242,6 +243,12 @@ KEYS = {
         "toolchains": ({"other": {}}, ALL_BUILDS),
         "applications": ({"app": {"modules": "ninja"}}, BUILDS),
         "tools": ({"tool": {"wrap": "other"}}, PROFILE),
+        "ssh": ({"host": "other", "folder": "elsewhere"}, NONE),
+    },
+    ("Ssh", "machines.ssh"): {
+        "host": ("other", NONE),
+        "folder": ("elsewhere", NONE),
+        "setup": ("module load python", NONE),
     },
     ("Node", "machines.node"): {
         "cores": (16, NONE),  # as long as the case needs as many nodes; so too for gpus

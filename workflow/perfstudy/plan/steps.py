@@ -101,7 +101,7 @@ class Fetch(Step):
     commit: str = ""  # the commit that --refetch moved it to
     url: str = ""
     sha256: str = ""
-    name: str = ""  # a hash of the source as written, which is the same on every host
+    name: str = ""  # a hash of the source as written, the same on every host; "" for an image
     supply: Supply | None = None  # from a parcel, with an absolute `tree`
 
     @property
