@@ -88,3 +88,16 @@ def test_without_apptainer_the_check_says_so(project):
     project.write("s.yaml", {"application": {"name": "app", "container": "image.sif", "run": "true"}})
     project.env["PATH"] = "/usr/bin:/bin"
     assert "needs apptainer or singularity" in project.perfstudy("check", "s.yaml", code=1).out
+
+
+def test_a_container_that_does_not_start_gives_its_cause_without_colour(project):
+    """The stand-in replays what Apptainer's starter says to a root who lacks a capability."""
+    cause = (
+        "Requesting capability set 0x000001ffffffffff while permitted capability set is 0x000001fffeffffff"
+    )
+    project.write("bin/apptainer", f"#!/bin/sh\nprintf '\\033[91mERROR  : {cause}\\n\\033[0m' >&2; exit 1\n")
+    project.write("image.sif", "no image")
+    project.write("s.yaml", {"application": {"name": "app", "container": "image.sif", "run": "true"}})
+    project.env["PATH"] = f"{project.folder}/bin:/usr/bin:/bin"
+    said = project.perfstudy("check", "s.yaml", code=1).out
+    assert f"does not start: ERROR : {cause}" in " ".join(said.split()) and "\x1b" not in said

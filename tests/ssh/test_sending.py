@@ -2,13 +2,17 @@
 
 import hashlib
 import re
+import shlex
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from support import containers
 from support.history import git
-from support.project import wait_for
+from support.project import as_a_user, wait_for
+from support.sshd import Sshd
 
 pytestmark = pytest.mark.slow
 
@@ -76,6 +80,22 @@ def test_all_that_a_study_names_goes_there_as_text_and_only_once(project, sshd):
     assert "sent" not in said and "far: Nothing to do" in said and not project.trace()
     assert project.perfstudy("plan", *run[1:], "--json").json()["runs"] == {"new": 0, "done": 2}
     assert re.search(r"s on far\n\ntoolchain +none\nsystem +ok", project.perfstudy("check", *run[1:]).out)
+
+
+def test_a_sandbox_goes_there_with_its_links_and_empty_folders(open_project):
+    project = open_project
+    with closing(Sshd(project)) as sshd:
+        containers.prepare(project, "box")
+        project.write("box/of-the-image", "value: 7\n")
+        # As in the other tests of containers, it is not root who starts Apptainer. That user must be let in.
+        start = shlex.join([*as_a_user(project), shutil.which("apptainer", path=project.env["PATH"])])
+        project.write("bin/apptainer", f'#!/bin/sh\nchmod a+rx .\nAPPTAINER_BIND=/usr exec {start} "$@"\n')
+        ssh = sshd.block(folder=str(project.folder / "there"), path=[project.folder / "bin"])
+        write(project, ssh, container="box", run="cat /of-the-image")
+        project.perfstudy("run", "s.yaml")
+    assert values(project) == {"far": "7"}
+    (sent,) = project.folder.glob("there/inputs/*/box")
+    assert (sent / "bin").readlink() == Path("usr/bin") and not any((sent / "usr").iterdir())
 
 
 def test_this_host_and_another_get_one_commit_and_one_report(project, sshd):
