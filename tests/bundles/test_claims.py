@@ -72,6 +72,16 @@ def test_scaling(tmp_path, seconds, holds):
     assert answer(retests(tmp_path, ranks, [5], [seconds], baseline={"ranks": "1"}), "speeds up") is holds
 
 
+@pytest.mark.parametrize(("series", "seconds", "holds"), [(1, 6.7, False), (40, 6.7, None), (40, 9, False)])
+def test_one_series_of_many_must_move_further_to_contradict_scaling(tmp_path, series, seconds, holds):
+    def ranks(study, first_on_two):
+        for size, on_two in enumerate([first_on_two, *[5] * (series - 1)]):
+            study.case(around(10, scatter=0.1), ranks=1, size=size)
+            study.case(around(on_two, scatter=0.1), ranks=2, size=size)
+
+    assert answer(retests(tmp_path, ranks, [5], [seconds], baseline={"ranks": "1"}), "From 1 to 2") is holds
+
+
 @pytest.mark.parametrize(("solve", "holds"), [(6, True), (4.9, None), (1, False)])
 def test_a_hotspot(tmp_path, solve, holds):
     def profiled(study, seconds):

@@ -202,13 +202,16 @@ class CaseResult:
         larger, smaller = (self, other) if self.higher_is_better else (other, self)
         return not self.differences(other) and statistics.exceeds(larger.result, smaller.result, confidence)
 
-    def gain_over(self, other: "CaseResult", metric: str = "") -> Ratio | None:
+    def gain_over(
+        self, other: "CaseResult", metric: str = "", confidence: float = statistics.CONFIDENCE
+    ) -> Ratio | None:
         """Return how many times better this case is than the other."""
         metric = metric or self.merit
         mine, theirs = self.sample(metric), other.sample(metric)
         if mine is None or theirs is None or self.differences(other):
             return None
-        return statistics.ratio(*(mine, theirs) if self.rules.higher_is_better(metric) else (theirs, mine))
+        top, bottom = (mine, theirs) if self.rules.higher_is_better(metric) else (theirs, mine)
+        return statistics.ratio(top, bottom, confidence)
 
 
 def cases_of(runs: Sequence[RunResult]) -> list[CaseResult]:

@@ -9,6 +9,7 @@ from perfstudy.analysis.duels import Duel
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.references import ReferenceCheck
+from perfstudy.analysis.statistics import differ, jointly
 from perfstudy.analysis.study import Analysis
 from perfstudy.results.grouping import varying
 
@@ -99,14 +100,16 @@ def scales_alike(pairs: Sequence[BaselinePair]) -> Claim:
         twin = twins.of(pair.case)
         found = twins.other.baselines.get(twin) if twin else None
         then, now = pair.efficiency(), found and found.efficiency()
-        if not then or not now:
+        if not then or not found or not now:
             return None
         if isclose(then.value, now.value, rel_tol=NEAR):
             return True
         if not then.interval or not now.interval:
             return None
         if then.interval[1] < now.interval[0] or now.interval[1] < then.interval[0]:
-            return False
+            # Among many series, some have intervals that are apart by chance.
+            gains = (each.case.gain_over(each.baseline, "", jointly(len(pairs))) for each in (pair, found))
+            return False if differ(*gains) else None
         return (
             then.interval[0] <= now.value <= then.interval[1]
             and now.interval[0] <= then.value <= now.interval[1]

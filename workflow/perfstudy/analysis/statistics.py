@@ -81,6 +81,16 @@ def exceeds(first: Sample, second: Sample, confidence: float = CONFIDENCE) -> bo
     return _difference(first.values, second.values, confidence)[0] > 0
 
 
+def differ(first: Ratio | None, second: Ratio | None) -> bool:
+    """Whether two independent ratios differ by more than noise, at the confidence of their intervals."""
+    if not (first and first.interval and second and second.interval):
+        return False
+    if min(*first.interval, *second.interval) <= 0:  # an end has rounded to zero
+        return False
+    (low_1, high_1), (low_2, high_2) = (map(math.log, each) for each in (first.interval, second.interval))
+    return abs(low_1 + high_1 - low_2 - high_2) > math.hypot(high_1 - low_1, high_2 - low_2)
+
+
 def is_above(value: float, sample: Sample) -> bool:
     """Whether one further value is higher than a repeat could be by chance."""
     if sample.n < FEWEST or value <= sample.values[-1]:
