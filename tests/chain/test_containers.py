@@ -90,6 +90,17 @@ def test_without_apptainer_the_check_says_so(project):
     assert "needs apptainer or singularity" in project.perfstudy("check", "s.yaml", code=1).out
 
 
+@pytest.mark.parametrize("programs", [["singularity"], ["apptainer", "singularity"], []])
+def test_a_pull_takes_apptainer_or_else_singularity_or_says_what_to_load(project, programs):
+    for name in programs:
+        project.write(f"bin/{name}", f"#!/bin/sh\necho error from {name}; exit 1\n")
+    application = {"name": "app", "container": "oras://never-reached.invalid/image", "run": "true"}
+    project.write("s.yaml", {"application": application})
+    project.env["PATH"] = f"{project.folder}/bin:/usr/bin:/bin"
+    expected = f"error from {programs[0]}" if programs else "needs apptainer or singularity"
+    assert expected in project.perfstudy("run", "s.yaml", code=1).out
+
+
 def test_a_container_that_does_not_start_gives_its_cause_without_colour(project):
     """The stand-in replays what Apptainer's starter says to a root who lacks a capability."""
     cause = (

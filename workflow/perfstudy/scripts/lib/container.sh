@@ -2,7 +2,7 @@
 # Runs commands in an Apptainer container. The launcher, modules and `setup` stay outside.
 
 _ps_find_apptainer() {
-    _ps_apptainer=$(type -P apptainer singularity | head -n 1)
+    _ps_apptainer=$(type -P apptainer || type -P singularity || true)
     [[ $_ps_apptainer ]] || ps_fail "a container needs apptainer or singularity on PATH; load its module"
 }
 

@@ -100,7 +100,7 @@ ps_prove_placement() {
 # The EXIT trap around the program. If MPI could not start, it cannot in this allocation's other runs either.
 ps_judge_launch() {
     local signs='(rror|ailed|ABORT).* in (internal_|P)?MPI_Init|direct launched using|PMI[2xX]?_[Ii]nit.* (failed|returned)'
-    if (($1)) && tail -c 20000 "$_ps_folder"/log* | grep -qE "$signs"; then
+    if (($1)) && grep -qE "$signs" < <(tail -c 20000 "$_ps_folder"/log*); then
         echo "MPI cannot start under this launcher; $_ps_launcher_fix" >"$_ps_asked_in.broken"
         ps_note reason "$(<"$_ps_asked_in.broken")"
     fi
