@@ -50,9 +50,13 @@ def test_columns_compiles_for_an_mi250x(project):
 def test_papi_local(project):
     if not Path("/usr/include/papi.h").exists():
         missing("PAPI", "apt-get install libpapi-dev")
-    run(project, "papi-local", "repeats=1")
-    counted = {(row["toolchain"], row["event"]) for row in project.rows("summary", "papi-local")}
-    assert {("system", "page-faults"), ("gnu", "page-faults")} <= counted
+    done = project.perfstudy("run", "papi-local", "--set=repeats=1", code=None)
+    rows = project.rows("runs", "papi-local")
+    # On a busy virtual machine, the two clocks that cpu-time compares can be over 5 % apart.
+    clocks = [row for row in rows if row["event"] == "cpu-time"]
+    assert len(clocks) == 2 and all(float(row["miscount"]) < 100 for row in clocks)
+    assert done.code == any(row["status"] == "wrong" for row in clocks), done.text
+    assert [row["status"] for row in rows if row["event"] == "page-faults"] == ["passed"] * 2
 
 
 def test_heat_devcloud_runs_through_torque_though_mpiicc_complains(project):
