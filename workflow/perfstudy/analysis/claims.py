@@ -108,7 +108,8 @@ def scales_alike(pairs: Sequence[BaselinePair]) -> Claim:
             return None
         if then.interval[1] < now.interval[0] or now.interval[1] < then.interval[0]:
             # Among many series, some have intervals that are apart by chance.
-            gains = (each.case.gain_over(each.baseline, "", jointly(len(pairs))) for each in (pair, found))
+            confidence = jointly(len(pairs))
+            gains = (each.case.gain_over(each.baseline, confidence=confidence) for each in (pair, found))
             return False if differ(*gains) else None
         return (
             then.interval[0] <= now.value <= then.interval[1]
