@@ -119,6 +119,13 @@ def test_a_tool_that_cannot_work_blocks_its_runs_or_is_skipped(project):
     assert "no-such-profiler: command not found" in row_of(project, case="a", tool="absent")["reason"]
 
 
+def test_the_cause_of_a_failed_probe_has_no_colour(project):
+    probe = r"printf '\033[91mno counters\n\033[0m'; false"
+    study(project, {"run": "true"}, tools=[{"tool": {"name": "loud", "probe": probe, "wrap": "env"}}])
+    project.perfstudy("run", "s.yaml", code=1)
+    assert row_of(project, case="a", tool="loud")["reason"].endswith("loud cannot work here: no counters")
+
+
 def test_when_nothing_can_run_the_reasons_are_given(project):
     study(project, {"run": "true"}, exclude=[{"case": "*"}])
     assert "excluded" in project.perfstudy("run", "s.yaml", code=1).out

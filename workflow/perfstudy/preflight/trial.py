@@ -19,7 +19,7 @@ from perfstudy.spec import shell
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import COUNTS, OF_A_NODE
 from perfstudy.store import files, record
-from perfstudy.store.endings import error_line
+from perfstudy.store.endings import error_line, without_controls
 
 T = TypeVar("T")
 _SECONDS = 300
@@ -134,7 +134,9 @@ class Trial:
             if keep_program and (folder / "size").exists():
                 with files.replacing(keep_program) as draft:
                     shutil.copy(folder / "size", draft)
-            logs = {path.stem: path.read_text(errors="replace") for path in folder.glob("*.log")}
+            logs = {
+                path.stem: without_controls(path.read_text(errors="replace")) for path in folder.glob("*.log")
+            }
             notes = record.read(folder / f"{template}.record") or record.Record({})
         return TrialResult(notes, logs, {rule: notes[f"match.{n}"] for n, rule in enumerate(self.rules)})
 

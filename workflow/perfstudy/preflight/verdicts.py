@@ -21,6 +21,9 @@ def loading(result: TrialResult) -> Iterator[Remark]:
     record = result.record
     if record.ending == "timeout":
         yield Remark("error", f"{record['stage']} did not end within {record['time_limit']} s")
+    elif result.failed("container"):
+        cause = result.logs["container"].strip().rpartition("\n")[2]  # Apptainer's warnings come first
+        yield Remark("error", f"the container does not start: {cause}")
     elif record.ending != "ok":
         yield Remark("error", record["reason"] or f"setup fails: {result.error('setup')}")
     if leftovers := record["module_leftovers"].replace(":", ", "):
