@@ -4,8 +4,8 @@ import random
 from itertools import cycle, islice
 from pathlib import Path
 
-from perfstudy.plan.choices import MATCH, REVISION, plain_key
 from perfstudy.results.outcomes import Measurement, Outcome, Results, RunResult
+from perfstudy.spec.case_key import MATCH, REVISION, CaseKey
 from perfstudy.spec.judging import Rules
 from perfstudy.store.layout import Attempt
 from perfstudy.store.manifest import CaseEntry, Manifest
@@ -50,14 +50,24 @@ class Machine:
                         Outcome("passed", "", ATTEMPT) if factor else Outcome("wrong", "it is wrong", ATTEMPT)
                     )
                     measured = (Measurement("time", next(self._noise) * (factor or 1)),)
-                    own.append(RunResult(self._manifest, entry, self._rules, repeat, outcome, measured))
+                    own.append(
+                        RunResult(
+                            self._manifest,
+                            entry,
+                            self._manifest.key_of(entry),
+                            self._rules,
+                            repeat,
+                            outcome,
+                            measured,
+                        )
+                    )
         return Results("s", Path(), (), (), tuple(run for own in self.runs.values() for run in own))
 
     def play(self, choices, propose, factor_of):
         """Run matches until the strategy asks for no more. Return its last choices and all results."""
         while True:
             for match in choices.matches:
-                count = match.turns.get(plain_key("app", DEFAULTS), match.usual_turns)
+                count = match.turns.get(CaseKey("m", "app", DEFAULTS), match.usual_turns)
                 wanted = [({REVISION: revision, MATCH: match.name}, count) for revision in match.revisions]
                 results = self.run(wanted, lambda variables: factor_of(variables[REVISION]))
             if choices == (choices := propose(choices, results)):

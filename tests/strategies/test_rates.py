@@ -29,7 +29,7 @@ def raced(noise, seed, factors, until="winner"):
     while wanted:
         cases = cases_of(machine.run(wanted, lambda variables: factors[int(variables["k"])]).runs)
         counts = repeats.propose(cases)
-        wanted = [({"k": dict(key)["k"]}, count) for key, count in counts.items()]
+        wanted = [({"k": key.variables["k"]}, count) for key, count in counts.items()]
     return cases
 
 

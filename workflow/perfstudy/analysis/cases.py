@@ -10,7 +10,6 @@ from perfstudy.analysis import statistics
 from perfstudy.analysis.references import reference_checks
 from perfstudy.analysis.statistics import CONFIDENCE, Ratio, Sample
 from perfstudy.formatting import assignments, told_apart
-from perfstudy.plan.choices import Key, plain_key
 from perfstudy.results.grouping import determined_by, grouped, varying
 from perfstudy.results.numbers import Place
 from perfstudy.results.outcomes import RunResult
@@ -56,7 +55,8 @@ class CaseResult:
             first.manifest.machine,
             first.entry.application,
         )
-        self.identity = {"machine": self.machine, "application": self.application, **first.entry.variables}
+        self.key = first.key.plain
+        self.identity = self.key.values
         self.experiment = id(first.manifest), first.entry.rules
         pooled = [run for run in self.plain if run.pooled] or [run for run in self.plain if run.measurements]
         self.conditions = max(pooled, key=lambda run: run.started).conditions if pooled else {}
@@ -131,10 +131,6 @@ class CaseResult:
             values = [value for value in found if value is not None]
             self._samples[metric, status] = statistics.sample_of(values) if values else None
         return self._samples[metric, status]
-
-    @cached_property
-    def key(self) -> Key:
-        return plain_key(self.application, self.runs[0].entry.variables)
 
     @property
     def is_contender(self) -> bool:
@@ -221,7 +217,7 @@ def cases_of(runs: Sequence[RunResult]) -> list[CaseResult]:
         values = {name: value for name, value in run.entry.tool_variables.items() if name in swept}
         return f"{run.entry.tool} {assignments(values)}".rstrip()
 
-    cases = [CaseResult(own, tool_label) for own in grouped(runs, lambda run: run.case).values()]
+    cases = [CaseResult(own, tool_label) for own in grouped(runs, lambda run: run.key.plain).values()]
     shared = [name for name in varying(case.identity for case in cases) if name in ("machine", "application")]
     for own in grouped(cases, lambda case: case.application).values():
         names = [*shared, *label_names(own)]

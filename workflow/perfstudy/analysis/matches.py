@@ -9,11 +9,12 @@ from typing import Literal
 from perfstudy.analysis import statistics
 from perfstudy.analysis.cases import worst
 from perfstudy.formatting import labeller
-from perfstudy.plan.choices import MATCH, REVISION, Key, Match, plain_key
+from perfstudy.plan.choices import Match
 from perfstudy.results.grouping import grouped, varying
 from perfstudy.results.measuring import at_text
 from perfstudy.results.numbers import Place
 from perfstudy.results.outcomes import Results, RunResult
+from perfstudy.spec.case_key import CaseKey
 
 Verdict = Literal["slower", "faster", "same", "undecided", "broken"]
 Subject = tuple[str, Place | None]  # a metric, and a point if it is a series
@@ -45,10 +46,10 @@ class Rivals:
     """One case at each revision of a match."""
 
     def __init__(
-        self, key: Key, label: str, match: Match, runs: Sequence[RunResult], unbuilt: set[str]
+        self, key: CaseKey, label: str, match: Match, runs: Sequence[RunResult], unbuilt: set[str]
     ) -> None:
         self.key, self.label, self.revisions, self.rules = key, label, match.revisions, runs[0].rules
-        by_revision = grouped(runs, lambda run: run.entry.variables[REVISION])
+        by_revision = grouped(runs, lambda run: run.key.revision)
         self._runs = [by_revision[revision] for revision in match.revisions]
         self._plain = [[run for run in own if run.plain] for own in self._runs]
         self._unbuilt, self.count = unbuilt, len(self._plain[0])
@@ -111,26 +112,23 @@ class Rivals:
 
 
 def rivals_in(results: Results, match: Match) -> list[Rivals]:
-    runs = [run for run in results.runs if run.entry.variables.get(MATCH) == match.name]
+    runs = [run for run in results.runs if run.key.match == match.name]
     unbuilt = {
-        each.variables.get(REVISION, "")
+        each.key.revision
         for each in results.builds
         if each.outcome.status in ("failed", "timeout", "blocked")
     }
-    cases = grouped(
-        runs, lambda run: (run.manifest.machine, plain_key(run.entry.application, run.entry.variables))
-    )
-    values = varying(own[0].identity for own in cases.values())
-    named = labeller({name: own for name, own in values.items() if name not in (REVISION, "tool")})
+    cases = grouped(runs, lambda run: run.key.plain.unmatched)
+    named = labeller(varying(key.values for key in cases))
     return [
         Rivals(
             key,
-            named(own[0].identity) or own[0].entry.application,
+            named(key.values) or own[0].entry.application,
             match,
             own,
             unbuilt & {*match.revisions},
         )
-        for (_, key), own in cases.items()
+        for key, own in cases.items()
     ]
 
 

@@ -6,7 +6,8 @@ from statistics import median
 
 from perfstudy.results.measuring import at_text
 from perfstudy.results.numbers import Place, place_of
-from perfstudy.results.outcomes import CaseKey, RunResult
+from perfstudy.results.outcomes import RunResult
+from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.fields import allowance
 from perfstudy.spec.judging import Reference
 from perfstudy.spec.selector import selects
@@ -44,7 +45,7 @@ def reference_checks(runs: Iterable[RunResult]) -> list[ReferenceCheck]:
     cases: dict[CaseKey, list[RunResult]] = {}
     for run in runs:
         if run.pooled and run.rules.references and not run.expectation:
-            cases.setdefault(run.case, []).append(run)
+            cases.setdefault(run.key, []).append(run)
     found = []
     for repeats in cases.values():
         first, attributes = repeats[0], repeats[0].attributes

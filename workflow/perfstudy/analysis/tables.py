@@ -29,7 +29,7 @@ SERIES_TABLES = ("series", "points")  # the first release wrote neither
 
 def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
     runs, builds = analysis.results.runs, analysis.results.builds
-    named = [*(run.identity for run in runs if run.repeat == 1), *(build.variables for build in builds)]
+    named = [*(run.key.values for run in runs if run.repeat == 1), *(build.key.values for build in builds)]
     leading = dict.fromkeys(["machine", "application", *(n for names in named for n in names if n != "tool")])
     # One application's metric may be named like another's variable.
     every_rules = {id(run.rules): run.rules for run in runs}.values()
@@ -37,12 +37,10 @@ def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
     headings = {name: f"{name}.metric" if name in leading else name for name in singles}
     rows: dict[str, list[Cells] | pd.DataFrame] = {
         "builds": [
-            {"machine": b.machine, "application": b.application, "tool": b.tool, "seconds": b.seconds}
-            | {**b.variables, **_ending(b.outcome)}
-            for b in builds
+            {**b.key.values, "tool": b.key.tool, "seconds": b.seconds, **_ending(b.outcome)} for b in builds
         ],
         "runs": [
-            {**run.identity, "repeat": run.repeat, **_ending(run.outcome)}
+            {**run.key.values, "tool": run.key.tool, "repeat": run.repeat, **_ending(run.outcome)}
             | {headings.get(name, name): value for name, value in run.metrics.items()}
             for run in runs
         ],
@@ -95,7 +93,7 @@ def _by_profile(analysis: Analysis, table: str, rows_of: Callable[[Profiled], Ro
     """Join each profile's rows to its identity. The rows are tuples, since there can be millions."""
     rows = [(index, *row) for index, profile in enumerate(analysis.profiles) for row in rows_of(profile)]
     frame = pd.DataFrame(rows, columns=["profile", *COLUMNS[table].split()[1:]]).set_index("profile")
-    return frame.join(pd.DataFrame([p.run.identity for p in analysis.profiles])).reset_index(drop=True)
+    return frame.join(pd.DataFrame([p.run.key.values for p in analysis.profiles])).reset_index(drop=True)
 
 
 def _by_case(

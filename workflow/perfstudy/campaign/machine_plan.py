@@ -34,7 +34,6 @@ from perfstudy.store.reruns import Rerun
 from perfstudy.strategies import adaptive, fixed
 
 Strategy = Callable[[Plan, Results], Choices]
-_OPEN = ("pending", "interrupted")
 
 
 @dataclass(eq=False)
@@ -63,7 +62,7 @@ class MachinePlan:
             while self.plan.is_adaptive:
                 folder = self.request.results_folder / self.plan.study.name
                 found = collect(folder, [manifests.updated(self.plan, folder.parent, [], {}, {})], only)
-                if any(run.status in _OPEN or run.outcome.is_being_redone for run in found.runs):
+                if any(run.is_open or run.outcome.is_being_redone for run in found.runs):
                     break
                 if (choices := self.strategy(self.plan, found)) == self.plan.choices:
                     break

@@ -92,7 +92,7 @@ class Matches:
 
         def concluded(results: Results) -> int:
             own = tuple(run for run in results.runs if run.manifest.machine == campaign.machines[0].name)
-            if lost := [run for run in own if run.status in ("pending", "interrupted")]:
+            if lost := [run for run in own if run.is_open]:
                 progress.tell(
                     f"{len(lost)} runs have not ended ({lost[0].outcome.reason}). The same command goes on."
                 )

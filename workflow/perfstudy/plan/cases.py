@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from perfstudy.plan.choices import NOW
 from perfstudy.plan.values import DEFAULT_COUNTS, Values
 from perfstudy.spec.application import Application, defaults
+from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.errors import InputError, suggestion
 from perfstudy.spec.expressions import names_in
 from perfstudy.spec.machine import Machine, Toolchain
@@ -50,10 +51,9 @@ class Case:
         return "" if commit == NOW else commit
 
     @property
-    def identity(self) -> frozenset[tuple[str, str]]:
-        """The same key as that of the case's entry in a manifest."""
-        names = {"application": self.attributes["application"], "tool": self.attributes["tool"]}
-        return frozenset({**names, **self.variables, **self.tool_variables}.items())
+    def key(self) -> CaseKey:
+        machine, application, tool = (self.attributes[name] for name in ("machine", "application", "tool"))
+        return CaseKey.of(machine, application, self.variables, tool, self.tool_variables)
 
     @property
     def conflicts(self) -> list[Conflict]:

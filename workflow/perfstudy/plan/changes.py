@@ -9,8 +9,8 @@ from perfstudy.store.manifest import CaseEntry, Manifest
 
 
 def changes(before: Manifest, now: Manifest) -> list[str]:
-    earlier = {entry.identity: entry for entry in before.entries}
-    pairs = [(earlier[entry.identity], entry) for entry in now.entries if entry.identity in earlier]
+    earlier = before.by_key()
+    pairs = [(earlier[key], entry) for key, entry in now.by_key().items() if key in earlier]
     causes: Counter[str] = Counter()
     for old, new in pairs:
         if old.runs[0] != new.runs[0]:
@@ -19,7 +19,7 @@ def changes(before: Manifest, now: Manifest) -> list[str]:
     lines = [*_values(before, now)]
     lines += [f"repeats: {new} instead of {old}" for old, new in sorted(repeats)]
     lines += [f"{cause}, which makes {counted(count, 'run')} new" for cause, count in causes.items()]
-    if not lines and {*earlier} != {entry.identity for entry in now.entries}:
+    if not lines and earlier.keys() != now.by_key().keys():
         lines.append("which combinations are run")
     if [rules.model_dump() for rules in before.rules] != [rules.model_dump() for rules in now.rules]:
         lines.append("metrics, checks, references or expectations, for which nothing needs to run")
@@ -27,13 +27,17 @@ def changes(before: Manifest, now: Manifest) -> list[str]:
 
 
 def _values(before: Manifest, now: Manifest) -> Iterator[str]:
-    old, new = ({pair for entry in manifest.entries for pair in entry.identity} for manifest in (before, now))
+    old, new = _pairs(before), _pairs(now)
     for name in sorted({name for name, _ in old ^ new}):
         parts = []
         for word, pairs in (("new", new - old), ("gone", old - new)):
             if values := sorted(value for key, value in pairs if key == name):
                 parts.append(f"{word} {listing(values, most=8)}")
         yield f"{name}: {'; '.join(parts)}"
+
+
+def _pairs(manifest: Manifest) -> set[tuple[str, str]]:
+    return {pair for key in manifest.by_key() for pair in {**key.values, "tool": key.tool}.items()}
 
 
 def _cause(before: Manifest, old: CaseEntry, now: Manifest, new: CaseEntry) -> str:

@@ -3,13 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from perfstudy.spec.names import PLAIN
+from perfstudy.spec.case_key import CaseKey
 
-Key = frozenset[tuple[str, str]]  # a case's application, tool and variables
 Point = tuple[int, ...]  # an index into `cases`, and one into the values of each swept variable
 
-# The variables that tell the runs of a match apart.
-REVISION, MATCH = "perfstudy_revision", "perfstudy_match"
 NOW = "now"  # the revision that is the working tree
 
 
@@ -20,21 +17,15 @@ class Match:
     name: str  # in the hash of its runs, so that it shares no timing with another
     revisions: tuple[str, ...]  # commits, or NOW
     usual_turns: int
-    turns: Mapping[Key, int] = field(default_factory=dict)  # of the cases that differ from the usual
-    profiled: frozenset[Key] = frozenset()  # the plain cases that also run under their tools
+    turns: Mapping[CaseKey, int] = field(default_factory=dict)  # of the cases that differ from the usual
+    profiled: frozenset[CaseKey] = frozenset()  # the plain cases that also run under their tools
 
 
 @dataclass(frozen=True)
 class Choices:
-    repeats: Mapping[Key, int] = field(default_factory=dict)  # of the cases that have more than at first
+    repeats: Mapping[CaseKey, int] = field(default_factory=dict)  # of the cases that have more than at first
     points: Mapping[int, tuple[Point, ...]] = field(default_factory=dict)  # of each search, by its rules
     matches: tuple[Match, ...] = ()
 
 
 NOTHING_YET = Choices()
-
-
-def plain_key(application: str, variables: Mapping[str, str]) -> Key:
-    """Return the key of a case's plain runs, whichever match they are of."""
-    own = {name: value for name, value in variables.items() if name not in (REVISION, MATCH)}
-    return frozenset({"application": application, "tool": PLAIN, **own}.items())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -128,7 +129,7 @@ def rejudged(stored: Manifest, study: Study) -> Manifest:
         own = len(now.rules) + entry.rules  # for an application that the study no longer has
         is_tried = entry.rules in now.searches and now.rules[entry.rules].application == entry.application
         usual = entry.rules if is_tried else by_application.get(entry.application, own)
-        first, *more = by_case.get(entry.identity, [usual])
+        first, *more = by_case.get(replace(stored.key_of(entry), machine=now.machine.name), [usual])
         return entry.model_copy(update={"rules": first, "more_rules": more})
 
     tools = (use.tool for experiment in now.study.experiments for use in experiment.tools)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from perfstudy.plan import allocation, host, review
 from perfstudy.plan.cases import Case
-from perfstudy.plan.choices import MATCH, NOTHING_YET, REVISION, Choices, Match, plain_key
+from perfstudy.plan.choices import NOTHING_YET, Choices, Match
 from perfstudy.plan.inputs import Inputs
 from perfstudy.plan.planner import Planner
 from perfstudy.plan.repository import CommitLists
@@ -15,6 +15,7 @@ from perfstudy.plan.steps import Run, Step, digest_of
 from perfstudy.spec import limits
 from perfstudy.spec.adaptive import Search
 from perfstudy.spec.application import Application
+from perfstudy.spec.case_key import MATCH, REVISION, CaseKey
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.judging import Rules
 from perfstudy.spec.load import MachineStudy, Study
@@ -79,11 +80,11 @@ class Expansion:
     variables: set[str]
     searches: dict[int, tuple[Space, Search]]
 
-    def rules_by_case(self) -> dict[frozenset[tuple[str, str]], tuple[int, ...]]:
+    def rules_by_case(self) -> dict[CaseKey, tuple[int, ...]]:
         """Return the rules of every experiment that has each case. One with a baseline comes first."""
-        found: dict[frozenset[tuple[str, str]], list[int]] = {}
+        found: dict[CaseKey, list[int]] = {}
         for case, rules, *_ in self.cases:
-            found.setdefault(case.identity, []).append(rules)
+            found.setdefault(case.key, []).append(rules)
         return {
             case: tuple(sorted(indices, key=lambda index: not self.rules[index].baseline))
             for case, indices in found.items()
@@ -118,7 +119,7 @@ def expand(
             repeats = (
                 1
                 if case.use
-                else choices.repeats.get(case.identity, experiment.first_repeats)
+                else choices.repeats.get(case.key, experiment.first_repeats)
                 if choices.repeats
                 else experiment.first_repeats
             )
@@ -136,7 +137,7 @@ def expand(
 
 def _in_matches(case: Case, matches: Sequence[Match]) -> list[tuple[Case, int]]:
     """Return the case at each revision of each match, with its number of runs."""
-    key, versions = plain_key(case.application.name, case.variables), []
+    key, versions = case.key.plain, []
     for match in matches:
         count = int(key in match.profiled) if case.use else match.turns.get(key, match.usual_turns)
         for revision in match.revisions if count else ():
@@ -151,7 +152,7 @@ def _in_turns(repeats: list[list[Run]]) -> list[list[Run]]:
     rivals: dict[str, list[list[Run]]] = {}
     for runs in repeats:
         rivals.setdefault(
-            digest_of(case=sorted(pair for pair in runs[0].case.identity if pair[0] != REVISION)), []
+            digest_of(case=sorted(replace(runs[0].case.key, revision="").values.items())), []
         ).append(runs)
     return [
         [
@@ -183,19 +184,19 @@ def make(
     cpu = here.machine.node.cpu or [machine.node.cpu, machine.node.cpu_model]
     identity = digest_of(name=machine.name, cpu=cpu, gpu=machine.node.gpu)
     planner = Planner(machine, identity, inputs, _varying(attributes, expansion.rules))
-    by_identity: dict[object, list[Run]] = {}
+    by_key: dict[object, list[Run]] = {}
     rules = expansion.rules_by_case()
     for case, _, repeats, limit in expansion.cases:
-        planned = planner.planned(case, rules[case.identity], limit)
+        planned = planner.planned(case, rules[case.key], limit)
         if not case.unfit_reason and (reason := allocation.unfit_reason(machine, planned)):
             planned = replace(planned, unfit_reason=reason)
         runs = planner.runs(planned, repeats)
         # Two experiments may share a case. It runs once, as often as the more demanding one asks.
-        earlier = by_identity.setdefault(case.identity, runs)
+        earlier = by_key.setdefault(case.key, runs)
         if earlier[0].digest != runs[0].digest:
             problem = f"two experiments define {runs[0].label} differently, and its results would be mixed."
             raise InputError(f"{problem} Give one definition another name.", case.application.name.where)
-        by_identity[case.identity] = max(earlier, runs, key=len)
+        by_key[case.key] = max(earlier, runs, key=len)
     warnings = review.unmatched_selectors(here, attributes + expansion.left_out.examples)
     warnings += review.plain_text_warnings(here, expansion.variables)
     if machine.scheduler and any(experiment.concurrent for experiment in here.experiments):
@@ -205,7 +206,7 @@ def make(
         machine_name,
         machine,
         expansion.rules,
-        _in_turns(list(by_identity.values())) if choices.matches else list(by_identity.values()),
+        _in_turns(list(by_key.values())) if choices.matches else list(by_key.values()),
         expansion.variables,
         expansion.left_out,
         warnings,

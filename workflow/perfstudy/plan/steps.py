@@ -11,9 +11,9 @@ from typing import Any, ClassVar
 
 from perfstudy.formatting import without_middle
 from perfstudy.plan.cases import Case
-from perfstudy.plan.choices import MATCH, REVISION
 from perfstudy.plan.folders import Listing
 from perfstudy.spec.application import Application
+from perfstudy.spec.case_key import MATCH, REVISION
 from perfstudy.spec.parcel import Supply
 from perfstudy.spec.tool import Tool
 from perfstudy.store.layout import HASH_LENGTH, Kind

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from perfstudy.plan import review
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.fields import Selector
-from perfstudy.spec.judging import WALL_TIME
+from perfstudy.spec.judging import OPEN, WALL_TIME
 from perfstudy.spec.selector import selects
 from perfstudy.store import conditions, files
 from perfstudy.store.conditions import Conditions
@@ -20,13 +20,12 @@ if TYPE_CHECKING:
 
 FILE = "history.csv"
 COLUMNS = "metric unit n median low high better campaign measured commit conditions"
-_OPEN = ("pending", "interrupted")
 
 
 def extend(results: Results, has_run: bool) -> None:
     """Add the results unless they are all there. Those of a killed campaign are added by the next."""
     file, newest = results.folder / FILE, max((run.started for run in results.runs if run.pooled), default=0)
-    is_open = any(run.status in _OPEN and (run.rules.repeats or run.rules.search) for run in results.runs)
+    is_open = any(run.is_open and (run.rules.repeats or run.rules.search) for run in results.runs)
     if not newest or is_open or (not has_run and file.exists() and file.stat().st_mtime > newest):
         return
 
@@ -36,7 +35,7 @@ def extend(results: Results, has_run: bool) -> None:
     from perfstudy.report import sheets
 
     rows, now = [], _stamp(time.time())
-    for case in (case for case in cases_of(results.runs) if case.correct and case.status not in _OPEN):
+    for case in (case for case in cases_of(results.runs) if case.correct and case.status not in OPEN):
         last = max((run for run in case.plain if run.pooled), key=lambda run: run.started)
         assert last.outcome.attempt
         origin = (

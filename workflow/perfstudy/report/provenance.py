@@ -41,7 +41,7 @@ def origin_of(results: Results, manifest: Manifest) -> dict[str, object]:
         ),
         "manifest": manifest,
         "modules": {key: _distinct(_user(entry) for entry, _ in pairs) for key, pairs in by_modules.items()},
-        "builds": [build for build in results.builds if build.machine == manifest.machine],
+        "builds": [build for build in results.builds if build.key.machine == manifest.machine],
         "period": _distinct(
             timestamp(pick(moments))[:16].replace("T", " ") for pick in (min, max) if moments
         ),

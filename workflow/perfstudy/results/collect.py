@@ -13,6 +13,7 @@ from perfstudy.results.judge import Verdict, judge
 from perfstudy.results.logs import EndlessPattern
 from perfstudy.results.outcomes import BuildResult, Measurement, Outcome, Results, RunResult
 from perfstudy.results.siblings import BaselineChecks, with_whole_series
+from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import WALL_TIME, Rules
 from perfstudy.spec.names import PER_NODE, PLAIN
@@ -78,7 +79,7 @@ class _MachineResults:
         rules = self.manifest.rules_of(entry)
         reader = "none" if entry.tool == PLAIN else self.manifest.tools[entry.tool].reader
         obstacle = self._obstacle(entry.blocked, entry.needs)
-        results = []
+        key, results = self.manifest.key_of(entry), []
         for repeat, digest in enumerate(entry.runs, 1):
             outcome = self._outcome("runs", digest, obstacle)
             measured: tuple[Measurement, ...] = ()
@@ -89,17 +90,14 @@ class _MachineResults:
                     verdict = self._judge(rules, attributes, attempt, reader)
                     outcome = replace(outcome, status=verdict.status, reason=verdict.reason)
                     measured = verdict.measurements
-            results.append(RunResult(self.manifest, entry, rules, repeat, outcome, measured))
+            results.append(RunResult(self.manifest, entry, key, rules, repeat, outcome, measured))
         return results
 
     def builds(self) -> list[BuildResult]:
         """Return the builds that the runs collected so far need."""
         return [
             BuildResult(
-                self.manifest.machine,
-                build.application,
-                build.variables,
-                build.tool,
+                CaseKey.of(self.manifest.machine, build.application, build.variables, build.tool, {}),
                 outcome,
                 _seconds(outcome),
             )

@@ -8,8 +8,9 @@ from pathlib import Path
 from perfstudy.readers import Profile
 from perfstudy.results import profiles
 from perfstudy.results.numbers import Place
+from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.fields import Selector
-from perfstudy.spec.judging import Expectation, Rules, Status
+from perfstudy.spec.judging import OPEN, Expectation, Rules, Status
 from perfstudy.spec.names import PLAIN
 from perfstudy.spec.selector import selects
 from perfstudy.store import conditions
@@ -19,7 +20,6 @@ from perfstudy.store.layout import Attempt
 from perfstudy.store.manifest import CaseEntry, Manifest
 
 Series = Mapping[str, Mapping[Place, float]]  # by metric and place
-CaseKey = tuple[str, str, tuple[tuple[str, str], ...]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,10 +55,7 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class BuildResult:
-    machine: str
-    application: str
-    variables: Mapping[str, str]
-    tool: str
+    key: CaseKey  # with the variables that act on the build
     outcome: Outcome
     seconds: float | None  # configure and build together
 
@@ -67,6 +64,7 @@ class BuildResult:
 class RunResult:
     manifest: Manifest = field(repr=False)
     entry: CaseEntry
+    key: CaseKey
     rules: Rules = field(repr=False)
     repeat: int  # from 1
     outcome: Outcome
@@ -97,6 +95,10 @@ class RunResult:
         return self.outcome.status
 
     @property
+    def is_open(self) -> bool:
+        return self.status in OPEN
+
+    @property
     def acceptable(self) -> bool:
         return self.status in ("passed", "skipped") or self.expected
 
@@ -120,17 +122,6 @@ class RunResult:
     @property
     def attributes(self) -> dict[str, str]:
         return self.manifest.attributes(self.entry)
-
-    @property
-    def identity(self) -> dict[str, str]:
-        entry = self.entry
-        where = {"machine": self.manifest.machine, "application": entry.application}
-        return {**where, **entry.variables, "tool": entry.tool, **entry.tool_variables}
-
-    @property
-    def case(self) -> CaseKey:
-        """The key that a case's plain and profiled runs share."""
-        return self.manifest.machine, self.entry.application, tuple(self.entry.variables.items())
 
     def profile(self) -> Profile | None:
         """Read the profile from disk. Only a passed run under a tool with a reader has one."""

@@ -56,14 +56,12 @@ class BaselineChecks:
         self._cases: dict[object, _Case] = {}
         for found in manifests:
             for entry in sorted(found.entries, key=lambda entry: entry.tool != PLAIN):
-                identity = {"machine": found.machine, "application": entry.application, **entry.variables}
+                key = found.key_of(entry).plain
                 attributes = {**found.attributes(entry), "tool": PLAIN}
                 case = _Case(
-                    found, entry, identity, attributes, found.rules_of(entry), (id(found), entry.rules)
+                    found, entry, key.values, attributes, found.rules_of(entry), (id(found), entry.rules)
                 )
-                self._cases.setdefault(
-                    (found.machine, entry.application, tuple(entry.variables.items())), case
-                )
+                self._cases.setdefault(key, case)
         self._baselines = matched(list(self._cases.values()))
 
     @staticmethod
@@ -84,7 +82,7 @@ class BaselineChecks:
 
     def _problem(self, check: Check, run: RunResult) -> tuple[Status, str] | None:
         name = check.metric or ""
-        by, baseline = run.rules.by(name), self._baselines.get(self._cases[run.case])
+        by, baseline = run.rules.by(name), self._baselines.get(self._cases[run.key.plain])
         values = list(checked_values(check, by, run.metrics, run.series))
         if not values:
             return None

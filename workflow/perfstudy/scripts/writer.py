@@ -173,7 +173,7 @@ class Writer:
         """Name what the runs of a case do once in an allocation."""
         case = run.case
         is_needed = case.warmup or case.stack.container
-        return digest_of(case=sorted(case.identity), writer=self._token) if is_needed else ""
+        return digest_of(case=sorted(case.key.values.items()), writer=self._token) if is_needed else ""
 
     def _exports(self, step: Step) -> dict[str, str]:
         """Return the variables that a job would otherwise lack."""

@@ -26,6 +26,7 @@ from perfstudy.spec.tree import Text
 Status = Literal[
     "passed", "wrong", "unreadable", "failed", "timeout", "interrupted", "blocked", "skipped", "pending"
 ]
+OPEN = ("pending", "interrupted")  # the statuses of a run that has yet to reach an end of its own
 WALL_TIME = "wall_time"
 BASELINE = "baseline"
 _SOURCES = ("pattern", "key", "column", "expr")

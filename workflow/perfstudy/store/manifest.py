@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.fields import NAME
 from perfstudy.spec.judging import Rules
@@ -57,12 +58,6 @@ class CaseEntry(_Frozen):
     runs: list[str]  # hashes, by repeat
     blocked: Blocked | None = Field(None, alias="hold")
     warnings: list[str] = []  # from the checks before its runs
-
-    @property
-    def identity(self) -> frozenset[tuple[str, str]]:
-        """A key for this case and tool that stays the same when their hashes change."""
-        names = {"application": self.application, "tool": self.tool}
-        return frozenset({**names, **self.variables, **self.tool_variables}.items())
 
 
 class ToolNotes(_Frozen):
@@ -128,6 +123,12 @@ class Manifest(_Frozen):
         kept = {digest: dependency for digest, dependency in self.dependencies.items() if digest in wanted}
         return self.model_copy(update={"entries": entries, "dependencies": kept})
 
+    def key_of(self, entry: CaseEntry) -> CaseKey:
+        return CaseKey.of(self.machine, entry.application, entry.variables, entry.tool, entry.tool_variables)
+
+    def by_key(self) -> dict[CaseKey, CaseEntry]:
+        return {self.key_of(entry): entry for entry in self.entries}
+
     def rules_of(self, entry: CaseEntry) -> Rules:
         return reduce(
             Rules.joined, (self.rules[index] for index in entry.more_rules), self.rules[entry.rules]
@@ -136,10 +137,10 @@ class Manifest(_Frozen):
     def joined(self, other: "Manifest", taken: list[CaseEntry]) -> Self:
         """Return a copy with some of the other's entries, in place of its own for the same cases."""
         rules = [*self.rules, *(each for each in other.rules if each not in self.rules)]
-        entries = {each.identity: each for each in self.entries}
+        entries = self.by_key()
         for entry in taken:
             first, *more = (rules.index(other.rules[index]) for index in (entry.rules, *entry.more_rules))
-            entries[entry.identity] = entry.model_copy(update={"rules": first, "more_rules": more})
+            entries[self.key_of(entry)] = entry.model_copy(update={"rules": first, "more_rules": more})
         both = {"tools": other.tools | self.tools, "dependencies": other.dependencies | self.dependencies}
         return self.model_copy(update={"rules": rules, **both}).narrowed([*entries.values()])
 

@@ -98,9 +98,9 @@ def _joined(results: Path, theirs: Manifest) -> Manifest:
     if not path.exists():
         return theirs
     ours = manifest.read(path)
-    entries, kept = {each.identity: each for each in theirs.entries}, []
+    entries, kept = theirs.by_key(), []
     for own in ours.entries:
-        other = entries.get(own.identity)
+        other = entries.get(ours.key_of(own))
         changed = other is not None and other.runs[0] != own.runs[0]
         made_here = changed and (attempt := store.latest("runs", own.runs[0])) and attempt.made_here
         if made_here or ours.node.cpu_model != theirs.node.cpu_model:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from perfstudy.analysis.cases import CaseResult, cases_of
-from perfstudy.plan.choices import Choices, Key, Point
+from perfstudy.plan.choices import Choices, Point
 from perfstudy.plan.plan import Plan
 from perfstudy.plan.space import Space
 from perfstudy.results.outcomes import Results
+from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.judging import BASELINE
 from perfstudy.strategies import repeats
 
@@ -20,7 +21,7 @@ def propose(plan: Plan, results: Results) -> Choices:
     waves = {index: _next_wave(plan, index, cases) for index in plan.searches}
     if any(waves.values()):
         return replace(choices, points={i: (*choices.points.get(i, ()), *wave) for i, wave in waves.items()})
-    more: dict[Key, int] = {}
+    more: dict[CaseKey, int] = {}
     for index in plan.searches:
         more |= _leaders_again([case for case in cases.values() if case.experiment[1] == index])
     return replace(choices, repeats={**choices.repeats, **(more or repeats.propose(list(cases.values())))})
@@ -42,20 +43,21 @@ def most(plan: Plan) -> Choices:
     for first, *_ in plan.repeats:
         rules = plan.rules[first.case.rules[0]]
         if rules.repeats and not rules.search:
-            counts[first.case.identity] = rules.repeats.max
+            counts[first.case.key] = rules.repeats.max
     return replace(plan.choices, points=points, repeats=counts)
 
 
-def _key(space: Space, point: Point) -> Key:
+def _key(space: Space, point: Point) -> CaseKey:
     case = space.case_at(point)
-    return case.identity if case else frozenset()
+    assert case is not None  # a search takes no other point
+    return case.key
 
 
 def _nodes(space: Space, point: Point) -> int:
-    return int(dict(_key(space, point))["nodes"])
+    return int(_key(space, point).variables["nodes"])
 
 
-def _next_wave(plan: Plan, index: int, cases: dict[Key, CaseResult]) -> list[Point]:
+def _next_wave(plan: Plan, index: int, cases: dict[CaseKey, CaseResult]) -> list[Point]:
     (space, search), rules = plan.searches[index], plan.rules[index]
     tried = plan.choices.points.get(index, ())
     if not (room := min(search.wave, search.budget - len(tried))) or plan.choices.repeats:
@@ -79,17 +81,19 @@ def _next_wave(plan: Plan, index: int, cases: dict[Key, CaseResult]) -> list[Poi
 def _wave(space: Space, costs: dict[Point, float | None], count: int, budget: int, seed: int) -> list[Point]:
     from perfstudy.strategies import search  # numpy is slow to import
 
-    taken: set[Key] = {frozenset(), *(_key(space, point) for point in costs)}
+    taken = {_key(space, point) for point in costs}
 
     def take(point: Point) -> bool:
-        is_new = (key := _key(space, point)) not in taken  # two points can be one case
-        taken.add(key)
-        return is_new
+        case = space.case_at(point)
+        if case is None or case.key in taken:  # two points can be one case
+            return False
+        taken.add(case.key)
+        return True
 
     return search.propose(space.values, costs, count, budget, seed, take, space.points)
 
 
-def _leaders_again(cases: Sequence[CaseResult]) -> dict[Key, int]:
+def _leaders_again(cases: Sequence[CaseResult]) -> dict[CaseKey, int]:
     """The best of many noisy results flatters itself. New leaders may come up as the first ones fall back."""
     room = _MOST_LEADERS - sum(case.is_contender for case in cases)
     best = sorted(

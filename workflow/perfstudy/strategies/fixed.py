@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from perfstudy.plan.choices import MATCH
 from perfstudy.results.outcomes import Results, RunResult
 
 JUDGED = {"passed", "wrong", "unreadable"}  # the statuses of a run that exited with 0
@@ -20,9 +19,7 @@ def propose(results: Results, rerun: Collection[str] = ()) -> set[str]:
     kept = {"failed", "timeout"}.difference(rerun) if works and "all" not in rerun else set()
 
     def is_done(run: RunResult) -> bool:
-        return is_final(run) or (
-            run.status in kept and bool(run.rules.search or MATCH in run.entry.variables)
-        )
+        return is_final(run) or (run.status in kept and bool(run.rules.search or run.key.match))
 
     return {run.digest for run in results.runs if not is_done(run) or run.outcome.is_being_redone}
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from perfstudy.analysis import statistics
 from perfstudy.analysis.cases import CaseResult
 from perfstudy.analysis.ranking import Ranking, rankings_of
-from perfstudy.plan.choices import Key
+from perfstudy.spec.case_key import CaseKey
 
 _MANY_RIVALS = 4
 _LOSES_ALONGSIDE = 0.8  # a confidence. This is a guard, and the claim rests on the ranking's own test
 
 
-def propose(cases: Sequence[CaseResult]) -> dict[Key, int]:
+def propose(cases: Sequence[CaseResult]) -> dict[CaseKey, int]:
     """Return the new number of repeats of each case that needs more."""
     wanted = [case for case in cases if _may_go_on(case) and case.is_contender and _is_too_vague(case)]
     counts = {case.key: _look_after(case, len(case.plain)) for case in wanted}

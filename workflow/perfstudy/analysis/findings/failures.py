@@ -93,7 +93,9 @@ def _why(group: RunGroup) -> str:
 
 def _shared(some: Sequence[RunGroup], every: Sequence[RunGroup]) -> str | None:
     members = set(some)
-    return in_common([g.worst.identity for g in some], [g.worst.identity for g in every if g not in members])
+    return in_common(
+        [g.worst.key.values for g in some], [g.worst.key.values for g in every if g not in members]
+    )
 
 
 def _largest_first(groups: Sequence[RunGroup], key: Callable[[RunGroup], object]) -> list[list[RunGroup]]:
