@@ -24,7 +24,7 @@ from perfstudy.templating import templates_beside
 _LIBRARY = Path(__file__).with_name("lib")
 # Every step parses the harness, so it holds only what all need. A step opens at most three files.
 _PARTS = {
-    "harness": ("step", "conditions", "supervisor"),
+    "harness": ("step", "conditions", "processes", "supervisor"),
     "extras": ("paths", "versions", "files", "launcher", "container"),
     "modules": ("modules",),
 }

@@ -4,86 +4,13 @@
 #   [[ ${_ps_supervised-} ]] || source harness.sh RECORD SECONDS "$@"
 #
 # The rest of the step's script then runs in a child, and this shell only waits. It starts no other program
-# on the way, since a study can have 100,000 steps. Needs bash 4.2, coreutils, find and Linux's /proc.
-
-# _ps_find_processes GROUP [/proc/PID...]: find that process group, all that carry a mark of the step, and their
-# descendants. Given candidates, find only those outside the group.
-# The limit on file locks is a mark that a daemon cannot shed, and that Linux does not enforce.
-_ps_find_processes() {
-    local entry line fields pid grown=1 entries=("${@:2}")
-    local -A parents=() ours=()
-    (($# > 1)) || entries=(/proc/[0-9]*)
-    for entry in "${entries[@]}"; do
-        pid=${entry#/proc/}
-        [[ -O $entry && $pid != "$BASHPID" ]] || continue
-        IFS= read -r line <"$entry/stat" || continue
-        # shellcheck disable=SC2206 # state, parent and group are plain words
-        fields=(${line##*) })
-        [[ ${fields[0]} != Z ]] || continue
-        parents[$pid]=${fields[1]}
-        if [[ ${fields[2]} == "$1" ]]; then
-            [[ ${2-} ]] || ours[$pid]=1
-            continue
-        fi
-        IFS= read -r -d '' line <"$entry/limits"
-        [[ ! $line =~ file\ locks\ +$_ps_mark ]] || ours[$pid]=1
-        while IFS= read -r -d '' line; do
-            [[ $line != "PERFSTUDY_STEP=$_ps_record" ]] || ours[$pid]=1
-        done <"$entry/environ"
-    done
-    while ((grown)); do
-        grown=0
-        for pid in "${!parents[@]}"; do
-            if [[ ! ${ours[$pid]-} && ${ours[${parents[$pid]}]-} ]]; then ours[$pid]=1 grown=1; fi
-        done
-    done
-    _ps_processes=("${!ours[@]}")
-} 2>/dev/null
-
-# First ask, so that a launcher can take down its ranks on other nodes.
-_ps_end_processes() {
-    local tries first pid left
-    _ps_find_processes "$1"
-    first=("${_ps_processes[@]}")
-    ((${#first[@]})) || return 0
-    kill -TERM "${first[@]}"
-    for ((tries = 0; tries < 40; tries++)); do
-        sleep 0.05
-        _ps_find_processes "$1"
-        ((${#_ps_processes[@]})) || break
-    done
-    # One that has lost its parent by now may no longer be recognisable as ours.
-    for pid in "${first[@]}"; do [[ ! -e /proc/$pid ]] || left+=" $pid"; done
-    # shellcheck disable=SC2086 # numbers
-    kill -KILL "${_ps_processes[@]}" $left
-} 2>/dev/null
-
-# Kill the step's group, and then what has left it, so that nothing runs beside the next timed run.
-_ps_kill_leftovers() {
-    local last pid tries candidates
-    kill -KILL -- "-$1"
-    for ((tries = 0; tries < 20; tries++)); do
-        # Process ids only grow during a short step, which spares it a look at every process.
-        read -r _ _ _ _ last </proc/loadavg
-        if ((SECONDS < 2 && $1 < last && last < $1 + 50)); then
-            candidates=(none)
-            for ((pid = $1 + 3; pid <= last; pid++)); do candidates+=("/proc/$pid"); done # the first three are shells
-        else
-            candidates=(/proc/[0-9]*)
-        fi
-        _ps_find_processes "$1" "${candidates[@]}"
-        ((${#_ps_processes[@]})) || break
-        kill -KILL "${_ps_processes[@]}"
-        sleep 0.02
-    done
-} 2>/dev/null
+# on the way, since a study can have 100,000 steps. Needs bash 4.2, coreutils, find, grep and Linux's /proc.
 
 # _ps_end ENDING EXIT_CODE [NOTE]
 _ps_end() {
     trap '' INT TERM HUP
     if [[ $_ps_group ]]; then
-        [[ $1 == ok ]] || _ps_end_processes "$_ps_group"
-        _ps_kill_leftovers "$_ps_group"
+        if [[ $1 == ok ]]; then _ps_end_leftovers; else _ps_end_processes; fi
     fi
     if [[ $_ps_claimed ]]; then
         _ps_tick
@@ -108,8 +35,15 @@ _ps_claim() {
     set +o noclobber
 } 2>/dev/null
 
+# Runs beside the step. Its input closes only if the supervisor is killed outright, which the step must not outlive.
+_ps_guard() {
+    read -r _
+    _ps_adopt "$BASHPID"
+    _ps_end_processes
+}
+
 _ps_script=$0 _ps_driven='' _ps_claimed='' _ps_group='' _ps_jobs=${4-}
-_ps_job_id=@JOB_ID@ _ps_mark=$((1000000000 + $$))
+_ps_job_id=@JOB_ID@
 [[ $_ps_script == /* ]] || _ps_script=$PWD/${_ps_script#./}
 [[ ${3-} != --driven ]] || _ps_driven=1
 _ps_folder=${_ps_script%/*}
@@ -136,14 +70,14 @@ for _ps_name in "${!GIT_@}"; do # in a hook, these point git at the user's repos
     case $_ps_name in @GIT_KEPT@) ;; *) unset "$_ps_name" ;; esac
 done
 
+_ps_choose_marks
 exec {_ps_lock}<&0 # the driver's lock, if it passed one on
 set -m
 coproc _ps_child {
-    # This pipe closes only if the supervisor is killed outright. The step must not outlive it.
     _ps_group=$BASHPID
-    { read -r _ || _ps_end_processes "$_ps_group"; } <&0 >/dev/null 2>&1 &
+    _ps_guard <&0 >/dev/null 2>&1 &
     (
-        export PERFSTUDY_STEP=$_ps_record
+        export PERFSTUDY_STEP=$_ps_tag
         ulimit -S -x "$_ps_mark" 2>/dev/null
         _ps_supervised=1
         set --
@@ -156,6 +90,7 @@ coproc _ps_child {
     wait
 } 2>/dev/null
 _ps_group=$!
+_ps_adopt "$_ps_group"
 set +m
 disown
 
