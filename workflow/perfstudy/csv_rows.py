@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from perfstudy.formatting import printable
+
+GUARD = "'"  # in front of text that a spreadsheet would run as a formula
+_FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-=+@]|['\t])")
 _LONGEST_PREAMBLE = 100_000  # lines; ncu logs one for each kernel launch
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -47,6 +51,11 @@ class Row:
         """Parse without a float, which would round a timestamp in nanoseconds."""
         cell = self.text(*columns)
         return int(cell) if cell.isdecimal() else round(parse(cell, self.line))
+
+
+def guarded(text: str) -> str:
+    """Return text as a cell that stays text."""
+    return GUARD + printable(text) if _FORMULA.match(text) else printable(text)
 
 
 def parse(cell: str, line: int) -> float:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from perfstudy.formatting import listing
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.errors import InputError, Where
+from perfstudy.store import variables
 
 FILE = "context.json"
 _CONDITIONS = ("cpu", "gpu", "compiler", "commit", "modules", "concurrent", "container")
@@ -53,10 +54,16 @@ class Context(BaseModel):
     @classmethod
     def read(cls, folder: Path) -> "Context":
         try:
-            return cls.model_validate_json((folder / FILE).read_bytes())
+            context = cls.model_validate_json((folder / FILE).read_bytes())
         except (FileNotFoundError, ValidationError):
             message = "the file is missing or damaged; `perfstudy report` writes it again."
             raise InputError(message, Where(folder.absolute() / FILE)) from None
+        if "env" in context.conditions:
+            pairs = (text.partition("=") for text in context.conditions["env"])
+            context.conditions["env"] = [
+                f"{name}={variables.public(name, value)}" for name, _, value in pairs
+            ]
+        return context
 
     def differences(self, other: "Context") -> Iterator[tuple[str, str, str]]:
         """Yield each condition that differs, with the values found only here and only in the other."""
@@ -65,5 +72,18 @@ class Context(BaseModel):
             *(key for key in _LATER if key in self.conditions and key in other.conditions),
         ):
             old, new = (set(side.conditions.get(key, ())) for side in (self, other))
+            if key == "env":
+                old, new = _comparable(old, new), _comparable(new, old)
             if old != new:
                 yield key, listing(sorted(old - new), most=20), listing(sorted(new - old), most=20)
+
+
+def _comparable(own: set[str], others: set[str]) -> set[str]:
+    """Leave out each NAME=VALUE that is hidden on both sides, under different keys."""
+    theirs = {name: value for name, _, value in (text.partition("=") for text in others)}
+    pairs = (text.partition("=") for text in own)
+    return {
+        f"{name}={value}"
+        for name, _, value in pairs
+        if variables.can_be_compared(value, theirs.get(name, ""))
+    }

@@ -1,7 +1,6 @@
 """A campaign: one invocation of a study, from taking its locks to its exit code."""
 
 import os
-import shutil
 import signal
 from collections.abc import Collection
 
@@ -27,8 +26,9 @@ from perfstudy.spec.fields import Selector
 from perfstudy.spec.load import Study
 from perfstudy.spec.request import Request
 from perfstudy.spec.selector import described
-from perfstudy.store import layout, manifest
+from perfstudy.store import manifest, placement
 from perfstudy.store.lock import Lock
+from perfstudy.store.ownership import OutputFolder
 from perfstudy.store.paths import create_plain_path, share_with_group
 from perfstudy.strategies import adaptive
 
@@ -50,6 +50,7 @@ class Campaign:
         self.chosen = request.machines_here(self.study)
         self.machines = machine_plans(request, self.study, self.chosen, strategy, first)
         self.folder = request.results_folder / self.study.name
+        OutputFolder(self.folder).refuse_taken()
         self.interrupts = Interrupts()
         self.round: Round | None = None
         self._has_told = False
@@ -78,7 +79,7 @@ class Campaign:
         for here in self.machines:
             refuse_unready(here.plan)
         share_with_group(self.folder.parent)
-        layout.create(self.folder.parent)
+        OutputFolder(self.folder).claim()
         create_plain_path(self.folder.parent)
         stores = [self.folder.parent / "store" / here.name for here in self.machines]
         self._locks = [Lock(store, self.study.name) for store in stores]
@@ -94,7 +95,7 @@ class Campaign:
             if scheduler := here.plan.machine.scheduler:
                 watch.close_ended_jobs(Ledger(store), scheduler.record_wait)
             if not Ledger(store).jobs():  # the records have all that these files say
-                shutil.rmtree(store / "placements", ignore_errors=True)
+                placement.forget_answers(store)
             for warning in here.plan.warnings:
                 self.progress.tell(f"Warning: {warning}")
         self.tell_what_is_stale()

@@ -23,7 +23,7 @@ from perfstudy.preflight.check import CheckResults
 from perfstudy.preflight.readiness import check_runs
 from perfstudy.scripts.writer import ScriptContext, Writer
 from perfstudy.store import manifest, pins, reruns
-from perfstudy.store.conditions import STEERING
+from perfstudy.store.variables import FAMILIES
 
 _TICK, _IDLE_TICK = 0.1, 0.5  # seconds between two looks at the records, while they change and after
 _QUIET = 2  # seconds without a local step or an arrival, after which Snakemake has no more for us
@@ -86,7 +86,7 @@ class Round:
     def run(self, attempts: Sequence[PlannedAttempt], cores: int) -> None:
         """Run the attempts on this host, one after the other."""
         bash = shutil.which("bash") or "bash"
-        steering = " ".join(name for name in os.environ if name.startswith(STEERING) and name.isidentifier())
+        steering = " ".join(name for name in os.environ if name.startswith(FAMILIES) and name.isidentifier())
         environment = os.environb | {b"PERFSTUDY_VARIABLES": steering.encode()}
         for attempt in attempts:
             if not self._interrupts.received:

@@ -15,20 +15,25 @@ def clean(
     from perfstudy.batch.ledger import Ledger
     from perfstudy.formatting import counted, listing, size
     from perfstudy.results.loading import in_use
+    from perfstudy.spec.errors import shown
     from perfstudy.store import layout, lock, unused
 
     results = results.expanduser().resolve()
+    layout.refuse_foreign_store(results)
     layout.check_format(results)
     with ExitStack() as locks:
         steps = []
-        for machine in sorted(results.glob("store/*/")):
+        for machine in layout.machine_folders(results):
             if lock.in_use(machine):
                 print(f"Leaving {machine.name} alone: a study is running there.")
                 continue
             locks.callback(lock.Lock(machine, "a clean-up").release)
-            steps += unused.unused_steps(
-                machine, in_use(results, machine.name), set(Ledger(machine).submitted())
-            )
+            submitted = set(Ledger(machine).submitted())
+            for step in unused.unused_steps(machine, in_use(results, machine.name), submitted):
+                if added := unused.added_files(step):
+                    print(f"Leaving {shown(step)} alone: its step did not write {listing(added)}.")
+                else:
+                    steps.append(step)
         if not steps:
             print("Nothing to remove.")
             return

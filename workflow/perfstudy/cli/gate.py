@@ -42,7 +42,7 @@ def gate(
     from perfstudy.results.outcomes import Results
     from perfstudy.spec.errors import Where, shown
     from perfstudy.spec.request import Request
-    from perfstudy.store import files
+    from perfstudy.store.ownership import OutputFolder
     from perfstudy.strategies.gate import Gate
 
     strategy = Gate(fraction_of(threshold), most_pairs)
@@ -56,8 +56,8 @@ def gate(
 
     def conclude(choices: Choices, measured: Results) -> int:
         found = strategy.judged(choices.matches[0], measured)
-        files.write(matches.folder / "summary.md", printable(verdicts.as_markdown(title, found)))
-        files.write(matches.folder / "junit.xml", verdicts.as_junit(matches.folder.name, found, strict))
+        output.write("summary.md", printable(verdicts.as_markdown(title, found)).encode())
+        output.write("junit.xml", verdicts.as_junit(matches.folder.name, found, strict).encode())
         if as_json:
             keys = ("metric", "verdict", "ratio", "low", "high", "pairs", "reason")
             cases = [
@@ -72,7 +72,9 @@ def gate(
         is_passed = any(each.pairs for each in found) and all(each.verdict not in failing for each in found)
         return exits.PASSED if is_passed else exits.NOT_PASSED
 
+    output = OutputFolder(matches.folder)
+    output.refuse_taken()
     for name in ("summary.md", "junit.xml"):  # an earlier verdict must not outlive a gate that is cut short
-        (matches.folder / name).unlink(missing_ok=True)
+        output.remove(name)
     first = strategy.first(matches.token((old, new)), old, new)
     raise typer.Exit(matches.run(first, strategy.propose, conclude, display))

@@ -28,10 +28,11 @@ def _start_study(folder: Path) -> None:
 
     starter = bundled() / "apps" / "starter"
     files = [file.relative_to(starter) for file in sorted(starter.rglob("*")) if file.is_file()]
-    _make_room([folder / file for file in files])
+    schema = folder / "study.schema.json"
+    _make_room([*(folder / file for file in files), schema])
     for file in files:
         shutil.copyfile(starter / file, folder / file)
-    (folder / "study.schema.json").write_text(schema_text("study", DIALECTS))
+    schema.write_text(schema_text("study", DIALECTS))
     print(f"Wrote {' and '.join(str(folder / file) for file in files)}. Run it with:")
     print(f"  perfstudy run {shlex.quote(str(folder / 'study.yaml'))}")
 
@@ -52,7 +53,7 @@ def _make_room(files: list[Path]) -> None:
     from perfstudy.spec.errors import InputError, Where
 
     for file in files:
-        if file.exists():
+        if file.exists() or file.is_symlink():
             raise InputError(
                 "the file exists, and init overwrites nothing. Name another folder.", Where(file.absolute())
             )

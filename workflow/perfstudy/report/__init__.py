@@ -10,13 +10,15 @@ from contextlib import suppress
 from perfstudy.report.fingerprint import fingerprint
 from perfstudy.report.wishes import USUAL, Wishes
 from perfstudy.results.outcomes import Results
+from perfstudy.store.ownership import OutputFolder
 
 _MEMO = ".report.json"
 
 
 def write(results: Results, wishes: Wishes = USUAL) -> list[str]:
     """Bring the files in the study's folder up to date, and return the findings."""
-    results.folder.mkdir(parents=True, exist_ok=True)
+    if not (results.folder / _MEMO).exists():
+        OutputFolder(results.folder).claim()
     current = fingerprint(results) + repr(wishes) * (wishes != USUAL)
     with (results.folder / _MEMO).open("a", encoding="utf-8") as memo:
         with suppress(OSError):  # some file systems have no flock

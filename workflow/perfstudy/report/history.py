@@ -1,103 +1,122 @@
 """history.csv: the summary of each campaign that ran something. It is only ever added to."""
 
 import json
+import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from perfstudy.plan import review
+from perfstudy.report import history_file
+from perfstudy.report.history_file import COLUMNS, VARIABLE, History, Row
 from perfstudy.results.outcomes import Results
+from perfstudy.spec.errors import InputError
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import OPEN, WALL_TIME
 from perfstudy.spec.selector import selects
-from perfstudy.store import conditions, files
+from perfstudy.store import conditions
 from perfstudy.store.conditions import Conditions
 
 if TYPE_CHECKING:
     from perfstudy.analysis.trends import Trend
 
 FILE = "history.csv"
-COLUMNS = "metric unit n median low high better campaign measured commit conditions"
 
 
 def extend(results: Results, has_run: bool) -> None:
     """Add the results unless they are all there. Those of a killed campaign are added by the next."""
     file, newest = results.folder / FILE, max((run.started for run in results.runs if run.pooled), default=0)
     is_open = any(run.is_open and (run.rules.repeats or run.rules.search) for run in results.runs)
-    if not newest or is_open or (not has_run and file.exists() and file.stat().st_mtime > newest):
+    if not newest or is_open:
         return
+    if _is_empty(file):
+        if rows := list(_rows(results)):
+            history_file.create(file, rows)
+        return
+    if not has_run and _stamp(newest).encode() in file.read_bytes():
+        return
+    try:
+        earlier, rows = History.read(file), list(_rows(results))
+        if not {row["measured"] for row in rows} <= {row["measured"] for row in earlier.rows()}:
+            earlier.append(rows)
+    except (InputError, PermissionError) as problem:
+        print(f"Warning: {problem} The same command then adds these results to it.", file=sys.stderr)
 
-    import pandas as pd
 
+def _rows(results: Results) -> Iterator[Row]:
     from perfstudy.analysis.cases import cases_of
-    from perfstudy.report import sheets
 
-    rows, now = [], _stamp(time.time())
+    now = _stamp(time.time())
     for case in (case for case in cases_of(results.runs) if case.correct and case.status not in OPEN):
         last = max((run for run in case.plain if run.pooled), key=lambda run: run.started)
         assert last.outcome.attempt
-        origin = (
-            now,
-            _stamp(last.started),
-            last.outcome.attempt.record["commit"],
-            json.dumps(case.conditions, ensure_ascii=False),
-        )
-        variables = {
-            f"{name}.variable" if name in COLUMNS.split() else name: v for name, v in case.identity.items()
+        shared = {name + VARIABLE: value for name, value in case.identity.items()} | {
+            "campaign": now,
+            "measured": _stamp(last.started),
+            "commit": last.outcome.attempt.record["commit"],
+            "conditions": json.dumps(case.conditions, ensure_ascii=False),
         }
         for metric in map(str, [*case.rules.metrics, WALL_TIME]):
             if sample := case.sample(metric):
-                way = ("higher" if case.rules.higher_is_better(metric) else "lower") * (
-                    metric in (case.merit, *case.rules.judged)
-                )
-                cells = (
-                    metric,
-                    case.rules.unit(metric),
-                    sample.n,
-                    sample.median,
-                    *(sample.interval or (None, None)),
-                    way,
-                    *origin,
-                )
-                rows.append(variables | dict(zip(COLUMNS.split(), cells, strict=True)))
-    earlier = (
-        sheets.read(file, COLUMNS)
-        if file.exists() and file.stat().st_size
-        else pd.DataFrame(columns=COLUMNS.split())
-    )
-    if not {row["measured"] for row in rows} <= set(earlier["measured"]):
-        table = pd.concat(
-            [part.astype(object) for part in (earlier, pd.DataFrame(rows)) if len(part)], ignore_index=True
-        )
-        order = [*(name for name in table if name not in COLUMNS.split()), *COLUMNS.split()]
-        files.write(file, sheets.as_csv(table[order].astype(dict.fromkeys(["median", "low", "high"], float))))
+                better = "higher" if case.rules.higher_is_better(metric) else "lower"
+                low, high = sample.interval or (None, None)
+                yield {
+                    **shared,
+                    "metric": metric,
+                    "unit": case.rules.unit(metric),
+                    "n": sample.n,
+                    "median": sample.median,
+                    "low": low,
+                    "high": high,
+                    "better": better if metric in (case.merit, *case.rules.judged) else "",
+                }
 
 
 def trends_in(folder: Path, only: Selector | None = None) -> list["Trend"]:
-    from perfstudy.analysis import trends
-    from perfstudy.report import sheets
-
-    if not (folder / FILE).exists() or not (folder / FILE).stat().st_size:
+    if _is_empty(folder / FILE):
         return []
-    table = sheets.read(folder / FILE, COLUMNS)
+    history = History.read(folder / FILE)
+    variables = {name: _shown(name) for name in history.names if name.endswith(VARIABLE)}
+    rows = [{variables.get(name, name): cell for name, cell in row.items()} for row in history.rows()]
     if only:
-        review.refuse_unknown("this", only, set(table.columns))
-        table = table.loc[
-            [selects(only, {str(k): str(v) for k, v in row.items()}) for row in table.to_dict("records")]
-        ]
-    if table["campaign"].nunique() < 2:
+        review.refuse_unknown("this", only, {*variables.values(), *COLUMNS})
+        rows = [row for row in rows if selects(only, {name: str(cell) for name, cell in row.items()})]
+    if len({row["campaign"] for row in rows}) < 2:
         return []
+
+    import pandas as pd
+
+    from perfstudy.analysis import trends
+
+    table = pd.DataFrame(rows, columns=[*variables.values(), *COLUMNS])
     return list(
         trends.over_time(table, {text: _conditions_in(text) for text in table["conditions"].unique()})
     )
 
 
+def readable_trends(folder: Path) -> list["Trend"]:
+    """A history that cannot be read must not cost a campaign its report. `extend` has warned of it."""
+    with suppress(InputError):
+        return trends_in(folder)
+    return []
+
+
+def _is_empty(file: Path) -> bool:
+    return not file.exists() or not file.stat().st_size
+
+
+def _shown(variable: str) -> str:
+    name = variable.removesuffix(VARIABLE)
+    return variable if name in COLUMNS else name
+
+
 def _conditions_in(text: str) -> Conditions:
     with suppress(ValueError, TypeError):  # a spreadsheet cuts long cells
         return {
-            key: value
+            key: conditions.public(key, value)
             for key, value in dict(json.loads(text)).items()
             if isinstance(value, str) and conditions.is_known(key)
         }

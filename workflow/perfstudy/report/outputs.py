@@ -29,7 +29,7 @@ from perfstudy.report.figures import figures_of, for_paper
 from perfstudy.report.wishes import Wishes
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.selector import described
-from perfstudy.store import files
+from perfstudy.store.ownership import OutputFolder
 from perfstudy.templating import templates_beside
 
 _TEMPLATES = templates_beside(__file__, autoescape=select_autoescape(["html", "xml"]))
@@ -64,11 +64,14 @@ _TEMPLATES.filters |= {name: getattr(formatting, name) for name in _FORMATS} | {
 
 def write_all(results: Results, wishes: Wishes) -> tuple[list[str], list[str]]:
     """Write the files, and return the findings and the files' names."""
+    output = OutputFolder(results.folder)
+    output.claim()
     whole = analysis = Analysis(
-        results, partial(stacks.write, results.folder), history.trends_in(results.folder)
+        results, partial(stacks.write, output), history.readable_trends(results.folder)
     )
     folded = [stacks.name_of(profile) for profile in whole.profiles if profile.has_stacks]
-    stacks.remove_others(results.folder, folded)
+    for name in output.names(stacks.FOLDER).difference(folded):
+        output.remove(name)
     if wishes.only:
         analysis = Analysis(results.narrowed(wishes.only))
     findings, values = findings_of(analysis), _page_of(analysis)
@@ -81,12 +84,13 @@ def write_all(results: Results, wishes: Wishes) -> tuple[list[str], list[str]]:
     for name in ("summary.md", "report.html"):
         texts[name] = formatting.printable(_TEMPLATES.get_template(name).render(values))
     for name, text in texts.items():
-        files.write(results.folder / name, text)
+        output.write(name, text.encode(errors="surrogateescape"))
     written = [*texts, *folded]
     if wishes.figures:
-        written += paper.replace_folder(results.folder, "figures", for_paper(analysis, wishes.figures))
+        written += paper.replace_folder(output, "figures", for_paper(analysis, wishes.figures))
     if wishes.latex:
-        written += paper.replace_folder(results.folder, "tables", paper.latex_tables(analysis))
+        written += paper.replace_folder(output, "tables", paper.latex_tables(analysis))
+    output.tidy()
     return [finding.text for finding in findings], written
 
 

@@ -10,11 +10,10 @@ from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.statistics import Sample
 from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import assignments, number, percent, span, times
-from perfstudy.store import files
+from perfstudy.store.ownership import OutputFolder
 
 File = tuple[str, bytes]  # its name and its content
 
-_WRITTEN = ".written"  # the names of our own files in a folder
 _IN_LATEX = {
     **{letter: f"\\{letter}" for letter in "&%$#_{}"},
     **{letter: f"{{{letter}}}" for letter in "[]*"},  # after \\ they would be its options
@@ -32,24 +31,19 @@ _IN_LATEX = {
 }
 
 
-def replace_folder(output: Path, name: str, contents: Iterable[File]) -> list[str]:
-    """Write the files, and remove those of an earlier time, but none of the user's. Return their paths."""
-    folder, written, unchanged = output / name, [], set()
-    folder.mkdir(exist_ok=True)
+def replace_folder(output: OutputFolder, name: str, contents: Iterable[File]) -> list[str]:
+    """Write the files, and remove those of an earlier time. Return their paths in the output folder."""
+    written, unchanged = [], set()
     for file, content in contents:
-        if file.endswith(".csv") and (folder / file).is_file() and (folder / file).read_bytes() == content:
-            unchanged.add(Path(file).stem)
-        with files.replacing(folder / file) as draft:
-            draft.write_bytes(content)
-        written.append(file)
-    earlier = (folder / _WRITTEN).read_text().split() if (folder / _WRITTEN).exists() else []
-    kept = [
-        file for file in earlier if Path(file).stem in unchanged and file not in written
-    ]  # in other formats
-    for file in set(earlier) - {*written, *kept}:
-        (folder / Path(file).name).unlink(missing_ok=True)
-    files.write(folder / _WRITTEN, "\n".join([*written, *kept]))
-    return [f"{name}/{file}" for file in written]
+        path = output.path / name / file
+        if path.suffix == ".csv" and path.is_file() and path.read_bytes() == content:
+            unchanged.add(path.stem)
+        output.write(f"{name}/{file}", content)
+        written.append(f"{name}/{file}")
+    for earlier in output.names(name).difference(written):
+        if Path(earlier).stem not in unchanged:  # else it shows the same data in another format
+            output.remove(earlier)
+    return written
 
 
 def file_names(titles: Iterable[str]) -> Iterator[str]:

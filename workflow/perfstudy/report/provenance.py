@@ -6,8 +6,8 @@ from perfstudy.analysis.tables import timestamp
 from perfstudy.results.grouping import grouped
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.names import PLAIN
-from perfstudy.store.conditions import REPLACED
 from perfstudy.store.manifest import CaseEntry, Manifest
+from perfstudy.store.variables import REPLACED
 
 
 def origin_of(results: Results, manifest: Manifest) -> dict[str, object]:

@@ -8,19 +8,17 @@ from pathlib import Path
 import pandas as pd
 
 from perfstudy.analysis.tables import COLUMNS, SERIES_TABLES
-from perfstudy.formatting import printable
+from perfstudy.csv_rows import GUARD, guarded
 from perfstudy.spec.errors import InputError, Where
 
-_GUARD = "'"
-_FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-=+@]|['\t])")
 _TEXT = """machine application tool status reason commit compiler folder started host job_id metric unit kind
     name region"""
 
 
 def as_csv(table: pd.DataFrame) -> str:
     text = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
-    guarded = {n: table[n].map({cell: _guarded(cell) for cell in table[n].unique()}) for n in text}
-    return table.assign(**guarded).to_csv(index=False, lineterminator="\n", float_format="%.12g")  # type: ignore[arg-type]
+    cells = {n: table[n].map({cell: _guarded(cell) for cell in table[n].unique()}) for n in text}
+    return table.assign(**cells).to_csv(index=False, lineterminator="\n", float_format="%.12g")  # type: ignore[arg-type]
 
 
 def read_all(path: str | PathLike[str]) -> dict[str, pd.DataFrame]:
@@ -31,13 +29,11 @@ def read_all(path: str | PathLike[str]) -> dict[str, pd.DataFrame]:
 
 
 def _guarded(cell: object) -> object:
-    if not isinstance(cell, str):
-        return cell
-    return _GUARD + printable(cell) if _FORMULA.match(cell) else printable(cell)
+    return guarded(cell) if isinstance(cell, str) else cell
 
 
 def read(file: Path, columns: str) -> pd.DataFrame:
-    again = "mend it or move it away" if "campaign" in columns else "`perfstudy report` writes it again"
+    again = "`perfstudy report` writes it again"
     first_after_variables = columns.split()[0]
     try:
         above, separator = _header_of(file)
@@ -55,12 +51,9 @@ def read(file: Path, columns: str) -> pd.DataFrame:
         raise InputError(f"its first line is not the header that perfstudy wrote; {again}.", Where(file))
     table = table.loc[table["machine"].str.strip() != "", names].reset_index(drop=True)
     variables = names[2 : names.index(first_after_variables)]
-    texts = {
-        *_TEXT.split(),
-        *{"by", "at", "better", "campaign", "measured", "conditions"}.intersection(columns.split()),
-    }
+    texts = {*_TEXT.split(), *{"by", "at"}.intersection(columns.split())}
     for name in names:
-        column = table[name].str.removeprefix(_GUARD)
+        column = table[name].str.removeprefix(GUARD)
         try:
             if name in variables or (name == "at" and name in texts):
                 table[name] = _as_typed(column)

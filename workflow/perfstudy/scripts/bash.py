@@ -18,7 +18,7 @@ from perfstudy.spec.environment import module_commands
 from perfstudy.spec.names import prefix_variable
 from perfstudy.spec.shell import VARIABLE
 from perfstudy.spec.tool import module_rule
-from perfstudy.store import conditions, files
+from perfstudy.store import files, variables
 from perfstudy.templating import templates_beside
 
 _LIBRARY = Path(__file__).with_name("lib")
@@ -49,6 +49,7 @@ class Library:
 
     def write(self) -> None:
         self.harness.parent.mkdir(parents=True, exist_ok=True)
+        variables.create_key()
         for path, text in self.texts().items():
             if not path.is_file() or path.stat().st_size != len(text.encode()):
                 files.write(path, text)
@@ -58,7 +59,8 @@ class Library:
 def _text(name: str) -> str:
     text = "\n".join((_LIBRARY / f"{part}.sh").read_text(encoding="utf-8") for part in _PARTS[name])
     text = text.replace("@GIT_KEPT@", " | ".join(f"{prefix}*" for prefix in git.KEPT))
-    text = text.replace("@STEERING@", " ".join(f'"${{!{prefix}@}}"' for prefix in conditions.STEERING))
+    text = text.replace("@FAMILIES@", " ".join(f'"${{!{prefix}@}}"' for prefix in variables.FAMILIES))
+    text = text.replace("@STEERING@", " ".join(sorted(variables.STEERING)))
     text = text.replace("@RANK@", _rank())
     text = text.replace("@NODE@", _first_of(each.NODE_VARIABLE for each in DIALECTS.values()))
     binding = {f"{each.BIND_VARIABLE}=$1" for each in DIALECTS.values() if each.BIND_VARIABLE}

@@ -7,6 +7,7 @@ from shlex import quote
 from perfstudy.plan.steps import Build, PlannedCase
 from perfstudy.spec import shell
 from perfstudy.spec.application import Application
+from perfstudy.store.variables import key_file
 
 COMPILERS = ("CC", "CXX", "FC")
 _COMPILER = re.compile(
@@ -31,7 +32,7 @@ def for_build(build: Build) -> Iterator[str]:
 
 def for_run(case: PlannedCase, variables: Mapping[str, str]) -> Iterator[str]:
     own = dict.fromkeys(name for layer in case.stack.layers for name in layer.env)
-    yield f"ps_note_surroundings {quote(' '.join(own))}"
+    yield f"ps_note_surroundings {quote(' '.join(own))} {quote(str(key_file()))}"
     if variables["gpus"] != "0":
         yield f"ps_note_gpu {quote(variables['gpu'])}"
     if case.launcher:

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from perfstudy.formatting import listing, shortened
+from perfstudy.store import variables
 from perfstudy.store.record import Record
+from perfstudy.store.variables import REPLACED
 
 Conditions = Mapping[str, str]  # by a record's key, which is a kind or KIND.NAME
 Differences = dict[str, tuple[str, str]]
@@ -24,27 +26,7 @@ SOFTWARE = {
     "container": "image",
 }
 _NOUNS = {**NODE, "compiler": "compiler", **SOFTWARE, "env": "variable"}
-# Variables that steer performance start like this. The rest of the environment can hold secrets.
-STEERING = (
-    *("OMP_", "GOMP_", "KMP_", "MKL_", "OPENBLAS_", "ACC_", "KOKKOS_"),
-    *(
-        "OMPI_MCA_",
-        "PRTE_MCA_",
-        "MPICH_",
-        "MPIR_CVAR_",
-        "I_MPI_",
-        "MV2_",
-        "HYDRA_",
-        "UCX_",
-        "FI_",
-        "PSM2_",
-        "PSM3_",
-    ),
-    *("NCCL_", "RCCL_", "CUDA_", "CUBLAS_", "HIP_", "HSA_", "ROCR_", "ROCM_", "GPU_", "ZE_"),
-    *("MALLOC_", "TCMALLOC_", "MIMALLOC_", "HUGETLB_", "GLIBC_TUNABLES", "LD_PRELOAD", "LD_BIND_NOW"),
-)
 _SETS = ("modules", "conda")  # of names between colons
-REPLACED = "*"  # an inherited variable that the study replaced, so that its value did not matter
 
 
 def kind_of(key: str) -> str:
@@ -65,6 +47,11 @@ def of(record: Record) -> Conditions:
     }
 
 
+def public(key: str, value: str) -> str:
+    """Return a condition as it may be shown."""
+    return variables.public(key.removeprefix("env."), value) if key.startswith("env.") else value
+
+
 def only(conditions: Conditions, kinds: Collection[str]) -> Conditions:
     return {key: value for key, value in conditions.items() if kind_of(key) in kinds}
 
@@ -80,7 +67,7 @@ def differences(old: Conditions, new: Conditions) -> Differences:
         if REPLACED not in pair and key in _SETS:
             first, second = ({*value.split(":")} - {""} for value in pair)
             pair = listing(sorted(first - second)) or "none", listing(sorted(second - first)) or "none"
-        if REPLACED not in pair and pair[0] != pair[1]:
+        if pair[0] != pair[1] and variables.can_be_compared(*pair):
             found[key] = pair
     return found
 

@@ -43,6 +43,29 @@ class Attempt:
         return os.path.realpath(self.record["folder"]) == os.path.realpath(self.folder)
 
 
+def is_store(folder: Path) -> bool:
+    """A purge may have taken the file `format`, so a lock or a step will do as well."""
+    file = folder / "format"
+    if file.is_file() and re.fullmatch(rb"\d*\s*", file.read_bytes()):
+        return True
+    steps = (path for kind in KINDS for path in folder.glob(f"*/{kind}/*") if ATTEMPT.fullmatch(path.name))
+    return any(folder.glob("*/driver.lock")) or any(map(is_step, steps))
+
+
+def is_step(folder: Path) -> bool:
+    """Whether a folder that is named like a step has a step's script or record."""
+    if folder.is_symlink():
+        return False
+    scripts = (path.read_bytes() for path in folder.glob("*.sh") if path.is_file())
+    found = record.read(folder / record.RECORD)
+    return bool(found and not found.damaged) or any(b"\n# Written by perfstudy." in text for text in scripts)
+
+
+def machine_folders(results: Path) -> list[Path]:
+    folders = results.glob("store/*/")
+    return sorted(folder for folder in folders if any((folder / kind).is_dir() for kind in KINDS))
+
+
 def check_format(results: Path) -> None:
     file = results / "store" / "format"
     if file.exists() and (found := file.read_text(errors="replace").strip()) not in ("", str(FORMAT)):
@@ -52,7 +75,17 @@ def check_format(results: Path) -> None:
         )
 
 
+def refuse_foreign_store(results: Path) -> None:
+    folder = results / "store"
+    if folder.is_dir() and any(folder.iterdir()) and not is_store(folder):
+        message = (
+            "perfstudy did not make this, and needs its name. Move it away, or choose another --results."
+        )
+        raise InputError(message, Where(folder))
+
+
 def create(results: Path) -> None:
+    refuse_foreign_store(results)
     file = results / "store" / "format"
     if not file.exists() or not file.stat().st_size:
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -3,24 +3,31 @@
 Snakemake deletes what a rule declares, so rules declare these, never a result. Records say what is done.
 """
 
+import re
 from collections.abc import Container, Mapping
 from pathlib import Path
 
 from perfstudy.store.layout import HASH_LENGTH
 
 FOLDER = "steps"
+_NAME = re.compile(rf".+-[0-9a-f]{{{HASH_LENGTH}}}(\+\d+)?(\.log)?")
 StepKey = tuple[str, str]  # a rule and a hash
 
 
 def existing(folder: Path) -> dict[StepKey, str]:
     """Return the name of each marker in one machine's folder."""
-    return {(path.parent.name, path.name[-HASH_LENGTH:]): path.name for path in folder.glob("*/*")}
+    return {(path.parent.name, path.name[-HASH_LENGTH:]): path.name for path in _ours(folder)}
+
+
+def _ours(folder: Path) -> list[Path]:
+    """Return the markers and Snakemake's logs."""
+    return [path for path in folder.glob("*/*") if _NAME.fullmatch(path.name)]
 
 
 def rebuild(folder: Path, finished: Mapping[StepKey, str], planned: Container[str]) -> None:
     """Leave exactly the markers of the finished steps, and Snakemake's logs of the planned ones."""
     missing = dict(finished)
-    for path in list(folder.glob("*/*")):
+    for path in _ours(folder):
         digest = path.name.removesuffix(".log")[-HASH_LENGTH:]
         if not (
             digest in planned if path.name.endswith(".log") else missing.pop((path.parent.name, digest), "")

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from perfstudy.spec.errors import InputError
-from perfstudy.store import layout, manifest
+from perfstudy.store import manifest
 from perfstudy.store.layout import ATTEMPT, Attempt, Kind, Store
 from perfstudy.store.lock import Lock
 from perfstudy.store.manifest import Manifest
+from perfstudy.store.ownership import OutputFolder
 
 _Supersedes = Callable[[Attempt, Attempt], bool]
 
@@ -17,7 +18,7 @@ _Supersedes = Callable[[Attempt, Attempt], bool]
 def merge(results: Path, staged: Path, manifests: Sequence[Manifest], names: Mapping[str, str]) -> int:
     """Move the steps from `staged` to `results`, and count the new runs. `names` renames machines."""
     joined = [_joined(results, _renamed(each, names.get(each.machine, each.machine))) for each in manifests]
-    layout.create(results)
+    OutputFolder(results / manifests[0].study).claim()
     added = 0
     with ExitStack() as locks:
         for each in joined:

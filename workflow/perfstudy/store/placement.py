@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from perfstudy.store.record import Record
 
@@ -23,6 +24,13 @@ def ranks_of(record: Record) -> tuple[Rank, ...]:
         Rank(int(m[1]), m[2].partition("@")[0], m[3], _expanded(m[4]), m[5].removeprefix("-")) for m in found
     )
     return tuple(sorted(ranks, key=lambda rank: rank.number))
+
+
+def forget_answers(machine_folder: Path) -> None:
+    """Remove the files in which the runs of an allocation share what the launcher answered."""
+    for path in machine_folder.glob("placements/*"):
+        if re.match(r"[0-9a-f]{16}\.", path.name):
+            path.unlink(missing_ok=True)
 
 
 def _expanded(ranges: str) -> frozenset[int]:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from perfstudy.store import files
+from perfstudy.spec import passwords
+from perfstudy.store import files, variables
 
 RECORD = "record"
 CONFIGURE_RECORD = "configure.record"
@@ -51,6 +52,10 @@ class Record:
         return [seconds for seconds in times if seconds is not None]
 
     @property
+    def text(self) -> str:
+        return "".join(f"{key}={value}\n" for key, value in self.notes.items())
+
+    @property
     def modules(self) -> list[str]:
         return [name for name in self["modules"].split(":") if name]
 
@@ -61,8 +66,11 @@ def read(path: Path) -> Record | None:
         text = path.read_bytes().decode(errors="replace")
     except (FileNotFoundError, NotADirectoryError):
         return None
-    whole_lines = text.split("\n")[:-1]
-    return Record({key: value for key, _, value in (line.partition("=") for line in whole_lines)})
+    whole_lines = passwords.hidden(text).split("\n")[:-1]
+    notes = {key: value for key, _, value in (line.partition("=") for line in whole_lines)}
+    if "\nenv." in text:
+        notes |= {key: variables.public(key[4:], notes[key]) for key in notes if key.startswith("env.")}
+    return Record(notes)
 
 
 def end(path: Path, ending: str, reason: str) -> None:
@@ -71,4 +79,4 @@ def end(path: Path, ending: str, reason: str) -> None:
     earlier = read(path)
     notes = {"started": now, **(earlier.notes if earlier else {})}
     notes |= {"reason": " ".join(reason.split()), "ended": now, "ending": ending}
-    files.write(path, "".join(f"{key}={value}\n" for key, value in notes.items()))
+    files.write(path, Record(notes).text)

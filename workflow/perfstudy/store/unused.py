@@ -1,15 +1,22 @@
 """Finding and removing the steps that no study and no live job uses."""
 
 import os
+import re
 import shutil
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from perfstudy.store import record
-from perfstudy.store.layout import ATTEMPT, KINDS
+from perfstudy.store import contents, record
+from perfstudy.store.layout import ATTEMPT, KINDS, Attempt, is_step
 from perfstudy.store.manifest import Manifest
+
+_OF_A_STEP = re.compile(
+    r"(private-)?(run|profile|build|configure|fetch|environment|pass-\d+|inside|commands)\.sh|(configure\.)?record"
+    r"|log(\.\d+)?|(setup|tool|configure|warmup)\.log|contents|files|profile\.json|\..+\.\d+"
+    r"|source|build|prefix|profile|work(\.\d+)?|warmup|clone|again\.\w{4}"
+)
 
 
 def unused_steps(machine_folder: Path, manifests: Iterable[Manifest], submitted: set[str]) -> list[Path]:
@@ -21,7 +28,19 @@ def unused_steps(machine_folder: Path, manifests: Iterable[Manifest], submitted:
     kinds = KINDS if submitted <= used else ("runs",)
     used |= submitted
     folders = (folder for kind in kinds for folder in machine_folder.glob(f"{kind}/*"))
-    return sorted(f for f in folders if (named := ATTEMPT.fullmatch(f.name)) and named["hash"] not in used)
+    unused = (f for f in folders if (named := ATTEMPT.fullmatch(f.name)) and named["hash"] not in used)
+    return sorted(filter(is_step, unused))
+
+
+def added_files(folder: Path) -> list[str]:
+    """Return what somebody has put into a step's folder, such as notes or a plot of its output."""
+    added = [path.name for path in folder.iterdir() if not _OF_A_STEP.fullmatch(path.name)]
+    # Runs may write into a build, so only a run's own list is complete.
+    listed = contents.sizes(Attempt(folder, record.Record({}))) if folder.parent.name == "runs" else None
+    if listed is not None:
+        found = (str(path.relative_to(folder)) for path in folder.glob("work*/**/*"))
+        added += [name for name in found if name not in listed]
+    return sorted(added)
 
 
 def size_of(folder: Path) -> int:

@@ -1,0 +1,136 @@
+"""history.csv as a file. It cannot be made again and people write in it, so no cell is ever changed."""
+
+import csv
+import io
+import re
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from perfstudy.csv_rows import GUARD, guarded
+from perfstudy.formatting import printable
+from perfstudy.spec.errors import InputError, Where
+from perfstudy.store import files
+
+COLUMNS = (
+    "metric",
+    "unit",
+    "n",
+    "median",
+    "low",
+    "high",
+    "better",
+    "campaign",
+    "measured",
+    "commit",
+    "conditions",
+)
+VARIABLE = ".variable"  # ends the heading of a variable that does not stand before `metric`
+_HEADER = re.compile(r"""(?im)^\ufeff?([^\r\n]*?[,;\t|])?? *"?machine"? *([,;\t|]) *"?application[^\r\n]*""")
+_NUMBERS = ("n", "median", "low", "high")
+Row = Mapping[str, str | float | None]  # by the name of a column, or by a variable's name and VARIABLE
+
+
+@dataclass(frozen=True)
+class History:
+    path: Path
+    text: str  # bytes that are not UTF-8 are escaped, and so written back as they were
+    header_end: int
+    separator: str
+    names: list[str]  # of the columns, as a `Row` has them; "" for one of the user's own
+    lines: list[list[str]]  # below the header
+
+    @classmethod
+    def read(cls, path: Path) -> "History":
+        text = path.read_bytes().decode(errors="surrogateescape")
+        fix = "Mend it, or move it away"
+        if not (header := _HEADER.search(text)):
+            raise InputError(
+                f"it lacks the header that perfstudy wrote, or is not UTF-8. {fix}.", Where(path)
+            )
+        table = io.StringIO(text[header.start() :].removeprefix("\ufeff"), newline="")
+        try:
+            headings, *lines = csv.reader(table, delimiter=header[2], skipinitialspace=True, strict=True)
+        except csv.Error as error:
+            raise InputError(f"cannot read the table: {error}. {fix}.", Where(path)) from None
+        names = _names_of([heading.strip() for heading in headings])
+        for name in set(COLUMNS).difference(names):
+            raise InputError(f'it lacks the column "{name}". {fix}.', Where(path))
+        return cls(path, text, header.end(), header[2], names, lines)
+
+    def rows(self) -> Iterator[dict[str, str | float | None]]:
+        """Yield the rows that are results. Any other is somebody's note."""
+        for line in self.lines:
+            cells = dict(zip(self.names, [*line, *[""] * len(self.names)], strict=False))
+            row: dict[str, str | float | None] = {
+                name: _number(cell) if name in _NUMBERS else printable(cell).removeprefix(GUARD)
+                for name, cell in cells.items()
+                if name
+            }
+            if row["metric"] and row["measured"] and row["median"] is not None:
+                yield row
+
+    def append(self, rows: Sequence[Row]) -> None:
+        """Add rows in the file's own dialect. A new variable adds a heading, after all that the file has."""
+        newline = "\r\n" if self.text.startswith("\r\n", self.header_end) else "\n"
+        new = [name for name in _names_in(rows) if name not in self.names]
+        unheaded = [""] * (max(map(len, [self.names, *self.lines])) - len(self.names))
+        names = [*self.names, *unheaded, *new]
+        more = _as_csv(names, rows, self.separator, newline, self._has_decimal_commas())
+        if not self.text.endswith("\n"):
+            more = newline + more
+        headings = "".join(self.separator + name for name in (*unheaded, *new)) if new else ""
+        # Through a new file, so that a full disk leaves no half of a row.
+        with files.replacing(self.path.resolve()) as draft:
+            text = self.text[: self.header_end] + headings + self.text[self.header_end :] + more
+            draft.write_bytes(text.encode(errors="surrogateescape"))
+            shutil.copymode(self.path, draft)
+
+    def _has_decimal_commas(self) -> bool:
+        median = self.names.index("median")
+        return any(re.fullmatch(r"-?\d+,\d+", line[median]) for line in self.lines if line[median:])
+
+
+def create(path: Path, rows: Sequence[Row]) -> None:
+    names = [*(name for name in _names_in(rows) if name not in COLUMNS), *COLUMNS]
+    plain = ((name, name.removesuffix(VARIABLE)) for name in names)
+    headings = [name if short in COLUMNS else short for name, short in plain]
+    files.write(path.resolve(), ",".join(headings) + "\n" + _as_csv(names, rows, ",", "\n", False))
+
+
+def _names_in(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row))
+
+
+def _names_of(headings: list[str]) -> list[str]:
+    if "machine" not in headings:  # its letter case has been changed
+        headings = [heading.lower() for heading in headings]
+    first = headings.index("machine") if "machine" in headings else 0
+    last = headings.index("metric") if "metric" in headings else 0
+    names: list[str] = []
+    for index, heading in enumerate(headings):
+        if first <= index < last and heading.isidentifier():
+            heading += VARIABLE
+        is_ours = heading in COLUMNS or heading.endswith(VARIABLE)
+        names.append(heading if is_ours and heading not in names else "")
+    return names
+
+
+def _as_csv(names: Sequence[str], rows: Sequence[Row], separator: str, newline: str, commas: bool) -> str:
+    def cell(value: str | float | None) -> str:
+        if isinstance(value, str):
+            return guarded(value)
+        text = "" if value is None else f"{value:.12g}"
+        return text.replace(".", ",") if commas else text
+
+    writer = csv.writer(text := io.StringIO(), delimiter=separator, lineterminator=newline)
+    writer.writerows([cell(row.get(name)) for name in names] for row in rows)
+    return text.getvalue()
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell.removeprefix(GUARD).replace(",", "."))
+    except ValueError:
+        return None
