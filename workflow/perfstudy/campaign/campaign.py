@@ -30,6 +30,7 @@ from perfstudy.store import manifest, placement
 from perfstudy.store.lock import Lock
 from perfstudy.store.ownership import OutputFolder
 from perfstudy.store.paths import create_plain_path, share_with_group
+from perfstudy.store.stock_jobs import StockJobs
 from perfstudy.strategies import adaptive
 
 
@@ -92,6 +93,7 @@ class Campaign:
             lock.share_steps_with(self._locks[0])
         os.dup2(self._locks[0].steps, 0)  # every process that we start inherits the lock as standard input
         for here, store in zip(self.machines, stores, strict=True):
+            self._await_stock_jobs(StockJobs(store))
             if scheduler := here.plan.machine.scheduler:
                 watch.close_ended_jobs(Ledger(store), scheduler.record_wait)
             if not Ledger(store).jobs():  # the records have all that these files say
@@ -99,6 +101,12 @@ class Campaign:
             for warning in here.plan.warnings:
                 self.progress.tell(f"Warning: {warning}")
         self.tell_what_is_stale()
+
+    def _await_stock_jobs(self, jobs: StockJobs) -> None:
+        jobs.revoke()
+        if jobs.any_started():
+            self.progress.tell("Waiting for the runs in the jobs of an earlier driver to end.")
+            jobs.wait(self.interrupts.sleep)
 
     def tell_what_is_stale(self) -> None:
         for here in self.machines if not self._has_told else ():
@@ -148,7 +156,11 @@ class Campaign:
             for here in self.machines
         ]
         ordered = sorted([*own, *self._other_machines], key=lambda found: found.machine)
-        return collect(self.folder, ordered, only, idle=self._names if self.round else ())
+        idle = {here.name for here in self.machines if self.round and not self._has_left_jobs(here)}
+        return collect(self.folder, ordered, only, idle=idle)
+
+    def _has_left_jobs(self, here: MachinePlan) -> bool:
+        return bool(self.interrupts.received) and StockJobs(here.store().folder).any_alive()
 
     def selected(self, results: Results) -> list[RunResult]:
         chosen = {(here.name, run.digest) for here in self.machines for run in here.selected}
@@ -200,6 +212,7 @@ class Campaign:
         self.interrupts.await_local_steps()
         self.progress.end()
         for here in self.machines if self.interrupts.cancels_jobs and self._locks else ():
+            StockJobs(here.store().folder).ask_to_stop()
             if control.cancel(Ledger(here.store().folder), self.study.name, self.progress.tell):
                 self.progress.tell(
                     f"Some jobs may be alive. Try `perfstudy cancel {self.request.as_typed}` later."

@@ -8,7 +8,7 @@ import psutil
 
 from perfstudy.store import lock
 
-_LONGEST_WAIT = 15  # seconds
+_LONGEST_WAIT = 20  # seconds
 
 
 def stop(machine_folder: Path) -> bool:

@@ -24,6 +24,7 @@ def cancel(
     from perfstudy.spec.errors import InputError
     from perfstudy.spec.request import Request
     from perfstudy.store import lock
+    from perfstudy.store.stock_jobs import StockJobs
 
     if only:
         raise InputError(
@@ -46,6 +47,8 @@ def cancel(
                 time.sleep(0.2)
         alive += [job.job_id or job.token for job in control.cancel(ledger, output.name, print)]
         owner, host = lock.last_driver(folder)
+        if owner == output.name:
+            StockJobs(folder).ask_to_stop()
         if owner == output.name and lock.in_use(folder):
             print("Stopping the steps that outlived their driver.", flush=True)
             acted = True

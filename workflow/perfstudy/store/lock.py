@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from perfstudy.spec.errors import InputError
+from perfstudy.store.stock_jobs import StockJobs
 
 _DRIVER = "driver.lock"  # held by the driver alone
 _STEPS = "steps.lock"  # inherited by its steps, which may outlive it
@@ -80,7 +81,7 @@ def driven_study(folder: Path) -> str | None:
 
 def in_use(folder: Path) -> bool:
     """Whether a driver, or a step that outlived one, is alive."""
-    return _held(folder / _STEPS)
+    return _held(folder / _STEPS) or StockJobs(folder).any_alive()
 
 
 def last_driver(folder: Path) -> tuple[str, str]:

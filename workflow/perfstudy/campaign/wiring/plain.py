@@ -39,6 +39,7 @@ from perfstudy.spec.errors import InputError
 from perfstudy.spec.request import Request
 from perfstudy.store import files
 from perfstudy.store.layout import HASH_LENGTH
+from perfstudy.store.stock_jobs import StockJobs
 
 
 class PlainWiring(RoundWiring):
@@ -59,15 +60,21 @@ class PlainWiring(RoundWiring):
     def check(self, log: str) -> None:
         with self._campaign.interrupts.on_error():
             self._round()
+            stock = internals.executor(self._workflow) not in ("local", "packed")
+            permits = {here: StockJobs(here.store().folder).permit() for here in self._machines if stock}
             jobs = {
                 marker: {
                     "script": str(attempt.script),
+                    "permit": permits[group.here],
+                    "record_wait": scheduler.record_wait,
                     "may_fail": may_fail(group.here, attempt),
                     "job_id_variable": dialect(scheduler.kind).JOB_ID_VARIABLE,
                     "resources": self._job(marker).resources,
                 }
                 for marker, group in self.groups.items()
-                if (scheduler := group.here.plan.machine.scheduler) and not self.localrule(group.rule)
+                if stock
+                and (scheduler := group.here.plan.machine.scheduler)
+                and not self.localrule(group.rule)
                 for attempt in self._attempts(group)
             }
             files.write(Path(self.plan), json.dumps({"study": self._campaign.study.name, "jobs": jobs}))

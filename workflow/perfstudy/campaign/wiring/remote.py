@@ -6,12 +6,14 @@ import subprocess
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 from perfstudy.campaign.wiring.base import SnakemakeJob, Wiring, plan_file
 from perfstudy.results.loading import output_folder
 from perfstudy.spec.request import Request
+from perfstudy.store.stock_jobs import StockJobs
 
 
 class RemoteWiring(Wiring):
@@ -24,15 +26,22 @@ class RemoteWiring(Wiring):
         super().__init__(request.results / study, file, ("configure", "build", "run", "profile"), names)
 
     def _job(self, marker: str) -> SnakemakeJob:
-        job = self._jobs[marker]
-        run = partial(_run, Path(job["script"]), job["may_fail"], job["job_id_variable"])
-        return SnakemakeJob(run, resources=job["resources"])
+        job = self._jobs.get(marker)
+        return SnakemakeJob(partial(_run, job), resources=job["resources"] if job else {})
 
 
-def _run(script: Path, may_fail: bool, job_id_variable: str, _threads: int, log: str) -> None:
-    Path(log).write_text(f"See {script.parent}\n", errors="surrogateescape")
-    environment = _job_environment(job_id_variable)
-    subprocess.run(["bash", script, "--driven"], cwd=script.parent, env=environment, check=not may_fail)
+def _run(job: dict[str, Any] | None, _threads: int, log: str) -> None:
+    """A job that a later driver has superseded succeeds, or Snakemake would delete that driver's marker."""
+    if job is None:
+        return
+    script = Path(job["script"])
+    step = f"{script.parent.name}.{script.stem}"
+    with StockJobs(script.parents[2]).running(step, job["permit"], job["record_wait"]) as pulse:
+        if pulse:
+            Path(log).write_text(f"See {script.parent}\n", errors="surrogateescape")
+            environment = _job_environment(job["job_id_variable"]) | pulse
+            command = ["bash", str(script), "--driven"]
+            subprocess.run(command, cwd=script.parent, env=environment, check=not job["may_fail"])
 
 
 def _job_environment(job_id_variable: str) -> dict[str, str]:

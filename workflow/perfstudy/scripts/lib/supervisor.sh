@@ -16,6 +16,7 @@ _ps_end() {
         _ps_tick
         printf '%sexit=%s\nended=%s\nending=%s\n' "${3:+$3$'\n'}" "$2" "$_ps_now" "$1" >>"$_ps_record" || exit 1
     fi
+    [[ ! $_ps_pulse ]] || rm -f -- "$_ps_pulse" "${_ps_pulse%.*}.stop"
     [[ $_ps_driven ]] || { cat -- "$_ps_folder"/*log* && echo "perfstudy: $1; see $_ps_folder"; } 2>/dev/null
     exit "$2"
 }
@@ -36,14 +37,20 @@ _ps_claim() {
 } 2>/dev/null
 
 # Runs beside the step. Its input closes only if the supervisor is killed outright, which the step must not outlive.
+# In the job of a stock executor, it also shows that the step is alive: see store/stock_jobs.py.
 _ps_guard() {
-    read -r _
+    until
+        read -r ${_ps_pulse:+-t "$PERFSTUDY_BEAT"} _
+        (($? <= 128))
+    do
+        if [[ -e $_ps_pulse && ! -e ${_ps_pulse%.*}.stop ]]; then echo >"$_ps_pulse"; else kill -TERM $$; fi
+    done
     _ps_adopt "$BASHPID"
     _ps_end_processes
 }
 
 _ps_script=$0 _ps_driven='' _ps_claimed='' _ps_group='' _ps_jobs=${4-}
-_ps_job_id=@JOB_ID@
+_ps_job_id=@JOB_ID@ _ps_pulse=${PERFSTUDY_PULSE-}
 [[ $_ps_script == /* ]] || _ps_script=$PWD/${_ps_script#./}
 [[ ${3-} != --driven ]] || _ps_driven=1
 _ps_folder=${_ps_script%/*}
@@ -78,6 +85,7 @@ coproc _ps_child {
     _ps_guard <&0 >/dev/null 2>&1 &
     (
         export PERFSTUDY_STEP=$_ps_tag
+        unset PERFSTUDY_PULSE
         ulimit -S -x "$_ps_mark" 2>/dev/null
         _ps_supervised=1
         set --
