@@ -5,8 +5,8 @@ import os
 import psutil
 import pytest
 
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import Topic, findings_of
-from perfstudy.analysis.study import Analysis
 from support import OPEN_MPI, require
 from support.stores import MadeUpStudy, around
 

@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 from perfstudy.results import logs
-from perfstudy.results.judge import judge
+from perfstudy.results.checks import judge_output
 from perfstudy.spec.judging import Rules
 
 
@@ -14,7 +14,7 @@ def judged(tmp_path):
     def of(output, checks=(), **metric):
         (tmp_path / "log").write_bytes(output if isinstance(output, bytes) else output.encode())
         rules = Rules(application="app", metrics={"x": {"pattern": r"^x = (\S+)$", **metric}}, checks=checks)
-        return judge(rules, {"size": "1"}, tmp_path / "log", tmp_path, wall_time=2.0)
+        return judge_output(rules, {"size": "1"}, logs.Log(tmp_path / "log"), tmp_path, wall_time=2.0)
 
     return of
 
@@ -35,7 +35,7 @@ def judged(tmp_path):
 )
 def test_a_number_is_read(judged, output, metric, value):
     verdict = judged(output, **metric)
-    assert (verdict.status, verdict.metrics["x"]) == ("passed", value)
+    assert (verdict.status, verdict.readings["x"][None]) == ("passed", value)
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import Topic, findings_of
-from perfstudy.analysis.study import Analysis
 from perfstudy.readers import Counter, Profile
 from support.examples import kernel, sampled, timed_mpi
 from support.stores import RATE, TIME, around, grid

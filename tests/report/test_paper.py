@@ -8,9 +8,9 @@ import pytest
 
 import perfstudy
 from perfstudy import report
-from perfstudy.analysis.study import Analysis
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.report import figures, flame
-from perfstudy.report.wishes import Wishes
+from perfstudy.report.options import Options
 from support import examples
 from support.browser import opened
 from support.stores import MadeUpStudy, around, grid
@@ -92,7 +92,7 @@ def test_the_slowest_case_always_has_its_profile(study):
 
 def test_only_narrows_the_page_and_says_so_and_no_table(study):
     made = study().case(around(1), size=1).case(around(2), size=2)
-    assert "size=2" not in " ".join(report.write(made.results(), Wishes(only={"size": ["1"]})))
+    assert "size=2" not in " ".join(report.write(made.results(), Options(only={"size": ["1"]})))
     assert "narrowed to <code>size=1</code>: 1 of 2 cases" in (made.folder / "report.html").read_text()
     assert len(perfstudy.load(made.folder)["runs"]) == 10
     report.write(made.results())

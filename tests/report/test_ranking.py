@@ -3,7 +3,7 @@
 import pytest
 
 from perfstudy.analysis import success
-from perfstudy.analysis.study import Analysis
+from perfstudy.analysis.analysis import Analysis
 from support.stores import RATE, TIME, around
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import Topic, findings_of
-from perfstudy.analysis.study import Analysis
 from support.stores import MadeUpStudy, around
 
 STUDY = r"""

@@ -4,7 +4,7 @@ import random
 from itertools import cycle, islice
 from pathlib import Path
 
-from perfstudy.results.outcomes import Measurement, Outcome, Results, RunResult
+from perfstudy.results.outcomes import Outcome, Results, RunResult
 from perfstudy.spec.case_key import MATCH, REVISION, CaseKey
 from perfstudy.spec.judging import Rules
 from perfstudy.store.layout import Attempt
@@ -49,7 +49,7 @@ class Machine:
                     outcome = (
                         Outcome("passed", "", ATTEMPT) if factor else Outcome("wrong", "it is wrong", ATTEMPT)
                     )
-                    measured = (Measurement("time", next(self._noise) * (factor or 1)),)
+                    measured = {"time": {None: next(self._noise) * (factor or 1)}}
                     own.append(
                         RunResult(
                             self._manifest,

@@ -6,15 +6,15 @@ from statistics import fmean, median
 
 import pytest
 
-from perfstudy.analysis.cases import cases_of
+from perfstudy.analysis.case_results import cases_of
 from perfstudy.analysis.matches import rivals_in
 from perfstudy.analysis.ranking import rankings_of
 from perfstudy.analysis.statistics import sample_of
 from perfstudy.analysis.trends import Mark, Trend
 from perfstudy.plan.choices import Choices
-from perfstudy.strategies import repeats, search
-from perfstudy.strategies.bisect import Bisection
-from perfstudy.strategies.gate import Gate
+from perfstudy.strategies import optimiser, repeats
+from perfstudy.strategies.bisection import Bisection
+from perfstudy.strategies.gating import Gate
 from strategies.simulation import Machine, noise_of
 from support import sample
 
@@ -27,10 +27,10 @@ def raced(noise, seed, factors, until="winner"):
     machine = Machine(noise, seed, repeats={"min": 3, "max": 50, "until": until})
     wanted = [({"k": str(k)}, 3) for k in range(len(factors))]
     while wanted:
-        cases = cases_of(machine.run(wanted, lambda variables: factors[int(variables["k"])]).runs)
-        counts = repeats.propose(cases)
+        results = machine.run(wanted, lambda variables: factors[int(variables["k"])])
+        counts = repeats.propose(Choices(), results).repeats
         wanted = [({"k": key.variables["k"]}, count) for key, count in counts.items()]
-    return cases
+    return cases_of(results.runs)
 
 
 def test_a_lead_of_a_fifth_among_twenty_is_found_in_half_the_runs():
@@ -150,7 +150,9 @@ def test_a_search_of_100_tries_comes_near_the_optimum():
             while len(costs) < 100:
                 costs |= {
                     p: times[p]
-                    for p in search.propose(values, costs, 10, 100, seed, times.__contains__, times.keys)
+                    for p in optimiser.next_points(
+                        values, costs, 10, 100, seed, times.__contains__, times.keys
+                    )
                 }
             shares.append(min(filter(None, times.values())) / min(filter(None, costs.values())))
     assert len(shares) == 8 and fmean(shares) >= 0.85

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.statistics import Ratio
 from perfstudy.formatting import assignments
-from perfstudy.results.baselines import matched
 from perfstudy.results.grouping import grouped, varying
+from perfstudy.results.matching import baselines_in
 from perfstudy.spec.names import COUNTS
 
 
@@ -64,8 +64,10 @@ def curve_label(curve: Curve) -> str:
 
 
 def baselines_of(cases: Sequence[CaseResult]) -> dict[CaseResult, BaselinePair]:
+    by_key = {case.key: case for case in cases}
+    found = baselines_in((run.manifest, run.entry) for case in cases for run in case.runs if run.repeat == 1)
     return {
         case: BaselinePair(case, baseline)
-        for case, baseline in matched(cases).items()
+        for case, baseline in ((by_key[key], by_key[base]) for key, base in found.items())
         if case.correct and baseline.correct and not case.differences(baseline)
     }

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from math import isclose
 
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.baselines import BaselinePair
-from perfstudy.analysis.cases import CaseResult, RunGroup
+from perfstudy.analysis.case_results import CaseResult, RunGroup
 from perfstudy.analysis.duels import Duel
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.references import ReferenceCheck
 from perfstudy.analysis.statistics import differ, jointly
-from perfstudy.analysis.study import Analysis
 from perfstudy.results.grouping import varying
 
 Answer = bool | None  # None: the other results neither confirm nor contradict it

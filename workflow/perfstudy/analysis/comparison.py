@@ -8,7 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.cases import WORST_FIRST
+from perfstudy.analysis.case_results import WORST_FIRST
 from perfstudy.analysis.context import Context
 from perfstudy.analysis.statistics import FEWEST, Ratio, Sample
 from perfstudy.formatting import labeller, listing

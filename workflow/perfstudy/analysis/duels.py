@@ -7,7 +7,7 @@ from typing import Literal
 
 from perfstudy.analysis import statistics
 from perfstudy.analysis.baselines import BaselinePair
-from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.statistics import FEWEST, Ratio
 from perfstudy.formatting import better, digits_for, margin, quantity

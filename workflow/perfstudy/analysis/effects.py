@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from perfstudy.analysis.cases import CaseResult, label_names
+from perfstudy.analysis.case_results import CaseResult, label_names
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.statistics import jointly
 from perfstudy.formatting import as_numbers

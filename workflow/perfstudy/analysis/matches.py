@@ -7,12 +7,11 @@ from statistics import median
 from typing import Literal
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.cases import worst
+from perfstudy.analysis.case_results import worst
 from perfstudy.formatting import labeller
 from perfstudy.plan.choices import Match
 from perfstudy.results.grouping import grouped, varying
-from perfstudy.results.measuring import at_text
-from perfstudy.results.numbers import Place
+from perfstudy.results.numbers import Place, at_text
 from perfstudy.results.outcomes import Results, RunResult
 from perfstudy.spec.case_key import CaseKey
 
@@ -58,7 +57,7 @@ class Rivals:
     def subjects(self, metric: str = "") -> list[Subject]:
         """Return this metric, or each that states `better`, or else the figure of merit."""
         runs = [own[0] for own in self._plain]
-        found = dict.fromkeys((each.metric, each.at) for run in runs for each in run.measurements)
+        found = dict.fromkeys((name, at) for run in runs for name, own in run.readings.items() for at in own)
         stated: list[Subject] = [
             subject for subject in found if subject[0] in ([metric] if metric else self.rules.judged)
         ]

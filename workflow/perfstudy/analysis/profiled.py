@@ -1,7 +1,7 @@
 """What a passed run under a tool shows. The call stacks are not kept, since they can be large."""
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.cases import RunGroup
+from perfstudy.analysis.case_results import RunGroup
 from perfstudy.readers import Profile, Region
 from perfstudy.results.outcomes import RunResult
 from perfstudy.spec.judging import WALL_TIME

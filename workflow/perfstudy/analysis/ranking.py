@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.cases import CaseResult, mismatch
+from perfstudy.analysis.case_results import CaseResult, mismatch
 from perfstudy.analysis.statistics import FEWEST, jointly
 from perfstudy.formatting import digits_for, quantity
 from perfstudy.results.grouping import grouped, varying

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import median
 
-from perfstudy.results.measuring import at_text
-from perfstudy.results.numbers import Place, place_of
+from perfstudy.results.numbers import Place, at_text, place_of
 from perfstudy.results.outcomes import RunResult
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.fields import allowance

@@ -7,12 +7,12 @@ from difflib import get_close_matches
 from math import isclose
 
 from perfstudy.analysis import comparison
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.claims import NEAR, Answer, Twins
 from perfstudy.analysis.comparison import Comparison, Side
 from perfstudy.analysis.context import Context
 from perfstudy.analysis.findings import Finding, Topic, every_finding
 from perfstudy.analysis.ranking import TIE
-from perfstudy.analysis.study import Analysis
 from perfstudy.analysis.tables import tables_of
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.tree import Text

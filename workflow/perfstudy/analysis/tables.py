@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 import pandas as pd
 
-from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.analysis.study import Analysis
 from perfstudy.results.numbers import place_text
 from perfstudy.results.outcomes import Outcome
 from perfstudy.spec.judging import WALL_TIME
@@ -41,7 +41,7 @@ def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
         ],
         "runs": [
             {**run.key.values, "tool": run.key.tool, "repeat": run.repeat, **_ending(run.outcome)}
-            | {headings.get(name, name): value for name, value in run.metrics.items()}
+            | {headings.get(name, name): own[None] for name, own in run.readings.items() if None in own}
             for run in runs
         ],
         "summary": list(_summary(analysis)),
@@ -124,8 +124,10 @@ def _series(case: CaseResult) -> Rows:
 
 def _points(case: CaseResult) -> Rows:
     for run in (run for run in case.plain if run.pooled):
-        for metric, points in run.series.items():
-            yield from ((metric, place_text(at), run.repeat, value) for at, value in points.items())
+        for metric, points in run.readings.items():
+            yield from (
+                (metric, place_text(at), run.repeat, value) for at, value in points.items() if at is not None
+            )
 
 
 def _hotspots(profile: Profiled) -> Rows:

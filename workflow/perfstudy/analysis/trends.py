@@ -9,7 +9,7 @@ from statistics import fmean, median
 
 import pandas as pd
 
-from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.statistics import CONFIDENCE
 from perfstudy.analysis.student import critical_t
 from perfstudy.formatting import better, labeller, margin, number, quantity, shortened

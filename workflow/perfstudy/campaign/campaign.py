@@ -9,7 +9,7 @@ from perfstudy.batch import control, watch
 from perfstudy.batch.ledger import Ledger
 from perfstudy.campaign import exits, graph
 from perfstudy.campaign.interrupts import Interrupts
-from perfstudy.campaign.machine_plan import MachinePlan, Strategy, machine_plans
+from perfstudy.campaign.machine_plan import MachinePlan, machine_plans
 from perfstudy.campaign.progress import Lines
 from perfstudy.campaign.round import Round, prepare
 from perfstudy.formatting import counted, listing
@@ -31,7 +31,7 @@ from perfstudy.store.lock import Lock
 from perfstudy.store.ownership import OutputFolder
 from perfstudy.store.paths import create_plain_path, share_with_group
 from perfstudy.store.stock_jobs import StockJobs
-from perfstudy.strategies import adaptive
+from perfstudy.strategies import Strategy
 
 
 class Campaign:
@@ -41,7 +41,7 @@ class Campaign:
         self,
         request: Request,
         progress: Lines,
-        strategy: Strategy = adaptive.propose,
+        strategy: Strategy | None = None,
         first: Choices = NOTHING_YET,
         is_part: bool = False,
     ) -> None:

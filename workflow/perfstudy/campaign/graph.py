@@ -15,7 +15,7 @@ from perfstudy.results.outcomes import Results
 from perfstudy.spec.cores import host_cores
 from perfstudy.spec.machine import Machine
 from perfstudy.store import markers
-from perfstudy.strategies import fixed
+from perfstudy.strategies import remaining
 
 VERDICT = f"{markers.FOLDER}/passed"  # exists while the study passes
 # Snakemake spends 10 ms on a job, and its scheduler takes time in the square of their number.
@@ -82,7 +82,9 @@ def all_groups(here: MachinePlan, work: Work, grouped: bool) -> dict[str, StepGr
 
 def rebuild_markers(here: MachinePlan, results: Results) -> None:
     store, steps = here.store(), with_dependencies(here.plan.runs)
-    final = {run.digest for run in results.runs if run.manifest.machine == here.name and fixed.is_final(run)}
+    final = {
+        run.digest for run in results.runs if run.manifest.machine == here.name and remaining.is_final(run)
+    }
     finished = {
         (rule, step.digest): f"{step.slug}-{step.digest}"
         for step in steps

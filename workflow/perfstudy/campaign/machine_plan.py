@@ -1,11 +1,11 @@
 """One machine's plan and its missing runs. Nothing here writes."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from perfstudy import readers
+from perfstudy import readers, strategies
 from perfstudy.batch.schedulers import SUBMITTERS
 from perfstudy.plan import manifests, review
 from perfstudy.plan import plan as planning
@@ -31,9 +31,7 @@ from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Store
 from perfstudy.store.paths import plain_path
 from perfstudy.store.reruns import Rerun
-from perfstudy.strategies import adaptive, fixed
-
-Strategy = Callable[[Plan, Results], Choices]
+from perfstudy.strategies import Strategy, remaining
 
 
 @dataclass(eq=False)
@@ -42,7 +40,7 @@ class MachinePlan:
     plan: Plan  # it grows from round to round
     only: Selector
     digests: Digests
-    strategy: Strategy
+    strategy: Strategy | None  # None for the study's own
     first: Choices
 
     @property
@@ -64,7 +62,8 @@ class MachinePlan:
                 found = collect(folder, [manifests.updated(self.plan, folder.parent, [], {}, {})], only)
                 if any(run.is_open or run.outcome.is_being_redone for run in found.runs):
                     break
-                if (choices := self.strategy(self.plan, found)) == self.plan.choices:
+                propose = self.strategy or strategies.of_study(self.plan)
+                if (choices := propose(self.plan.choices, found)) == self.plan.choices:
                     break
                 self._plan_for(choices)
 
@@ -72,7 +71,7 @@ class MachinePlan:
         """Return the costliest plan that this one could grow into."""
         most = replace(self)
         if self.plan.is_adaptive and self.missing_runs():
-            most._plan_for(adaptive.most(self.plan))
+            most._plan_for(strategies.costliest(self.plan))
         return most
 
     def _plan_for(self, choices: Choices) -> None:
@@ -107,7 +106,7 @@ class MachinePlan:
             return Rerun(request=key, steps={})
         if (earlier := reruns.read(self.rerun_file)) and earlier.request == key and earlier.remaining(store):
             return earlier
-        wanted = fixed.to_redo(self._so_far(False, judged=True), request.rerun)
+        wanted = remaining.to_redo(self._so_far(False, judged=True), request.rerun)
         steps = [
             *(self.stale.steps if "stale" in request.rerun else ()),
             *(r for r in self.selected if r.digest in wanted),
@@ -120,7 +119,7 @@ class MachinePlan:
     def missing_runs(self, locked: bool = False, again: Container[str] = ()) -> list[Run]:
         """Return the selected runs to start or wait for. With `locked`, none can be running here."""
         so_far = self._so_far(locked, judged=False)
-        proposed = fixed.propose(so_far, self.request.rerun) | self.rerun.remaining(self.store())
+        proposed = remaining.to_run(so_far, self.request.rerun) | self.rerun.remaining(self.store())
         runs = (run for run in self.selected if not run.case.unfit_reason)
         return [run for run in runs if run.digest in proposed or run.digest in again]
 
@@ -147,7 +146,7 @@ def machine_plans(
     request: Request,
     study: Study,
     machines: Sequence[str],
-    strategy: Strategy = adaptive.propose,
+    strategy: Strategy | None = None,
     first: Choices = NOTHING_YET,
 ) -> list[MachinePlan]:
     only, digests = settings.only(request.only), Digests(request.results_folder)

@@ -23,6 +23,7 @@ from perfstudy.spec.request import Request
 from perfstudy.spec.selector import selects
 from perfstudy.store import files
 from perfstudy.store.digests import Digests
+from perfstudy.strategies import Strategy
 
 _DAY = 24 * 3600
 
@@ -76,16 +77,11 @@ class Matches:
     def run(
         self,
         first: Match,
-        propose: Callable[[Choices, Results], Choices],
+        propose: Strategy,
         conclude: Callable[[Choices, Results], int],
         progress: Lines,
     ) -> int:
-        campaign = Campaign(
-            self.request,
-            progress,
-            lambda plan, found: propose(plan.choices, found),
-            Choices(matches=(first,)),
-        )
+        campaign = Campaign(self.request, progress, propose, Choices(matches=(first,)))
         campaign.start()
         self.folder.mkdir(exist_ok=True)
         files.write(self._unfinished, json.dumps(self._state))

@@ -20,7 +20,7 @@ from perfstudy.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from perfstudy.strategies.bisect import Path
+    from perfstudy.strategies.bisection import Path
 
 
 def bisect(
@@ -47,8 +47,8 @@ def bisect(
     from perfstudy.results.outcomes import Results
     from perfstudy.spec.errors import InputError, Where, suggestion
     from perfstudy.spec.request import Request
-    from perfstudy.strategies.bisect import Bisection
-    from perfstudy.strategies.gate import Gate
+    from perfstudy.strategies.bisection import Bisection
+    from perfstudy.strategies.gating import Gate
 
     gate = Gate(fraction_of(threshold), most_pairs)
     matches = Matches(Request(study, machines or (), results, settings or (), only or ()), "bisect")

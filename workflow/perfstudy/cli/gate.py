@@ -43,7 +43,7 @@ def gate(
     from perfstudy.spec.errors import Where, shown
     from perfstudy.spec.request import Request
     from perfstudy.store.ownership import OutputFolder
-    from perfstudy.strategies.gate import Gate
+    from perfstudy.strategies.gating import Gate
 
     strategy = Gate(fraction_of(threshold), most_pairs)
     matches = Matches(Request(study, machines or (), results, settings or (), only or ()), "gate")

@@ -1,13 +1,17 @@
 """`perfstudy read`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from perfstudy.cli.options import AsJson, Settings, names_of
+
+if TYPE_CHECKING:
+    from perfstudy.results.checks import Judgement
+    from perfstudy.spec.judging import Rules
 
 _ROWS_SHOWN = 25
 
@@ -80,7 +84,7 @@ def _table(rows: list[dict[str, Any]], columns: list[str]) -> str:
         return "" if value is None else "".join(filter(str.isprintable, str(value)))[:100]
 
     cells = [[cell(column, row[column]) for column in columns] for row in rows[:_ROWS_SHOWN]]
-    more = f"\nand {len(rows) - _ROWS_SHOWN} more; --json prints all" * (len(rows) > _ROWS_SHOWN)
+    more = f"\nand {len(rows) - _ROWS_SHOWN} more; --json prints all" if rows[_ROWS_SHOWN:] else ""
     numbers = ["share", "seconds", "max_seconds", "calls", "value"]
     return table(columns, cells, right=numbers) + more if rows else ""
 
@@ -89,41 +93,45 @@ def _judge_log(name: str, path: Path, settings: Sequence[str], as_json: bool) ->
     from perfstudy.campaign import exits
     from perfstudy.formatting import printable
     from perfstudy.plan.cases import lone_case
-    from perfstudy.results.judge import judge
-    from perfstudy.results.numbers import place_text
+    from perfstudy.results.checks import judge_output
+    from perfstudy.results.logs import Log
     from perfstudy.spec.errors import Where
-    from perfstudy.spec.judging import BASELINE, Rules
+    from perfstudy.spec.judging import Rules
     from perfstudy.spec.load import Catalog
     from perfstudy.spec.tree import Text
 
     application = Catalog().application(Text.at(name, Where(option="--application")))
     rules = Rules(application=application.name, metrics=application.metrics, checks=application.checks)
     log, work = (path / "log", path / "work") if path.is_dir() else (path, path.parent)
-    verdict = judge(rules, lone_case(application, settings), log, work)
-    series = {
-        name: {place_text(at): v for at, v in points.items()} for name, points in verdict.series.items()
-    }
+    found = judge_output(rules, lone_case(application, settings), Log(log), work)
     if as_json:
-        found = {
-            "status": verdict.status,
-            "reason": verdict.reason,
-            "metrics": verdict.metrics,
-            "series": series,
-        }
-        print(json.dumps(found, indent=1))
+        print(json.dumps(_as_json(found), indent=1))
     else:
-        print(f"{verdict.status}: {verdict.reason}" if verdict.reason else verdict.status)
-        for metric, value in verdict.metrics.items():
-            print(f"  {metric} = {value:.10g} {rules.unit(metric)}".rstrip())
-        for metric, points in series.items():
-            for at, value in list(points.items())[:_ROWS_SHOWN]:
-                print(
-                    printable(
-                        f"  {metric} at {rules.by(metric)}={at} = {value:.10g} {rules.unit(metric)}".rstrip()
-                    )
-                )
-            if len(points) > _ROWS_SHOWN:
-                print(f"  and {len(points) - _ROWS_SHOWN:,} more; --json prints all")
-        if any(check.near == BASELINE for check in rules.checks):
-            print("A check with `near: baseline` is left out, since one log has no baseline.")
-    raise typer.Exit(exits.PASSED if verdict.status == "passed" else exits.NOT_PASSED)
+        print(printable("\n".join(_lines(found, rules))))
+    raise typer.Exit(exits.PASSED if found.status == "passed" else exits.NOT_PASSED)
+
+
+def _as_json(found: "Judgement") -> dict[str, object]:
+    from perfstudy.results.numbers import place_text, points_in
+
+    metrics = {name: own[None] for name, own in found.readings.items() if None in own}
+    series = {
+        name: {place_text(at): own[at] for at in places}
+        for name, own in found.readings.items()
+        if (places := points_in(found.readings, name))
+    }
+    return {"status": found.status, "reason": found.reason, "metrics": metrics, "series": series}
+
+
+def _lines(found: "Judgement", rules: "Rules") -> Iterator[str]:
+    from perfstudy.results.numbers import at_text
+    from perfstudy.spec.judging import BASELINE
+
+    yield f"{found.status}: {found.reason}" if found.reason else found.status
+    for name, series in found.readings.items():
+        for at in sorted(series, key=lambda at: at is not None)[:_ROWS_SHOWN]:
+            yield f"  {name}{at_text(rules.by(name), at)} = {series[at]:.10g} {rules.unit(name)}".rstrip()
+        if len(series) > _ROWS_SHOWN:
+            yield f"  and {len(series) - _ROWS_SHOWN:,} more; --json prints all"
+    if any(check.near == BASELINE for check in rules.checks):
+        yield "A check with `near: baseline` is left out, since one log has no baseline."

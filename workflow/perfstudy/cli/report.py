@@ -22,7 +22,7 @@ def report(
     from perfstudy.analysis.success import passed_so_far
     from perfstudy.campaign import exits
     from perfstudy.report import terminal
-    from perfstudy.report.wishes import Wishes
+    from perfstudy.report.options import Options
     from perfstudy.results.loading import narrowing, stored
     from perfstudy.spec.errors import InputError, Where
     from perfstudy.spec.request import Request
@@ -34,6 +34,6 @@ def report(
     selector = narrowing(whole, machines or (), only or ())
     runs = whole.narrowed(selector).runs
     terminal.publish(
-        whole, runs, Request(study, results=results).as_typed, wishes=Wishes(selector, formats, latex)
+        whole, runs, Request(study, results=results).as_typed, options=Options(selector, formats, latex)
     )
     raise typer.Exit(exits.PASSED if passed_so_far(runs) else exits.NOT_PASSED)

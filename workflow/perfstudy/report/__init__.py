@@ -8,18 +8,20 @@ import json
 from contextlib import suppress
 
 from perfstudy.report.fingerprint import fingerprint
-from perfstudy.report.wishes import USUAL, Wishes
+from perfstudy.report.options import USUAL, Options
 from perfstudy.results.outcomes import Results
 from perfstudy.store.ownership import OutputFolder
 
 _MEMO = ".report.json"
 
 
-def write(results: Results, wishes: Wishes = USUAL) -> list[str]:
+def write(results: Results, options: Options = USUAL) -> list[str]:
     """Bring the files in the study's folder up to date, and return the findings."""
     if not (results.folder / _MEMO).exists():
         OutputFolder(results.folder).claim()
-    current = fingerprint(results) + repr(wishes) * (wishes != USUAL)
+    for run in results.runs:
+        run.save_profile()
+    current = fingerprint(results, options)
     with (results.folder / _MEMO).open("a", encoding="utf-8") as memo:
         with suppress(OSError):  # some file systems have no flock
             fcntl.flock(memo, fcntl.LOCK_EX)  # or two writers could leave a mix of their files
@@ -28,13 +30,13 @@ def write(results: Results, wishes: Wishes = USUAL) -> list[str]:
 
             from perfstudy.report.outputs import write_all
 
-            findings, files = write_all(results, wishes)
+            findings, files = write_all(results, options)
             json.dump({"fingerprint": current, "files": files, "findings": findings}, memo)
     return findings
 
 
 def is_current(results: Results) -> bool:
-    return _last_findings(results, fingerprint(results)) is not None
+    return _last_findings(results, fingerprint(results, USUAL)) is not None
 
 
 def _last_findings(results: Results, current: str) -> list[str] | None:

@@ -4,8 +4,8 @@ import re
 import shlex
 from collections.abc import Mapping
 
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import shortened
 from perfstudy.readers import Counter
 from perfstudy.report import stacks

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from perfstudy import __version__
 from perfstudy.report import history
+from perfstudy.report.options import Options
 from perfstudy.results.outcomes import Results
 from perfstudy.results.profiles import NORMAL_FORM, RAW
 
 
-def fingerprint(results: Results) -> str:
-    digest = hashlib.sha256()
+def fingerprint(results: Results, options: Options) -> str:
+    digest = hashlib.sha256(ascii(options).encode())
     for part in _parts(results):
         digest.update(ascii(part).encode())
     return digest.hexdigest()
@@ -28,7 +29,7 @@ def _parts(results: Results) -> Iterator[object]:
     yield _stamp(results.folder / history.FILE)
     yield from results.builds
     for run in results.runs:
-        yield run.digest, run.outcome, run.metrics, run.series, run.expected
+        yield run.digest, run.outcome, run.readings, run.expected
         if not run.plain and (attempt := run.outcome.attempt):
             yield _stamp(attempt.folder / NORMAL_FORM), (attempt.folder / RAW).is_dir()
 

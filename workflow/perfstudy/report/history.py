@@ -47,7 +47,7 @@ def extend(results: Results, has_run: bool) -> None:
 
 
 def _rows(results: Results) -> Iterator[Row]:
-    from perfstudy.analysis.cases import cases_of
+    from perfstudy.analysis.case_results import cases_of
 
     now = _stamp(time.time())
     for case in (case for case in cases_of(results.runs) if case.correct and case.status not in OPEN):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from perfstudy.analysis.cases import CaseResult, RunGroup
-from perfstudy.analysis.study import Analysis
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.case_results import CaseResult, RunGroup
 from perfstudy.formatting import assignments, printable, quantity
 from perfstudy.report.matrix import folder_of
 from perfstudy.results.grouping import grouped
@@ -46,7 +46,7 @@ def _name(case: CaseResult) -> str:
 
 def _test(group: RunGroup, logs: Iterator[int]) -> Element:
     run = group.worst
-    seconds = sum(one.metrics.get(WALL_TIME, 0) for one in group.runs)
+    seconds = sum(one.value(WALL_TIME) or 0 for one in group.runs)
     name = _name(group.case) + ("" if run.plain else f" under {group.tool}")
     test = Element("testcase", name=name, time=f"{seconds:.3f}")
     message = f"{run.status}{', as expected' * run.expected}: {run.outcome.reason}"

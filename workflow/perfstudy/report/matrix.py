@@ -7,8 +7,8 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
-from perfstudy.analysis.cases import WORST_FIRST, CaseResult, RunGroup
-from perfstudy.analysis.study import Analysis
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.case_results import WORST_FIRST, CaseResult, RunGroup
 from perfstudy.formatting import digits_for
 from perfstudy.results.grouping import grouped
 from perfstudy.results.outcomes import Results, RunResult

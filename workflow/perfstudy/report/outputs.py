@@ -6,10 +6,10 @@ from jinja2 import select_autoescape
 
 from perfstudy import __version__, formatting
 from perfstudy.analysis import context
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import findings_of, trust
 from perfstudy.analysis.findings.usage import busy_cores
 from perfstudy.analysis.statistics import sample_of
-from perfstudy.analysis.study import Analysis
 from perfstudy.analysis.tables import tables_of
 from perfstudy.report import (
     details,
@@ -26,7 +26,7 @@ from perfstudy.report import (
     standings,
 )
 from perfstudy.report.figures import figures_of, for_paper
-from perfstudy.report.wishes import Wishes
+from perfstudy.report.options import Options
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.selector import described
 from perfstudy.store.ownership import OutputFolder
@@ -62,7 +62,7 @@ _TEMPLATES.filters |= {name: getattr(formatting, name) for name in _FORMATS} | {
 }
 
 
-def write_all(results: Results, wishes: Wishes) -> tuple[list[str], list[str]]:
+def write_all(results: Results, options: Options) -> tuple[list[str], list[str]]:
     """Write the files, and return the findings and the files' names."""
     output = OutputFolder(results.folder)
     output.claim()
@@ -72,10 +72,10 @@ def write_all(results: Results, wishes: Wishes) -> tuple[list[str], list[str]]:
     folded = [stacks.name_of(profile) for profile in whole.profiles if profile.has_stacks]
     for name in output.names(stacks.FOLDER).difference(folded):
         output.remove(name)
-    if wishes.only:
-        analysis = Analysis(results.narrowed(wishes.only))
+    if options.only:
+        analysis = Analysis(results.narrowed(options.only))
     findings, values = findings_of(analysis), _page_of(analysis)
-    values |= {"findings": findings, "narrowed_to": described(wishes.only), "all_cases": len(whole.cases)}
+    values |= {"findings": findings, "narrowed_to": described(options.only), "all_cases": len(whole.cases)}
     texts = {
         **{f"{name}.csv": sheets.as_csv(table) for name, table in tables_of(whole).items()},
         context.FILE: context.Context.of(results).model_dump_json(indent=1),
@@ -86,9 +86,9 @@ def write_all(results: Results, wishes: Wishes) -> tuple[list[str], list[str]]:
     for name, text in texts.items():
         output.write(name, text.encode(errors="surrogateescape"))
     written = [*texts, *folded]
-    if wishes.figures:
-        written += paper.replace_folder(output, "figures", for_paper(analysis, wishes.figures))
-    if wishes.latex:
+    if options.figures:
+        written += paper.replace_folder(output, "figures", for_paper(analysis, options.figures))
+    if options.latex:
         written += paper.replace_folder(output, "tables", paper.latex_tables(analysis))
     output.tidy()
     return [finding.text for finding in findings], written

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.baselines import curve_label
 from perfstudy.analysis.duels import Duel
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.statistics import Sample
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import assignments, number, percent, span, times
 from perfstudy.store.ownership import OutputFolder
 

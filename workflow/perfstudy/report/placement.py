@@ -1,6 +1,6 @@
 """Small maps of ranks on cores, one for each distinct placement."""
 
-from perfstudy.analysis.study import Analysis
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.results.grouping import grouped
 
 _MOST_MAPS, _MOST_ROWS = 12, 16

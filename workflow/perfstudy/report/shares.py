@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.analysis.study import Analysis
 from perfstudy.results.grouping import grouped
 
 _COLOURS = 7

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.baselines import BaselinePair
-from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.duels import Duel
 from perfstudy.analysis.findings.trust import noisy
 from perfstudy.analysis.ranking import Ranking
-from perfstudy.analysis.study import Analysis
 from perfstudy.results.grouping import grouped
 
 _MOST_RANKINGS = 24

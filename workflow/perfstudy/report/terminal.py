@@ -9,7 +9,7 @@ from typing import get_args
 
 from perfstudy import report
 from perfstudy.formatting import counted
-from perfstudy.report.wishes import USUAL, Wishes
+from perfstudy.report.options import USUAL, Options
 from perfstudy.results.outcomes import Results, RunResult
 from perfstudy.spec.errors import shown
 from perfstudy.spec.judging import Status
@@ -18,10 +18,10 @@ _REASONS_SHOWN = 5
 
 
 def publish(
-    results: Results, runs: Sequence[RunResult], study: str, quiet: bool = False, wishes: Wishes = USUAL
+    results: Results, runs: Sequence[RunResult], study: str, quiet: bool = False, options: Options = USUAL
 ) -> None:
     """Write the report of `results`, and say how `runs` stand."""
-    findings = report.write(results, wishes)
+    findings = report.write(results, options)
     if findings and not quiet:
         print("", *map(_bullet, findings), sep="\n")
     if runs:
@@ -33,7 +33,7 @@ def publish(
             print(f"  {count} {status}: {reason}")
         if not all(run.acceptable for run in troubled):
             print(f"Each one's log and folder: perfstudy status {study}")
-    for folder, asked in (("figures", wishes.figures), ("tables", wishes.latex)):
+    for folder, asked in (("figures", options.figures), ("tables", options.latex)):
         if asked:
             count = sum(file.suffix != ".csv" for file in (results.folder / folder).glob("*"))
             print(f"{counted(count, 'file')} in {shown(results.folder / folder)}/")

@@ -1,29 +1,27 @@
-"""Judging all that the store holds for a study's manifests."""
+"""Gathers all that the store holds for a study's manifests, and has it judged."""
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from math import ceil
 from pathlib import Path
 
+import regex
+
 from perfstudy.batch.ledger import Ledger
-from perfstudy.readers import Unreadable
-from perfstudy.results import losses, profiles
-from perfstudy.results.expectations import as_expected, expectation_for
-from perfstudy.results.judge import Verdict, judge
+from perfstudy.results import cross_run_checks, losses, profiles
+from perfstudy.results.judge import Judge, Terms
 from perfstudy.results.logs import EndlessPattern
-from perfstudy.results.outcomes import BuildResult, Measurement, Outcome, Results, RunResult
-from perfstudy.results.siblings import BaselineChecks, with_whole_series
+from perfstudy.results.matching import baselines_in
+from perfstudy.results.outcomes import BuildResult, Outcome, Results, RunResult
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.fields import Selector
-from perfstudy.spec.judging import WALL_TIME, Rules
-from perfstudy.spec.names import PER_NODE, PLAIN
+from perfstudy.spec.names import PER_NODE
 from perfstudy.spec.selector import selects
-from perfstudy.store import conditions, lock, record
+from perfstudy.store import lock, record
 from perfstudy.store.endings import ending_of
-from perfstudy.store.layout import Attempt, Kind, Store
+from perfstudy.store.layout import Kind, Store
 from perfstudy.store.manifest import Blocked, CaseEntry, Manifest
-
-_LOST = "its {} was deleted or emptied after it ran, or was not exported"
 
 
 def collect(
@@ -32,85 +30,94 @@ def collect(
     only: Selector | None = None,
     idle: Container[str] = (),
     judged: bool = True,
+    judge: Judge | None = None,
 ) -> Results:
-    """`folder` is the study's output folder.
+    """`folder` is the study's output folder. A command that collects twice passes its one `judge`.
 
     `idle` names the machines whose lock the caller holds, where it knows that no step runs.
     Without `judged` no output is read, and `passed` means only that a run exited with 0.
     """
-    machines = {
-        id(each): _MachineResults(folder.parent, each, each.machine in idle, judged) for each in manifests
-    }
-    against_baselines = None
-    if judged and BaselineChecks.are_in(manifests):
-        against_baselines = BaselineChecks(manifests, lambda found, entry: machines[id(found)].runs(entry))
+    judge = judge or Judge()
+    machines = [
+        _MachineResults(folder.parent, each, each.machine in idle, judge, judged) for each in manifests
+    ]
+
+    @cache
+    def baselines() -> dict[CaseKey, CaseKey]:
+        return baselines_in((manifest, entry) for manifest in manifests for entry in manifest.entries)
+
+    def baseline_runs(run: RunResult) -> list[RunResult]:
+        key = baselines().get(run.key.plain)
+        return next((here.runs_of(key) for here in machines if key and key.machine == here.name), [])
+
     runs: list[RunResult] = []
-    for manifest in manifests:
-        for entry in manifest.entries:
-            if not only or selects(only, manifest.attributes(entry)):
-                repeats = machines[id(manifest)].runs(entry)
-                repeats = _with_expectation(
-                    [*map(against_baselines.applied, repeats)] if against_baselines else repeats
-                )
-                runs += _set_apart(repeats) if judged and len(repeats) > 1 else repeats
-    builds = tuple(build for machine in machines.values() for build in machine.builds())
+    for here in machines:
+        for key, entry in here.entries.items():
+            if not only or selects(only, here.manifest.attributes(entry)):
+                repeats = [cross_run_checks.held_to_baseline(run, baseline_runs) for run in here.runs_of(key)]
+                repeats = [_with_expectation(run, judge) for run in repeats]
+                runs += cross_run_checks.under_one_set_of_conditions(repeats) if judged else repeats
+    builds = tuple(build for here in machines for build in here.builds())
     return Results(manifests[0].study, folder, tuple(manifests), builds, tuple(runs))
 
 
 class _MachineResults:
-    def __init__(self, results: Path, manifest: Manifest, idle: bool, judged: bool) -> None:
-        self.judged = judged
-        self.manifest = manifest
-        self.store = Store(results, manifest.machine)
-        self.submitted: Mapping[str, str] = Ledger(self.store.folder).submitted()
-        self.driven = not idle and lock.in_use(self.store.folder)
-        self.dependencies: dict[str, Outcome] = {}
-        self._runs: dict[int, list[RunResult]] = {}
+    def __init__(self, results: Path, manifest: Manifest, idle: bool, judge: Judge, judged: bool) -> None:
+        self.manifest, self.name, self.entries = manifest, manifest.machine, manifest.by_key()
+        self._judge, self._judged = judge, judged
+        self._store = Store(results, manifest.machine)
+        self._submitted: Mapping[str, str] = Ledger(self._store.folder).submitted()
+        self._is_driven = not idle and lock.in_use(self._store.folder)
+        self._dependencies: dict[str, Outcome] = {}
+        self._runs: dict[CaseKey, list[RunResult]] = {}
 
-    def runs(self, entry: CaseEntry) -> list[RunResult]:
-        if id(entry) not in self._runs:
-            self._runs[id(entry)] = with_whole_series(self._judged_alone(entry))
-        return self._runs[id(entry)]
-
-    def _judged_alone(self, entry: CaseEntry) -> list[RunResult]:
-        attributes = self.manifest.attributes(entry)
-        per_node = {PER_NODE: str(ceil(int(attributes["ranks"]) / int(attributes["nodes"])))}
-        attributes = {**self.manifest.node_values, **per_node, **attributes}
-        rules = self.manifest.rules_of(entry)
-        reader = "none" if entry.tool == PLAIN else self.manifest.tools[entry.tool].reader
-        obstacle = self._obstacle(entry.blocked, entry.needs)
-        key, results = self.manifest.key_of(entry), []
-        for repeat, digest in enumerate(entry.runs, 1):
-            outcome = self._outcome("runs", digest, obstacle)
-            measured: tuple[Measurement, ...] = ()
-            if outcome.status == "passed" and (attempt := outcome.attempt):
-                if lost := next(losses.lost_files(attempt, rules, attributes), None):
-                    outcome = obstacle or Outcome("interrupted", _LOST.format(lost), attempt)
-                elif self.judged or (reader != "none" and profiles.is_lost(attempt)):
-                    verdict = self._judge(rules, attributes, attempt, reader)
-                    outcome = replace(outcome, status=verdict.status, reason=verdict.reason)
-                    measured = verdict.measurements
-            results.append(RunResult(self.manifest, entry, key, rules, repeat, outcome, measured))
-        return results
+    def runs_of(self, key: CaseKey) -> list[RunResult]:
+        """Return a case's repeats. For a case without plain runs, return those under its first tool."""
+        if key not in self.entries:
+            key = next(each for each in self.entries if each.plain == key)
+        if key not in self._runs:
+            self._runs[key] = cross_run_checks.with_whole_series(self._repeats(key, self.entries[key]))
+        return self._runs[key]
 
     def builds(self) -> list[BuildResult]:
         """Return the builds that the runs collected so far need."""
-        return [
-            BuildResult(
-                CaseKey.of(self.manifest.machine, build.application, build.variables, build.tool, {}),
-                outcome,
-                _seconds(outcome),
-            )
-            for digest, build in self.manifest.dependencies.items()
-            if build.kind == "builds" and (outcome := self.dependencies.get(digest))
-        ]
+        builds = []
+        for digest, build in self.manifest.dependencies.items():
+            if build.kind == "builds" and (outcome := self._dependencies.get(digest)):
+                key = CaseKey.of(self.name, build.application, build.variables, build.tool, {})
+                builds.append(BuildResult(key, outcome, _build_seconds(outcome)))
+        return builds
+
+    def _repeats(self, key: CaseKey, entry: CaseEntry) -> list[RunResult]:
+        attributes = self.manifest.attributes(entry)
+        per_node = str(ceil(int(attributes["ranks"]) / int(attributes["nodes"])))
+        attributes = {**self.manifest.node_values, PER_NODE: per_node, **attributes}
+        rules, reader = self.manifest.rules_of(entry), self.manifest.reader_of(entry)
+        terms = Terms(rules, attributes, reader, self.manifest.imported)
+        obstacle = self._obstacle(entry.blocked, entry.needs)
+        runs = (
+            RunResult(self.manifest, entry, key, rules, repeat, self._outcome("runs", digest, obstacle))
+            for repeat, digest in enumerate(entry.runs, 1)
+        )
+        return [self._by_its_output(run, terms, obstacle) for run in runs]
+
+    def _by_its_output(self, run: RunResult, terms: Terms, obstacle: Outcome | None) -> RunResult:
+        if run.status != "passed" or not (attempt := run.outcome.attempt):
+            return run
+        if lost := next(losses.lost_files(attempt, terms.rules, terms.attributes), None):
+            return replace(run, outcome=obstacle or Outcome("interrupted", losses.reason_for(lost), attempt))
+        if self._judged or (terms.reader != "none" and profiles.is_lost(attempt)):
+            found = self._judge.judgement(attempt, terms)
+            outcome = replace(run.outcome, status=found.status, reason=found.reason, fault=found.fault)
+            return replace(run, outcome=outcome, readings=found.readings)
+        return run
 
     def _dependency(self, digest: str) -> Outcome:
-        if digest not in self.dependencies:
+        if digest not in self._dependencies:
             dependency = self.manifest.dependencies[digest]
             obstacle = self._obstacle(dependency.blocked, dependency.needs)
-            self.dependencies[digest] = self._outcome(dependency.kind, digest, obstacle)
-        return self.dependencies[digest]
+            self._dependencies[digest] = self._outcome(dependency.kind, digest, obstacle)
+        return self._dependencies[digest]
 
     def _obstacle(self, blocked: Blocked | None, needs: list[str]) -> Outcome | None:
         """Return what keeps a step from starting, or None."""
@@ -126,77 +133,41 @@ class _MachineResults:
         return None
 
     def _outcome(self, kind: Kind, digest: str, obstacle: Outcome | None) -> Outcome:
-        attempt = self.store.standing(kind, digest)
-        job = self.submitted.get(digest)
+        attempt, job = self._store.standing(kind, digest), self._submitted.get(digest)
+        is_waiting = bool(job) and (not attempt or attempt.folder != self._store.attempts(kind, digest)[-1])
         if attempt and attempt.record.ending == "ok":
-            redone = bool(job) and attempt.folder != self.store.attempts(kind, digest)[-1]
-            return Outcome("passed", "", attempt, attempt, redone)
+            return Outcome("passed", "", attempt, attempt, is_being_redone=is_waiting)
         if self.manifest.sent and digest in self.manifest.sent.pending:
             return Outcome("pending", self.manifest.sent.pending[digest])
-        if job and (attempt is None or attempt.folder != self.store.attempts(kind, digest)[-1]):
+        if is_waiting:
             return Outcome("pending", f"waiting in job {job}")
-        if attempt and not attempt.record.ending and (job or self.driven):
+        if attempt and not attempt.record.ending and (job or self._is_driven):
             return Outcome("pending", f"running in job {job}" if job else "running", attempt)
         if obstacle:
             return obstacle
-        return (
-            Outcome(*ending_of(attempt), attempt, attempt) if attempt else Outcome("pending", "not run yet")
-        )
-
-    def _judge(self, rules: Rules, attributes: dict[str, str], attempt: Attempt, reader: str) -> Verdict:
-        wall_times = attempt.record.wall_times
-        if not wall_times:
-            return Verdict("unreadable", "its record is damaged: it lacks the wall time")
-        verdicts = []
-        for suffix, wall_time in zip(losses.passes(attempt), wall_times, strict=True):
-            log, work = attempt.folder / f"log{suffix}", attempt.folder / f"work{suffix}"
-            verdicts.append(judge(rules, attributes, log, work, wall_time, confined=self.manifest.imported))
-        verdict = next((verdict for verdict in verdicts if verdict.status != "passed"), verdicts[0])
-        if len(wall_times) > 1:
-            others = (each for each in verdict.measurements if each.metric != WALL_TIME)
-            verdict = replace(verdict, measurements=(Measurement(WALL_TIME, sum(wall_times)), *others))
-        if verdict.status == "passed" and reader != "none":
-            if profiles.is_lost(attempt) and not self.manifest.imported:
-                return Verdict("interrupted", _LOST.format("profile"))
-            try:
-                profiles.ensure(attempt, reader, int(attributes["ranks"]))
-            except Unreadable as problem:
-                reason = str(problem).replace(f"{attempt.folder}/", "")
-                return replace(verdict, status="unreadable", reason=reason)
-        return verdict
+        if attempt:
+            return Outcome(*ending_of(attempt), attempt, attempt)
+        return Outcome("pending", "not run yet")
 
 
-def _with_expectation(repeats: list[RunResult]) -> list[RunResult]:
-    if (expectation := expectation_for(repeats[0].rules.expect, repeats[0].attributes)) is None:
-        return repeats
-
-    def marked(run: RunResult) -> RunResult:
-        try:
-            return replace(run, expectation=expectation, expected=as_expected(expectation, run.outcome))
-        except EndlessPattern as problem:
-            return replace(
-                run.judged_as(run.status, f"{run.outcome.reason}; {problem}"), expectation=expectation
-            )
-
-    return [*map(marked, repeats)]
-
-
-def _set_apart(repeats: list[RunResult]) -> list[RunResult]:
-    """Keep out of the median the repeats whose conditions differ from those of the newest."""
-    passed = [run for run in repeats if run.pooled]
-    newest = max(passed, key=lambda run: run.started).conditions if passed else {}
-
-    def marked(run: RunResult) -> RunResult:
-        if run.pooled and (found := conditions.differences(run.conditions, newest)):
-            what = conditions.described(found.items())
-            reason = f"left out of the median, as it differs from newer runs in its {what}"
-            return run.judged_as("passed", reason)
+def _with_expectation(run: RunResult, judge: Judge) -> RunResult:
+    """Note the entry of `expect` that selects the run, and whether the run ended as that says."""
+    if not run.rules.expect or not (expectation := run.rules.expectation(run.attributes)):
         return run
+    run, outcome = replace(run, expectation=expectation), run.outcome
+    if outcome.status not in expectation.status:
+        return run
+    if expectation.contains is None:
+        return replace(run, expected=True)
+    if outcome.cause is None:  # the step never started, so there is no log
+        return replace(run, expected=bool(regex.search(expectation.contains, outcome.reason, timeout=1)))
+    try:
+        return replace(run, expected=judge.log_holds(outcome.cause, expectation.contains))
+    except EndlessPattern as problem:
+        return run.judged_as(run.status, f"{outcome.reason}; {problem}")
 
-    return [*map(marked, repeats)]
 
-
-def _seconds(outcome: Outcome) -> float | None:
+def _build_seconds(outcome: Outcome) -> float | None:
     if outcome.attempt is None:
         return None
     phases = (record.read(outcome.attempt.folder / name) for name in (record.CONFIGURE_RECORD, record.RECORD))

@@ -100,9 +100,12 @@ def _at_key(document: Any, metric: Metric) -> Iterator[Found]:
     # The places are beside the values, as in `key: runs[].time` with `by: size`, or at a path of their own.
     beside = re.sub(r'(\w+|"[^"]*")$', lambda _: json.dumps(by), key)
     places = jmespath.search(beside, document) if beside != key else None
-    places = jmespath.search(by, document) if places in (None, []) else places
-    places = list(range(len(values))) if places is None and by == "index" else places
-    places = places if isinstance(places, list) else [places] * (places is not None)
+    if places in (None, []):
+        places = jmespath.search(by, document)
+    if places is None and by == "index":
+        places = list(range(len(values)))
+    if not isinstance(places, list):
+        places = [] if places is None else [places]
     if len(places) != len(values):
         raise ValueError(f"{key} has {len(values)} values, and {by} has {len(places)} places for them")
     yield from ((_scalar(value), str(place)) for value, place in zip(values, places, strict=True))

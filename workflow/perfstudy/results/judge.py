@@ -1,111 +1,89 @@
-"""Judges one run by its metrics and checks."""
+"""Judges finished attempts, each once."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
-from perfstudy.results.logs import EndlessPattern, Log
-from perfstudy.results.measuring import Measurer, Wrong, at_text
-from perfstudy.results.numbers import Place, place_of
-from perfstudy.results.outcomes import Measurement, Series, series_in, single_numbers
-from perfstudy.spec.fields import allowance
-from perfstudy.spec.judging import WALL_TIME, Check, Rules, Status
-from perfstudy.spec.selector import selects
-from perfstudy.spec.tree import Text
+from perfstudy.readers import Unreadable
+from perfstudy.results import losses, profiles
+from perfstudy.results.checks import Judgement, judge_output
+from perfstudy.results.logs import Log
+from perfstudy.spec.judging import WALL_TIME, Rules
+from perfstudy.store.layout import Attempt
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    status: Status
-    reason: str
-    measurements: tuple[Measurement, ...] = ()  # all that could be read, whatever the status
+@dataclass(frozen=True)
+class Terms:
+    """All that the judging of a case's attempts depends on."""
 
-    @property
-    def metrics(self) -> dict[str, float]:
-        return single_numbers(self.measurements)
+    rules: Rules
+    attributes: Mapping[str, str]
+    reader: str  # of its profile, or "none"
+    is_imported: bool
 
-    @property
-    def series(self) -> Series:
-        return series_in(self.measurements)
+    @cached_property
+    def key(self) -> object:
+        rules = self.rules.model_dump_json(include={"metrics", "checks", "references"})
+        return rules, frozenset(self.attributes.items()), self.reader, self.is_imported
 
 
-def judge(
-    rules: Rules,
-    attributes: dict[str, str],
-    log: Path,
-    work: Path,
-    wall_time: float | None = None,
-    confined: bool = False,
-) -> Verdict:
-    """Judge the output of a program that exited with 0.
+class Judge:
+    """A command makes one, and passes it to each `collect`, so that no output is read twice.
 
-    `work` holds the files that metrics name. With `confined`, none is read outside the run's folder.
+    It writes nothing, unless it `saves_profiles`: then a profile that it has read is kept in normal form.
     """
-    found = Measurer(
-        rules, attributes, Log(log), work, confined, {} if wall_time is None else {WALL_TIME: wall_time}
-    )
-    for name in rules.metrics:
-        found.measure(str(name))
-    for check in rules.checks:
-        if selects(check.when, attributes):
-            try:
-                _apply(check, found)
-            except (Wrong, EndlessPattern, ValueError) as problem:
-                found.problems.append(problem)
-            except OSError as error:
-                found.problems.append(ValueError(f"cannot read {log.name}: {error.strerror}"))
-    for reference in rules.references:
-        name, at = reference.metric or Text(""), None if reference.at is None else place_of(reference.at)
-        if at is not None and selects(reference.when, attributes) and at not in found.series.get(name, [at]):
-            found.problems.append(
-                ValueError(f"{name} has no point{at_text(rules.by(name), at)}, which a reference names")
+
+    def __init__(self, saves_profiles: bool = False) -> None:
+        self.saves_profiles = saves_profiles
+        self._judgements: dict[object, Judgement] = {}
+        self._searches: dict[object, bool] = {}
+        self._endless: set[str] = set()
+
+    def judgement(self, attempt: Attempt, terms: Terms) -> Judgement:
+        """Judge an attempt that exited with 0."""
+        key = _identity(attempt), terms.key, terms.reader != "none" and profiles.is_lost(attempt)
+        if key not in self._judgements:
+            found = self._of_output(attempt, terms)
+            if found.status == "passed" and terms.reader != "none":
+                found = self._with_profile(found, attempt, terms)
+            self._judgements[key] = found
+        return self._judgements[key]
+
+    def log_holds(self, attempt: Attempt, pattern: str) -> bool:
+        """Search the log of an attempt that has ended. This may raise `EndlessPattern`."""
+        key = _identity(attempt), pattern
+        if key not in self._searches:
+            self._searches[key] = attempt.log.is_file() and bool(self._log(attempt.log).search(pattern))
+        return self._searches[key]
+
+    def _log(self, path: Path) -> Log:
+        return Log(path, self._endless)
+
+    def _of_output(self, attempt: Attempt, terms: Terms) -> Judgement:
+        wall_times = attempt.record.wall_times
+        if not wall_times:
+            return Judgement("unreadable", "its record is damaged: it lacks the wall time")
+        passes = []
+        for suffix, wall_time in zip(losses.passes(attempt), wall_times, strict=True):
+            log, work = self._log(attempt.folder / f"log{suffix}"), attempt.folder / f"work{suffix}"
+            passes.append(
+                judge_output(terms.rules, terms.attributes, log, work, wall_time, terms.is_imported)
             )
-    order = [name for name in map(str, [WALL_TIME, *rules.metrics]) if name in found.singles]
-    measurements = (
-        *(Measurement(name, found.singles[name]) for name in order),
-        *(
-            Measurement(name, value, at)
-            for name, points in found.series.items()
-            for at, value in points.items()
-        ),
-    )
-    if not found.problems:
-        return Verdict("passed", "", measurements)
-    # A wrong answer matters more than a missing number.
-    first = next((problem for problem in found.problems if isinstance(problem, Wrong)), found.problems[0])
-    return Verdict("wrong" if isinstance(first, Wrong) else "unreadable", str(first), measurements)
+        found = next((each for each in passes if each.status != "passed"), passes[0])
+        return replace(found, readings={**found.readings, WALL_TIME: {None: sum(wall_times)}})
+
+    def _with_profile(self, found: Judgement, attempt: Attempt, terms: Terms) -> Judgement:
+        if profiles.is_lost(attempt) and not terms.is_imported:
+            return Judgement("interrupted", losses.reason_for("profile"))
+        try:
+            profiles.check(attempt, terms.reader, int(terms.attributes["ranks"]), self.saves_profiles)
+        except Unreadable as problem:
+            reason = str(problem).replace(f"{attempt.folder}/", "")
+            return replace(found, status="unreadable", reason=reason, fault="profile")
+        return found
 
 
-def checked_values(
-    check: Check, by: str, singles: Mapping[str, float], series: Series
-) -> Iterator[tuple[Place | None, float]]:
-    """Yield the numbers that a check is about: none if its metric does not apply, or is unreadable."""
-    name = check.metric or ""
-    if check.at is None and name in singles:
-        yield None, singles[name]
-    elif check.at is None:
-        yield from series.get(name, {}).items()
-    elif name in series:
-        if (at := place_of(check.at)) not in series[name]:
-            raise ValueError(f"{name} has no point{at_text(by, at)}, which a check names")
-        yield at, series[name][at]
-
-
-def _apply(check: Check, found: Measurer) -> None:
-    if check.contains and not found.output.search(check.contains):
-        raise Wrong(f"the output lacks '{check.contains}'")
-    if check.absent and (match := found.output.search(check.absent)):
-        raise Wrong(f"the output holds {match[0][:80]!r}, which must be absent")
-    by = found.rules.by(check.metric or "")
-    for at, value in checked_values(check, by, found.singles, found.series):
-        if isinstance(check.near, float) and abs(value - check.near) > allowance(
-            check.tolerance or "0", check.near
-        ):
-            bound = f"within {check.tolerance} of {check.near:.10g}"
-        elif check.below is not None and not value < check.below:
-            bound = f"below {check.below:g}"
-        elif check.above is not None and not value > check.above:
-            bound = f"above {check.above:g}"
-        else:
-            continue
-        raise Wrong(f"{check.metric}{at_text(by, at)} is {value:.10g}, not {bound}")
+def _identity(attempt: Attempt) -> object:
+    """A folder that was purged can be used again, so its start is a part of this."""
+    return attempt.folder, attempt.record["started"], attempt.record.ending

@@ -12,7 +12,6 @@ _LONGEST_MATCH = 100_000
 _SECONDS_PER_PIECE = 5
 COLOUR = re.compile(r"\x1b(\[[0-9;:?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[()][0-9A-Z])")
 _SPELLS_COLOUR = re.compile(r"\x1b|\\(x1b|033|u001b)|\\\[[\d;]*m", re.IGNORECASE)
-_endless: set[str] = set()  # patterns that timed out, and are not tried again on other runs
 
 
 class EndlessPattern(Exception):
@@ -26,12 +25,13 @@ class EndlessPattern(Exception):
 class Log:
     """Patterns see the text without a terminal's escapes, unless they spell one out."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, endless: set[str] | None = None) -> None:
+        """`endless` gathers the patterns that timed out, so that no other log tries them again."""
+        self.path, self.endless = path, set() if endless is None else endless
         self._whole: dict[bool, str] = {}  # most logs are small, and are read once for all patterns
 
     def matches(self, pattern: str) -> Iterator[regex.Match[str]]:
-        if pattern in _endless:
+        if pattern in self.endless:
             raise EndlessPattern(pattern)
         start = 0
         try:
@@ -44,7 +44,7 @@ class Log:
                     yield match
                 start = resume - end + 1  # the next piece repeats one character, so that ^ keeps its meaning
         except TimeoutError:
-            _endless.add(pattern)
+            self.endless.add(pattern)
             raise EndlessPattern(pattern) from None
 
     def search(self, pattern: str) -> regex.Match[str] | None:
@@ -59,8 +59,11 @@ class Log:
 
             def read() -> str:
                 piece = file.read(_PIECE)
-                piece += file.readline(100) if "\x1b" in piece[-100:] else ""  # so as not to split an escape
-                return piece if raw or "\x1b" not in piece else COLOUR.sub("", piece) or read()
+                if "\x1b" in piece[-100:]:  # so as not to split an escape
+                    piece += file.readline(100)
+                if raw or "\x1b" not in piece:
+                    return piece
+                return COLOUR.sub("", piece) or read()  # an empty piece would end the text
 
             text, more = read(), read()
             if not more:

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -16,10 +16,14 @@ from perfstudy.store.layout import Attempt
 
 def passes(attempt: Attempt) -> list[str]:
     """Return the suffix of each pass's log and working folder."""
-    return [f".{number}" * (number > 1) for number in range(1, len(attempt.record.wall_times) + 1)]
+    return [f".{index + 1}" if index else "" for index in range(len(attempt.record.wall_times))]
 
 
-def lost_files(attempt: Attempt, rules: Rules, attributes: dict[str, str]) -> Iterator[str]:
+def reason_for(lost: str) -> str:
+    return f"its {lost} was deleted or emptied after it ran, or was not exported"
+
+
+def lost_files(attempt: Attempt, rules: Rules, attributes: Mapping[str, str]) -> Iterator[str]:
     metrics = (
         metric for metric in rules.metrics.values() if metric.file and selects(metric.when, attributes)
     )
@@ -30,10 +34,10 @@ def lost_files(attempt: Attempt, rules: Rules, attributes: dict[str, str]) -> It
         for name, pattern in names:
             path, pattern = (os.path.normpath(f"work{suffix}/{each}") for each in (name, pattern))
             for found in contents.lost(attempt, f"work{suffix}" if glob.has_magic(pattern) else path):
-                if (
-                    found == contents.LIST
-                ):  # without the list, a file that holds anything is taken to be whole
-                    yield from [path] * (not any(map(contents.size_of, _present(attempt, path, pattern))))
+                if found == contents.LIST:
+                    # Without the list, a file that holds anything is taken to be whole.
+                    if not any(map(contents.size_of, _present(attempt, path, pattern))):
+                        yield path
                 elif f"{found}/".startswith(f"{path}/") or fnmatchcase(found, pattern.replace("**/", "*")):
                     yield found
 

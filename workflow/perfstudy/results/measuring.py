@@ -2,13 +2,13 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfstudy.results import extraction
 from perfstudy.results.logs import EndlessPattern, Log
-from perfstudy.results.numbers import NumberReader, Place, place_text
+from perfstudy.results.numbers import NumberReader, Place, at_text, points_in
 from perfstudy.spec import expressions, limits
 from perfstudy.spec.expressions import ExpressionError, Value
 from perfstudy.spec.judging import WALL_TIME, Metric, Rules
@@ -42,9 +42,8 @@ class Measurer:
     output: Log
     work: Path  # holds the files that metrics name
     confined: bool  # then none is read outside the run's folder
-    singles: dict[str, float]
-    series: dict[str, dict[Place, float]] = field(default_factory=dict)
-    problems: list[Exception] = field(default_factory=list)
+    readings: dict[str, dict[Place | None, float]] = field(default_factory=dict)
+    problems: dict[str, Exception] = field(default_factory=dict)  # by metric
     _tried: set[str] = field(default_factory=set)
 
     def measure(self, name: str) -> None:
@@ -57,15 +56,15 @@ class Measurer:
         except _Skipped:
             pass
         except (Wrong, EndlessPattern) as problem:
-            self.problems.append(problem)
+            self.problems[name] = problem
         except OSError as error:
-            self.problems.append(ValueError(f"cannot read {Path(error.filename).name}: {error.strerror}"))
+            self.problems[name] = ValueError(f"cannot read {Path(error.filename).name}: {error.strerror}")
         except ValueError as problem:
-            self.problems.append(ValueError(f"{name}: {problem}"))
+            self.problems[name] = ValueError(f"{name}: {problem}")
 
     def _keep(self, name: str, metric: Metric, points: Points) -> None:
         by, pick = self.rules.by(name), _PICKS[metric.pick or "first"]
-        picked, count, series = 0.0, 0, dict[Place, float]()
+        picked, count, series = 0.0, 0, dict[Place | None, float]()
         for count, (value, place) in enumerate(points, 1):
             if not abs(scaled := value * metric.scale) <= _LARGEST:
                 raise Wrong(f"{name}{at_text(by, place)} is {_unbounded(scaled)}")
@@ -89,8 +88,9 @@ class Measurer:
             raise ValueError(f"found {count} matches; choose with `pick`: first, last, min, max or sum")
         if abs(picked := picked * metric.scale) > _LARGEST:
             raise Wrong(f"{name} is {_unbounded(picked)}")
-        self.singles |= {name: picked} if metric.pick or not by else {}
-        self.series |= {name: series} if by else {}
+        if metric.pick or not by:
+            series[None] = picked
+        self.readings[name] = series
 
     def _read(self, metric: Metric) -> Points:
         numbers, places = NumberReader(metric.decimal), NumberReader(metric.decimal)
@@ -102,26 +102,26 @@ class Measurer:
                 )
 
     def _sources(self, metric: Metric) -> Iterator[Log]:
-        for path in extraction.files_of(metric, self.attributes, self.work) if metric.file else ():
-            if self.confined and not Path(os.path.realpath(path)).is_relative_to(self.work.parent.resolve()):
-                raise ValueError("an imported run has no file outside its own folder")
-            yield Log(path)
         if not metric.file:
             yield self.output
+            return
+        for path in extraction.files_of(metric, self.attributes, self.work):
+            if self.confined and not Path(os.path.realpath(path)).is_relative_to(self.work.parent.resolve()):
+                raise ValueError("an imported run has no file outside its own folder")
+            yield Log(path, self.output.endless)
 
     def _computed(self, name: str, metric: Metric) -> Points:
         expression, by = expressions.parse(metric.expr or ""), self.rules.by(name)
         for other in expression.names:
             if other in self.rules.metrics:
                 self.measure(other)
+        # A series with `pick` stands for that one number, unless this metric has `by` itself.
         used = {
-            other: self.series[other]
+            other: self.readings[other]
             for other in expression.names
-            if other in self.series and (metric.by or other not in self.singles)
+            if points_in(self.readings, other) and (metric.by or None not in self.readings[other])
         }
-        places: Iterable[Place | None] = dict.fromkeys(place for each in used.values() for place in each) or [
-            None
-        ]
+        places: list[Place | None] = [place for other in used for place in points_in(self.readings, other)]
 
         def value_of(other: str) -> Value:
             if other in used and place is not None:
@@ -130,7 +130,7 @@ class Measurer:
                 return used[other][place]
             return place if other == by and place is not None else self._single(other, by)
 
-        for place in places:
+        for place in dict.fromkeys(places or [None]):
             try:
                 value = expression.evaluate(value_of)
             except ExpressionError as error:
@@ -140,8 +140,8 @@ class Measurer:
             yield float(value), place
 
     def _single(self, name: str, by: str) -> Value:
-        if name in self.singles:
-            return self.singles[name]
+        if None in self.readings.get(name, ()):
+            return self.readings[name][None]
         if name in self._tried or name == WALL_TIME or (name == by and self.problems):
             raise _Skipped
         if name in self.rules.metrics:
@@ -149,10 +149,6 @@ class Measurer:
         if name not in self.attributes:
             raise expressions.unknown(name, [*self.attributes, *self.rules.metrics], "known for this run")
         return expressions.typed(self.attributes[name])
-
-
-def at_text(by: str, place: Place | None) -> str:
-    return "" if place is None else f" at {by}={place_text(place)}"
 
 
 def _unbounded(value: float) -> str:

@@ -1,9 +1,11 @@
-"""Numbers as programs print them."""
+"""Numbers and their places, as programs print them."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 
 Place = float | str  # of a point in its series
+Readings = Mapping[str, Mapping[Place | None, float]]  # of one run, by metric; a single number is at None
 
 _PREFIXES = {
     "k": 1e3,
@@ -103,6 +105,15 @@ def place_of(text: str) -> Place:
     with suppress(ValueError):
         return NumberReader("point").place(text)
     return text
+
+
+def points_in(readings: Readings, metric: str) -> list[Place]:
+    return [place for place in readings.get(metric, ()) if place is not None]
+
+
+def at_text(by: str, place: Place | None) -> str:
+    """Say where a point is, like " at bytes=8"."""
+    return "" if place is None else f" at {by}={place_text(place)}"
 
 
 def place_text(place: Place) -> str:

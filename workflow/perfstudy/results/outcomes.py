@@ -1,16 +1,17 @@
 """The judged builds and runs of a study."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from perfstudy.readers import Profile
 from perfstudy.results import profiles
-from perfstudy.results.numbers import Place
+from perfstudy.results.measurements import Measurement, Measurements
+from perfstudy.results.numbers import Place, Readings
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.fields import Selector
-from perfstudy.spec.judging import OPEN, Expectation, Rules, Status
+from perfstudy.spec.judging import OPEN, Expectation, MetricNotes, Rules, Status
 from perfstudy.spec.names import PLAIN
 from perfstudy.spec.selector import selects
 from perfstudy.store import conditions
@@ -18,27 +19,6 @@ from perfstudy.store.conditions import Conditions
 from perfstudy.store.endings import tail
 from perfstudy.store.layout import Attempt
 from perfstudy.store.manifest import CaseEntry, Manifest
-
-Series = Mapping[str, Mapping[Place, float]]  # by metric and place
-
-
-@dataclass(frozen=True, slots=True)
-class Measurement:
-    metric: str
-    value: float
-    at: Place | None = None  # its place in a series; None for a single number
-
-
-def single_numbers(measurements: Iterable[Measurement]) -> dict[str, float]:
-    return {each.metric: each.value for each in measurements if each.at is None}
-
-
-def series_in(measurements: Iterable[Measurement]) -> Series:
-    series: dict[str, dict[Place, float]] = {}
-    for each in measurements:
-        if each.at is not None:
-            series.setdefault(each.metric, {})[each.at] = each.value
-    return series
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +28,7 @@ class Outcome:
     attempt: Attempt | None = None  # the step's own last attempt
     cause: Attempt | None = None  # the attempt whose log explains a failure: its own or a dependency's
     is_being_redone: bool = False  # a live job holds a further attempt
+    fault: str = ""  # the metric or the check that the reason is about, if it is about one
 
     def log_tail(self, lines: int = 15) -> list[str]:
         return tail(self.cause.log if self.cause else None, lines, own=True)
@@ -68,23 +49,16 @@ class RunResult:
     rules: Rules = field(repr=False)
     repeat: int  # from 1
     outcome: Outcome
-    measurements: tuple[Measurement, ...]  # includes `wall_time`; a wrong run has them too
+    readings: Readings = field(default_factory=dict)  # with `wall_time`; a wrong run has them too
+    is_left_out: bool = False  # of the median, although it passed
     expectation: Expectation | None = None  # the entry of `expect` that selects this run
     expected: bool = False  # whether the run ended as that entry says
 
-    @cached_property
-    def metrics(self) -> Mapping[str, float]:
-        return single_numbers(self.measurements)
-
-    @cached_property
-    def series(self) -> Series:
-        return series_in(self.measurements)
-
     def value(self, metric: str, at: Place | None = None) -> float | None:
-        return self.metrics.get(metric) if at is None else self.series.get(metric, {}).get(at)
+        return self.readings.get(metric, {}).get(at)
 
-    def judged_as(self, status: Status, reason: str) -> "RunResult":
-        return replace(self, outcome=replace(self.outcome, status=status, reason=reason))
+    def judged_as(self, status: Status, reason: str, fault: str = "") -> "RunResult":
+        return replace(self, outcome=replace(self.outcome, status=status, reason=reason, fault=fault))
 
     @property
     def digest(self) -> str:
@@ -108,8 +82,8 @@ class RunResult:
 
     @property
     def pooled(self) -> bool:
-        """Whether it counts for its case's median. A passed run has a reason only if it does not."""
-        return self.plain and self.status == "passed" and not self.outcome.reason
+        """Whether it counts for its case's median."""
+        return self.plain and self.status == "passed" and not self.is_left_out
 
     @property
     def conditions(self) -> Conditions:
@@ -125,10 +99,18 @@ class RunResult:
 
     def profile(self) -> Profile | None:
         """Read the profile from disk. Only a passed run under a tool with a reader has one."""
-        if self.plain or self.status != "passed" or self.outcome.attempt is None:
+        found = self._profiled()
+        return profiles.read(*found) if found else None
+
+    def save_profile(self) -> None:
+        if found := self._profiled():
+            profiles.save(*found)
+
+    def _profiled(self) -> tuple[Attempt, str] | None:
+        reader = self.manifest.reader_of(self.entry)
+        if reader == "none" or self.status != "passed" or self.outcome.attempt is None:
             return None
-        reader = self.manifest.tools[self.entry.tool].reader
-        return None if reader == "none" else profiles.profile_of(self.outcome.attempt, reader)
+        return self.outcome.attempt, reader
 
 
 @dataclass(frozen=True)
@@ -139,6 +121,10 @@ class Results:
     builds: tuple[BuildResult, ...]
     runs: tuple[RunResult, ...]
 
+    @cached_property
+    def measurements(self) -> Measurements:
+        return Measurements(rows_of(self.runs))
+
     def narrowed(self, only: Selector) -> "Results":
         runs = tuple(run for run in self.runs if selects(only, run.attributes))
         machines = {run.manifest.machine for run in runs}
@@ -147,3 +133,15 @@ class Results:
             runs=runs,
             manifests=tuple(m for m in self.manifests if m.machine in machines) or self.manifests,
         )
+
+
+def rows_of(runs: Iterable[RunResult]) -> Iterator[Measurement]:
+    """Yield the runs' rows of the table. A metric that a run should give and did not has one, too."""
+    metrics: dict[CaseKey, list[MetricNotes]] = {}
+    for run in runs:
+        if run.key not in metrics:
+            metrics[run.key] = run.rules.metrics_of(run.attributes)
+        ending = run.status, run.pooled, run.outcome.reason
+        for metric in metrics[run.key]:
+            for place, value in run.readings.get(metric.name, {None: None}).items():
+                yield Measurement(run.key, run.repeat, metric, place, value, *ending)

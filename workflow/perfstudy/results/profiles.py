@@ -1,4 +1,4 @@
-"""Caching a run's parsed profile (its normal form) beside the raw data."""
+"""A run's profile: its raw data, and beside it the normal form, which spares reading that again."""
 
 import json
 from contextlib import suppress
@@ -14,17 +14,21 @@ NORMAL_FORM = "profile.json"
 RAW = "profile"
 
 
-def ensure(attempt: Attempt, reader: str, ranks: int = 1) -> None:
-    """Bring the normal form up to date. Raises `Unreadable` if that fails, or it has too few ranks."""
-    heading = _heading(attempt.folder / NORMAL_FORM)
-    if readers.exists(reader) and heading != _current_heading(reader) and _has_raw_data(attempt):
-        _read_raw(attempt.folder, reader)
-    elif not heading:
-        raise Unreadable(f"the raw profile or the reader {reader} is missing")
-    if ranks > 1 and (covered := profile_of(attempt, reader).ranks or ranks) < ranks:
+def check(attempt: Attempt, reader: str, ranks: int, save: bool) -> None:
+    """Raise `Unreadable` unless the profile can be read, and covers all ranks."""
+    if ranks == 1 and _heading(attempt.folder / NORMAL_FORM) and not _is_outdated(attempt, reader):
+        return
+    if (covered := read(attempt, reader, save).ranks or ranks) < ranks:
         raise Unreadable(
             f"the profile covers {covered} of {ranks} ranks; see that the tool wraps each, for long enough"
         )
+
+
+def save(attempt: Attempt, reader: str) -> None:
+    """Bring the normal form up to date."""
+    if _is_outdated(attempt, reader):
+        with suppress(Unreadable):
+            read(attempt, reader, save=True)
 
 
 def is_lost(attempt: Attempt) -> bool:
@@ -37,30 +41,39 @@ def _has_raw_data(attempt: Attempt) -> bool:
     return (attempt.folder / RAW).is_dir() and not any(contents.lost(attempt, RAW))
 
 
-def profile_of(attempt: Attempt, reader: str) -> Profile:
-    ensure(attempt, reader)
-    folder = attempt.folder
-    try:
-        data = json.loads((folder / NORMAL_FORM).read_text(encoding="utf-8").partition("\n")[2])
-        return Profile(
-            tuple(Region(**{**region, "by_rank": tuple(region["by_rank"])}) for region in data["regions"]),
-            tuple(Counter(**counter) for counter in data["counters"]),
-            data["stacks"],
-            data["host_seconds"],
-            data.get("ranks"),
-            data.get("samples"),
-        )
-    except (OSError, ValueError, KeyError, TypeError):
+def _is_outdated(attempt: Attempt, reader: str) -> bool:
+    """Whether the raw data can give a newer normal form than the stored one, if there is any."""
+    heading = _heading(attempt.folder / NORMAL_FORM)
+    return readers.exists(reader) and heading != _current_heading(reader) and _has_raw_data(attempt)
+
+
+def read(attempt: Attempt, reader: str, save: bool = False) -> Profile:
+    """Read the normal form, or else the raw data. With `save`, keep what the raw data gives."""
+    file = attempt.folder / NORMAL_FORM
+    if not _is_outdated(attempt, reader):
+        if not _heading(file):
+            raise Unreadable(f"the raw profile or the reader {reader} is missing")
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            return _from_normal_form(file)
         if not _has_raw_data(attempt):
-            raise Unreadable("the profile is damaged") from None
-        return _read_raw(folder, reader)
-
-
-def _read_raw(folder: Path, reader: str) -> Profile:
-    profile = readers.read(reader, folder / RAW)
-    with suppress(OSError):  # a read-only store can still be reported
-        files.write(folder / NORMAL_FORM, f"{_current_heading(reader)}{json.dumps(asdict(profile))}\n")
+            raise Unreadable("the profile is damaged")
+    profile = readers.read(reader, attempt.folder / RAW)
+    if save:
+        with suppress(OSError):  # a read-only store can still be reported
+            files.write(file, f"{_current_heading(reader)}{json.dumps(asdict(profile))}\n")
     return profile
+
+
+def _from_normal_form(file: Path) -> Profile:
+    data = json.loads(file.read_text(encoding="utf-8").partition("\n")[2])
+    return Profile(
+        tuple(Region(**{**region, "by_rank": tuple(region["by_rank"])}) for region in data["regions"]),
+        tuple(Counter(**counter) for counter in data["counters"]),
+        data["stacks"],
+        data["host_seconds"],
+        data.get("ranks"),
+        data.get("samples"),
+    )
 
 
 def _current_heading(reader: str) -> str:

@@ -1,6 +1,7 @@
 """Metrics, checks, references and expectations. None is hashed, so changing one reruns nothing."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 import regex
@@ -77,8 +78,8 @@ class Metric(Model):
             )
         if self.pattern is not None:
             _refuse_unclear_groups(self.pattern, self.by)
-        for path in filter(None, [self.key]):
-            _refuse_bad_path(path)
+        if self.key:
+            _refuse_bad_path(self.key)
         return self
 
 
@@ -121,7 +122,8 @@ class Check(Model):
     @model_validator(mode="after")
     def _one_form(self) -> Self:
         given = {key for key, value in self if value is not None and key != "when"}
-        given -= {"at"} if self.metric else set()
+        if self.metric:
+            given.discard("at")
         bounds = [{"near", "tolerance"}, {"below"}, {"above"}, {"below", "above"}]
         if given not in [{"contains"}, {"absent"}, *({"metric", *bound} for bound in bounds)]:
             raise mistake(
@@ -200,6 +202,19 @@ class Figure(Model):
         return any(axis in each or each == "both" for each in self.log)
 
 
+@dataclass(frozen=True, slots=True)
+class MetricNotes:
+    """What analysis needs to know of a metric."""
+
+    name: str
+    unit: str = ""
+    by: str = ""  # what it runs along, if it is a series
+    higher_is_better: bool = False
+    states_better: bool = False
+    is_speed: bool = False  # a time or a rate, so that a ratio of it is a speed-up
+    is_ragged: bool = False  # its repeats may differ in their points
+
+
 class SearchNotes(Model):
     budget: int
     wave: int
@@ -240,7 +255,31 @@ class Rules(Model):
             update=both | {"rank_within": [*dict.fromkeys(self.rank_within + other.rank_within)]}
         )
 
-    def merit(self, attributes: dict[str, str]) -> str:
+    def expectation(self, attributes: Mapping[str, str]) -> Expectation | None:
+        """Return the first entry of `expect` that selects a case."""
+        return next((entry for entry in self.expect if selects(entry.when, attributes)), None)
+
+    def metrics_of(self, attributes: Mapping[str, str]) -> list[MetricNotes]:
+        """Return the metrics that apply to a case, with `wall_time` last."""
+        names = [str(name) for name, metric in self.metrics.items() if selects(metric.when, attributes)]
+        return [*map(self.notes, [*names, WALL_TIME])]
+
+    def notes(self, name: str) -> MetricNotes:
+        if name == WALL_TIME:
+            return MetricNotes(name, "s", is_speed=True)
+        metric = self.metrics[Text(name)]
+        is_higher = metric.better == "higher"
+        return MetricNotes(
+            str(name),
+            str(metric.unit),
+            self.by(name),
+            is_higher,
+            states_better=metric.better is not None,
+            is_speed=units.is_speed(name, metric.unit, is_higher, False),
+            is_ragged=metric.count == "any",
+        )
+
+    def merit(self, attributes: Mapping[str, str]) -> str:
         """Return the metric that ranks a case: the first that applies to it, and is one number."""
         fitting = (name for name, metric in self.metrics.items() if selects(metric.when, attributes))
         return next(filter(self.is_single, fitting), WALL_TIME)

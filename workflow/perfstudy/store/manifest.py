@@ -129,6 +129,9 @@ class Manifest(_Frozen):
     def by_key(self) -> dict[CaseKey, CaseEntry]:
         return {self.key_of(entry): entry for entry in self.entries}
 
+    def reader_of(self, entry: CaseEntry) -> str:
+        return "none" if entry.tool == PLAIN else self.tools[entry.tool].reader
+
     def rules_of(self, entry: CaseEntry) -> Rules:
         return reduce(
             Rules.joined, (self.rules[index] for index in entry.more_rules), self.rules[entry.rules]

@@ -1,22 +1,35 @@
 """Repeats cases until their medians are known well enough, or until one has won."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.case_results import CaseResult, cases_of
 from perfstudy.analysis.ranking import Ranking, rankings_of
-from perfstudy.spec.case_key import CaseKey
+from perfstudy.plan.choices import Choices
+from perfstudy.plan.plan import Plan
+from perfstudy.results.outcomes import Results
 
 _MANY_RIVALS = 4
 _LOSES_ALONGSIDE = 0.8  # a confidence. This is a guard, and the claim rests on the ranking's own test
 
 
-def propose(cases: Sequence[CaseResult]) -> dict[CaseKey, int]:
-    """Return the new number of repeats of each case that needs more."""
+def propose(choices: Choices, results: Results) -> Choices:
+    cases = cases_of(results.runs)
     wanted = [case for case in cases if _may_go_on(case) and case.is_contender and _is_too_vague(case)]
     counts = {case.key: _look_after(case, len(case.plain)) for case in wanted}
     counts |= {case.key: count for ranking in rankings_of(cases) for case, count in _race(ranking)}
-    return {case.key: counts[case.key] for case in cases if counts.get(case.key, 0) > len(case.plain)}
+    more = {case.key: counts[case.key] for case in cases if counts.get(case.key, 0) > len(case.plain)}
+    return replace(choices, repeats={**choices.repeats, **more})
+
+
+def costliest(plan: Plan) -> Choices:
+    counts = dict(plan.choices.repeats)
+    for first, *_ in plan.repeats:
+        rules = plan.rules[first.case.rules[0]]
+        if rules.repeats and not rules.search:
+            counts[first.case.key] = rules.repeats.max
+    return replace(plan.choices, repeats=counts)
 
 
 def _may_go_on(case: CaseResult) -> bool:

@@ -1,163 +1,110 @@
-"""Chooses the next cases of a space that is too large to run. docs/adaptive.md gives the method."""
+"""A study with `search`: waves of new cases, then its leaders again, then any `repeats: {until}`."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
-from numpy.typing import NDArray
+from perfstudy.analysis.case_results import CaseResult, cases_of
+from perfstudy.plan.choices import Choices, Point
+from perfstudy.plan.space import Space
+from perfstudy.results.outcomes import Results
+from perfstudy.spec.adaptive import Search
+from perfstudy.spec.case_key import CaseKey
+from perfstudy.spec.judging import BASELINE, Rules
+from perfstudy.strategies import repeats
 
-from perfstudy.formatting import as_numbers
-from perfstudy.plan.choices import Point
+_LEADERS, _MOST_LEADERS = 5, 10  # of a search, which are measured again
+_FRESH_REPEATS = 5  # at least
 
-Array = NDArray[np.float64]
-
-_AT_RANDOM = 0.2  # the share of the budget that is spent before there is a model
-_OPTIMISM = 2  # standard deviations
-_CANDIDATES = 6000
-_MOST_LEARNT = 300  # tries that the model is fitted to; its cost grows with their cube
-_FITS = 250  # settings of the model that are tried
-
-
-def propose(
-    values: Sequence[Sequence[str]],
-    costs: Mapping[Point, float | None],
-    count: int,
-    budget: int,
-    seed: int,
-    take: Callable[[Point], bool],
-    valid: Callable[[], Iterable[Point]],
-) -> list[Point]:
-    """Return up to `count` new points. A cost of None is a case that failed or was wrong.
-
-    `take` says whether a point is a case, and a new one. `valid` lists the space, which is slow.
-    """
-    chance = np.random.default_rng([seed, len(costs)])
-    sizes, best = (
-        [*map(len, values)],
-        sorted((p for p in costs if costs[p] is not None), key=lambda p: costs[p] or 0),
-    )
-    drawn = chance.integers(sizes, size=(_CANDIDATES, len(sizes)))
-    is_informed = len(best) > 2 and len(costs) >= min(20, _AT_RANDOM * budget)
-    pools: list[Callable[[], NDArray[np.int64]]] = [
-        lambda: np.vstack([drawn, *(_near(point, sizes, chance) for point in best[:5] if is_informed)]),
-        lambda: chance.permutation(np.array(list(valid()), dtype=int).reshape(-1, len(sizes))),
-    ]
-    chosen: list[Point] = []
-    for pool in pools:  # the second is for a `where` that few combinations pass
-        points = [point for point in dict.fromkeys(map(tuple, pool().tolist())) if point not in costs][
-            : 2 * _CANDIDATES
-        ]
-        if is_informed and points:
-            chosen += islice(_most_promising(values, costs, points, take, chance), count - len(chosen))
-        else:
-            chosen += islice(filter(take, points), count - len(chosen))
-        if len(chosen) == count:
-            break
-    return chosen
+Costs = Mapping[Point, float | None]  # of the points tried; None for a case that failed or was wrong
 
 
-def _near(point: Point, sizes: Sequence[int], chance: np.random.Generator) -> NDArray[np.int64]:
-    """Draw points that differ from this one in a variable or two: by a small step, or by any."""
-    shape = (_CANDIDATES // 10, len(sizes))
-    stepped = np.clip(np.add(point, chance.integers(-2, 3, shape)), 0, np.subtract(sizes, 1))
-    moved = np.where(chance.random(shape) < 0.5, stepped, chance.integers(sizes, size=shape))
-    return np.where(chance.random(shape) < 2 / max(2, len(sizes)), moved, point)
+@dataclass(frozen=True)
+class Searcher:
+    searches: Mapping[int, tuple[Space, Search]]  # by the index of their rules
+    rules: Sequence[Rules]
+
+    def propose(self, choices: Choices, results: Results) -> Choices:
+        cases = {case.key: case for case in cases_of(results.runs)}
+        if not choices.repeats:
+            tried = {index: choices.points.get(index, ()) for index in self.searches}
+            waves = {index: self._next_wave(index, points, cases) for index, points in tried.items()}
+            if any(waves.values()):
+                return replace(choices, points={index: (*tried[index], *waves[index]) for index in waves})
+        more: dict[CaseKey, int] = {}
+        for index in self.searches:
+            more |= _leaders_again([case for case in cases.values() if case.experiment[1] == index])
+        if more:
+            return replace(choices, repeats={**choices.repeats, **more})
+        return repeats.propose(choices, results)
+
+    def costliest(self, choices: Choices) -> Choices:
+        """Fill each budget with cases of the most nodes, and let the largest of them lead."""
+        points, counts = dict(choices.points), dict(choices.repeats)
+        for index, (space, search) in self.searches.items():
+            tried, rules = points.get(index, ()), self.rules[index]
+            if room := search.budget - len(tried):
+                drawn = _wave(space, search, dict.fromkeys(tried), max(room, 500))
+                tried += tuple(sorted(drawn, key=lambda point: -_nodes(_key(space, point)))[:room])
+            points[index] = tried
+            assert rules.search
+            again = max(_with_fresh(rules.search.repeats), rules.repeats.max if rules.repeats else 0)
+            keys = (_key(space, point) for point in tried)
+            largest = sorted(keys, key=lambda key: (key not in counts, -_nodes(key)))
+            counts |= dict.fromkeys(largest[:_MOST_LEADERS], again)
+        return replace(choices, points=points, repeats=counts)
+
+    def _next_wave(
+        self, index: int, tried: Sequence[Point], cases: Mapping[CaseKey, CaseResult]
+    ) -> list[Point]:
+        (space, search), rules = self.searches[index], self.rules[index]
+        if not (room := min(search.wave, search.budget - len(tried))):
+            return []
+        costs = {point: _cost(cases[_key(space, point)]) for point in tried}
+        wave = _wave(space, search, costs, room)
+        # Baselines count as tries. So they are added only if one serves all, or if a check needs them.
+        one_serves_all = len(set(map(space.baseline_of, wave))) == 1 and len(wave) > 1
+        if rules.baseline and (one_serves_all or any(check.near == BASELINE for check in rules.checks)):
+            ordered = dict.fromkeys(each for point in wave for each in (space.baseline_of(point), point))
+            wave = [point for point in ordered if point not in costs and space.case_at(point)][:room]
+        return wave
 
 
-def _features(values: Sequence[Sequence[str]], points: Sequence[Point]) -> list[tuple[Array, bool]]:
-    """Describe each point by what may matter of each value, and say whether that feature has an order."""
-    features, indices = [], np.array(points)
-    for column, own in enumerate(values):
-        if len(own) > 1:
-            features.append((indices[:, column].astype(float), False))
-        if len(own) > 2 and (numbers := as_numbers(own)):
-            ranks = np.argsort(np.argsort([numbers[value] for value in own])) / (len(own) - 1)
-            features.append((ranks[indices[:, column]], True))
-            # Hardware favours powers of two and their multiples.
-            if all(each.is_integer() and each > 0 for each in numbers.values()):
-                twos = np.array([math.log2(int(numbers[value]) & -int(numbers[value])) for value in own])
-                if np.ptp(twos) and len({*twos}) < len(own):
-                    features.append(((twos / np.ptp(twos))[indices[:, column]], True))
-    return features
+def _key(space: Space, point: Point) -> CaseKey:
+    case = space.case_at(point)
+    assert case is not None  # a search takes no other point
+    return case.key
 
 
-def _distances(features: Sequence[tuple[Array, bool]], rows: slice, columns: slice) -> Iterator[Array]:
-    for feature, is_ordered in features:
-        gaps = np.abs(feature[rows, None] - feature[None, columns])
-        yield gaps if is_ordered else np.minimum(gaps, 1)
+def _nodes(key: CaseKey) -> int:
+    return int(key.variables["nodes"])
 
 
-def _fitted(distances: Array, scores: Array, chance: np.random.Generator) -> tuple[Array, float]:
-    """Return the weight of each feature and the noise that explain the scores best, by a random walk."""
-    usual = np.log([*[0.15] * len(distances), 0.03])
-
-    def misfit(logs: Array) -> float:
-        covariance = np.exp(-np.tensordot(np.exp(logs[:-1]), distances, 1)) + np.exp(logs[-1]) * np.eye(
-            len(scores)
-        )
-        unlikely = (
-            len(scores) * np.log(scores @ np.linalg.solve(covariance, scores))
-            + np.linalg.slogdet(covariance)[1]
-        )
-        return float(unlikely + np.sum((logs - usual) ** 2) / 2)
-
-    best, least = usual, misfit(usual)
-    for _ in range(_FITS):
-        trial = best + chance.normal(size=len(best)) * (chance.random(len(best)) < 2 / len(best))
-        if (found := misfit(trial)) < least:
-            best, least = trial, found
-    return np.exp(best[:-1]), float(np.exp(best[-1]))
+def _cost(case: CaseResult) -> float | None:
+    return case.cost if case.correct and case.status == "passed" else None
 
 
-def _most_promising(
-    values: Sequence[Sequence[str]],
-    costs: Mapping[Point, float | None],
-    points: Sequence[Point],
-    take: Callable[[Point], bool],
-    chance: np.random.Generator,
-) -> Iterator[Point]:
-    """Yield points by the upper bound of a Gaussian process. Each choice makes its like less uncertain."""
-    tried = sorted(costs, key=lambda point: (costs[point] is None, costs[point]))
-    tried = (
-        tried[: _MOST_LEARNT // 2]
-        + tried[_MOST_LEARNT // 2 :: max(1, math.ceil(2 * len(tried) / _MOST_LEARNT) - 1)]
-    )
-    # Only the order of the costs counts, so that their unit and their outliers do not. The best stand out.
-    ordered = [math.inf if (cost := costs[point]) is None else cost for point in tried]
-    places = (np.searchsorted(ordered, ordered) + np.searchsorted(ordered, ordered, "right")) / 2
-    scores = -np.sqrt(places)
-    if not scores.std():
-        yield from filter(take, points)
-        return
-    scores = (scores - scores.mean()) / scores.std()
-    features, known, new = _features(values, [*tried, *points]), slice(len(tried)), slice(len(tried), None)
-    weights, noise = _fitted(np.array([*_distances(features, known, known)]), scores, chance)
+def _wave(space: Space, search: Search, costs: Costs, count: int) -> list[Point]:
+    from perfstudy.strategies.optimiser import next_points  # numpy is slow to import
 
-    def covariance(rows: slice, columns: slice) -> Array:
-        weighted = (
-            weight * each for weight, each in zip(weights, _distances(features, rows, columns), strict=True)
-        )
-        return np.exp(-sum(weighted, np.zeros(1)))
+    taken = {_key(space, point) for point in costs}
 
-    whitening = np.linalg.inv(np.linalg.cholesky(covariance(known, known) + noise * np.eye(len(tried))))
-    explained, residuals = whitening @ covariance(known, new), whitening @ scores
-    mean, scale = explained.T @ residuals, residuals.std()
-    variance = 1 - np.sum(explained**2, axis=0)
-    while True:
-        for index in np.argsort(
-            -(mean + _OPTIMISM * scale * np.sqrt(np.maximum(variance, 0))), kind="stable"
-        ):
-            if mean[index] == -np.inf:
-                return
-            mean[index] = -np.inf
-            if take(points[index]):
-                break
-        else:
-            return
-        yield points[index]
-        own = slice(len(tried) + index, len(tried) + index + 1)
-        shared = (covariance(own, new)[0] - explained[:, index] @ explained) / math.sqrt(
-            variance[index] + noise
-        )
-        explained, variance = np.vstack([explained, shared]), variance - shared**2
+    def take(point: Point) -> bool:
+        case = space.case_at(point)
+        if case is None or case.key in taken:  # two points can be one case
+            return False
+        taken.add(case.key)
+        return True
+
+    return next_points(space.values, costs, count, search.budget, search.seed, take, space.points)
+
+
+def _leaders_again(cases: Sequence[CaseResult]) -> dict[CaseKey, int]:
+    """The best of many noisy results flatters itself. New leaders may come up as the first ones fall back."""
+    room = _MOST_LEADERS - sum(case.is_contender for case in cases)
+    costs = {case: cost for case in cases if (cost := _cost(case)) is not None}
+    leaders = sorted(costs, key=costs.__getitem__)[: _LEADERS if room == _MOST_LEADERS else 1]
+    return {case.key: _with_fresh(len(case.plain)) for case in leaders[:room] if not case.is_contender}
+
+
+def _with_fresh(count: int) -> int:
+    return count + max(count, _FRESH_REPEATS)

@@ -1,5 +1,6 @@
 """Conclusions in plain sentences. Each module looks for one kind, and claims only what the data supports."""
 
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import (
     adaptive,
     baselines,
@@ -14,7 +15,6 @@ from perfstudy.analysis.findings import (
     usage,
 )
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import printable, shortened
 from perfstudy.results.grouping import grouped
 

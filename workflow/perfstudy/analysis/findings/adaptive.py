@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from perfstudy.analysis import claims, statistics
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import assignments, counted, listing, margin, number, percent, quantity, span
 
 _NOTABLE_SHARE = 0.05

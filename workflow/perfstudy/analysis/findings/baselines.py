@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis import claims
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.duels import Duel
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, listing, margin, span
 from perfstudy.results.grouping import grouped
 from perfstudy.spec.selector import described

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from perfstudy.analysis import claims
-from perfstudy.analysis.cases import RunGroup
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.case_results import RunGroup
 from perfstudy.analysis.findings.common import in_common
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, listing, shortened
 from perfstudy.results.grouping import grouped
 

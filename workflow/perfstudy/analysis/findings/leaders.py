@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis import claims, statistics
-from perfstudy.analysis.cases import CaseResult, worst
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.case_results import CaseResult, worst
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.ranking import TIE, Ranking
 from perfstudy.analysis.statistics import FEWEST, MOST_ADVISED
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import assignments, better, counted, listing, margin, number, quantity, span
 from perfstudy.results.grouping import grouped
 from perfstudy.spec.names import PLAIN

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, listing
 from perfstudy.results.grouping import grouped
 from perfstudy.store.placement import Rank

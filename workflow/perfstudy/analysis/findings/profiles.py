@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis import claims
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.roofline import points_of
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, listing, number, percent, shortened, span, times
 from perfstudy.results.grouping import grouped
 from perfstudy.spec.judging import WALL_TIME

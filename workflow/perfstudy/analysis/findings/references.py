@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from perfstudy.analysis import claims
-from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.references import ReferenceCheck
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, percent, quantity, span
 from perfstudy.spec.selector import selects
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from perfstudy.analysis import claims
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.baselines import BaselinePair, Curve, curve_label
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.statistics import FEWEST
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, percent, span, times
 
 POOR_EFFICIENCY = 0.7

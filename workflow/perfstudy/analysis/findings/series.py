@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, listing, quantity
 from perfstudy.results.grouping import grouped
-from perfstudy.results.measuring import at_text
-from perfstudy.results.numbers import Place
+from perfstudy.results.numbers import Place, at_text
 from perfstudy.spec.tree import Text
 
 _MOST_COMPARED = 20_000  # numbers; beyond it a lead at some point says nothing

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.cases import CaseResult, mismatch
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.case_results import CaseResult, mismatch
 from perfstudy.analysis.duels import Duel
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, number, percent, shortened, span
 from perfstudy.store import conditions
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import counted, number, quantity, size
 from perfstudy.results.grouping import grouped
 from perfstudy.spec.names import COUNTS, PER_NODE

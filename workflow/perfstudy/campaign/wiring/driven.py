@@ -15,7 +15,6 @@ from perfstudy.campaign.wiring.base import SnakemakeJob, Wiring, plan_file
 from perfstudy.plan import allocation
 from perfstudy.plan.steps import Run
 from perfstudy.plan.work import PlannedAttempt
-from perfstudy.results.expectations import expectation_for
 from perfstudy.spec.cores import host_cores
 from perfstudy.store.endings import tail
 
@@ -109,5 +108,5 @@ def may_fail(here: MachinePlan, attempt: PlannedAttempt) -> bool:
     """A run that `expect` names never fails its Snakemake job. The rule `verdict` judges it."""
     run = attempt.step
     return isinstance(run, Run) and (
-        any(expectation_for(here.plan.rules[index].expect, run.case.attributes) for index in run.case.rules)
+        any(here.plan.rules[index].expectation(run.case.attributes) for index in run.case.rules)
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from perfstudy.analysis.study import Analysis
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.report import paper, sheets
 from perfstudy.report.figures import shapes
 

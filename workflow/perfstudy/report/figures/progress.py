@@ -6,7 +6,7 @@ from statistics import median
 
 import seaborn as sns
 
-from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.trends import Trend
 from perfstudy.report.figures import canvas, sweeps
 from perfstudy.report.figures.canvas import COLOURS, MUTED, Drawing, LegendItem

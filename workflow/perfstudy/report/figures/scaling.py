@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from perfstudy.analysis.baselines import BaselinePair, Curve, curve_label
-from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.case_results import CaseResult
 from perfstudy.report.figures import canvas, sweeps
 from perfstudy.report.figures.canvas import MUTED, Drawing, LegendItem
 from perfstudy.results.grouping import varying

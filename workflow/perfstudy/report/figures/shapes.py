@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.baselines import Curve
-from perfstudy.analysis.cases import CaseResult, label_names
+from perfstudy.analysis.case_results import CaseResult, label_names
 from perfstudy.analysis.roofline import Point, points_of
-from perfstudy.analysis.study import Analysis
 from perfstudy.formatting import as_numbers, assignments
 from perfstudy.results.grouping import determined_by, grouped, varying
 from perfstudy.spec.judging import WALL_TIME, Figure

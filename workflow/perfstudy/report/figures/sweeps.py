@@ -7,7 +7,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from perfstudy.analysis.cases import CaseResult
+from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.statistics import Sample
 from perfstudy.formatting import as_numbers, told_apart
 from perfstudy.report.figures import canvas

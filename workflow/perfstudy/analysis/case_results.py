@@ -58,7 +58,7 @@ class CaseResult:
         self.key = first.key.plain
         self.identity = self.key.values
         self.experiment = id(first.manifest), first.entry.rules
-        pooled = [run for run in self.plain if run.pooled] or [run for run in self.plain if run.measurements]
+        pooled = [run for run in self.plain if run.pooled] or [run for run in self.plain if run.readings]
         self.conditions = max(pooled, key=lambda run: run.started).conditions if pooled else {}
         # For each kind of condition, the cases that share this key should share the condition.
         self.scopes: dict[tuple[str, ...], object] = {(*NODE, "env"): self.machine}
@@ -124,7 +124,7 @@ class CaseResult:
         metric = metric or self.merit
         if (metric, status) not in self._samples:
             found = (
-                run.metrics.get(metric)
+                run.value(metric)
                 for run in self.plain
                 if run.status == status and (run.pooled or status != "passed")
             )
@@ -145,17 +145,17 @@ class CaseResult:
 
     def values(self, first: int = 0, last: int | None = None) -> list[float]:
         """Return the figure of merit of these repeats, in their order."""
-        return [run.metrics[self.merit] for run in self.plain[first:last] if run.pooled]
+        return [run.readings[self.merit][None] for run in self.plain[first:last] if run.pooled]
 
     @cached_property
     def series(self) -> dict[str, dict[Place, Sample]]:
         """Each point of each series over the pooled repeats. A case that is not correct has none."""
         values: dict[str, dict[Place, list[float]]] = {}
         for run in (run for run in self.plain if run.pooled and self.correct):
-            for metric, points in run.series.items():
-                own = values.setdefault(metric, {})
+            for metric, points in run.readings.items():
                 for at, value in points.items():
-                    own.setdefault(at, []).append(value)
+                    if at is not None:
+                        values.setdefault(metric, {}).setdefault(at, []).append(value)
         return {
             name: {at: statistics.sample_of(v) for at, v in values[name].items()}
             for name in map(str, self.rules.metrics)

@@ -12,7 +12,7 @@ def is_final(run: RunResult) -> bool:
     return run.status in JUDGED or run.expected
 
 
-def propose(results: Results, rerun: Collection[str] = ()) -> set[str]:
+def to_run(results: Results, rerun: Collection[str] = ()) -> set[str]:
     """Return the hashes of the runs to start or wait for."""
     # A search or a match has gone on from its failures. If nothing works, the cause may be outside them.
     works = any(run.status in JUDGED for run in results.runs)

@@ -6,10 +6,10 @@ from perfstudy.spec.fields import Selector
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Options:
     only: Selector = field(default_factory=dict)  # narrows the page and the figures, but no table
     figures: tuple[str, ...] = ()  # formats
     latex: bool = False
 
 
-USUAL = Wishes()
+USUAL = Options()

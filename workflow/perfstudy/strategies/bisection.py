@@ -10,7 +10,7 @@ from perfstudy.analysis.matches import Judged, Rivals
 from perfstudy.plan.choices import Choices, Match
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.judging import BASELINE
-from perfstudy.strategies.gate import Gate
+from perfstudy.strategies.gating import Gate
 
 _SURE = 0.98  # of each step, at each look
 

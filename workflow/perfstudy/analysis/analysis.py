@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from perfstudy.analysis import duels
 from perfstudy.analysis.baselines import baselines_of, scaling_curves
-from perfstudy.analysis.cases import cases_of
+from perfstudy.analysis.case_results import cases_of
 from perfstudy.analysis.effects import effects_in
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.ranking import rankings_of
