@@ -65,11 +65,11 @@ def test_all_that_a_study_names_goes_there_as_text_and_only_once(project, sshd):
 
     project.perfstudy(*run)
     assert [row["v"] for row in project.rows("runs")] == ["54301", "54302"]
-    assert all(line.startswith(f"{odd}|{sshd.home}/{odd}/inputs/") for line in project.trace(clear=True))
+    assert all(line.startswith(f"{odd}|{sshd.home}/{odd}/.perfstudy-") for line in project.trace(clear=True))
     assert not [*sshd.folder.rglob("pwned"), *project.folder.rglob("pwned")]
 
     # A purge there, and an edit here. Another file has the bytes that were lost.
-    next((sshd.home / odd).glob("inputs/*/2/size")).unlink()
+    next((sshd.home / odd).glob(".perfstudy-*/inputs/*/2/size")).unlink()
     project.write("meshes/1/size", "9")
     said = project.perfstudy(*run).out
     assert "far: sent 3 files" in said and "installing" not in said
@@ -94,7 +94,7 @@ def test_a_sandbox_goes_there_with_its_links_and_empty_folders(open_project):
         write(project, ssh, container="box", run="cat /of-the-image")
         project.perfstudy("run", "s.yaml")
     assert values(project) == {"far": "7"}
-    (sent,) = project.folder.glob("there/inputs/*/box")
+    (sent,) = project.folder.glob("there/.perfstudy-*/inputs/*/box")
     assert (sent / "bin").readlink() == Path("usr/bin") and not any((sent / "usr").iterdir())
 
 
@@ -168,7 +168,7 @@ def test_what_stands_there_stands_here_and_a_rerun_that_ended_unseen_is_not_repe
     wait_for(lambda: len(project.trace()) == 2)
     driver.kill()
     (project.folder / "trace.hold").unlink()
-    wait_for(lambda: [*sshd.home.glob("work/campaigns/*/s/far/exit")])
+    wait_for(lambda: [*sshd.home.glob("work/results/store/far/campaigns/s/exit")])
     project.perfstudy("run", "s.yaml", "--rerun", "all", code=1)
     assert len(project.trace()) == 2 and project.statuses() == {"failed": 1}
     (project.folder / "trace.fail").unlink()

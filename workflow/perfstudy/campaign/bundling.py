@@ -68,4 +68,4 @@ def _looks_the_same(found: Manifest, survey: Survey, root: Path) -> bool:
     """The hashes of imported results can depend on the host that made them."""
     copies = ((source, fetch_of(root, found, source)) for source in survey.sources)
     same_sources = all(copy and copy.record["content"] in ("", source.content) for source, copy in copies)
-    return same_sources and found.study_text == survey.study.files[0].read_text(encoding="utf-8-sig")
+    return same_sources and found.study_text == survey.study.public_text

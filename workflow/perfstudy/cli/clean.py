@@ -28,8 +28,13 @@ def clean(
                 print(f"Leaving {machine.name} alone: a study is running there.")
                 continue
             locks.callback(lock.Lock(machine, "a clean-up").release)
-            submitted = set(Ledger(machine).submitted())
-            for step in unused.unused_steps(machine, in_use(results, machine.name), submitted):
+            if (used := in_use(results, machine.name)) is None:
+                print(
+                    f"Leaving {machine.name} alone: it is reached through ssh, or was last run with --set, "
+                    "and nothing here tells which steps the study's file names."
+                )
+                continue
+            for step in unused.unused_steps(machine, used, set(Ledger(machine).submitted())):
                 if added := unused.added_files(step):
                     print(f"Leaving {shown(step)} alone: its step did not write {listing(added)}.")
                 else:

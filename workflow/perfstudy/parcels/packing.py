@@ -131,6 +131,7 @@ class Packer:
             names = under(listing.files)
             snapshot.links = {f"{path.name}/{name}": target for name, target in listing.links.items()}
             snapshot.folders = [path.name, *under(listing.folders)]
+            snapshot.private_folders = [n for n in snapshot.folders if snapshots.is_private(path.parent / n)]
         for name in names:
             snapshot.files[name] = snapshots.file_at(path.parent / name, self._digests.of(path.parent / name))
         folder = self._keep(path.name, snapshot, path.parent)

@@ -9,7 +9,7 @@ from typing import Any
 from perfstudy.formatting import printable
 from perfstudy.plan.plan import Plan, expand, with_dependencies
 from perfstudy.plan.steps import Build, Run, Step
-from perfstudy.spec import lookup
+from perfstudy.spec import lookup, privacy
 from perfstudy.spec.application import Application
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.load import Study
@@ -71,8 +71,8 @@ def blank_manifest(study: Study, reference: str, machine: Machine) -> Manifest:
         study=study.name,
         description=study.description,
         study_file=printable(str(study.files[0])),
-        study_text=study.files[0].read_text(encoding="utf-8-sig"),
-        settings=list(study.options),
+        study_text=study.public_text,
+        settings=privacy.public_settings(study.options),
         machine=machine.name,
         machine_file=printable(str(Text(reference).path())) if lookup.is_path(reference) else "",
         node=machine.node,

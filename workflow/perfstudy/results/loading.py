@@ -19,9 +19,11 @@ from perfstudy.spec.request import Request
 from perfstudy.spec.settings import only as selector_of
 from perfstudy.spec.tree import Text
 from perfstudy.store import manifest
+from perfstudy.store import ways as stored_ways
 from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Store
 from perfstudy.store.manifest import Manifest
+from perfstudy.store.project import Project
 
 
 def stored(
@@ -90,12 +92,12 @@ def ways_to(request: Request, folder: Path) -> dict[str, Ssh]:
         study = Study(request.study, request.settings)
         for machine in request.split(study)[1]:
             ways[str(study.machine(machine)[0].names[0])] = study.ssh_to(machine)
+    project = Project.of(request.results_folder)
     for path in folder.glob("manifest.*.json"):
-        with suppress(InputError):
-            found = manifest.read(path) if b'"sent":' in path.read_bytes() else None  # reading is slow
-            if found and found.sent and (last := found.sent.ssh):
-                now = ways.get(found.machine)
-                ways[found.machine] = now if now and now.folder == last.folder else last
+        machine = path.name.removeprefix("manifest.").removesuffix(".json")
+        last, now = stored_ways.last(project, folder.name, machine), ways.get(machine)
+        if last and not (now and now.folder == last.folder):
+            ways[machine] = last
     return {name: ssh for name, ssh in sorted(ways.items()) if ssh and (not wanted or name in wanted)}
 
 
@@ -105,15 +107,27 @@ def manifests_of(folder: Path, request: Request, leave_out: Container[str] = ())
     return [as_judged_now(manifest.read(path), request) for path in wanted]
 
 
-def in_use(results: Path, machine: str) -> Iterator[Manifest]:
-    """Yield what each study last ran on a machine, and what its file names as it stands."""
+def in_use(results: Path, machine: str) -> list[Manifest] | None:
+    """Return what each study last ran on a machine, and what its file names. None if that is not known."""
+    used = []
     for folder in results.iterdir():
-        if (path := manifest.path_of(results, folder.name, machine)).is_file():
-            yield (found := manifest.read(path))
-            if not found.imported and Path(found.study_file).is_file():
-                yield from _planned(found, Study(found.study_file, found.settings), results)
-                with suppress(InputError):  # it cannot run without --set
-                    yield from _planned(found, Study(found.study_file), results) if found.settings else ()
+        if not (path := manifest.path_of(results, folder.name, machine)).is_file():
+            continue
+        used.append(found := manifest.read(path))
+        if found.sent:  # only the machine itself can plan its steps
+            return None
+        if found.imported:
+            continue
+        own = []
+        if Path(found.study_file).is_file():
+            used += _planned(found, Study(found.study_file, found.settings), results)
+            with suppress(InputError):  # it cannot run without --set
+                own = list(_planned(found, Study(found.study_file), results)) if found.settings else []
+        goes_on = any(rules.repeats or rules.search for each in own for rules in each.rules)
+        if found.settings and (goes_on or not own):
+            return None
+        used += own
+    return used
 
 
 def trusted_settings(found: Manifest) -> list[str]:

@@ -11,6 +11,9 @@ def main(listing: Path, origin: Path, destination: Path) -> None:
     entries = json.loads(listing.read_bytes())
     for name in entries["folders"]:
         (destination / name).mkdir(parents=True, exist_ok=True)
+    for name in (".", *entries["folders"]):
+        if not (origin / name).stat().st_mode & 0o077:  # what lies in a private folder stays private
+            (destination / name).chmod(0o700)
     for name, target in entries["links"].items():
         (destination / name).symlink_to(target)
     for name, planned in entries["files"].items():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import regex
 
-from perfstudy.spec import limits, lookup, parcel, ranges
+from perfstudy.spec import limits, lookup, parcel, privacy, ranges
 from perfstudy.spec.application import Application, Need, defaults
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.machine import Machine, Ssh
@@ -128,6 +128,11 @@ class Study:
         self.name, self.description = str(titled.name), str(titled.description)
         if self.name == "store":
             raise InputError('the name "store" is reserved for the results. Rename the study.', top.where)
+
+    @cached_property
+    def public_text(self) -> str:
+        """Its file, without what is private."""
+        return privacy.public_text(self.files[0].read_text(encoding="utf-8-sig"))
 
     @cached_property
     def _machines_by_block(self) -> list[dict[str, lookup.Definition]]:

@@ -79,19 +79,25 @@ def write(file: Path, manifests: Sequence[Manifest], members: Mapping[str, Path 
                 tar.addfile(entry, io.BytesIO(content))
 
 
-def unpack(file: Path, folder: Path) -> list[Manifest]:
-    """Unpack into an empty folder and return the manifests. Raise if any part is damaged."""
+def extract(file: Path, folder: Path) -> None:
+    """Unpack into an empty folder. Raise if any part is damaged."""
     where = Where(file.absolute())
     try:
         with gzip.open(file) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
             _extract(tar, folder, where)
             while stream.read(1 << 20):  # the checksum comes last
                 pass
-        manifests = manifest.read_all(folder, where)
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0]
         message = f"this is damaged, or is not an export of perfstudy ({cause}). Export and copy it again."
         raise InputError(message, where) from None
+
+
+def unpack(file: Path, folder: Path) -> list[Manifest]:
+    """Extract an export, and return its manifests."""
+    where = Where(file.absolute())
+    extract(file, folder)
+    manifests = manifest.read_all(folder, where)
     if any(lookup.is_path(name) for each in manifests for name in (each.study, each.machine)):
         raise InputError(
             "this names a file as its study or machine. Rename that, and export it again.", where

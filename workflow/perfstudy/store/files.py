@@ -20,6 +20,9 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
 
 
-def write(path: Path, text: str) -> None:
+def write(path: Path, text: str, private: bool = False) -> None:
+    """Only its owner can read a `private` file."""
     with replacing(path) as draft:
+        if private:
+            draft.touch(0o600)
         draft.write_text(text, encoding="utf-8", errors="surrogateescape")

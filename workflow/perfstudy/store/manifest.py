@@ -11,7 +11,7 @@ from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.fields import NAME
 from perfstudy.spec.judging import Rules
-from perfstudy.spec.machine import Node, Ssh
+from perfstudy.spec.machine import Node
 from perfstudy.spec.names import PLAIN
 from perfstudy.store import files
 from perfstudy.store.layout import FORMAT, Kind
@@ -68,7 +68,6 @@ class ToolNotes(_Frozen):
 class Sent(_Frozen):
     """How the results stand of a machine that this computer drives through ssh."""
 
-    ssh: Ssh | None = None  # where it was last started
     fingerprint: str = ""  # of the study as it was last sent, or was to be
     is_back: bool = False  # whether the results are of that state
     pending: dict[str, str] = {}  # the runs that were still to end there, each with its reason

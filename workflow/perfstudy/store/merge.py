@@ -38,6 +38,13 @@ def follow(results: Path, staged: Path, theirs: Manifest) -> int:
     return added
 
 
+def restore(store: Store, staged: Store) -> None:
+    """Add runs that the store once had. A driver may be at work in it, and nothing that it uses changes."""
+    for digest in staged.hashes("runs"):
+        if attempt := staged.standing("runs", digest):
+            _add(store, "runs", digest, attempt, lambda *_: True)
+
+
 def _move_steps(staged: Path, theirs: Manifest, store: Store, supersedes: _Supersedes) -> int:
     source, added = Store(staged, theirs.machine), 0
     for kind, digest in _steps(theirs):
@@ -76,7 +83,7 @@ def _supersedes(theirs: Attempt, ours: Attempt) -> bool:
 
 
 def _move_unless_taken(source: Path, target: Path) -> None:
-    if not target.exists():
+    if not target.exists() or (target.is_file() and not target.stat().st_size):  # a purge may empty a file
         target.parent.mkdir(parents=True, exist_ok=True)
         source.rename(target)
 

@@ -18,6 +18,7 @@ class File(NamedTuple):
     digest: str  # as `Digests` gives it
     size: int
     modified_ns: int  # make goes by these times
+    withheld: int = 0  # the permissions that the group and others lack, as a umask has them
 
     @property
     def sha256(self) -> str:
@@ -28,6 +29,7 @@ class Snapshot(BaseModel):
     files: dict[str, File] = {}
     links: dict[str, str] = {}
     folders: list[str] = []
+    private_folders: list[str] = []
 
     @model_validator(mode="after")
     def _stays_inside(self) -> Self:
@@ -48,13 +50,20 @@ class Snapshot(BaseModel):
     def digest(self) -> str:
         """A hash of the content, without the times."""
         files = sorted((name, file.digest) for name, file in self.files.items())
-        content = [files, sorted(self.links.items()), sorted(self.folders)]
+        private = [(name, file.withheld) for name, file in self.files.items() if file.withheld]
+        content = [files, sorted(self.links.items()), sorted(self.folders), private, self.private_folders]
         return hashlib.sha256(ascii(content).encode()).hexdigest()[:16]
 
 
 def file_at(path: Path, digest: str) -> File:
     status = path.stat()
-    return File(digest, status.st_size, status.st_mtime_ns)
+    withheld = sum(bits for bits in (0o070, 0o007) if not status.st_mode & bits)
+    return File(digest, status.st_size, status.st_mtime_ns, withheld)
+
+
+def is_private(path: Path) -> bool:
+    """Whether only its owner has any access to a file or folder."""
+    return not path.stat().st_mode & 0o077
 
 
 def as_it_is(root: Path, digests: Digests, left_out: Container[str] = ()) -> Snapshot:
@@ -68,6 +77,8 @@ def as_it_is(root: Path, digests: Digests, left_out: Container[str] = ()) -> Sna
                 found.links[name] = str(path.readlink())
             elif stat.S_ISDIR(mode):
                 found.folders.append(name)
+                if is_private(path):
+                    found.private_folders.append(name)
             elif stat.S_ISREG(mode) and os.access(path, os.R_OK):
                 found.files[name] = file_at(path, digests.of(path))
     return found
@@ -84,10 +95,11 @@ def assemble(snapshot: Snapshot, folder: Path, origin: Callable[[str], Path]) ->
         with path.open("rb") as copy:
             if hashlib.file_digest(copy, "sha256").hexdigest() != file.sha256:
                 raise InputError(f"{shown(Path(name))} changed or was damaged on its way. Send it again.")
-        if file.digest != file.sha256:
-            mode = path.stat().st_mode
-            path.chmod(mode | (mode & 0o444) >> 2)
+        mode = path.stat().st_mode & ~(file.withheld & 0o077)
+        path.chmod(mode if file.digest == file.sha256 else mode | (mode & 0o444) >> 2)
         os.utime(path, ns=(path.stat().st_atime_ns, file.modified_ns))
+    for name in set(snapshot.private_folders).intersection(snapshot.folders):
+        (folder / name).chmod(0o700)
     for name, target in snapshot.links.items():
         (folder / name).symlink_to(target)
 

@@ -11,13 +11,15 @@ from typing import Any
 
 from perfstudy.batch import control
 from perfstudy.campaign import exits, process
-from perfstudy.campaign.ssh import detached, inbox
+from perfstudy.campaign.ssh import detached, inbox, places
 from perfstudy.campaign.ssh.channel import Channel, Lost, Order
+from perfstudy.campaign.ssh.places import Visitor
 from perfstudy.results import transfer
 from perfstudy.results.collect import collect
 from perfstudy.spec import parcel
 from perfstudy.spec.errors import InputError
-from perfstudy.store import archive, lock, manifest
+from perfstudy.store import archive, lock, manifest, restoring
+from perfstudy.store.layout import Store
 
 _TICK, _LONGEST_SILENCE = 0.25, 10  # seconds; an answer shows whether the laptop is still there
 _LONGEST_STOP = 120
@@ -27,10 +29,22 @@ _MOST_NEWS = 1 << 20  # bytes
 class Agent:
     """Each public method is a request."""
 
-    def __init__(self, channel: Channel, results: str, study: str, machine: str) -> None:
-        self._channel, self._names = channel, (results, study, machine)
-        self._results, self._study, self._machine = Path(results).absolute(), study, machine
-        self._campaign = detached.folder_of(results, study, machine)
+    def __init__(self, channel: Channel, visitor: Visitor) -> None:
+        self._channel, self._study, self._machine = channel, visitor.study, visitor.machine
+        results = places.results_of(visitor)
+        self._names = (str(results), visitor.study, visitor.machine)
+        self._results, self._campaign = results.absolute(), detached.folder_of(*self._names)
+
+    def has_run(self) -> bool:
+        return self._campaign.exists() or manifest.path_of(self._results, self._study, self._machine).exists()
+
+    def lacking(self, held: restoring.Held) -> list[str]:
+        return restoring.lacking(Store(self._results, self._machine), held)
+
+    def restore(self) -> None:
+        with tempfile.TemporaryDirectory(dir=places.OWN) as scratch:
+            self._channel.receive_file(Path(scratch, "runs"))
+            restoring.add(self._results, self._machine, Path(scratch, "runs"))
 
     def receive(self, names: list[str]) -> None:
         inbox.receive(self._channel, names)
@@ -38,7 +52,10 @@ class Agent:
     def unset(self, variables: list[str]) -> list[str]:
         return [name for name in variables if name not in os.environ]
 
-    def command(self, words: list[str]) -> tuple[int, str, str]:
+    def command(self, name: str, study: str, words: list[str]) -> tuple[int, str, str]:
+        return self._perfstudy([name, str(inbox.ROOT / study), *words])
+
+    def _perfstudy(self, words: list[str]) -> tuple[int, str, str]:
         command = [sys.executable, "-P", "-m", "perfstudy", *words, f"--results={self._results}"]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
         return done.returncode, done.stdout, done.stderr
@@ -66,9 +83,7 @@ class Agent:
         complaint = driver.stdout.read().decode(errors="replace").strip()
         if not complaint.endswith(detached.READY):
             raise InputError(complaint.rpartition("\n")[2] or "the driver did not start.")
-        orders = (
-            detached.order_in(file.parent) for file in Path("campaigns").glob(f"*/*/*/{detached.ORDER}")
-        )
+        orders = map(detached.order_in, Path().glob(str(detached.folder_of("results*", "*", "*"))))
         inbox.remove_unused({name for each in orders if each for name in each.snapshots})
         return "started"
 
@@ -128,18 +143,20 @@ class Agent:
             time.sleep(_TICK)
         code, out, errors = exits.PASSED, "", ""
         if manifest.path_of(self._results, self._study, self._machine).exists():
-            code, out, errors = self.command(["cancel", self._study, f"--machine={self._machine}"])
+            code, out, errors = self._perfstudy(["cancel", self._study, f"--machine={self._machine}"])
         if not code and (was_alive or not out):
             out = f"Nothing of {self._study} is running{' any more' * was_alive}."
         return code, out, errors
 
 
-def main(arguments: list[str]) -> None:
+def main() -> None:
     channel = Channel(sys.stdin.buffer, os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)  # whatever a library prints stays out of the channel
-    agent = Agent(channel, *arguments)
     with suppress(Lost), exits.on_errors():
         channel.send({})
+        _, greeting = channel.receive()
+        agent = Agent(channel, Visitor.model_validate(greeting["visitor"]))
+        channel.send(agent.has_run())
         while True:
             request, values = channel.receive()
             channel.send(getattr(agent, request)(**values))
@@ -147,4 +164,4 @@ def main(arguments: list[str]) -> None:
 
 if __name__ == "__main__":
     process.prepare()
-    main(sys.argv[1:])
+    main()

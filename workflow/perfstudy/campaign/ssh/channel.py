@@ -17,7 +17,7 @@ class Lost(Exception):
 
 
 class Order(BaseModel):
-    """A campaign that the other machine is to run. Paths are relative to the machine's `ssh.folder`."""
+    """A campaign that the other machine is to run. `study` is a file of its parcel."""
 
     study: str
     machine: str

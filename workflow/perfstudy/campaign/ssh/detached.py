@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from perfstudy.campaign import exits, process
+from perfstudy.campaign.ssh import inbox
 from perfstudy.campaign.ssh.channel import Order
 from perfstudy.spec.request import Request
 from perfstudy.store import files, lock
@@ -15,7 +16,7 @@ READY = "the driver has its folder"
 
 
 def folder_of(results: str, study: str, machine: str) -> Path:
-    return Path("campaigns", results, study, machine)
+    return Path(results, "store", machine, "campaigns", study)
 
 
 def order_in(folder: Path) -> Order | None:
@@ -41,7 +42,7 @@ def _drive(order: Order, results: str, own: lock.Lock) -> int:
 
     asked = (order.settings, order.only, order.rerun, order.builds_only, order.refetch)
     campaign = Campaign.of_run(
-        Request(order.study, [order.machine], Path(results), *asked), progress.Lines(), True
+        Request(str(inbox.ROOT / order.study), [order.machine], Path(results), *asked), progress.Lines(), True
     )
     campaign.interrupts.arm()
     campaign.interrupts.watch(lambda: own.asked_to_stop)
@@ -56,7 +57,7 @@ def main(results: str, study: str, machine: str) -> None:
         for name in (EXIT, COLLECTED):
             (folder / name).unlink(missing_ok=True)
         with (folder / LOG).open("w") as log, Path(os.devnull).open() as nothing:
-            files.write(folder / ORDER, order.model_dump_json())
+            files.write(folder / ORDER, order.model_dump_json(), private=True)
             print(READY, flush=True)
             for descriptor, file in enumerate((nothing, log, log)):
                 os.dup2(file.fileno(), descriptor)

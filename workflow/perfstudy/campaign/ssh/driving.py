@@ -30,7 +30,9 @@ from perfstudy.spec.request import Request
 from perfstudy.spec.selector import selects
 from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Store
+from perfstudy.store.ownership import OutputFolder
 from perfstudy.store.paths import share_with_group
+from perfstudy.store.project import Project
 
 
 class Driving:
@@ -50,6 +52,8 @@ class Driving:
         self._local = Campaign.of_run(replace(request, machines=here), progress, True) if here else None
         share_with_group(results)
         self._study = surveys[0].study.name
+        OutputFolder(results / self._study).claim()
+        self._project = Project.of(results)
         self._prefetcher = Prefetcher(results, progress.tell, may_fetch=True, refetch=request.refetch)
         self._surveys = {self._remote_for(survey): survey for survey in surveys}
         self._parcels = {r: parcel_for(s, self._digests, self._prefetcher) for r, s in self._surveys.items()}
@@ -94,11 +98,15 @@ class Driving:
     def _remote_for(self, survey: Survey) -> Remote:
         ssh = survey.study.ssh_to(survey.reference)
         assert ssh
-        return Remote(self._request, survey.study.name, str(survey.machine.name), ssh, self._progress.relay)
+        names = (survey.study.name, str(survey.machine.name))
+        return Remote(
+            self._request, self._project, *names, ssh, self._progress.relay, survey.study.public_text
+        )
 
     def _launch(self, remote: Remote) -> None:
         self._remotes.attach(remote)
         remote.tell(remote.send(self._parcels[remote]))
+        remote.restore()
         steps = self._surveys[remote].steps
         remote.warn_of_unset(sorted({name for step in steps for name, _ in step.outside.variables}))
         self._states[remote] = self._start(remote, self._request.rerun)

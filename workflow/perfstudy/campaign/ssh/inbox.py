@@ -1,28 +1,26 @@
 """The snapshots that a machine has been sent. Only bytes that it has in none of them cross the network."""
 
-import fcntl
 import shutil
 import time
 from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from perfstudy.campaign.ssh import places
 from perfstudy.campaign.ssh.channel import Channel
 from perfstudy.parcels.packing import prepare_root
 from perfstudy.plan.folders import BYTECODE
 from perfstudy.store import files, snapshots
 from perfstudy.store.snapshots import Snapshot
 
-ROOT = Path("inputs")
+ROOT = places.OWN / "inputs"
 _ARRIVED = ROOT / ".arrived"  # by checksum, so that a cut connection loses one file at most
 _KEPT = 24 * 3600  # seconds since its last use, for a snapshot that no campaign names
 
 
 def receive(channel: Channel, names: Sequence[str]) -> None:
     prepare_root(ROOT)
-    with (ROOT / ".lock").open("w") as lock:
-        with suppress(OSError):  # the store refuses a file system without flock, with a message
-            fcntl.flock(lock, fcntl.LOCK_EX)
+    with places.locked():
         channel.send([name for name in names if not _is_intact(name)])
         if missing := {name: Snapshot.model_validate(each) for name, each in channel.receive().items()}:
             _assemble(missing, _origins(channel, missing))
@@ -32,7 +30,8 @@ def receive(channel: Channel, names: Sequence[str]) -> None:
 
 def remove_unused(in_use: Container[str]) -> None:
     for listing in ROOT.glob("*.json"):
-        if listing.stem not in in_use and listing.stat().st_mtime < time.time() - _KEPT:
+        is_old = listing.stat().st_mtime < time.time() - _KEPT
+        if is_old and listing.stem not in in_use and listing.stem.endswith(_read(listing.stem).digest):
             listing.unlink()
             shutil.rmtree(ROOT / listing.stem, ignore_errors=True)
 

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -42,15 +42,15 @@ class Installer:
         """`opened` gets each session as it starts, so that an interrupt can end it."""
         self._connection, self._ssh, self._tell, self._opened = connection, ssh, tell, opened
 
-    def start_agent(self, arguments: Sequence[str], only_if: str) -> bool:
-        """Return False, and install nothing, if `only_if` names a path that the machine's folder lacks."""
-        answer = self._ask("start", arguments, only_if)
+    def start_agent(self, only_if: str) -> bool:
+        """Return False, and install nothing, if no results folder there has the path `only_if`."""
+        answer = self._ask("start", only_if)
         if answer.get("absent"):
             self._install()
-            answer = self._ask("start", arguments, only_if)
+            answer = self._ask("start", only_if)
         if answer.get("absent"):
             raise Trouble(
-                f"perfstudy does not start there. Remove {self._ssh.folder}/install, and try again."
+                f"perfstudy does not start there. Remove {self._ssh.folder}/.perfstudy-*, and try again."
             )
         return not answer.get("unused")
 
@@ -71,10 +71,8 @@ class Installer:
             )
             raise Trouble(message, exits.BAD_INPUT)
 
-    def _ask(
-        self, action: str, arguments: Sequence[str] = (), only_if: str = "", archive: bytes = b""
-    ) -> dict[str, Any]:
-        self._session = self._connection.session(self._script(action, arguments, only_if))
+    def _ask(self, action: str, only_if: str = "", archive: bytes = b"") -> dict[str, Any]:
+        self._session = self._connection.session(self._script(action, only_if))
         self._opened(self._session)
         try:
             if archive:
@@ -90,7 +88,7 @@ class Installer:
             raise Trouble(f"{getattr(self._ssh, fault).where}: {cause}. Change it.", exits.BAD_INPUT)
         return answer
 
-    def _script(self, action: str, arguments: Sequence[str], only_if: str) -> str:
+    def _script(self, action: str, only_if: str) -> str:
         folder, libraries = self._ssh.folder, digest_of(needs=_requirements(), setup=self._ssh.setup)
         values = {
             "action": action,
@@ -100,7 +98,7 @@ class Installer:
             "libraries": libraries,
             "program": digest_of(program=_program_digest(), libraries=libraries),
         }
-        lists = {"arguments": arguments, "needs": _requirements(), "pythons": ["python3", *_pythons()]}
+        lists = {"needs": _requirements(), "pythons": ["python3", *_pythons()]}
         lines = [f"_ps_{name}={shlex.quote(value)}" for name, value in values.items()]
         lines += [f"_ps_{name}=({shlex.join(words)})" for name, words in lists.items()]
         return "\n".join([*lines, Path(__file__).with_name("start.sh").read_text()])

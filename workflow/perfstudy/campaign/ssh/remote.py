@@ -9,10 +9,10 @@ from typing import Any
 
 from perfstudy.batch.control import LiveJobs
 from perfstudy.campaign import exits
-from perfstudy.campaign.ssh import detached, inbox
 from perfstudy.campaign.ssh.channel import Lost, Order
 from perfstudy.campaign.ssh.connection import Connection, Session
 from perfstudy.campaign.ssh.install import Installer, Trouble
+from perfstudy.campaign.ssh.places import Visitor
 from perfstudy.formatting import counted, printable, size
 from perfstudy.parcels.packing import Parcel
 from perfstudy.results import transfer
@@ -21,14 +21,26 @@ from perfstudy.results.loading import as_judged_now
 from perfstudy.spec.errors import InputError, shown
 from perfstudy.spec.machine import Ssh
 from perfstudy.spec.request import Request
-from perfstudy.store import layout, manifest, merge
+from perfstudy.store import manifest, merge, restoring, ways
+from perfstudy.store.layout import Store
 from perfstudy.store.manifest import Manifest, Sent
+from perfstudy.store.ownership import OutputFolder
+from perfstudy.store.project import Project
 
 _WHOLE = ("passed", "wrong", "failed", "timeout")  # a run of another status may lack a file here
 
 
 class Remote:
-    def __init__(self, request: Request, study: str, name: str, ssh: Ssh, tell: Callable[[str, str], None]):
+    def __init__(
+        self,
+        request: Request,
+        project: Project,
+        study: str,
+        name: str,
+        ssh: Ssh,
+        tell: Callable[[str, str], None],
+        study_text: str = "",
+    ) -> None:
         self.request, self.study, self.name, self.ssh, self._tell = request, study, name, ssh, tell
         self.code = exits.PASSED
         self.trouble = ""  # once it has one, nothing more is asked of it
@@ -37,10 +49,25 @@ class Remote:
         self._session: Session | None = None
         self._is_closed = False
         self._originals: Mapping[str, Path] = {}
-        # Each results folder here has its own there, so that another --results measures afresh.
-        folder = request.results_folder.name
-        self._names = ("results" if folder == "results" else f"results-{folder}", study, name)
         self._manifest = manifest.path_of(request.results_folder, study, name)
+        self._visitor = self._introduction(project, study_text)
+
+    def _introduction(self, project: Project, study_text: str) -> Visitor:
+        results, earlier = self.request.results_folder, self.stored()
+        if earlier and earlier.sent:
+            texts = [earlier.study_text, study_text]
+        elif results.parent == Path.cwd():  # the results may have been deleted
+            texts = [study_text]
+        else:
+            texts = []
+        return Visitor(
+            project=project,
+            study=self.study,
+            machine=self.name,
+            wanted="results" if results.name == "results" else f"results-{results.name}",
+            study_texts=texts,
+            will_run=False,
+        )
 
     def tell(self, line: str) -> None:
         if line.strip() and not self._is_closed:
@@ -48,10 +75,9 @@ class Remote:
 
     def in_our_terms(self, text: str) -> str:
         """Put the user's own paths in place of those of their copies."""
-        for copy, original in self._originals.items() if f"{inbox.ROOT}/" in text else ():
-            text = re.sub(
-                rf"(/\S*/)?{inbox.ROOT}/{re.escape(copy)}", shown(original).replace("\\", r"\\"), text
-            )
+        for copy, original in self._originals.items() if "/inputs/" in text else ():
+            pattern = rf"(/\S*/)?\.perfstudy-\d+/inputs/{re.escape(copy)}"
+            text = re.sub(pattern, shown(original).replace("\\", r"\\"), text)
         return printable(text)
 
     def attach(self, connection: Connection, if_used: bool = False) -> bool:
@@ -63,8 +89,11 @@ class Remote:
             if self._is_closed:
                 session.close()
 
-        only_if = str(detached.folder_of(*self._names)) if if_used else ""
-        return Installer(connection, self.ssh, self.tell, opened).start_agent(self._names, only_if)
+        installer = Installer(connection, self.ssh, self.tell, opened)
+        if not installer.start_agent(only_if=f"store/{self.name}" if if_used else ""):
+            return False
+        has_run = self.ask("greet", visitor=self._visitor.model_dump())
+        return has_run or not if_used
 
     def close_session(self, for_good: bool = False) -> None:
         self._is_closed |= for_good
@@ -95,16 +124,16 @@ class Remote:
     def command(self, name: str, parcel: Parcel, *options: str) -> tuple[int, str, str]:
         """Run `perfstudy NAME` there, on this parcel."""
         self.send(parcel)
-        words = [name, str(inbox.ROOT / parcel.study), f"--machine={parcel.machines[self.name]}", *options]
+        words = [f"--machine={parcel.machines[self.name]}", *options]
         words += [f"--set={text}" for text in self.request.settings]
         words += [f"--only={text}" for text in self.request.only]
-        code, out, errors = self.ask("command", words=words)
+        code, out, errors = self.ask("command", name=name, study=parcel.study, words=words)
         return code, self.in_our_terms(out), self.in_our_terms(errors)
 
     def start(self, parcel: Parcel, rerun: Sequence[str]) -> str:
         request = self.request
         order = Order(
-            study=str(inbox.ROOT / parcel.study),
+            study=parcel.study,
             machine=parcel.machines[self.name],
             settings=[*request.settings],
             only=[*request.only],
@@ -115,8 +144,7 @@ class Remote:
             snapshots=[*parcel.snapshots],
         )
         self.has_started = True
-        if stored := self.stored():
-            self._note(stored, ssh=self.ssh)
+        ways.remember(self._visitor.project, self.study, self.name, self.ssh)
         return str(self.ask("start", order=order.model_dump()))
 
     def follow(self) -> int | None:
@@ -143,23 +171,32 @@ class Remote:
 
     def expect(self, blank: Manifest, fingerprint: str) -> None:
         """Note what was asked for. Until that is back, every report says that these results are older."""
+        self._visitor.project.save(self.request.results_folder)
+        self._visitor = self._visitor.model_copy(update={"will_run": True})
         earlier = self.stored() or blank
         sent = earlier.sent or Sent()
         is_back = sent.is_back and sent.fingerprint == fingerprint
         ours = {"study_file": blank.study_file, "machine_file": blank.machine_file, "imported": True}
-        self._note(earlier.model_copy(update=ours), fingerprint=fingerprint, is_back=is_back)
+        sent = sent.model_copy(update={"fingerprint": fingerprint, "is_back": is_back})
+        manifest.write(self.request.results_folder, earlier.model_copy(update={**ours, "sent": sent}))
 
-    def _note(self, found: Manifest, **sent: object) -> None:
-        layout.create(self.request.results_folder)
-        noted = found.model_copy(update={"sent": (found.sent or Sent()).model_copy(update=sent)})
-        manifest.write(self.request.results_folder, noted)
+    def restore(self) -> None:
+        """Give back the runs that the machine has lost, so that it does not repeat them."""
+        store = Store(self.request.results_folder, self.name)
+        if lacking := self.ask("lacking", held=restoring.held(store)):
+            with tempfile.TemporaryDirectory(prefix="perfstudy-") as scratch:
+                restoring.pack(store, lacking, Path(scratch, "runs"))
+                with self._asking("restore") as session:
+                    session.send_file(Path(scratch, "runs"))
+                    session.receive()
+            self.tell(f"sent {counted(len(lacking), 'finished run')} that it lacked.")
 
     def bring_back(self) -> None:
         results, earlier = self.request.results_folder, self.stored()
         runs = collect(results / self.study, [as_judged_now(earlier, self.request)]).runs if earlier else ()
         whole = ((run.digest, run.outcome.attempt) for run in runs if run.status in _WHOLE)
         known = {digest: attempt.record["started"] for digest, attempt in whole if attempt}
-        layout.create(results)
+        OutputFolder(results / self.study).claim()
         with tempfile.TemporaryDirectory(prefix=".perfstudy-", dir=results) as scratch:
             with self._asking("export", known=known) as session:
                 if session.receive():
@@ -169,7 +206,6 @@ class Remote:
                 return
             wanted = earlier.sent.fingerprint if earlier and earlier.sent else state["fingerprint"]
             sent = Sent(
-                ssh=self.ssh,
                 fingerprint=wanted,
                 is_back=state["fingerprint"] == wanted,
                 pending=state["pending"],

@@ -40,7 +40,7 @@ install_libraries() (
 
 install() {
     local link=$program/perfstudy/campaign/ssh/link.py python
-    mkdir -p install && exec 7>install/lock || exit
+    mkdir -p "$own/install" && exec 7>>"$own/install/lock" || exit
     ! command -v flock >/dev/null || flock 7 # two machines may share this folder
     if is_installed; then
         cat <&8 >/dev/null
@@ -61,12 +61,16 @@ cd || exit
 eval "$_ps_setup" || say '{"fault": "setup"}'
 set +eu
 cd || exit
-[[ ! $_ps_only_if || -e $_ps_folder/$_ps_only_if ]] || say '{"unused": true}'
+set -- "$_ps_folder"/results*/"$_ps_only_if"
+[[ ! $_ps_only_if || -e $1 ]] || say '{"unused": true}'
 { mkdir -p "$_ps_folder" && cd -P "$_ps_folder" && [[ -w . ]]; } || say '{"fault": "folder"}'
-program=$PWD/install/perfstudy-$_ps_program libraries=$PWD/install/libraries-$_ps_libraries
+# The folder may be the user's own, or a whole project's. All but the results go where only this user can look.
+own=$PWD/.perfstudy-$EUID
+[[ -d $own ]] || mkdir -m 700 "$own" || [[ -d $own ]] || say '{"fault": "folder"}'
+program=$own/install/perfstudy-$_ps_program libraries=$own/install/libraries-$_ps_libraries
 if [[ $_ps_action == install ]]; then
     install
     say '{}'
 fi
 is_installed || say '{"absent": true}'
-exec "$program/venv/bin/python" -P -m perfstudy.campaign.ssh.agent "${_ps_arguments[@]}" <&8 >&9 8<&- 9>&-
+exec "$program/venv/bin/python" -P -m perfstudy.campaign.ssh.agent <&8 >&9 8<&- 9>&-

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from perfstudy.batch.control import LiveJobs
 from perfstudy.campaign.ssh.remote import Remote
@@ -10,9 +11,12 @@ from perfstudy.parcels.prefetch import Prefetcher
 from perfstudy.parcels.sending import parcel_for
 from perfstudy.parcels.survey import survey_of
 from perfstudy.plan.repository import CommitLists
+from perfstudy.spec.errors import InputError
+from perfstudy.spec.load import Study
 from perfstudy.spec.machine import Ssh
 from perfstudy.spec.request import Request
 from perfstudy.store.digests import Digests
+from perfstudy.store.project import Project
 
 
 def command_on(
@@ -26,7 +30,8 @@ def command_on(
     for survey in (survey_of(request, machine, digests, commits) for machine in machines):
         ssh = survey.study.ssh_to(survey.reference)
         assert ssh
-        remote = Remote(request, survey.study.name, survey.machine.name, ssh, _to_stderr)
+        names = (survey.study.name, survey.machine.name)
+        remote = Remote(request, Project.of(results), *names, ssh, _to_stderr, survey.study.public_text)
         parcels[remote] = survey.reference, parcel_for(survey, digests, prefetcher)
 
     def ask(remote: Remote) -> None:
@@ -75,7 +80,12 @@ def _visit(
         else:
             remote.tell(f"{study} has not been run there.")
 
-    with Remotes([Remote(request, study, name, ssh, tell) for name, ssh in ways.items()]) as remotes:
+    project, text = Project.of(request.results_folder), ""
+    with suppress(InputError):  # a study that is gone or half edited can still be cancelled
+        text = Study(request.study, request.settings).public_text
+    with Remotes(
+        [Remote(request, project, study, name, ssh, tell, text) for name, ssh in ways.items()]
+    ) as remotes:
         remotes.connect()
         remotes.each(if_used)
     return remotes.code

@@ -40,6 +40,7 @@ ps_write_deck() {
 # ps_copy_source FOLDER [OWN]: give this build a copy of its own, since builds often write into their source.
 ps_copy_source() {
     ps_enter "$source"
+    chmod --reference="$1" .
     find "$1" -mindepth 1 -maxdepth 1 ! -name .git -exec cp --archive --reflink=auto --target-directory=. {} +
     [[ ! -e $1/.git ]] || cp --archive --link "$1/.git" . 2>/dev/null || cp --archive --update "$1/.git" .
     _ps_age_products "${2-}"

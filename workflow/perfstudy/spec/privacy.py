@@ -1,0 +1,115 @@
+"""Takes the account, the `ssh` block and passwords out of a study's text, before that is stored."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from math import inf
+
+import yaml
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+from perfstudy.spec import passwords
+from perfstudy.spec.machine import REQUIRED
+
+ACCOUNT_OPTION = re.compile(r"(?:^|\s)(?:--account[= ]|-A ?)\s*(\S+)")
+_MAY_BE_PRIVATE = re.compile(r"ssh|account|-A")
+
+
+def public_text(text: str, is_machine: bool = False) -> str:
+    """Return a YAML file as others may see it. One with an account or `ssh` also loses its comments."""
+    text = passwords.hidden(text)
+    if not _MAY_BE_PRIVATE.search(text):
+        return text
+    root = _composed(text)
+    if not root or not _scrub(root, is_machine):
+        return text
+    return _serialized(root)
+
+
+def public_settings(settings: Iterable[str]) -> list[str]:
+    """Return the `--set` options as others may see them."""
+    return list(filter(None, (_public_setting(passwords.hidden(text)) for text in settings)))
+
+
+def without_account(options: str) -> str:
+    return ACCOUNT_OPTION.sub("", options).strip() if ACCOUNT_OPTION.search(options) else options
+
+
+def _public_setting(text: str) -> str:
+    name, _, value = text.partition("=")
+    keys, is_structured = name.strip().split("."), value.lstrip().startswith(("[", "{", "'", '"'))
+    if keys == ["scheduler", "account"] or (
+        keys[0] == "ssh" and (keys[1:] or value.lstrip().startswith("{"))
+    ):
+        return ""
+    if keys[0] not in ("scheduler", "machines") or not _MAY_BE_PRIVATE.search(text):
+        return text
+    root = node = _composed(value) if is_structured else ScalarNode("tag:yaml.org,2002:str", value)
+    if not root or not node:
+        return ""
+    for key in reversed(keys):
+        root = MappingNode("tag:yaml.org,2002:map", [(ScalarNode("tag:yaml.org,2002:str", key), root)])
+    if not _scrub(root, is_machine=keys[0] == "scheduler"):
+        return text
+    if {"ssh", "account"}.intersection(keys):
+        return ""
+    return f"{name}={node.value if isinstance(node, ScalarNode) else _serialized(node).strip()}"
+
+
+def _composed(text: str) -> Node | None:
+    lines = (line.rstrip(" \t\r") for line in text.split("\n"))
+    try:
+        root: Node | None = yaml.compose("\n".join(lines), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        return None
+    return root
+
+
+def _serialized(root: Node) -> str:
+    text: str = yaml.serialize(root, Dumper=yaml.BaseDumper, width=inf, allow_unicode=True)
+    return text
+
+
+def _scrub(root: Node, is_machine: bool) -> bool:
+    """Return whether there was anything to take out."""
+    machines = top = list(_mappings([root]))
+    if not is_machine:
+        blocks = [*top, *_mappings(_values(top, "experiments"))]
+        machines = list(_mappings(_values(blocks, "machines")))
+    return any([*map(_scrub_machine, machines)])
+
+
+def _scrub_machine(machine: MappingNode) -> bool:
+    found = bool(_values([machine], "ssh"))
+    machine.value = [(key, value) for key, value in machine.value if key.value != "ssh"]
+    for scheduler in _mappings(_values([machine], "scheduler")):
+        for index, (key, value) in enumerate(scheduler.value):
+            is_given = isinstance(value, ScalarNode) and value.value not in ("", "null", "~", REQUIRED)
+            if key.value == "account" and is_given:
+                scheduler.value[index], found = (key, ScalarNode(value.tag, REQUIRED)), True
+            elif key.value in ("options", "request"):
+                found |= _scrub_options(value)
+    return found
+
+
+def _scrub_options(options: Node) -> bool:
+    entries = options.value if isinstance(options, SequenceNode) else [options]
+    naming = [each for each in entries if isinstance(each, ScalarNode) and ACCOUNT_OPTION.search(each.value)]
+    for entry in naming:
+        entry.value, entry.style = without_account(entry.value) or "null", None
+    if isinstance(options, SequenceNode):
+        options.value = [each for each in entries if each not in naming or each.value != "null"]
+    return bool(naming)
+
+
+def _mappings(nodes: Iterable[Node]) -> Iterator[MappingNode]:
+    """Yield the mappings among these nodes and in their lists, with those that `<<` merges into them."""
+    for node in nodes:
+        if isinstance(node, SequenceNode):
+            yield from _mappings(node.value)
+        elif isinstance(node, MappingNode):
+            yield node
+            yield from _mappings(_values([node], "<<"))
+
+
+def _values(mappings: Sequence[MappingNode], name: str) -> list[Node]:
+    return [value for mapping in mappings for key, value in mapping.value if key.value == name]
