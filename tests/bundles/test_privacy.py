@@ -2,8 +2,7 @@
 
 import pytest
 
-from perfstudy.parcels.privacy import Scrubber
-from perfstudy.spec import document
+from perfstudy.spec import document, privacy
 
 KEPT = """name: m
 toolchains:
@@ -19,8 +18,7 @@ toolchains:
 
 def scrubbed(project, text, kind):
     path = project.write("file.yaml", "")
-    path.write_bytes(text.encode())
-    path.write_bytes(Scrubber().definition(path, kind))
+    path.write_text(privacy.public_text(text.removeprefix("\ufeff"), is_machine=kind == "machine"))
     assert b"abc123" not in path.read_bytes()
     return document.read(path)
 
@@ -66,8 +64,19 @@ def test_of_the_command_line():
         "ssh.host=a",
         "ssh={host: a}",
         "scheduler.account=a",
-        "scheduler={account: a}",
-        "scheduler.options=[-A a]",
     ]
     public = ["ssh=1", "account=2", "scheduler.queue=debug", "repeats=5"]
-    assert Scrubber().settings([*private, *public]) == public
+    assert privacy.public_settings([*private, *public]) == public
+
+
+@pytest.mark.parametrize(
+    ("setting", "rest"),
+    [
+        ("scheduler={account: a, kind: slurm}", "scheduler={account: required, kind: slurm}"),
+        ("scheduler.options=[-A a, -C gpu]", "scheduler.options=[-C gpu]"),
+        ("scheduler.request=-N 1 --account=a", "scheduler.request=-N 1"),
+        ("machines=[{name: m, ssh: {host: a}}]", "machines=[{name: m}]"),
+    ],
+)
+def test_the_rest_of_a_setting_stays(setting, rest):
+    assert privacy.public_settings([setting]) == [rest]

@@ -153,7 +153,7 @@ def test_a_bundle_of_a_cluster_hides_the_way_there_and_runs_here_or_on_the_colle
         repeats=1,
     )
     project.write(".gitignore", "trace\ncluster\nssh-bin\ndriver*")
-    project.call(["git", "init"])
+    project.call(["sh", "-c", "git init && git add .gitignore src"])
     project.perfstudy("run", "s.yaml", "--set", "scheduler.account=project_4711")
     assert "Warning" not in project.perfstudy("bundle", "s.yaml", "s.tgz").out
     for name, content in members(project.folder / "s.tgz").items():

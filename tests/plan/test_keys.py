@@ -196,6 +196,7 @@ KEYS = {
     },
     ("Source", "application.needs.0.application.source"): {
         "path": ("other", {"app fetch", *BUILDS}, "application.source"),
+        "exclude": ("*.log", NONE, "application.source"),  # only what it leaves out counts
         "git": ("https://example.org/fork.git", LIB),
         "ref": ("v2", LIB),
         "url": ("https://example.org/mirror.tar.gz", TIMER, "tools.0.tool.needs.0.source"),

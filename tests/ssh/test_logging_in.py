@@ -67,7 +67,9 @@ def test_a_machine_without_internet_gets_the_python_packages_from_here(project, 
     said = project.perfstudy("run", "s.yaml").out
     assert "it cannot download Python packages, so they go there from this computer" in said
     assert project.trace() == ["far"]
-    assert [*sshd.home.glob("work/.perfstudy-*/install/libraries-*/.venv/lib/python*/site-packages/snakemake")]
+    assert [
+        *sshd.home.glob("work/.perfstudy-*/install/libraries-*/.venv/lib/python*/site-packages/snakemake")
+    ]
 
     # Our own files are mended after a purge, with the libraries that are there.
     next(sshd.home.glob("work/.perfstudy-*/install/perfstudy-*/perfstudy/plan/plan.py")).unlink()

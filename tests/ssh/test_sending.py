@@ -89,7 +89,8 @@ def test_a_sandbox_goes_there_with_its_links_and_empty_folders(open_project):
         project.write("box/of-the-image", "value: 7\n")
         # As in the other tests of containers, it is not root who starts Apptainer. That user must be let in.
         start = shlex.join([*as_a_user(project), shutil.which("apptainer", path=project.env["PATH"])])
-        project.write("bin/apptainer", f'#!/bin/sh\nchmod a+rx .\nAPPTAINER_BIND=/usr exec {start} "$@"\n')
+        let_in = f"chmod a+rx . {project.folder}/there/.perfstudy-*"
+        project.write("bin/apptainer", f'#!/bin/sh\n{let_in}\nAPPTAINER_BIND=/usr exec {start} "$@"\n')
         ssh = sshd.block(folder=str(project.folder / "there"), path=[project.folder / "bin"])
         write(project, ssh, container="box", run="cat /of-the-image")
         project.perfstudy("run", "s.yaml")

@@ -111,7 +111,7 @@ def test_a_shared_case_is_held_to_the_rules_of_both_experiments(project, order):
     [
         ('"file":"out"', '"file":"{private}"'),
         ('"file":"out"', '"file":"../../../../../../private.yaml"'),
-        ('"study_file":"{folder}/s.yaml"', '"study_file":"{private}"'),
+        ('"study_file":"s.yaml"', '"study_file":"{private}"'),
     ],
 )
 def test_an_archive_makes_us_read_no_file_outside_the_store(project, old, new):

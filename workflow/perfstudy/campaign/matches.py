@@ -52,7 +52,10 @@ class Matches:
             (id(c.application), *(c.variables[name] for name in c.application.built_with & {*c.variables})): c
             for c in cases
         }
-        repositories = {Repository.of(case.application, case.variables) for case in options.values()}
+        repositories = {
+            Repository.of(case.application, case.variables, expansion.study.passwords())
+            for case in options.values()
+        }
         if len(repositories) != 1:
             raise InputError(
                 f"{command} takes one source, and the cases have {len(repositories)}. Choose with --only."

@@ -19,7 +19,7 @@ from perfstudy.parcels.bundle import Bundle
 from perfstudy.parcels.survey import survey_of
 from perfstudy.plan.repository import CommitLists
 from perfstudy.results import transfer
-from perfstudy.spec import lookup
+from perfstudy.spec import lookup, parcel
 from perfstudy.spec.errors import InputError, Where, shown
 from perfstudy.spec.load import Study, is_this_host
 from perfstudy.spec.machine import REQUIRED
@@ -54,22 +54,33 @@ class Opened:
             file for file in dict.fromkeys([*study.files, *sorted(used)]) if file.is_relative_to(self.scratch)
         ]
 
+    def templates_and_packages(self) -> list[Path]:
+        """Return its templates, with all that they include, and its files of conda packages."""
+        study, found = Path(self.request.study), []
+        for key, place in parcel.index_of(study).paths.items():
+            role, path = key.split(" ")[1], (parcel.index_folder(study) / place).resolve()
+            if role == "environment":
+                found.append(path)
+            elif role == "template":
+                found += sorted(path.parent.rglob("*"))
+        return [file for file in dict.fromkeys(found) if file.is_relative_to(self.scratch) and file.is_file()]
+
     def keep(self) -> tuple[Request, bool]:
         """Move it to where it stays. Return its request, and whether an earlier try is taken up again."""
         results, digests = self.request.results_folder, Digests(self.request.results_folder)
-        checksum, parcel = digests.of(self.file), f"{self.name}.bundle"
+        checksum, unpacked = digests.of(self.file), f"{self.name}.bundle"
         marks = sorted(results.glob(f"{self.name}-reproduced-*/{UNFINISHED}"), reverse=True)
         tries = (mark.parent for mark in marks if mark.read_text() == checksum)
-        earlier = next((folder for folder in tries if self.bundle.is_intact(folder / parcel)), None)
+        earlier = next((folder for folder in tries if self.bundle.is_intact(folder / unpacked)), None)
         folder = earlier or results / f"{self.name}-reproduced-{datetime.now():%Y%m%d-%H%M%S}"
         if not earlier:
             folder.mkdir(parents=True)
             layout.create(folder)
-            (self.scratch / "parcel").rename(folder / parcel)
+            (self.scratch / "parcel").rename(folder / unpacked)
             merge.merge(folder / f"{self.name}.original", self.scratch, self.manifests, {})
             (folder / UNFINISHED).write_text(checksum)
-        request = replace(self.request, study=shown(folder / parcel / self.bundle.study), results=folder)
-        self._link_large(request, folder / parcel)
+        request = replace(self.request, study=shown(folder / unpacked / self.bundle.study), results=folder)
+        self._link_large(request, folder / unpacked)
         return request, bool(earlier)
 
     def _link_large(self, request: Request, root: Path) -> None:

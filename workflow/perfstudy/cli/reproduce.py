@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from perfstudy.campaign.reproducing import Opened
     from perfstudy.parcels.bundle import Bundle
 
+_MOST_NAMED = 200  # files
 _MOST_SHOWN = 40  # findings or numbers on the terminal; the file has all
 
 
@@ -71,38 +72,55 @@ def _introduction(opened: "Opened") -> Iterator[str]:
     """Show whole files, since any value can end up in a command. Those that we ship ourselves are named."""
     from perfstudy import __version__
     from perfstudy.formatting import counted, listing
-    from perfstudy.spec import lookup
+    from perfstudy.spec import lookup, privacy
 
     bundle, ours = opened.bundle, []
-    for file in opened.definitions():
-        twin = lookup.bundled() / "config" / file.parent.name / file.name
-        if twin.is_file() and twin.read_bytes() == file.read_bytes():
+    readable = [*opened.definitions(), *opened.templates_and_packages()]
+    for file in readable:
+        twins = (lookup.bundled() / top / file.parent.name / file.name for top in ("config", ""))
+        if any(twin.is_file() and twin.read_bytes() == file.read_bytes() for twin in twins):
             ours.append(file.stem)
         else:
             yield f"---- {file.parent.name}/{file.name}"
-            yield "\n".join(file.read_text(encoding="utf-8-sig").splitlines()) + "\n"
+            yield "\n".join(file.read_text("utf-8-sig", "replace").splitlines()) + "\n"
+    further = [
+        name
+        for folder, snapshot in bundle.held.items()
+        if not bundle.study.startswith(f"{folder}/")
+        for name in (*snapshot.files, *snapshot.links)
+        if opened.scratch / "parcel" / folder / name not in readable
+    ]
+    if further:
+        yield f"---- {counted(len(further), 'further file')}, which it may build or run"
+        yield f"{listing(further, _MOST_NAMED)}\n"
+    if used := [*bundle.large.values(), *bundle.outside]:
+        yield f"It also uses {listing(used, _MOST_NAMED)}, which must be here."
     yield f"{opened.name} says that it was bundled by {bundle.author}, on {bundle.made}. Nothing proves that."
     if bundle.version != __version__:
         yield f"It is from perfstudy {bundle.version}, and this is {__version__}."
     if ours:
         yield f"It uses {listing(ours, 20)} as this perfstudy has them."
     if opened.request.settings:
-        yield f"It runs with {as_options(opened.request.settings)}."
-    count = sum(
-        len(each.files) for name, each in bundle.held.items() if not bundle.study.startswith(f"{name}/")
-    )
-    more = f", and so will what it builds from its {counted(count, 'further file')}" * bool(count)
+        yield f"It runs with {as_options(privacy.public_settings(opened.request.settings))}."
     machines = listing(Path(machine).name.removesuffix(".yaml") for machine in opened.request.machines)
-    yield f"Its bash will run as you, on {machines}{more}."
+    yield f"Its bash, and all that this starts, will run as you, on {machines}."
 
 
 def _outside(bundle: "Bundle", results: Path) -> Iterator[list[str]]:
     """Yield a row for each program, script or variable that is not the author's, or may not be."""
     from perfstudy.parcels.bundle import checksum_of
+    from perfstudy.store import variables
     from perfstudy.store.digests import Digests
 
     for name, then in bundle.outside.items():
+        now = checksum_of(name, Digests(results))
         if not then:
             yield [name, "not in the bundle", "cannot be compared"]
-        elif (now := checksum_of(name, Digests(results))) != then:
+        elif name.startswith("$"):
+            then = variables.public(name[1:], then)
+            if not variables.can_be_compared(then, now):
+                yield [name, "set, with its value hidden", "cannot be compared"]
+            elif now != then:
+                yield [name, then, now or "unset"]
+        elif now != then:
             yield [name, f"sha256 {then[:12]}", f"sha256 {now[:12]}" if now else "missing"]

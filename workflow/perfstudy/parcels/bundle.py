@@ -4,7 +4,6 @@
 .bundle/SNAPSHOT/...        the files of each snapshot that is not large
 """
 
-import hashlib
 import os
 import re
 from collections.abc import Sequence
@@ -17,7 +16,7 @@ from perfstudy.formatting import counted, size
 from perfstudy.parcels.packing import prepare_root
 from perfstudy.plan.folders import BYTECODE, Lister
 from perfstudy.spec.errors import InputError, Where, shown
-from perfstudy.store import snapshots
+from perfstudy.store import snapshots, variables
 from perfstudy.store.archive import BUNDLE
 from perfstudy.store.digests import Digests
 from perfstudy.store.snapshots import Snapshot
@@ -101,8 +100,8 @@ def read(staged: Path, where: Where) -> Bundle:
 def checksum_of(name: str, digests: Digests) -> str:
     """Return what `Bundle.outside` has for a path or a $variable on this host, or "" if there is none."""
     if name.startswith("$"):
-        value = os.environb.get(name[1:].encode())
-        return "" if value is None else hashlib.sha256(value).hexdigest()
+        value = os.environ.get(name[1:])
+        return "" if value is None else variables.as_recorded(name[1:], value)
     return (
         digests.of(Path(name)).removesuffix("x") if os.access(name, os.R_OK) and Path(name).is_file() else ""
     )

@@ -1,32 +1,33 @@
 """Writes a bundle: the study, its sources and packages as they were resolved, and its results."""
 
 import getpass
+import re
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from perfstudy import __version__
-from perfstudy.formatting import listing, size
+from perfstudy.formatting import counted, listing, size
 from perfstudy.parcels import bundle
 from perfstudy.parcels.bundle import LARGE, LARGE_SOURCE, Bundle
+from perfstudy.parcels.consent import refuse_doubtful
 from perfstudy.parcels.packing import DEFINITIONS, Packer, Parcel
 from perfstudy.parcels.prefetch import Prefetcher
-from perfstudy.parcels.privacy import Scrubber
 from perfstudy.parcels.survey import Survey
 from perfstudy.plan import products
 from perfstudy.plan.steps import Environment, Fetch
 from perfstudy.results import transfer
 from perfstudy.results.outcomes import Results
-from perfstudy.spec import lookup
-from perfstudy.spec.errors import InputError
+from perfstudy.spec import lookup, privacy
+from perfstudy.spec.errors import InputError, shown
+from perfstudy.spec.machine import REQUIRED
+from perfstudy.spec.parcel import INDEX
 from perfstudy.store import archive, manifest
-from perfstudy.store.archive import BUNDLE
+from perfstudy.store.archive import BUNDLE, Member
 from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Attempt, Store
 from perfstudy.store.manifest import Manifest
-
-Members = dict[str, Path | bytes]
 
 
 class Bundler:
@@ -41,39 +42,67 @@ class Bundler:
         notes: list[str],
     ) -> None:
         self.results, self.notes, self._only, self._digests = results, notes, only, digests
-        self._root, self._scrubber = results.folder.parent, Scrubber()
+        self._root = results.folder.parent
+        self.packed: list[str] = []  # a line for each source and input
         self._machines = [*zip(results.manifests, surveys, strict=True)]
-        settings = {tuple(self._scrubber.settings(survey.study.options)) for survey in surveys}
+        settings = {tuple(privacy.public_settings(survey.study.options)) for survey in surveys}
         if len(settings) > 1:
             names = listing(found.machine for found in results.manifests)
             raise InputError(f"{names} were last run with different --set. Choose one with --machine.")
         self.settings = [*settings.pop()]
-        # A source such as `path: .` may hold machine files, with accounts in them.
         definitions = (path for survey in surveys for each, path in survey.noted if each.role in DEFINITIONS)
-        self._packer = Packer(digests, kept_out={*definitions, *lookup.available("machine").values()})
+        self._packer = Packer(digests, kept_out=set(definitions))
         self._large: dict[str, str] = {}
         self._outside: dict[str, str] = {}
 
-    def write(self, file: Path) -> None:
+    def write(self, file: Path, included: Sequence[str]) -> None:
         for found, survey in self._machines:
             self._add_inputs(found, survey)
             for source in survey.sources:
                 self._add_source(found, source)
             self._add_packages(found, survey)
-        parcel = self._packer.sealed(self.settings, self._scrubber.definition)
-        manifests, members = self._scrubbed_results(parcel)
+        refuse_doubtful([*self._own_files()], included)
+        parcel = self._packer.sealed(self.settings, for_others=True)
+        manifests, members, amount = transfer.for_others(self.results, raw=False)
+        # The study writes the steps' scripts again.
+        members = {n: each for n, each in members.items() if n.count("/") > 3 or not n.endswith(".sh")}
         members[bundle.FILE] = self._described(parcel).model_dump_json(indent=1).encode()
         for name, content in parcel.contents.items():
-            members |= {} if name.partition("/")[0] in self._large else {f"{BUNDLE}/{name}": content}
-        archive.write(file, manifests, members)
+            if name.partition("/")[0] not in self._large:
+                members[f"{BUNDLE}/{name}"] = content
+        archive.write(file, manifests, members, amount)
+        self.packed = [*self._contents(parcel)]
+        if left_out := self._packer.machine_files:
+            self.notes.append(
+                f"Machine files stay out of the sources: {listing(sorted(p.name for p in left_out), 8)}."
+            )
         for folder, written in self._large.items():
-            amount = size(parcel.snapshots[folder].size)
-            self.notes.append(f"{written} ({amount}) is only listed, by checksum. Hand it over too.")
+            its_size = size(parcel.snapshots[folder].size)
+            self.notes.append(f"{written} ({its_size}) is only listed, by checksum. Hand it over too.")
         if self._outside:
             self.notes.append(f"The study also uses {listing(self._outside, 8)}, which the bundle lacks.")
         self._warn_of_account(
             members | {f"the manifest of {m.machine}": manifest.as_text(m).encode() for m in manifests}
         )
+
+    def _own_files(self) -> Iterator[tuple[Path, list[Path]]]:
+        """Yield each source, input and template of the author's that travels, with its files."""
+        parcel = self._packer.parcel
+        for name, root in parcel.originals.items():
+            folder = name.partition("/")[0]
+            # What comes with perfstudy is public, wherever it is installed.
+            if folder not in self._large and not root.is_relative_to(lookup.bundled() / "apps"):
+                yield root, [root.parent / each for each in parcel.snapshots[folder].files]
+
+    def _contents(self, parcel: Parcel) -> Iterator[str]:
+        origins = {name.partition("/")[0]: shown(path) for name, path in parcel.originals.items()}
+        for folder, snapshot in parcel.snapshots.items():
+            if parcel.study.startswith(f"{folder}/"):
+                names = [Path(name).name for name in snapshot.files if name != INDEX]
+                yield f"the study: {listing(names, 20)}"
+            elif folder not in self._large:
+                title = origins.get(folder) or f"the fetched source of {folder.rpartition('-')[0]}"
+                yield f"{title}: {counted(len(snapshot.files), 'file')}, {size(snapshot.size)}"
 
     def _described(self, parcel: Parcel) -> Bundle:
         return Bundle(
@@ -140,45 +169,17 @@ class Bundler:
                 pins = [line for line in lines if len(line.split()) in (2, 3)]
                 self._packer.index.packages.setdefault(step.digest, pins)
 
-    def _scrubbed_results(self, parcel: Parcel) -> tuple[list[Manifest], Members]:
-        """Leave out the scripts, which hold paths and shell variables. The study writes them again."""
-        scrubber, runs = self._scrubber, transfer.ended(self.results)
-        for run in runs:
-            above = Path(run.outcome.attempt.record["folder"] if run.outcome.attempt else "").parents
-            # The results folder, and the `ssh.folder` around it.
-            scrubber.folders.update(
-                str(each) for each in above[3 : 5 if run.manifest.sent else 4] if each.name
-            )
-        manifests, paths = transfer.contents_of(self.results, runs, raw=False)
-        members: Members = {}
-        for name, path in paths.items():
-            is_the_programs = name.count("/") > 3  # its size is on record, so it must stay as it is
-            if is_the_programs or path.stat().st_size > LARGE:
-                members[name] = path
-            elif path.suffix != ".sh":
-                members[name] = scrubber.output(path.read_bytes())
-        public = {
-            "study_file": Path(parcel.study).name,
-            "study_text": _bytes_of(parcel.contents[parcel.study]).decode("utf-8-sig"),
-            "machine_file": "",
-            "settings": self.settings,
-            "sent": None,
-        }
-        texts = (manifest.as_text(each.model_copy(update=public)).encode() for each in manifests)
-        return [Manifest.model_validate_json(scrubber.output(text)) for text in texts], members
-
-    def _warn_of_account(self, members: Mapping[str, Path | bytes]) -> None:
+    def _warn_of_account(self, members: Mapping[str, Member]) -> None:
         """It may be in a path, a comment or a log, which we must not edit."""
-        schedulers = (survey.machine.scheduler for _, survey in self._machines)
-        self._scrubber.accounts.update(each.account for each in schedulers if each and each.account)
-        telling = [
-            name
-            for name, content in members.items()
-            if self._scrubber.accounts
-            and (isinstance(content, bytes) or content.stat().st_size <= LARGE)
-            and self._scrubber.shows_account(_bytes_of(content))
-        ]
-        if telling:
+        accounts: set[str] = set()
+        for scheduler in filter(None, (survey.machine.scheduler for _, survey in self._machines)):
+            accounts.update(privacy.ACCOUNT_OPTION.findall(" ".join([scheduler.request, *scheduler.options])))
+            if scheduler.account and scheduler.account != REQUIRED:
+                accounts.add(scheduler.account)
+        if not accounts:
+            return
+        sign = re.compile(rf"(?<![A-Za-z0-9.])({'|'.join(map(re.escape, accounts))})(?![A-Za-z0-9])".encode())
+        if telling := [name for name, member in members.items() if sign.search(_start_of(member))]:
             self.notes.append(f"Warning: your account still shows in {listing(telling)}.")
 
 
@@ -192,8 +193,9 @@ def fetch_of(results: Path, found: Manifest, source: Fetch) -> Attempt | None:
     return None
 
 
-def _bytes_of(content: Path | bytes) -> bytes:
-    return content if isinstance(content, bytes) else content.read_bytes()
+def _start_of(member: Member) -> bytes:
+    with archive.opened(member) as content:
+        return content.read(LARGE)
 
 
 def _size_of(tree: Path) -> int:

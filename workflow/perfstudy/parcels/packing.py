@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
@@ -12,7 +12,7 @@ from typing import get_args
 from perfstudy.parcels.survey import Survey
 from perfstudy.plan.repository import SHORT
 from perfstudy.plan.steps import Fetch, digest_of
-from perfstudy.spec import lookup, parcel
+from perfstudy.spec import lookup, parcel, privacy
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.parcel import INDEX, Index, Kind, Reference, Role, Supply
 from perfstudy.store import files, snapshots
@@ -38,7 +38,9 @@ class Packer:
     def __init__(self, digests: Digests, kept_out: Container[Path] = ()) -> None:
         """The files in `kept_out` are left out of sources and inputs."""
         self.parcel, self.index = Parcel(), Index()
+        self.machine_files: set[Path] = set()  # that were left out of sources and inputs
         self._digests, self._kept_out = digests, kept_out
+        self._machines = set(lookup.available("machine").values())
         self._folders: dict[Path, int] = {}
         self._definitions: dict[Path, Kind] = {}
         self._sources: dict[str, str] = {}  # the hash of each, by its name
@@ -77,21 +79,24 @@ class Packer:
         place = ""
         if tree:
             snapshot = snapshots.as_it_is(tree, self._digests, left_out)
+            for name in [
+                name for name in snapshot.files if ".git" in left_out and self._is_kept_out(tree / name)
+            ]:
+                del snapshot.files[name]
             place = f"../{self._keep(source.slug, snapshot, tree)}"
         self.index.sources[source.name] = Supply(
             commit=commit, tree=place, is_complete=complete and bool(tree)
         )
 
-    def sealed(
-        self,
-        settings: Iterable[str],
-        content: Callable[[Path, Kind], bytes] = lambda path, _: path.read_bytes(),
-    ) -> Parcel:
-        """Add the YAML files and the index."""
-        texts = {self._place_of(path): content(path, kind) for path, kind in self._definitions.items()}
+    def sealed(self, settings: Iterable[str], for_others: bool = False) -> Parcel:
+        """Add the YAML files and the index. `for_others` takes out what is private."""
+        public = {self._place_of(path): _public(path, kind) for path, kind in self._definitions.items()}
+        texts = (
+            public if for_others else {self._place_of(path): path.read_bytes() for path in self._definitions}
+        )
         self.parcel.fingerprint = self.index.fingerprint = digest_of(
-            texts={name: _sha256(text) for name, text in texts.items()},
-            settings=[*settings],
+            texts={name: _sha256(text) for name, text in public.items()},
+            settings=privacy.public_settings(settings),
             commits=self._commits,
             index=self.index.model_dump(include={"paths", "commits", "packages"}),
         )
@@ -118,7 +123,7 @@ class Packer:
 
     def _add_input(self, survey: Survey, role: Role, path: Path) -> str:
         def under(names: Iterable[str]) -> list[str]:
-            return [f"{path.name}/{name}" for name in names if path / name not in self._kept_out]
+            return [f"{path.name}/{name}" for name in names if not self._is_kept_out(path / name)]
 
         snapshot = Snapshot()
         if role == "template":
@@ -138,6 +143,13 @@ class Packer:
         self.parcel.originals[f"{folder}/{path.name}"] = path
         return folder
 
+    def _is_kept_out(self, file: Path) -> bool:
+        if file in self._kept_out:
+            return True
+        if file.is_file() and (file in self._machines or privacy.describes_a_machine(file)):
+            self.machine_files.add(file)
+        return file in self.machine_files
+
     def _keep(self, title: str, snapshot: Snapshot, origin: Path) -> str:
         folder = f"{re.sub(r'[^A-Za-z0-9]+', '-', title)[:40].strip('-') or 'input'}-{snapshot.digest}"
         self.parcel.snapshots[folder] = snapshot
@@ -149,6 +161,10 @@ def prepare_root(root: Path) -> None:
     """Create a parcel's root. The ignore rules of a repository around it must not drop a source's files."""
     root.mkdir(parents=True, exist_ok=True)
     files.write(root / ".gitignore", "*\n")
+
+
+def _public(path: Path, kind: Kind) -> bytes:
+    return privacy.public_text(path.read_bytes().decode("utf-8-sig"), is_machine=kind == "machine").encode()
 
 
 def _sha256(content: bytes) -> str:

@@ -41,7 +41,7 @@ class Prefetcher:
         commit = known
         if self.may_fetch and (not known or (self._moved is not None and source.unpinned not in self._moved)):
             try:
-                commit = Repository(source.git, source.ref).commit(source.ref)
+                commit = Repository(source.git, source.ref, "", source.passwords).commit(source.ref)
             except InputError as error:
                 if known:
                     raise
@@ -78,6 +78,7 @@ class Prefetcher:
                 done = subprocess.run(
                     command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=git.environment()
                 )
+            (draft / "prefetch.sh").unlink()  # it may have a password
             if done.returncode:
                 lines = tail(draft / "log")
                 cause = "; ".join(filter(None, [error_line(lines), download_fix("\n".join(lines))]))

@@ -58,7 +58,7 @@ def survey_of(request: Request, machine: str, digests: Digests, commits: CommitL
         study = Study(request.study, request.settings)
         expansion = expand(study, machine, commits_of=commits.of)
         store = Store(request.results_folder, expansion.machine.name)
-        inputs = Inputs(store, study.files[0], expansion.study.files, digests)
+        inputs = Inputs(store, study.files[0], expansion.study, digests)
         planner = Planner(expansion.machine, "", inputs, [])
         cases = [case for case, *_ in expansion.cases]
         for space, _ in expansion.searches.values():

@@ -2,9 +2,11 @@
 
 import os
 import stat
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from pathspec import GitIgnoreSpec
 
 from perfstudy.plan import git, own_output
 from perfstudy.store.digests import Digests
@@ -37,9 +39,11 @@ class Lister:
     excluded: Container[Path]
     digests: Digests
     may_hold_output: bool = False
+    patterns: Sequence[str] = ()  # of `source.exclude`
 
     def __post_init__(self) -> None:
         self._listing, self._ignored = Listing(), git.ignored(self.root)
+        self._unwanted = GitIgnoreSpec.from_lines(self.patterns)
         self._hold_ignored = {path.parent for path in self._ignored}
 
     def listing(self) -> Listing:
@@ -108,6 +112,10 @@ class Lister:
     def _is_left_out(self, path: Path) -> bool:
         if path.name in NEVER_READ or path in self.excluded or os.path.isfile(path / "store" / "format"):  # noqa: PTH113
             return True
+        if self.patterns:
+            name = str(path.relative_to(self.root))
+            if self._unwanted.match_file(f"{name}/" if path.is_dir() else name):
+                return True
         return self.may_hold_output and path not in self._ignored and own_output.is_own_output(path)
 
     def _stays_link(self, path: Path, real: Path, ancestors: tuple[Path, ...], deep: bool) -> bool:

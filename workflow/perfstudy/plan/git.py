@@ -37,3 +37,16 @@ def ignored(folder: Path) -> set[Path]:
     except OSError:  # no git, or no such folder
         return set()
     return {folder / os.fsdecode(name) for name in listing.stdout.split(b"\0") if name}
+
+
+def tracked(folder: Path) -> set[Path] | None:
+    """Return the files that git tracks in the repository around a folder, or None if there is none."""
+    try:
+        top = git("rev-parse", "--show-toplevel", folder=folder)
+    except OSError:  # no git
+        return None
+    if top.returncode:
+        return None
+    root = Path(os.fsdecode(top.stdout).removesuffix("\n"))
+    names = git("ls-files", "-z", "--recurse-submodules", folder=root).stdout.split(b"\0")
+    return {root / os.fsdecode(name) for name in names if name}

@@ -5,7 +5,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,12 +13,14 @@ from pathlib import Path
 from perfstudy.plan import own_output, products
 from perfstudy.plan.folders import BYTECODE, NEVER_READ, Lister, Listing
 from perfstudy.plan.naming import Names
-from perfstudy.plan.repository import SHORT, Repository, git_address
+from perfstudy.plan.repository import SHORT, Repository, git_address, logins_from_the_shell
 from perfstudy.plan.steps import Container, Environment, Fetch, Input, Outside, digest_of
 from perfstudy.spec import document, lookup, parcel
 from perfstudy.spec.application import Application
 from perfstudy.spec.errors import InputError, shown
+from perfstudy.spec.load import MachineStudy
 from perfstudy.spec.parcel import Role, Supply
+from perfstudy.spec.passwords import by_mask
 from perfstudy.spec.shell import expanded, mentioned
 from perfstudy.spec.tree import Text, listed
 from perfstudy.store import pins
@@ -31,11 +33,12 @@ _CLOCK_SKEW_NS = 60 * 10**9  # between this host and a file server
 
 
 class Inputs:
-    def __init__(self, store: Store, study: Path, definitions: frozenset[Path], digests: Digests) -> None:
+    def __init__(self, store: Store, study: Path, here: MachineStudy, digests: Digests) -> None:
+        self.passwords = dict(here.passwords())
         self._store, self._digests, self._study = store, digests, study
         self._index = parcel.index_of(study)
         # The study's own files are left out of folders, so that editing a pattern reruns nothing.
-        self._excluded = {store.folder.parents[1].resolve(), *definitions, *own_output.own_folders()}
+        self._excluded = {store.folder.parents[1].resolve(), *here.files, *own_output.own_folders()}
         self._pins = pins.read(store.folder)
         self._sources: dict[tuple[object, ...], Fetch] = {}
         self._environments: dict[Path, Environment] = {}
@@ -48,10 +51,11 @@ class Inputs:
 
     def source(self, application: Application, options: Mapping[str, str], commit: str = "") -> Fetch | None:
         """With `commit`, it is the source as it was then."""
-        written = {key: text for key, text in application.source or () if text is not None}
+        written = application.source.written if application.source else {}
         if not written and not application.fetch:
             return None
         values = {key: expanded(text, options) for key, text in written.items()}
+        self.passwords |= logins_from_the_shell(application, options)
         seen = {name: value for name, value in options.items() if name in mentioned(application.fetch)}
         key = (id(application), commit, *values.values(), *seen.values())
         if key not in self._sources:
@@ -69,11 +73,12 @@ class Inputs:
                     "ref": commit,
                 }
             elif commit:
-                repository = Repository.of(application, options)
+                repository = Repository.of(application, options, self.passwords)
                 values = {"git": repository.address, "ref": commit, "inside": repository.inside}
             elif "git" in written:
                 values["git"] = git_address(written["git"], options)
-            source = replace(self._fetch(application, written, values, seen), name=name, supply=supply)
+            source = self._fetch(application, written, values, seen)
+            source = replace(source, name=name, supply=supply, passwords=self.passwords)
             if supply and source.ref:  # a local repository's address differs from one parcel to the next
                 pinned = digest_of(source=name, commit=supply.commit[:SHORT])
                 source = replace(source, digest=pinned, commit=supply.commit)
@@ -130,6 +135,7 @@ class Inputs:
                     (),
                     'ps_pull_image "$address"',
                     {"address": key},
+                    passwords=self.passwords,
                 )
                 self._containers[key] = Container(digest, pull=pull)
             else:
@@ -162,6 +168,7 @@ class Inputs:
         path = lookup.find("environment", Text.at(expanded(reference, variables), reference.where))
         if path not in self._environments:
             tree = document.read(path)
+            self.passwords |= by_mask(document.addresses_in(path.read_text(encoding="utf-8-sig")))
             packages, channels = listed(tree.value("dependencies")), listed(tree.value("channels"))
             if not packages or not all(isinstance(entry, Text) for entry in (*packages, *channels)):
                 raise InputError(
@@ -174,7 +181,14 @@ class Inputs:
                 digest = digest_of(environment=digest, pins=pinned)
             prefix = cache_folder() / "envs" / digest
             made = Environment(
-                digest, f"creation of {path.stem}", (), tuple(packages), sources, prefix, pinned
+                digest,
+                f"creation of {path.stem}",
+                (),
+                tuple(packages),
+                sources,
+                prefix,
+                pinned,
+                passwords=self.passwords,
             )
             self._environments[path] = self._by_digest.setdefault(digest, made)
         return self._environments[path]
@@ -194,9 +208,9 @@ class Inputs:
 
             return self.names.choose("sources", plain, outside, is_faulty=is_faulty)
 
-        if "path" in values:
+        if application.source and "path" in values:
             path = lookup.path_of("source", written["path"], values["path"])
-            folder, listing, content = self._source_at(written["path"], path)
+            folder, listing, content = self._source_at(written["path"], path, application.source.exclude)
             self.listings["source", path] = listing
             outside = Outside(_depths(listing), listing.depths_edited)
             name = named(digest(content=content), outside, set(listing.files))
@@ -217,7 +231,7 @@ class Inputs:
         address = url if not url or "://" in url else lookup.path_of("address", written["url"], url).as_uri()
         return fetch(named(digest(url=url, sha256=sha256)), label, url=address, sha256=sha256)
 
-    def _source_at(self, entry: Text, path: Path) -> tuple[Path, Listing, str]:
+    def _source_at(self, entry: Text, path: Path, patterns: Sequence[str]) -> tuple[Path, Listing, str]:
         """Return the folder to copy from, what to copy, and the hash of its surface."""
         _refuse_special(entry, path)
         try:
@@ -225,7 +239,7 @@ class Inputs:
                 near_study = any(each.is_relative_to(path) for each in (Path.cwd(), *self._excluded))
                 folder, listing = (
                     path,
-                    Lister(path, True, self._excluded, self._digests, near_study).listing(),
+                    Lister(path, True, self._excluded, self._digests, near_study, patterns).listing(),
                 )
             else:
                 file = {path.name: self._digests.of(path)}

@@ -115,7 +115,7 @@ def _entry(repeats: list[Run], blocked: Mapping[str, Blocked], warnings: Warning
 def rejudged(stored: Manifest, study: Study) -> Manifest:
     """Give a stored manifest the metrics, checks and expectations that the study's files have now."""
 
-    def stored_commits(application: Application, _: object) -> dict[str, str]:
+    def stored_commits(application: Application, *_: object) -> dict[str, str]:
         return next(
             (each.commits for each in stored.rules if each.application == application.name and each.commits),
             {},

@@ -20,12 +20,15 @@ from perfstudy.spec.errors import InputError
 from perfstudy.spec.judging import Rules
 from perfstudy.spec.load import MachineStudy, Study
 from perfstudy.spec.machine import Machine
+from perfstudy.spec.passwords import Passwords
 from perfstudy.spec.ranges import Commits
 from perfstudy.spec.tree import Text
 from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Attempt, Store
 
-CommitsOf = Callable[[Application, Commits], dict[str, str]]  # returns each commit with its subject
+CommitsOf = Callable[
+    [Application, Commits, Passwords], dict[str, str]
+]  # returns each commit with its subject
 
 
 @dataclass(frozen=True)
@@ -107,7 +110,7 @@ def expand(
         refuse_too_large(experiment)
         index, name = len(expansion.rules), experiment.commit_variable
         ranges = (value for value in experiment.sweep.get(Text(name), ()) if isinstance(value, Commits))
-        commits = next((commits_of(application, value) for value in ranges), {})
+        commits = next((commits_of(application, value, here.passwords()) for value in ranges), {})
         expansion.rules.append(
             experiment.rules(application).model_copy(update={"commit_variable": name, "commits": commits})
         )
@@ -180,7 +183,7 @@ def make(
     expansion = expand(study, machine_name, choices, commits.of)
     machine, here = expansion.machine, expansion.study
     attributes = [case.attributes for case, *_ in expansion.cases]
-    inputs = Inputs(Store(results, machine.name), study.files[0], here.files, digests)
+    inputs = Inputs(Store(results, machine.name), study.files[0], here, digests)
     cpu = here.machine.node.cpu or [machine.node.cpu, machine.node.cpu_model]
     identity = digest_of(name=machine.name, cpu=cpu, gpu=machine.node.gpu)
     planner = Planner(machine, identity, inputs, _varying(attributes, expansion.rules))

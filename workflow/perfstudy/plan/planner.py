@@ -6,13 +6,14 @@ from functools import partial
 
 from perfstudy.plan import allocation, outside
 from perfstudy.plan.cases import Case
-from perfstudy.plan.decks import Decks
+from perfstudy.plan.decks import Deck, Decks
 from perfstudy.plan.inputs import Inputs
 from perfstudy.plan.steps import Build, Container, Layer, Outside, PlannedCase, Run, Stack, digest_of, words
 from perfstudy.spec.application import Application, Need, with_needs
 from perfstudy.spec.environment import Block
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import BIND, OF_A_NODE, PER_NODE, prefix_variable
+from perfstudy.spec.privacy import without_account
 from perfstudy.spec.selector import selects
 from perfstudy.spec.shell import mentioned
 from perfstudy.spec.tool import Tool
@@ -52,10 +53,10 @@ class Planner:
             decks=self._filled(case, stack, [*["source"] * bool(source), *["build", "prefix"] * bool(build)]),
         )
 
-    def _filled(self, case: Case, stack: Stack, paths: list[str]) -> dict[str, str]:
+    def _filled(self, case: Case, stack: Stack, paths: list[str]) -> dict[str, Deck]:
         if not case.application.templates:
             return {}
-        paths += [name for layer in stack.layers for name in layer.files]
+        files = {name: file.path for layer in stack.layers for name, file in layer.files.items()}
         paths += [prefix_variable(each.name) for each in with_needs(case.application.needs)]
         values = {
             **case.attributes,
@@ -63,7 +64,7 @@ class Planner:
             **self._machine.node_values,
         }
         return {
-            str(name): self.decks.filled(entry, values, paths)
+            str(name): self.decks.of(entry, values, files, paths)
             for name, entry in case.application.templates.items()
         }
 
@@ -83,10 +84,10 @@ class Planner:
             stack=case.stack.digest,
             needs=[step.digest for step in needs],
             launcher=case.launcher,
-            options=scheduler and [*scheduler.options, *(tool.scheduler_options if tool else ())],
+            options=scheduler and _hashed([*scheduler.options, *(tool.scheduler_options if tool else ())]),
             exclusive=scheduler and scheduler.exclusive,
             tool=tool and [tool.name, tool.prepare, tool.wrap, tool.process],
-            decks=case.decks,
+            decks={name: deck.portable for name, deck in case.decks.items()},
             warmup=case.warmup,
         )
         commands = (application.prepare, application.finish, *((tool.prepare, tool.process) if tool else ()))
@@ -105,6 +106,7 @@ class Planner:
                 case,
                 n,
                 outside=found,
+                passwords=self._inputs.passwords,
             )
             for n, digest in enumerate(hashes(shared), 1)
         ]
@@ -116,7 +118,11 @@ class Planner:
         key = (kind, stack, commands, run, variables["toolchain"], *map(variables.get, names))
         if key not in self._outsides:
             scheduler = self._machine.scheduler
-            request = scheduler.request if scheduler and allocation.is_submitted(self._machine, kind) else ""
+            request = (
+                without_account(scheduler.request)
+                if scheduler and allocation.is_submitted(self._machine, kind)
+                else ""
+            )
             self._outsides[key] = outside.find(stack, variables, commands, run, request, self._inputs)
         return self._outsides[key]
 
@@ -146,7 +152,7 @@ class Planner:
             variables=variables,
             source=source and source.digest,
             stack=stack.digest,
-            options=scheduler and scheduler.build_on == "compute" and scheduler.options,
+            options=scheduler and scheduler.build_on == "compute" and _hashed(scheduler.options),
             tool=tool and own and [tool.name, own.flags, own.env, own.configure_env],
         )
         variables |= revision  # the source's hash stands for it
@@ -159,7 +165,18 @@ class Planner:
         label = f"build of {application.name}{words(variables, shown)}"
         label += f" for {tool.name}" if tool else ""
         needs = tuple(step for step in (source, *stack.needs) if step)
-        build = Build(digest, label, needs, application, tool, variables, source, stack, outside=found)
+        build = Build(
+            digest,
+            label,
+            needs,
+            application,
+            tool,
+            variables,
+            source,
+            stack,
+            outside=found,
+            passwords=self._inputs.passwords,
+        )
         self._built_for[key] = self._builds.setdefault(digest, build)
         return self._built_for[key]
 
@@ -250,6 +267,11 @@ class Planner:
         wanted = [name for name in block.files if name not in unseen and (commands is None or name in named)]
         files = {str(name): self._inputs.file(block.files[name], case.attributes) for name in wanted}
         return Layer(title, conda, modules, setup, env, files, install)
+
+
+def _hashed(options: Iterable[str]) -> list[str]:
+    """Return the scheduler's options that can change a result."""
+    return list(filter(None, map(without_account, options)))
 
 
 def _options(case: Case, *blocks: Block | None) -> dict[str, str]:

@@ -24,7 +24,11 @@ def move_to_new_commits(runs: Iterable[Run], store: Store, tell: Callable[[str],
         if (
             isinstance(source, Fetch)
             and old
-            and (new := Repository(source.git, source.ref).commit(source.ref, Where(option="--refetch")))
+            and (
+                new := Repository(source.git, source.ref, "", source.passwords).commit(
+                    source.ref, Where(option="--refetch")
+                )
+            )
             != old
         ):
             tell(f"{source.git} {source.ref} has moved from {old[:12]} to {new[:12]}.")

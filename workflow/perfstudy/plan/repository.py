@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfstudy.plan.git import git
@@ -13,12 +13,14 @@ from perfstudy.plan.steps import digest_of
 from perfstudy.spec import limits, lookup, parcel
 from perfstudy.spec.application import Application
 from perfstudy.spec.errors import NOWHERE, InputError, Where, shown
+from perfstudy.spec.passwords import Passwords, hidden, login_of, restored
 from perfstudy.spec.ranges import Commits
-from perfstudy.spec.shell import expanded
+from perfstudy.spec.shell import expanded, mentioned
 from perfstudy.spec.tree import Text
 from perfstudy.store import pins
 from perfstudy.store.endings import download_fix
 
+_ALL_BRANCHES = "+refs/heads/*:refs/remotes/origin/*"
 SHORT = 12  # digits of a commit as a variable's value
 
 
@@ -27,12 +29,18 @@ class Repository:
     address: str
     ref: str | None = None  # of a `git` source; a `path` source is a working tree
     inside: str = ""  # where a `path` source lies in its repository
+    passwords: Passwords = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
-    def of(cls, application: Application, options: Mapping[str, str]) -> "Repository":
+    def of(cls, application: Application, options: Mapping[str, str], passwords: Passwords) -> "Repository":
         source, fix = application.source, "Give it a `git` source, or a `path` in a repository."
         if source and source.git:
-            return cls(git_address(source.git, options), expanded(source.ref or "HEAD", options))
+            return cls(
+                git_address(source.git, options),
+                expanded(source.ref or "HEAD", options),
+                "",
+                {**passwords, **logins_from_the_shell(application, options)},
+            )
         if not source or not source.path:
             raise InputError(f"{application.name} has no commits to compare. {fix}", application.name.where)
         path = lookup.path_of("address", source.path, os.path.expandvars(expanded(source.path, options)))
@@ -84,11 +92,12 @@ class Repository:
             yield Path(self.address)
             return
         with tempfile.TemporaryDirectory(prefix="perfstudy-") as scratch:
-            answer = git(
-                "clone", "--quiet", "--bare", "--filter=tree:0", "--", self.address, ".", folder=Path(scratch)
-            )
+            clone, ends = ("clone", "--quiet", "--bare"), ("--", restored(self.address, self.passwords), ".")
+            answer = git(*clone, "--reject-shallow", "--filter=tree:0", *ends, folder=Path(scratch))
+            if answer.returncode:  # a partial clone of a shallow one would fetch without end
+                answer = git(*clone, *ends, folder=Path(scratch))
             if answer.returncode:
-                words = answer.stderr.decode(errors="replace").strip().partition("\n")[0]
+                words = hidden(answer.stderr.decode(errors="replace")).strip().partition("\n")[0]
                 fix = "; ".join(filter(None, ["Check the address", download_fix(words)]))
                 raise InputError(f"cannot ask {self.address} for its commits: {words}. {fix}.", where)
             yield Path(scratch)
@@ -108,14 +117,30 @@ class Repository:
                 return commit
             if str(folder) != self.address and not git("fetch", "origin", name, folder=folder).returncode:
                 return parsed("FETCH_HEAD")
-        raise InputError(
-            f'{self.address} has no commit "{ref}". Check the name, and that the clone is not shallow.', where
-        )
+        fix = "Check the name."
+        if git("rev-parse", "--is-shallow-repository", folder=folder).stdout.strip() == b"true":
+            fix = f"It is a shallow clone. `git fetch --unshallow origin '{_ALL_BRANCHES}'` gets the rest."
+        raise InputError(f'{self.address} has no commit "{ref}". {fix}', where)
 
 
 def git_address(entry: Text, options: Mapping[str, str]) -> str:
     address = expanded(entry, options)
     return address if re.match(r"[^/]+:", address) else str(lookup.path_of("address", entry, address))
+
+
+def logins_from_the_shell(application: Application, options: Mapping[str, str]) -> Passwords:
+    """Return the source's address with the variables of the shell that its login names."""
+    entry = application.source and (application.source.git or application.source.url)
+    if not entry or not (names := mentioned(login := login_of(entry))):
+        return {}
+    for name in sorted(names):
+        if name in options:
+            raise InputError(
+                f"the address takes its login from the option {name}, whose value every table would show. "
+                "Remove the option, and name a variable of your shell here, such as $CI_TOKEN.",
+                entry.where,
+            )
+    return {f"://{login}@": f"://{os.path.expandvars(login)}@"}
 
 
 class CommitLists:
@@ -128,15 +153,15 @@ class CommitLists:
         self._refetch = refetch
         self.listed: dict[str, dict[str, str]] = {}  # as a parcel's index has them
 
-    def of(self, application: Application, commits: Commits) -> dict[str, str]:
+    def of(self, application: Application, commits: Commits, passwords: Passwords) -> dict[str, str]:
         name = digest_of(application=application.name, commits=commits, last=commits.last)
         file = commits.where.file or commits.where.study
         supplied = parcel.index_of(file).commits.get(name) if file else None
-        self.listed[name] = supplied or self._asked(application, commits)
+        self.listed[name] = supplied or self._asked(application, commits, passwords)
         return self.listed[name]
 
-    def _asked(self, application: Application, commits: Commits) -> dict[str, str]:
-        repository = Repository.of(application, application.variables)
+    def _asked(self, application: Application, commits: Commits, passwords: Passwords) -> dict[str, str]:
+        repository = Repository.of(application, application.variables, passwords)
         key = digest_of(git=repository.address, commits=commits, last=commits.last)
         self._to_pin |= set() if repository.is_local else {key}
         if key not in self._known:

@@ -11,10 +11,12 @@ from typing import Any, ClassVar
 
 from perfstudy.formatting import without_middle
 from perfstudy.plan.cases import Case
+from perfstudy.plan.decks import Deck
 from perfstudy.plan.folders import Listing
 from perfstudy.spec.application import Application
 from perfstudy.spec.case_key import MATCH, REVISION
 from perfstudy.spec.parcel import Supply
+from perfstudy.spec.passwords import Passwords
 from perfstudy.spec.tool import Tool
 from perfstudy.store.layout import HASH_LENGTH, Kind
 
@@ -70,6 +72,7 @@ class Step:
     label: str
     needs: tuple["Step", ...]
     outside: Outside = field(default=Outside(), kw_only=True)
+    passwords: Passwords = field(default_factory=dict, kw_only=True, repr=False)
 
     @property
     def slug(self) -> str:
@@ -194,7 +197,7 @@ class PlannedCase(Case):
     stack: Stack
     launcher: str
     time_limit: float  # of each start of the program
-    decks: Mapping[str, str]  # the filled templates, by file name
+    decks: Mapping[str, Deck]  # by the name of the file to write
 
 
 @dataclass(frozen=True, eq=False)

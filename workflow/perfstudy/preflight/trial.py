@@ -18,8 +18,9 @@ from perfstudy.scripts.writer import ScriptContext
 from perfstudy.spec import shell
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import COUNTS, OF_A_NODE
+from perfstudy.spec.passwords import Passwords, restored
 from perfstudy.store import files, record
-from perfstudy.store.endings import error_line, without_controls
+from perfstudy.store.endings import as_shown, error_line
 
 T = TypeVar("T")
 _SECONDS = 300
@@ -64,6 +65,7 @@ class Trial:
     compilers: set[str] = field(default_factory=set)
     launchers: dict[tuple[str, bool], Launcher] = field(default_factory=dict)
     rules: dict[str, None] = field(default_factory=dict)  # the `module` of each conflict rule to match
+    passwords: Passwords = field(default_factory=dict)
     job_variables: Mapping[str, str] | None = None  # all that a job gets of the caller's; None for everything
 
     @classmethod
@@ -127,16 +129,13 @@ class Trial:
         with tempfile.TemporaryDirectory(prefix="perfstudy-check-") as scratch:
             folder = Path(scratch)
             values = {"container": ContainerUse.of(self.layers, [folder], None), "versions_of": versions_of}
-            files.write(
-                folder / "check.sh", render(template, context=context, trial=self, seconds=_SECONDS, **values)
-            )
+            script = render(template, context=context, trial=self, seconds=_SECONDS, **values)
+            files.write(folder / "check.sh", restored(script, self.passwords))
             subprocess.run([*self._shell(), folder / "check.sh", "--driven"], cwd=folder, check=False)
             if keep_program and (folder / "size").exists():
                 with files.replacing(keep_program) as draft:
                     shutil.copy(folder / "size", draft)
-            logs = {
-                path.stem: without_controls(path.read_text(errors="replace")) for path in folder.glob("*.log")
-            }
+            logs = {path.stem: as_shown(path.read_text(errors="replace")) for path in folder.glob("*.log")}
             notes = record.read(folder / f"{template}.record") or record.Record({})
         return TrialResult(notes, logs, {rule: notes[f"match.{n}"] for n, rule in enumerate(self.rules)})
 
@@ -166,6 +165,7 @@ class Trials:
                 {*step.case.application.parameters, *COUNTS, *OF_A_NODE} if isinstance(step, Run) else set()
             )
             trial = Trial.of(stack, variables, parameters, probe)
+            trial.passwords = step.passwords
             if not allocation.inherits_variables(self._machine, step.kind):
                 trial.job_variables = dict(step.outside.variables)
             self._cache[key] = self.by_key.setdefault(trial.key, trial)

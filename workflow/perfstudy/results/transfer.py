@@ -10,16 +10,29 @@ from perfstudy.results.extraction import files_of
 from perfstudy.results.outcomes import Results, RunResult
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.store import archive, layout, merge
+from perfstudy.store.archive import Member
 from perfstudy.store.layout import Store
 from perfstudy.store.manifest import Manifest
+from perfstudy.store.outgoing import Outgoing
 from perfstudy.store.paths import share_with_group
 
 
 def export(results: Results, file: Path, raw: bool) -> int:
     """Write the archive and count its runs."""
-    runs = ended(results)
-    archive.write(file, *contents_of(results, runs, raw))
-    return len(runs)
+    archive.write(file, *for_others(results, raw))
+    return len(ended(results))
+
+
+def for_others(results: Results, raw: bool) -> tuple[list[Manifest], dict[str, Member], int]:
+    """Return an export's manifests and files, without what is private, and their size."""
+    runs, folders = ended(results), {str(results.folder.parent)}
+    for run in runs:
+        above = Path(run.outcome.attempt.record["folder"] if run.outcome.attempt else "").parents
+        # The results folder, and the `ssh.folder` around it.
+        folders.update(str(each) for each in above[3 : 5 if run.manifest.sent else 4] if each.name)
+    outgoing, (manifests, paths) = Outgoing(folders), contents_of(results, runs, raw)
+    size = sum(path.stat().st_size for path in paths.values())
+    return [*map(outgoing.manifest, manifests)], outgoing.members(paths), size
 
 
 def ended(results: Results) -> list[RunResult]:
@@ -41,7 +54,11 @@ def contents_of(
             if (attempt := store.standing(dependency.kind, digest)) and attempt.record.ending:
                 paths += attempt.folder.iterdir()
     root = results.folder.parent / "store"
-    regular = (path for path in paths if path.is_file() and not path.is_symlink())
+    regular = (
+        path
+        for path in paths
+        if path.is_file() and not path.is_symlink() and not path.name.startswith(layout.PRIVATE)
+    )
     return manifests, {str(path.relative_to(root)): path for path in regular}
 
 

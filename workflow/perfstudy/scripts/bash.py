@@ -13,7 +13,6 @@ import jinja2
 
 from perfstudy.batch.schedulers import DIALECTS
 from perfstudy.plan import git
-from perfstudy.plan.decks import PATH_MARK
 from perfstudy.spec.environment import module_commands
 from perfstudy.spec.names import prefix_variable
 from perfstudy.spec.shell import VARIABLE
@@ -90,14 +89,6 @@ def expanding(text: str) -> str:
     return '"' + special.sub(lambda match: f"\\{match[3]}" if match[3] else match[0], text) + '"'
 
 
-def _deck(text: str) -> str:
-    """Quote a filled template as one bash word in which only its paths expand."""
-    pieces = PATH_MARK.split(text)
-    return "".join(
-        f'"${{{piece}}}"' if index % 2 else shlex.quote(piece) for index, piece in enumerate(pieces)
-    )
-
-
 @cache
 def _templates() -> jinja2.Environment:
     templates = templates_beside(__file__, comment_start_string="{# ")  # bash writes ${#array}
@@ -105,7 +96,6 @@ def _templates() -> jinja2.Environment:
         "quote": lambda value: shlex.quote(str(value)),
         "seconds": lambda value: f"{value:.2f}".rstrip("0").rstrip("."),  # bash reads no exponent
         "expanding": expanding,
-        "deck": _deck,
         "module_commands": module_commands,
         "module_rule": module_rule,
         "prefix_variable": prefix_variable,

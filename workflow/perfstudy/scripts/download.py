@@ -1,5 +1,6 @@
 """The command of a fetch step for a `url`: download, verify and unpack."""
 
+import base64
 import hashlib
 import os
 import shutil
@@ -10,14 +11,16 @@ import tempfile
 import time
 import zipfile
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import urlopen
+from urllib.parse import unquote, urlsplit
+from urllib.request import Request, urlopen
+
+from perfstudy.spec.passwords import hidden
 
 
 def main(url: str, sha256: str, destination: Path) -> None:
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
         download, unpacked = Path(scratch, "download"), Path(scratch, "unpacked")
-        with urlopen(url, timeout=60) as answer, download.open("wb") as file:
+        with urlopen(_request(url), timeout=60) as answer, download.open("wb") as file:
             shutil.copyfileobj(answer, file)
         with download.open("rb") as file:
             found = hashlib.file_digest(file, "sha256").hexdigest()
@@ -29,6 +32,19 @@ def main(url: str, sha256: str, destination: Path) -> None:
         top = list(unpacked.iterdir())
         for entry in list(top[0].iterdir()) if len(top) == 1 and _is_folder(top[0]) else top:
             entry.rename(destination / entry.name)
+
+
+def _request(url: str) -> Request:
+    """urllib takes no login in an address."""
+    parts = urlsplit(url)
+    login, _, host = parts.netloc.rpartition("@")
+    if not login or not parts.scheme.startswith("http"):
+        return Request(url)
+    request = Request(parts._replace(netloc=host).geturl())
+    request.add_unredirected_header(
+        "Authorization", f"Basic {base64.b64encode(unquote(login).encode()).decode()}"
+    )
+    return request
 
 
 def _is_folder(path: Path) -> bool:
@@ -97,4 +113,4 @@ if __name__ == "__main__":
     try:
         main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
     except (OSError, ValueError, EOFError, OverflowError, tarfile.TarError, zipfile.BadZipFile) as error:
-        sys.exit(f"error: cannot fetch {sys.argv[1]}: {error}")
+        sys.exit(hidden(f"error: cannot fetch {sys.argv[1]} ({error})"))

@@ -18,8 +18,9 @@ from perfstudy.scripts.containers import ContainerUse
 from perfstudy.spec import shell
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import BIND, COUNTS, prefix_variable
+from perfstudy.spec.passwords import restored
 from perfstudy.store import files
-from perfstudy.store.layout import Store
+from perfstudy.store.layout import PRIVATE, Store
 from perfstudy.store.record import RECORD
 
 _MOVES_RANKS = re.compile(
@@ -65,7 +66,8 @@ def write_prefetch(source: Fetch, folder: Path) -> Path:
     """Write a script that fetches into the folder on any system, and return it."""
     _write_listing(source, folder)
     script = folder / "prefetch.sh"
-    files.write(script, render("prefetch", step=source, folder=folder, commit=source.commit, **_PROGRAMS))
+    text = render("prefetch", step=source, folder=folder, commit=source.commit, **_PROGRAMS)
+    files.write(script, restored(text, source.passwords), private=True)
     return script
 
 
@@ -90,16 +92,24 @@ class Writer:
             _write_listing(attempt.step, attempt.folder)
         if isinstance(attempt.step, Run):
             (attempt.folder / "work").mkdir(exist_ok=True)  # so that the script need not start mkdir
-        for path, text in self.scripts(attempt).items():
+        scripts = self.scripts(attempt)
+        for path, text in scripts.items():
             files.write(path, text)
+        if private := self._private_name(attempt):
+            variables = self._users_variables(attempt.step)
+            text = self.scripts(attempt, variables)[attempt.script] if variables else scripts[attempt.script]
+            files.write(attempt.folder / private, restored(text, attempt.step.passwords), private=True)
 
-    def scripts(self, attempt: PlannedAttempt) -> dict[Path, str]:
+    def scripts(self, attempt: PlannedAttempt, variables: Mapping[str, str] | None = None) -> dict[Path, str]:
+        """`variables` are those of the user's shell that the script is to set."""
+        scheduler = self.context.machine.scheduler
         common = {
             "context": self.context,
             "title": attempt.label,
             "step": attempt.step,
             "folder": attempt.folder,
-            "exports": self._exports(attempt.step),
+            "private": self._private_name(attempt),
+            "exports": {**(variables or {}), **(dialect(scheduler.kind).STEP_VARIABLES if scheduler else {})},
             "container": self._container(attempt.step),
         }
         if isinstance(attempt.step, Run):
@@ -135,7 +145,8 @@ class Writer:
     ) -> dict[Path, str]:
         case = run.case
         application, tool = case.application, case.tool
-        values = run_variables(self.context, run) | self._paths(case.source, case.build, case.stack)
+        paths = self._paths(case.source, case.build, case.stack)
+        values = run_variables(self.context, run) | paths
         maker = case.build or case.source
         passes = {
             attempt.folder / f"pass-{number}.sh": render("pass", values=values, wrap=wrap, **common)
@@ -148,6 +159,7 @@ class Writer:
             application=application,
             tool=tool,
             values=values,
+            decks={name: deck.filled(paths) for name, deck in case.decks.items()},
             command=shell.command(application.run),
             made_by=maker and self.work.folders[maker.digest] / RECORD,
             observations=observing.for_run(case, values),
@@ -175,11 +187,17 @@ class Writer:
         is_needed = case.warmup or case.stack.container
         return digest_of(case=sorted(case.key.values.items()), writer=self._token) if is_needed else ""
 
-    def _exports(self, step: Step) -> dict[str, str]:
+    def _users_variables(self, step: Step) -> dict[str, str]:
         """Return the variables that a job would otherwise lack."""
-        machine = self.context.machine
-        own = {} if allocation.inherits_variables(machine, step.kind) else dict(step.outside.variables)
-        return own | (dialect(machine.scheduler.kind).STEP_VARIABLES if machine.scheduler else {})
+        if allocation.inherits_variables(self.context.machine, step.kind):
+            return {}
+        return dict(step.outside.variables)
+
+    def _private_name(self, attempt: PlannedAttempt) -> str:
+        """Name the copy of the script that may hold secrets, if the step needs one."""
+        if attempt.step.passwords or self._users_variables(attempt.step):
+            return f"{PRIVATE}{attempt.script.name}"
+        return ""
 
     def _placement_key(self, run: Run, values: Mapping[str, str]) -> str:
         """Hash all that can move a rank. Runs with the same key ask the launcher once."""

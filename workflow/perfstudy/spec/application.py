@@ -31,10 +31,21 @@ class Source(Model):
     """A branch, tag or commit. Default: the repository's HEAD."""
     url: Text | None = None
     sha256: Text | None = None
+    exclude: Many[Text] = []
+    """What a `path` leaves out, as patterns of .gitignore."""
+
+    @property
+    def written(self) -> dict[str, Text]:
+        """The keys that say where it is."""
+        return {key: value for key, value in self if isinstance(value, Text)}
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        given = {key for key, value in self if value is not None}
+        given = set(self.written)
+        if self.exclude and not self.path:
+            raise mistake(
+                "only a `path` source takes `exclude`. Remove such files in `fetch`.", self.exclude[0]
+            )
         if given not in [{"path"}, {"git"}, {"git", "ref"}, {"url", "sha256"}]:
             raise mistake(
                 f"a source cannot be {{{', '.join(sorted(given))}}}. "
@@ -92,7 +103,7 @@ class Application(Block):
     @property
     def built_with(self) -> frozenset[str]:
         """The variables that its source and build may use."""
-        texts = [text for _, text in self.source or () if text]
+        texts: list[str] = [*self.source.written.values()] if self.source else []
         texts += [self.fetch, self.configure, self.build, *self.modules, self.setup]
         texts += [text for name, text in self.env.items() if name.endswith("FLAGS")]
         return shell.mentioned("\n".join(texts))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from perfstudy.spec import limits
+from perfstudy.spec import limits, passwords
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.tree import Items, Map, Text, Tree, listed
 
@@ -51,6 +51,15 @@ def parse(text: str, where: Where) -> Tree:
         raise InputError("the nesting never ends. Remove the alias that contains itself.", where) from None
 
 
+def addresses_in(text: str) -> list[str]:
+    """Return the addresses whose passwords `parse` masks, as they are written."""
+    if passwords.hidden(text) == text:
+        return []
+    tokens = yaml.scan("\n".join(line.rstrip(" \t\r") for line in text.split("\n")), yaml.BaseLoader)
+    values = (token.value for token in tokens if isinstance(token, yaml.ScalarToken))
+    return [address for value in values for address in passwords.addresses_in(value)]
+
+
 def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str], where: Where) -> InputError:
     unclosed = any(word in (error.context or "") for word in ("flow", "quoted", "simple key"))
     mark = error.context_mark if unclosed else error.problem_mark
@@ -89,7 +98,8 @@ class _Converter:
                 raise InputError("no program can be given a NUL character. Remove it.", where)
             if re.search("[\ud800-\udfff]", node.value):
                 raise InputError("this escape is half a character. Type the character itself.", where)
-            return Text.at(node.value, where, blank=not node.style and node.value in ("", "~", "null"))
+            is_blank = not node.style and node.value in ("", "~", "null")
+            return Text.at(passwords.hidden(node.value), where, is_blank)
         if isinstance(node, yaml.SequenceNode):
             return Items([self.convert(child) for child in node.value], where)
         return self._mapping(node, where)

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import regex
 
-from perfstudy.spec import limits, lookup, parcel, privacy, ranges
+from perfstudy.spec import document, limits, lookup, parcel, privacy, ranges
 from perfstudy.spec.application import Application, Need, defaults
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.machine import Machine, Ssh
-from perfstudy.spec.settings import Settings
+from perfstudy.spec.passwords import Passwords, by_mask
+from perfstudy.spec.settings import Settings, addresses_in
 from perfstudy.spec.study import Experiment, StudyFile, ToolUse
 from perfstudy.spec.tool import Tool
 from perfstudy.spec.tree import Items, Map, Text, Tree, listed, merged
@@ -26,6 +27,12 @@ class MachineStudy:
     machine: Machine
     experiments: tuple[Experiment, ...]
     files: frozenset[Path]  # the YAML files that it was read from
+    options: tuple[str, ...] = ()  # of --set
+
+    def passwords(self) -> Passwords:
+        texts = (file.read_text(encoding="utf-8-sig") for file in sorted(self.files))
+        addresses = [address for text in texts for address in document.addresses_in(text)]
+        return by_mask([*addresses, *(each for option in self.options for each in addresses_in(option))])
 
     def declared(self) -> Iterator[str]:
         """Yield the variables of its toolchains, applications and tools."""
@@ -166,7 +173,9 @@ class Study:
             declared = {*MachineStudy(model, experiments, frozenset()).declared()}
             decided = self._settings.decided(declared)
             experiments = tuple(catalog.experiment(decided.for_experiment(block)) for block in blocks)
-        return MachineStudy(model, experiments, frozenset({*self.files, *found.files, *catalog.files}))
+        return MachineStudy(
+            model, experiments, frozenset({*self.files, *found.files, *catalog.files}), self.options
+        )
 
     def here(self) -> list[str]:
         """Return the study's machines that match this host. If it names none, search all machines."""

@@ -6,15 +6,17 @@ from mmap import mmap
 
 MASK = "***"
 # What is secret is the one group of each that takes part. Over HTTP, a token often stands as the user's name.
+# A conda channel has its token after /t/, and an image's digest is none.
 _SECRET = r"""(?x)
     (?:(?<=http)|(?<=https))://([^\s/'"<>`]+)@
-  | ://[^\s/'"<>`:@]*:([^\s/'"<>`]+)@
-  | (?<=[?&])(?i:[\w-]*(?:token|signature|secret|password|api_?key)|sig|key)=([^\s&'"<>`\\\#]+)
+  | ://[^\s/'"<>`:@]*:([^\s/'"<>`]+)@(?!sha\d+:)
+  | (?<=/t/)([\w-]{20,})(?=/)
+  | (?<=[?&])(?i:[\w-]*(?:token|signature|secret|password|api_?key)|sig|key)=([^\s&'"<>`\\\#,;)\]}]+)
 """
 _SECRET_TEXT, _SECRET_BYTES = re.compile(_SECRET), re.compile(_SECRET.encode())
 _ADDRESS = re.compile(r"""[A-Za-z][\w+.-]{0,20}://[^\s'"<>`]+""")
 _ADDRESS_BYTES = re.compile(rb"""://[^\s'"<>`\x00]+""")
-_NO_SECRET = re.compile(r"\*+|([^:]*:)?(\$\w+|\$\{\w+\}|\{\{.*)")  # a variable stands for it
+_NO_SECRET = re.compile(r"\*+|([^:]*:)?(\$\w+|\$\{\w+\}?|\$\(.*|\{\{.*)")  # a variable stands for it
 
 Passwords = Mapping[str, str]  # addresses as they were written, by their masked form
 
@@ -26,13 +28,18 @@ def hidden(text: str) -> str:
     return _ADDRESS.sub(lambda address: _SECRET_TEXT.sub(_masked, address[0]), text)
 
 
-def hide_in_place(content: bytearray | mmap) -> None:
-    """Like `hidden`, for a file of any size. It keeps its length, which a step's list of files has."""
+def hide_in_place(content: bytearray | mmap) -> bool:
+    """Like `hidden`, for a file of any size. It keeps its length, which a step's list of files has.
+
+    Return whether there was any.
+    """
+    found = False
     for address in _ADDRESS_BYTES.finditer(content):
         for match in _SECRET_BYTES.finditer(content, address.start(), address.end()):
             start, end = match.span(match.lastindex or 0)
             if not _NO_SECRET.fullmatch(content[start:end].decode(errors="replace")):
-                content[start:end] = b"*" * (end - start)
+                content[start:end], found = b"*" * (end - start), True
+    return found
 
 
 def addresses_in(text: str) -> Iterator[str]:
@@ -49,15 +56,15 @@ def by_mask(addresses: Iterable[str]) -> Passwords:
 
 
 def restored(text: str, passwords: Passwords) -> str:
-    if MASK in text:
-        for masked in sorted(passwords, key=len, reverse=True):
-            text = text.replace(masked, passwords[masked])
+    for masked in sorted(passwords, key=len, reverse=True):
+        text = text.replace(masked, passwords[masked])
     return text
 
 
-def without_login(address: str) -> str:
-    """Return a masked address as one that is valid, for those who need no password."""
-    return address.replace(f"://{MASK}@", "://").replace(f":{MASK}@", "@")
+def login_of(address: str) -> str:
+    """Return the user's name and password in an address, or ""."""
+    found = re.match(r"[\w+.-]+://([^/]*)@", address)
+    return found[1] if found else ""
 
 
 def _masked(match: re.Match[str]) -> str:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from math import inf
+from pathlib import Path
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from perfstudy.spec import passwords
-from perfstudy.spec.machine import REQUIRED
+from perfstudy.spec import limits, passwords
+from perfstudy.spec.machine import REQUIRED, Machine
+from perfstudy.spec.study import StudyFile
 
 ACCOUNT_OPTION = re.compile(r"(?:^|\s)(?:--account[= ]|-A ?)\s*(\S+)")
 _MAY_BE_PRIVATE = re.compile(r"ssh|account|-A")
@@ -23,6 +25,20 @@ def public_text(text: str, is_machine: bool = False) -> str:
     if not root or not _scrub(root, is_machine):
         return text
     return _serialized(root)
+
+
+def describes_a_machine(path: Path) -> bool:
+    """Whether a file is a machine's or a study's, and has an account or an `ssh` block."""
+    if path.suffix not in (".yaml", ".yml") or path.stat().st_size > limits.YAML_BYTES:
+        return False
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    root = _composed(text) if _MAY_BE_PRIVATE.search(text) else None
+    if not isinstance(root, MappingNode):
+        return False
+    keys = {str(key.value) for key, _ in root.value} - {"extends", "<<"}
+    if keys <= Machine.model_fields.keys():
+        return _scrub(root, is_machine=True)
+    return keys <= StudyFile.model_fields.keys() and _scrub(root, is_machine=False)
 
 
 def public_settings(settings: Iterable[str]) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from perfstudy.spec import document
+from perfstudy.spec import document, passwords, privacy
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.machine import Machine
@@ -16,14 +16,29 @@ _OF_A_MACHINE = ("launcher", "hostname", "scheduler", "node", "module_init")
 
 
 def pair(option: str, text: str, study: Path | None = None) -> tuple[Text, Tree]:
-    where = Where(option=f"{option} {text}", study=study)
+    text = passwords.hidden(text)
+    shown = text if privacy.public_settings([text]) == [text] else f"{text.partition('=')[0]}=…"
+    where = Where(option=f"{option} {shown}", study=study)
     name, equals, value = text.partition("=")
     if not equals or not name.strip():
         raise InputError(f"this lacks a name or a value. Write {option} NAME=VALUE.", where)
-    # Only what starts like YAML is read as YAML, so that `size=*` and `flags=-a: b` stay as typed.
-    structured = value.lstrip().startswith(("[", "{", "'", '"'))
-    node = document.parse(value, where) if structured else Text.at(value, where, blank=value in ("", "null"))
+    node = (
+        document.parse(value, where)
+        if _is_yaml(value)
+        else Text.at(value, where, blank=value in ("", "null"))
+    )
     return Text.at(name.strip(), where), node
+
+
+def addresses_in(option: str) -> list[str]:
+    """Return the addresses whose passwords `pair` masks, as they are written."""
+    value = option.partition("=")[2]
+    return document.addresses_in(value) if _is_yaml(value) else list(passwords.addresses_in(value))
+
+
+def _is_yaml(value: str) -> bool:
+    """Only what starts like YAML is read as YAML, so that `size=*` and `flags=-a: b` stay as typed."""
+    return value.lstrip().startswith(("[", "{", "'", '"'))
 
 
 def only(options: Sequence[str]) -> Selector:

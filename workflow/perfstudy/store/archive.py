@@ -8,14 +8,17 @@ MACHINE/KIND/STEP/...           the last attempt of each step
 
 import gzip
 import io
+import os
 import re
 import shutil
 import tarfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
+from mmap import mmap
 from pathlib import Path
+from typing import BinaryIO
 
 from pydantic import BaseModel
 
@@ -39,6 +42,7 @@ _DAMAGE = (
     RecursionError,
 )
 _LONGEST_NAME, _DEEPEST = 1000, 100
+Member = Path | bytes | Callable[[], bytes | mmap]  # a file, its content, or what gives that when it is due
 
 
 class _Heading(BaseModel):
@@ -54,29 +58,34 @@ def is_export(file: Path) -> bool:
     return False
 
 
-def write(file: Path, manifests: Sequence[Manifest], members: Mapping[str, Path | bytes]) -> None:
-    """Write an archive. `members` maps names in the archive to regular files, or to their content."""
+def write(file: Path, manifests: Sequence[Manifest], members: Mapping[str, Member], size: int = 0) -> None:
+    """Write an archive. `size` is about that of all members, by which a reader can refuse it early."""
     if file.exists() and file.stat().st_size and not is_export(file):
         raise InputError(
             "this exists and is not an archive that perfstudy exported. Choose another name.",
             Where(file.absolute()),
         )
-    size = sum(len(each) if isinstance(each, bytes) else each.stat().st_size for each in members.values())
     first = {_HEADING: _Heading(format=FORMAT, bytes=size).model_dump_json().encode()}
-    for each in manifests:  # how we reach a machine is nobody else's business
-        text = manifest.as_text(each.model_copy(update={"sent": None}))
-        first[f"manifest.{each.machine}.json"] = text.encode()
+    for each in manifests:
+        first[f"manifest.{each.machine}.json"] = manifest.as_text(each).encode()
     with (
         files.replacing(file.absolute()) as draft,
-        tarfile.open(draft, "w:gz", compresslevel=4, dereference=True) as tar,
+        tarfile.open(draft, "w:gz", compresslevel=4) as tar,
     ):
-        for name, content in {**first, **members}.items():
-            if isinstance(content, Path):
-                tar.add(content, name)
-            else:
-                entry = tarfile.TarInfo(name)
-                entry.size = len(content)
-                tar.addfile(entry, io.BytesIO(content))
+        for name, member in {**first, **members}.items():
+            entry = tarfile.TarInfo(name)  # without the owner's name
+            with opened(member) as content:
+                content.seek(0, os.SEEK_END)
+                entry.size = content.tell()
+                content.seek(0)
+                tar.addfile(entry, content)
+
+
+def opened(member: Member) -> BinaryIO | mmap:
+    if isinstance(member, Path):
+        return member.open("rb")
+    content = member() if callable(member) else member
+    return io.BytesIO(content) if isinstance(content, bytes) else content
 
 
 def extract(file: Path, folder: Path) -> None:

@@ -6,6 +6,7 @@ import signal
 from collections.abc import Sequence
 from pathlib import Path
 
+from perfstudy.spec import passwords
 from perfstudy.spec.fields import duration
 from perfstudy.spec.judging import Status
 from perfstudy.store.layout import Attempt
@@ -88,9 +89,9 @@ def error_line(lines: Sequence[str]) -> str:
     return re.sub(r"^.*\.sh: line \d+: ", "", (errors or lines[-1:] or [""])[0]).strip()[:240]
 
 
-def without_controls(text: str) -> str:
-    """Remove a terminal's colours and control characters, which some programs write even to a file."""
-    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]", "", text)
+def as_shown(text: str) -> str:
+    """Remove passwords from a log, and the colours and control characters that are meant for a terminal."""
+    return passwords.hidden(re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]", "", text))
 
 
 def tail(path: Path | None, lines: int = 15, own: bool = False) -> list[str]:
@@ -102,7 +103,7 @@ def tail(path: Path | None, lines: int = 15, own: bool = False) -> list[str]:
         return []
     with path.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 16_000))
-        text = without_controls(file.read().decode(errors="replace"))
+        text = as_shown(file.read().decode(errors="replace"))
     if own:
         rest = _BOX.sub(lambda box: "" if re.search(_OF_A_LAUNCHER, box[0], re.IGNORECASE) else box[0], text)
         rest = _LAUNCHER_LINE.sub("", rest)

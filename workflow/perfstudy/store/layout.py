@@ -22,6 +22,7 @@ FORMAT = 1
 Kind = Literal["environments", "sources", "builds", "runs"]
 KINDS: tuple[Kind, ...] = ("environments", "sources", "builds", "runs")
 HASH_LENGTH = 16
+PRIVATE = "private-"  # starts the name of a script that has secrets. Its step removes it as it starts
 ATTEMPT = re.compile(rf"(?P<slug>.*)-(?P<hash>[0-9a-f]{{{HASH_LENGTH}}})(?:\.[0-9]+)?")
 
 

@@ -1,12 +1,14 @@
 """A manifest is a study's plan on one machine. A report needs only the manifests and the store."""
 
+import json
 import re
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from perfstudy.spec import passwords, privacy
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.fields import NAME
@@ -171,8 +173,9 @@ def read(path: Path, origin: Where | None = None) -> Manifest:
     """Read a manifest. Errors name `origin`, if given, such as the archive that it came from."""
     where = origin or Where(path)
     try:
-        manifest = Manifest.model_validate_json(path.read_bytes())
-    except ValidationError:
+        content = path.read_bytes()
+        manifest = _public(Manifest.model_validate_json(_without_passwords(content)))
+    except ValueError:
         message = (
             "the manifest is damaged, or from a newer perfstudy. Run the study again: finished runs are kept."
         )
@@ -180,6 +183,23 @@ def read(path: Path, origin: Where | None = None) -> Manifest:
     if manifest.format > FORMAT:
         raise InputError(f"the manifest has the newer format {manifest.format}. Upgrade perfstudy.", where)
     return manifest
+
+
+def _without_passwords(content: bytes) -> bytes:
+    def hidden(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: hidden(value) for key, value in part.items()}
+        if isinstance(part, list):
+            return [hidden(value) for value in part]
+        return passwords.hidden(part) if isinstance(part, str) else part
+
+    return json.dumps(hidden(json.loads(content))).encode() if b"://" in content else content
+
+
+def _public(found: Manifest) -> Manifest:
+    """Release 0.2 stored the study's text and settings whole."""
+    text, settings = privacy.public_text(found.study_text), privacy.public_settings(found.settings)
+    return found.model_copy(update={"study_text": text, "settings": settings})
 
 
 def read_all(folder: Path, origin: Where | None = None) -> list[Manifest]:

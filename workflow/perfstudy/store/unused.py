@@ -12,6 +12,7 @@ from perfstudy.store import contents, record
 from perfstudy.store.layout import ATTEMPT, KINDS, Attempt, is_step
 from perfstudy.store.manifest import Manifest
 
+_LISTED = ("source", "build", "prefix", "profile", "work*")  # the folders whose files a step lists
 _OF_A_STEP = re.compile(
     r"(private-)?(run|profile|build|configure|fetch|environment|pass-\d+|inside|commands)\.sh|(configure\.)?record"
     r"|log(\.\d+)?|(setup|tool|configure|warmup)\.log|contents|files|profile\.json|\..+\.\d+"
@@ -35,11 +36,10 @@ def unused_steps(machine_folder: Path, manifests: Iterable[Manifest], submitted:
 def added_files(folder: Path) -> list[str]:
     """Return what somebody has put into a step's folder, such as notes or a plot of its output."""
     added = [path.name for path in folder.iterdir() if not _OF_A_STEP.fullmatch(path.name)]
-    # Runs may write into a build, so only a run's own list is complete.
-    listed = contents.sizes(Attempt(folder, record.Record({}))) if folder.parent.name == "runs" else None
-    if listed is not None:
-        found = (str(path.relative_to(folder)) for path in folder.glob("work*/**/*"))
-        added += [name for name in found if name not in listed]
+    if (listed := contents.sizes(Attempt(folder, record.Record({})))) is not None:
+        tops = (top for name in _LISTED for top in folder.glob(name))
+        found = (str(path.relative_to(folder)) for top in tops for path in top.rglob("*"))
+        added += [name for name in found if name not in listed and "__pycache__" not in name]
     return sorted(added)
 
 

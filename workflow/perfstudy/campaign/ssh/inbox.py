@@ -1,5 +1,6 @@
 """The snapshots that a machine has been sent. Only bytes that it has in none of them cross the network."""
 
+import os
 import shutil
 import time
 from collections.abc import Container, Mapping, Sequence
@@ -32,8 +33,23 @@ def remove_unused(in_use: Container[str]) -> None:
     for listing in ROOT.glob("*.json"):
         is_old = listing.stat().st_mtime < time.time() - _KEPT
         if is_old and listing.stem not in in_use and listing.stem.endswith(_read(listing.stem).digest):
+            _discard(listing.stem)
             listing.unlink()
-            shutil.rmtree(ROOT / listing.stem, ignore_errors=True)
+
+
+def _discard(name: str) -> None:
+    """Remove a snapshot. What has been added to it, such as a program's output, moves to NAME.left-TIME."""
+    folder, snapshot = ROOT / name, _read(name)
+    for each in (*snapshot.files, *snapshot.links):
+        with suppress(OSError):
+            (folder / each).unlink()
+    for parent, _, _ in os.walk(folder, topdown=False):
+        if Path(parent).name == BYTECODE:
+            shutil.rmtree(parent)
+        with suppress(OSError):
+            Path(parent).rmdir()
+    if folder.exists():
+        folder.rename(ROOT / f"{name}.left-{time.time_ns()}")
 
 
 def _origins(channel: Channel, missing: Mapping[str, Snapshot]) -> dict[str, Path]:
@@ -61,7 +77,7 @@ def _assemble(missing: Mapping[str, Snapshot], origins: Mapping[str, Path]) -> N
             paths = {each: origins[file.sha256] for each, file in snapshot.files.items()}
             snapshots.assemble(snapshot, _ARRIVED / name, paths.__getitem__)
         for name, snapshot in missing.items():
-            shutil.rmtree(ROOT / name, ignore_errors=True)
+            _discard(name)
             (_ARRIVED / name).rename(ROOT / name)
             files.write(_listing(name), snapshot.model_dump_json())
     finally:

@@ -1,0 +1,65 @@
+"""What of a step's files may leave in an export or a bundle. The store itself stays as it is."""
+
+import mmap
+import re
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path, PurePath
+
+from perfstudy.spec import passwords
+from perfstudy.store import manifest, record
+from perfstudy.store.archive import Member
+from perfstudy.store.manifest import Manifest
+
+ELSEWHERE = "/elsewhere"  # stands for the folder that the results were made in
+_LARGE = 10_000_000  # bytes of a file, above which it is not read into memory
+# The first has the values of a container's variables, and the second a checksum of each file of a source.
+_KEPT_BACK = ("inside.sh", "files")
+# Release 0.2 wrote the variables of the user's shell into the scripts of some jobs.
+_USERS_VARIABLES = re.compile(rb"(?ms)^export \w+=.*?(?=^ps_note inputs )")
+
+
+class Outgoing:
+    def __init__(self, folders: Iterable[str]) -> None:
+        """`folders` are paths that show who made the results, or for which account."""
+        names = (re.escape(name.encode(errors="surrogateescape")) for name in sorted(folders, key=len)[::-1])
+        self._folders = re.compile(rb"(?:%b)(?![\w.-])" % (b"|".join(names) or b"(?!)"))
+
+    def manifest(self, found: Manifest) -> Manifest:
+        public = {"study_file": PurePath(found.study_file).name, "machine_file": "", "sent": None}
+        text = manifest.as_text(found.model_copy(update=public))
+        return Manifest.model_validate_json(self._without_folders(text.encode()))
+
+    def members(self, paths: Mapping[str, Path]) -> dict[str, Member]:
+        """`paths` are by their names in the archive, MACHINE/KIND/STEP/NAME."""
+        members: dict[str, Member] = {}
+        for name, path in paths.items():
+            is_the_programs = name.count("/") > 3 and not path.parent.name.startswith("again.")
+            if is_the_programs or path.stat().st_size > _LARGE:
+                members[name] = partial(_of_the_same_size, path)
+            elif path.name not in _KEPT_BACK:
+                members[name] = partial(self._ours, path)
+        return members
+
+    def _ours(self, path: Path) -> bytes:
+        if path.name in (record.RECORD, record.CONFIGURE_RECORD) and (found := record.read(path)):
+            content = bytearray(found.text.encode())
+        else:
+            content = bytearray(path.read_bytes())
+        passwords.hide_in_place(content)
+        if path.suffix == ".sh":
+            content = bytearray(_USERS_VARIABLES.sub(b"", content, count=1))
+        return self._without_folders(bytes(content))
+
+    def _without_folders(self, content: bytes) -> bytes:
+        return self._folders.sub(ELSEWHERE.encode(), content)
+
+
+def _of_the_same_size(path: Path) -> bytes | mmap.mmap:
+    """The size of a program's file is on record, so only its passwords are overwritten."""
+    if not path.stat().st_size:
+        return b""
+    with path.open("rb") as file:
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    passwords.hide_in_place(content)
+    return content
