@@ -91,8 +91,10 @@ def marks_in(*roots):
     found = {}
     for path in (path for root in roots for path in root.rglob("*") if path.is_file()):
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".tgz" else path.read_bytes()
-        # The store keeps what the program itself has printed or written.
-        is_the_programs = re.search(r"/results/store/\w+/runs/[^/]+/(log|work/.*)$", str(path))
+        # The store keeps what the program itself has printed or written, and the files of its source.
+        is_the_programs = re.search(
+            r"/results/store/\w+/\w+/[^/]+/(log|work/.*|source/site.yaml)$", str(path)
+        )
         if not is_the_programs and (marks := re.findall(rf"{MARK}-\w+".encode(), content)):
             found[path] = set(marks)
     return found

@@ -30,7 +30,7 @@ def test_status_brings_back_only_its_own(project, projects):
         projects(name, "run", "s.yaml")
     projects("a", "status", "s.yaml")
     projects("a", "report", "s.yaml")
-    assert [row["v"] for row in project.rows("runs", "../a/results/s")] == ["1"]
+    assert [row["v"] for row in project.rows("runs", project.folder / "a/results/s")] == ["1"]
 
 
 def test_cancel_stops_only_its_own(project, projects):
@@ -50,7 +50,7 @@ def test_a_copy_and_another_results_folder_measure_for_themselves(project, proje
     projects("b", "run", "s.yaml", "--results", "after/results")
     projects("a", "status", "s.yaml", "--results", "after/results")
     projects("a", "report", "s.yaml", "--results", "after/results")
-    assert [row["v"] for row in project.rows("runs", "../a/after/results/s")] == ["1"]
+    assert [row["v"] for row in project.rows("runs", project.folder / "a/after/results/s")] == ["1"]
 
 
 def test_a_project_finds_its_store_after_a_move_or_a_loss(project, projects, sshd):

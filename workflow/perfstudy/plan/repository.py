@@ -87,15 +87,13 @@ class Repository:
 
     @contextmanager
     def _opened(self, where: Where) -> Iterator[Path]:
-        """A remote one is cloned without files, since `ls-remote` knows no names such as main~1."""
+        """A remote one is cloned, since `ls-remote` knows no names such as main~1."""
         if self.is_local and Path(self.address).is_dir():
             yield Path(self.address)
             return
         with tempfile.TemporaryDirectory(prefix="perfstudy-") as scratch:
-            clone, ends = ("clone", "--quiet", "--bare"), ("--", restored(self.address, self.passwords), ".")
-            answer = git(*clone, "--reject-shallow", "--filter=tree:0", *ends, folder=Path(scratch))
-            if answer.returncode:  # a partial clone of a shallow one would fetch without end
-                answer = git(*clone, *ends, folder=Path(scratch))
+            address = restored(self.address, self.passwords)
+            answer = git("clone", "--quiet", "--bare", "--", address, ".", folder=Path(scratch))
             if answer.returncode:
                 words = hidden(answer.stderr.decode(errors="replace")).strip().partition("\n")[0]
                 fix = "; ".join(filter(None, ["Check the address", download_fix(words)]))
