@@ -152,9 +152,10 @@ class Project:
         return found
 
     def close(self):
-        for process in self.processes():
-            with suppress(psutil.Error):
-                process.kill()
+        while processes := self.processes():  # one may start another while they are being killed
+            for process in reversed(processes):
+                with suppress(psutil.Error):
+                    process.kill()
         for driver in self._drivers:
             driver.wait()
 
