@@ -3,8 +3,9 @@
 import pytest
 
 from perfstudy.analysis.reproduction import reproductions
-from perfstudy.cli.retests import lines
 from perfstudy.readers import Profile, Region
+from perfstudy.report.comparison_text import reproduce_lines
+from perfstudy.report.wording import text_of
 from support.stores import MadeUpStudy, around
 
 
@@ -16,7 +17,7 @@ def retests(tmp_path, fill, then, now, machine="here", **rules):
     fill(earlier, *then)
     fill(new, *now)
     (found,) = reproductions(earlier.results(), new.results())
-    return {retest.text: retest.holds for retest in found.findings}
+    return {text_of(retest.finding): retest.holds for retest in found.findings}
 
 
 def answer(found, words):
@@ -92,7 +93,7 @@ def test_a_hotspot(tmp_path, solve, holds):
 
 
 @pytest.mark.parametrize(("seconds", "holds"), [(5.2, True), (6.5, None)])
-def test_any_other_finding_needs_the_same_words_and_figures_within_a_tenth(tmp_path, seconds, holds):
+def test_any_other_finding_needs_the_same_cases_and_figures_within_a_tenth(tmp_path, seconds, holds):
     found = retests(tmp_path, lambda study, value: study.case(around(value)), [5], [seconds])
     assert answer(found, "The time of") is holds
 
@@ -105,4 +106,4 @@ def test_a_number_without_noise_is_never_said_to_be_within_it(tmp_path, then, no
         MadeUpStudy(tmp_path / name).case([value] * 3).results() for name, value in (("a", then), ("b", now))
     )
     (found,) = reproductions(*sides)
-    assert f"  {words}\n" in "\n".join(lines(found, [], None))
+    assert f"  {words}\n" in "\n".join(reproduce_lines(found, [], None))

@@ -7,6 +7,7 @@ import pytest
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import Topic, findings_of
+from perfstudy.report.wording import text_of
 from support import OPEN_MPI, require
 from support.stores import MadeUpStudy, around
 
@@ -64,6 +65,8 @@ def test_a_studys_own_bind_keeps_its_meaning_and_default_keeps_the_hash(project,
 def test_sharing_is_a_finding_unless_it_was_asked_for(project, placement, gpus, words):
     made = MadeUpStudy(project.results).case(around(1), ranks=2, gpus=gpus, notes={"placement": placement})
     found = [
-        finding.text for finding in findings_of(Analysis(made.results())) if finding.topic is Topic.PLACEMENT
+        text_of(finding)
+        for finding in findings_of(Analysis(made.results()))
+        if finding.topic is Topic.PLACEMENT
     ]
     assert [words in text for text in found] == [True] * bool(words)

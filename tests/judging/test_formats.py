@@ -5,7 +5,8 @@ import json
 import pytest
 
 from perfstudy.results import logs
-from perfstudy.spec import limits, units
+from perfstudy.spec import limits
+from perfstudy.spec.judging import Rules
 
 ANY = {"pattern": "^x = (.*)$"}
 TABLE = {"pattern": r"^(?P<size>\S+) (?P<value>\S+)$", "by": "size"}
@@ -162,21 +163,19 @@ def test_a_mistake_in_a_metric(read, metrics, checks, words):
     assert words in read("", checks, code=2, **metrics)
 
 
-def test_only_a_time_or_a_rate_is_a_speed():
-    for name, unit, higher in [
-        ("t", "ms", False),
-        ("grind", "us/z/c", False),
-        ("r", "ns/day", True),
-        ("solve_time", "", False),
-    ]:
-        assert units.is_speed(name, unit, higher, is_merit=False)
-    for name, unit, higher in [
-        ("energy", "", False),
-        ("e", "J", False),
-        ("peak", "MB", False),
-        ("x", "GFLOP/J", True),
-    ]:
-        assert not units.is_speed(name, unit, higher, is_merit=True)
-    assert units.is_speed("t", "", False, is_merit=True) and not units.is_speed(
-        "e", "", False, is_merit=False
-    )
+@pytest.mark.parametrize(
+    ("keys", "is_speed"),
+    [
+        ({"unit": "ms"}, True),
+        ({"unit": "us/z/c"}, True),
+        ({"unit": "ns/day", "better": "higher"}, True),
+        ({"unit": "J"}, False),
+        ({"unit": "GFLOP/J", "better": "higher"}, False),
+        ({}, False),
+        ({"speed": True}, True),
+        ({"unit": "s", "speed": False}, False),
+    ],
+)
+@pytest.mark.parametrize("name", ["solve_time", "energy"])
+def test_the_unit_or_the_key_makes_a_speed_and_never_the_name(name, keys, is_speed):
+    assert Rules(application="app", metrics={name: ANY | keys}).notes(name).is_speed is is_speed

@@ -215,6 +215,7 @@ KEYS = {
         "decimal": ("comma", NONE),
         "unit": ("GB/s", NONE),
         "better": ("higher", NONE),
+        "speed": (True, NONE),
         "file": ("out", NONE),
         "pick": ("max", NONE),
         "scale": (2, NONE),

@@ -14,7 +14,7 @@ from support.stores import around
 PLACE = ["machine", "application", "toolchain", "size", "ranks", "threads", "gpus", "nodes"]
 COLUMNS = {
     "builds": "tool status reason seconds commit compiler folder",
-    "runs": "tool repeat status reason wall_time time started host job_id folder",
+    "runs": "tool repeat status reason wall_time time started host job_id folder in_median",
     "summary": "metric unit n median low high reference speedup efficiency",
     "hotspots": "tool kind name seconds max_seconds share calls",
     "counters": "tool region name value unit",

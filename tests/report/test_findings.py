@@ -8,6 +8,7 @@ import pytest
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import Topic, findings_of
 from perfstudy.readers import Counter, Profile
+from perfstudy.report.wording import lines_of, text_of
 from support.examples import kernel, sampled, timed_mpi
 from support.stores import RATE, TIME, around, grid
 
@@ -294,9 +295,7 @@ FINDINGS = {
 
 
 def said(made, topic):
-    return " ".join(
-        finding.text for finding in findings_of(Analysis(made.results())) if finding.topic is topic
-    )
+    return " ".join(text for own, text in lines_of(findings_of(Analysis(made.results()))) if own is topic)
 
 
 @pytest.mark.parametrize("topic", Topic)
@@ -336,9 +335,9 @@ def test_no_regression_is_left_out_and_what_is_level_takes_one_line(study):
     for n, seconds in enumerate([1] * 7 + [2 + n for n in range(12)]):
         made.case(around(seconds), rev=f"r{n}")
     findings = findings_of(Analysis(made.results()))
-    assert findings[0].text == "Against rev=r0, rev=r18 is 13.0× slower."
+    assert text_of(findings[0]) == "Against rev=r0, rev=r18 is 13.0× slower."
     assert all(f"rev=r{n} is {n - 5:.3g}" in said(made, Topic.REGRESSION) for n in range(7, 19))
-    assert [each.text for each in findings if each.topic is Topic.BASELINE] == [
+    assert [text_of(each) for each in findings if each.topic is Topic.BASELINE] == [
         "Against rev=r0, rev=r1, rev=r2, rev=r3, rev=r4, rev=r5 and rev=r6 are within noise."
     ]
 

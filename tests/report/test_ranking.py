@@ -7,8 +7,8 @@ from perfstudy.analysis.analysis import Analysis
 from support.stores import RATE, TIME, around
 
 
-def sizes(cases):
-    return [int(case.identity["size"]) for case in cases]
+def sizes(estimates):
+    return [int(each.case.values["size"]) for each in estimates]
 
 
 def test_a_case_with_one_wrong_repeat_is_not_ranked(study):
@@ -40,7 +40,7 @@ def test_only_a_result_worse_than_the_tolerance_misses_a_reference(study, metric
     for value in (89, 91, 109, 111):
         made.case([1, value, 1000], size=value)
     results = made.results()
-    assert [check.met for _, check in Analysis(results).checks] == met
+    assert [check.met for case in Analysis(results).cases for check in case.checks] == met
     assert not success.passed(results.runs)
 
 

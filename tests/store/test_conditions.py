@@ -108,7 +108,7 @@ def test_no_winner_and_no_speed_up_across_a_condition(project, key, first, secon
 
     mixed = analysis({key: second})
     assert [finding.topic for finding in findings_of(mixed)] == [Topic.MIXED]
-    assert [case.identity["size"] for case in mixed.baselines] == ["1"]
+    assert [case.values["size"] for case in mixed.baselines] == ["1"]
     assert findings_of(analysis({key: first}))[0].topic == Topic.BEST
 
 

@@ -7,11 +7,12 @@ from statistics import fmean, median
 import pytest
 
 from perfstudy.analysis.case_results import cases_of
-from perfstudy.analysis.matches import rivals_in
+from perfstudy.analysis.compare.revisions import rivals_in
 from perfstudy.analysis.ranking import rankings_of
 from perfstudy.analysis.statistics import sample_of
 from perfstudy.analysis.trends import Mark, Trend
 from perfstudy.plan.choices import Choices
+from perfstudy.spec.judging import MetricNotes
 from perfstudy.strategies import optimiser, repeats
 from perfstudy.strategies.bisection import Bisection
 from perfstudy.strategies.gating import Gate
@@ -30,13 +31,13 @@ def raced(noise, seed, factors, until="winner"):
         results = machine.run(wanted, lambda variables: factors[int(variables["k"])])
         counts = repeats.propose(Choices(), results).repeats
         wanted = [({"k": key.variables["k"]}, count) for key, count in counts.items()]
-    return cases_of(results.runs)
+    return cases_of(results)
 
 
 def test_a_lead_of_a_fifth_among_twenty_is_found_in_half_the_runs():
     noise = noise_of("quiet")
     studies = [raced(noise, seed, [1, *[1.2] * 19]) for seed in range(40)]
-    right = fmean(rankings_of(cases)[0].first.identity["k"] == "0" for cases in studies)
+    right = fmean(rankings_of(c.merit for c in cases)[0].first.case.values["k"] == "0" for cases in studies)
     runs = fmean(sum(len(case.plain) for case in cases) for cases in studies)
     print(f"the true best in {right:.0%}, with {runs:.0f} runs")
     assert right >= 0.9 and runs <= 500
@@ -45,7 +46,9 @@ def test_a_lead_of_a_fifth_among_twenty_is_found_in_half_the_runs():
 @pytest.mark.parametrize("name", ["quiet", "busy"])
 def test_looking_again_and_again_makes_no_winner_of_equals(name):
     noise = noise_of(name)
-    false = fmean(len(rankings_of(raced(noise, seed, [1, 1]))[0].leaders) == 1 for seed in range(200))
+    false = fmean(
+        len(rankings_of(c.merit for c in raced(noise, seed, [1, 1]))[0].leaders) == 1 for seed in range(200)
+    )
     print(f"a false winner in {false:.1%}")
     assert false <= 0.05
 
@@ -60,7 +63,7 @@ def test_repeats_stop_at_a_tie_and_at_a_median_that_is_known():
     assert (
         all(3 <= len(case.plain) <= 50 for case in found) and median(len(case.plain) for case in found) < 50
     )
-    assert fmean(abs(case.result.median / median(noise) - 1) <= 0.2 for case in found) >= 0.95
+    assert fmean(abs(case.merit.result.median / median(noise) - 1) <= 0.2 for case in found) >= 0.95
 
 
 def gated(noise, slowdown, seeds):
@@ -68,11 +71,11 @@ def gated(noise, slowdown, seeds):
     for seed in range(seeds):
         first = Choices(matches=(GATE.first("m", "old", "new"),))
         choices, results = Machine(noise, seed).play(first, GATE.propose, {"old": 1, "new": slowdown}.get)
-        (found,) = GATE.judged(choices.matches[0], results)
+        (found,) = GATE.changes(rivals_in(results, choices.matches[0]))
         verdicts[found.verdict] += 1
         pairs += found.pairs
-    print(f"{verdicts['slower'] / seeds:.1%} slower, in {pairs / seeds:.0f} pairs")
-    return verdicts["slower"] / seeds
+    print(f"{verdicts['worse'] / seeds:.1%} slower, in {pairs / seeds:.0f} pairs")
+    return verdicts["worse"] / seeds
 
 
 @pytest.mark.parametrize("name", ["quiet", "busy"])
@@ -90,7 +93,7 @@ def bisected(noise, seed, factor_of):
     choices, results = Machine(noise, seed).play(
         first, strategy.propose, lambda commit: factor_of(int(commit))
     )
-    path = strategy.path(choices.matches, lambda match: rivals_in(results, match))
+    path = strategy.trail(choices, results)
     return path, len({revision for match in choices.matches for revision in match.revisions})
 
 
@@ -129,9 +132,9 @@ def test_steps_in_a_trend_are_found_and_noise_is_none():
                 sample_of(step ** (n >= 12) * value for value in chance.sample(noise, 5)) for n in range(20)
             ]
             marks = [Mark(str(n), each.median, 5, each.interval) for n, each in enumerate(samples)]
-            counts[step] += [each.index for each in Trend("", "", "s", False, marks, True).shifts] == [12] * (
-                step > 1
-            )
+            counts[step] += [
+                each.index for each in Trend({}, "", MetricNotes("time"), marks, True).shifts
+            ] == [12] * (step > 1)
     print(f"no step in {counts[1] / 60:.0%} of level trends; the one step in {counts[1.5] / 60:.0%}")
     assert counts[1] >= 0.9 * 60 and counts[1.5] >= 0.8 * 60
 

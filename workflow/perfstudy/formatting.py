@@ -5,8 +5,41 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import takewhile
+from typing import Literal, Self
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+Mark = Literal["", "code", "figure", "quote"]  # a quote stands around code where nothing else can mark it
+
+
+class Phrase(str):
+    """Text that remembers which of its pieces are code or figures, so that a page can mark them up."""
+
+    pieces: list[tuple[str, Mark]]
+
+    def __new__(cls, *parts: object) -> Self:
+        phrase = super().__new__(cls, "".join(map(str, parts)))
+        phrase.pieces = [piece for part in parts for piece in pieces_of(part)]
+        return phrase
+
+
+def pieces_of(text: object) -> list[tuple[str, Mark]]:
+    return text.pieces if isinstance(text, Phrase) else [(str(text), "")]
+
+
+def marked(text: str, mark: Mark) -> Phrase:
+    phrase = Phrase(text)
+    phrase.pieces = [(str(text), mark)]
+    return phrase
+
+
+def code(name: str) -> Phrase:
+    """Mark a name such as a function's. In plain text it has backticks."""
+    return Phrase(marked("`", "quote"), marked(name, "code"), marked("`", "quote"))
+
+
+def joined(separator: str, items: Iterable[str]) -> Phrase:
+    return Phrase(*[part for item in items for part in (separator, item)][1:])
 
 
 def printable(text: str) -> str:
@@ -49,28 +82,24 @@ def period(seconds: float) -> str:
     return counted(math.ceil(seconds), "second")
 
 
-def percent(fraction: float, sign: str = "") -> str:
+def percent(fraction: float, sign: str = "") -> Phrase:
     """Pass "+" as `sign` to mark positive values too."""
-    return f"{100 * fraction:{sign},.{1 if abs(fraction) < 0.0995 else 0}f} %"
+    return marked(f"{100 * fraction:{sign},.{1 if abs(fraction) < 0.0995 else 0}f} %", "figure")
 
 
-def margin(ratio: float) -> str:
+def margin(ratio: float) -> Phrase:
     """Format a ratio above 1 as "4.0 %" or, if it is large, as "1.85×"."""
     return percent(ratio - 1) if ratio < 1.2 else times(ratio)
 
 
-def better(unit: str) -> str:
-    return "faster" if re.fullmatch(r"[mnuµ]?s|sec\w*|min|h|.*/s|.*flops", unit, re.IGNORECASE) else "better"
-
-
-def span(values: Iterable[float], form: Callable[[float], str]) -> str:
+def span(values: Iterable[float], form: Callable[[float], str]) -> Phrase:
     """Format a range as "1 to 5", or as one number if both ends read alike."""
     ordered = sorted(values)
-    return " to ".join(dict.fromkeys([form(ordered[0]), form(ordered[-1])]))
+    return joined(" to ", dict.fromkeys([form(ordered[0]), form(ordered[-1])]))
 
 
-def times(ratio: float) -> str:
-    return f"{number(ratio)}×"
+def times(ratio: float) -> Phrase:
+    return marked(f"{number(ratio)}×", "figure")
 
 
 def counted(count: int, noun: str) -> str:
@@ -81,7 +110,14 @@ def listing(items: Iterable[str], most: int = 3, joiner: str = "and") -> str:
     words = list(items)
     if len(words) > most:
         words[most:] = [f"{len(words) - most:,} more"]
-    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
+    return Phrase(joined(", ", words[:-1]), f" {joiner} ", words[-1]) if len(words) > 1 else Phrase(*words)
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[str] = ()) -> str:
+    """The columns named in `right` are aligned to the right."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    formats = [f"{'>' if name in right else '<'}{width}" for name, width in zip(header, widths, strict=True)]
+    return "\n".join("  ".join(map(format, row, formats)).rstrip() for row in (header, *rows))
 
 
 def shortened(text: str, most: int = 80) -> str:
@@ -117,11 +153,11 @@ def told_apart(values: Iterable[str], most: int = 40) -> dict[str, str]:
 def _without_ends(texts: dict[str, str]) -> dict[str, str]:
     """Drop a common start and end, up to a separator near the difference."""
     head, tail = _shared_start(list(texts.values())), _shared_start([text[::-1] for text in texts.values()])
-    head, tail = head * (head > 3), tail * (tail > 3 and head + tail < min(map(len, texts.values())))
-    return {
-        value: "…" * bool(head) + text[head : len(text) - tail] + "…" * bool(tail)
-        for value, text in texts.items()
-    }
+    if tail > 3 and head + tail < min(map(len, texts.values())):
+        texts = {value: f"{text[:-tail]}…" for value, text in texts.items()}
+    if head > 3:
+        texts = {value: f"…{text[head:]}" for value, text in texts.items()}
+    return texts
 
 
 def _shared_start(texts: list[str]) -> int:
@@ -138,7 +174,7 @@ def value_text(value: str) -> str:
 
 
 def assignments(values: Mapping[str, str]) -> str:
-    return " ".join(f"{name}={value_text(value)}" for name, value in values.items())
+    return joined(" ", (marked(f"{name}={value_text(value)}", "code") for name, value in values.items()))
 
 
 def labeller(values: Mapping[str, Iterable[str]]) -> Callable[[Mapping[str, str]], str]:

@@ -1,86 +1,106 @@
-"""A study's results with all that is derived from them: the input of findings, tables and figures."""
+"""All that follows from a study's results. Each part is computed when it is first asked for."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from perfstudy.analysis import duels
-from perfstudy.analysis.baselines import baselines_of, scaling_curves
-from perfstudy.analysis.case_results import cases_of
-from perfstudy.analysis.effects import effects_in
-from perfstudy.analysis.profiled import Profiled
-from perfstudy.analysis.ranking import rankings_of
+from perfstudy.analysis.case_results import CaseResult, cases_of
+from perfstudy.analysis.compare import Change, within_study
+from perfstudy.analysis.effects import Effect, effects_in
+from perfstudy.analysis.estimates import Estimate
+from perfstudy.analysis.profiled import Profiled, best_first, profiles_of
+from perfstudy.analysis.ranking import Ranking, rankings_of
+from perfstudy.analysis.speedups import BaselinePair, Curve, scaling_curves
 from perfstudy.analysis.trends import Trend, along_commits
-from perfstudy.readers import Profile, Unreadable
 from perfstudy.results.grouping import grouped
+from perfstudy.results.matching import baselines_in
 from perfstudy.results.outcomes import Results
+from perfstudy.spec.case_key import CaseKey
 
 _MOST_EXPLAINED = 8  # rankings
 
 
+@dataclass(frozen=True)
 class Analysis:
-    def __init__(
-        self,
-        results: Results,
-        on_profile: Callable[[Profiled, Profile], None] | None = None,
-        history: Sequence[Trend] = (),
-    ) -> None:
-        """`on_profile` is called with each whole profile, since only one is in memory at a time."""
-        self.results = results
-        self.cases = cases_of(results.runs)
-        self.groups = [group for case in self.cases for group in case.groups.values()]
-        self.checks = [(case, check) for case in self.cases for check in case.checks]
-        self.rankings = rankings_of(self.cases)
-        self.baselines = baselines_of(self.cases)
-        self.curves = scaling_curves(self.baselines.values())
-        self.trends = [*along_commits(self.cases), *history]
-        self.searches = list(
-            grouped((c for c in self.cases if c.rules.search and c.plain), lambda c: c.experiment).values()
-        )
-        self.effects = {
-            each: found for each in self.rankings[:_MOST_EXPLAINED] if (found := effects_in(each))
-        }
-        # The same again for each further metric that states `better`.
-        views = [view for case in self.cases for view in case.other_views()]
-        self.views = grouped(views, lambda view: view.merit)
-        self.other_rankings = [ranking for own in self.views.values() for ranking in rankings_of(own)]
-        self.other_baselines = {
-            case: pair for own in self.views.values() for case, pair in baselines_of(own).items()
-        }
-        self.against_baselines = duels.against_baselines(self.baselines | self.other_baselines, self.rankings)
-        self.across_machines = duels.across_machines([*self.cases, *views]) if results.manifests[1:] else []
-        self.profiles: list[Profiled] = []
-        for group in self.groups:
-            for run in group.runs:
-                if not run.plain and run.status == "passed":
-                    try:
-                        profile = run.profile() or Profile()  # an empty one still shows the overhead
-                    except Unreadable:  # its normal form is damaged, and the raw data is elsewhere
-                        profile = Profile()
-                    self.profiles.append(Profiled(group, run, profile))
-                    if on_profile:
-                        on_profile(self.profiles[-1], profile)
-        # The best cases come first, and of a case's profiles the most informative.
-        rank = {case: index for ranking in self.rankings for index, case in enumerate(ranking.ranked)}
-        self.ranked_profiles = sorted(
-            self.profiles,
-            key=lambda p: (
-                rank.get(p.case, len(rank)),
-                not p.regions("gpu"),
-                p.is_thin,
-                not p.has_stacks,
-                p.doubtful,
-            ),
-        )
+    results: Results
+    history: Sequence[Trend] = ()
 
-    def from_both_ends(self, profiles: Iterable[Profiled], most: int) -> list[Profiled]:
-        """Choose profiles of the best and of the slowest cases in turns, and keep the best first."""
-        wanted = set(profiles)
-        ranked = [profile for profile in self.ranked_profiles if profile in wanted]
-        queues = list(grouped(ranked, lambda profile: profile.case).values())
-        ends = [own for pair in zip(queues, reversed(queues), strict=True) for own in pair][: len(queues)]
-        # Both ends get their first profile before any case gets a second.
-        chosen = set(
-            [*(own[0] for own in ends[:2]), *(each for n, own in enumerate(ends) for each in own[n < 2 :])][
-                :most
-            ]
+    @cached_property
+    def cases(self) -> list[CaseResult]:
+        return cases_of(self.results)
+
+    @cached_property
+    def by_key(self) -> dict[CaseKey, CaseResult]:
+        return {case.key: case for case in self.cases}
+
+    @cached_property
+    def estimates(self) -> list[Estimate]:
+        """The figure of merit of each case, and then each other single number that states `better`."""
+        stated = (
+            case.estimate(metric)
+            for case in self.cases
+            for metric in case.metrics
+            if metric.states_better and metric.is_single
         )
-        return [profile for profile in ranked if profile in chosen]
+        return [*(case.merit for case in self.cases), *(each for each in stated if not each.is_merit)]
+
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        """Those by the figure of merit come first."""
+        by_metric = grouped(self.estimates, lambda each: each.is_merit or each.metric.name)
+        return [ranking for own in by_metric.values() for ranking in rankings_of(own)]
+
+    @cached_property
+    def merit_rankings(self) -> list[Ranking]:
+        return [ranking for ranking in self.rankings if ranking.first.is_merit]
+
+    @cached_property
+    def baselines(self) -> dict[CaseResult, CaseResult]:
+        """The baseline of each case, if both are correct and were measured under the same conditions."""
+        found = baselines_in((run.manifest, run.entry) for run in self.results.runs if run.repeat == 1)
+        pairs = ((self.by_key[key], self.by_key[base]) for key, base in found.items())
+        return {
+            case: base
+            for case, base in pairs
+            if case.merit.correct and base.merit.correct and not case.differences(base)
+        }
+
+    def with_baseline(self, estimate: Estimate) -> BaselinePair | None:
+        if estimate.correct and (base := self.baselines.get(estimate.case)):
+            theirs = base.estimate(estimate.metric)
+            return BaselinePair(estimate, theirs) if theirs.correct else None
+        return None
+
+    @cached_property
+    def curves(self) -> list[Curve]:
+        return scaling_curves(pair for case in self.baselines if (pair := self.with_baseline(case.merit)))
+
+    @cached_property
+    def against_baselines(self) -> list[Change]:
+        return within_study.against_baselines(self.results.measurements, self.baselines, self.merit_rankings)
+
+    @cached_property
+    def across_machines(self) -> list[Change]:
+        return within_study.across_machines(self.results.measurements, self.cases)
+
+    @cached_property
+    def trends(self) -> list[Trend]:
+        return [*along_commits(self.cases), *self.history]
+
+    @cached_property
+    def searches(self) -> list[list[CaseResult]]:
+        """The cases that each search has tried, in order."""
+        tried = (case for case in self.cases if case.rules.search and case.plain)
+        return list(grouped(tried, lambda case: case.experiment).values())
+
+    @cached_property
+    def effects(self) -> dict[Ranking, list[Effect]]:
+        return {each: found for each in self.merit_rankings[:_MOST_EXPLAINED] if (found := effects_in(each))}
+
+    @cached_property
+    def profiles(self) -> list[Profiled]:
+        return list(profiles_of(self.cases))
+
+    @cached_property
+    def ranked_profiles(self) -> list[Profiled]:
+        return best_first(self.profiles, self.merit_rankings)

@@ -1,35 +1,22 @@
 """A study's runs, gathered into cases."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from copy import copy
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
 
-from perfstudy.analysis import statistics
-from perfstudy.analysis.references import reference_checks
-from perfstudy.analysis.statistics import CONFIDENCE, Ratio, Sample
-from perfstudy.formatting import assignments, told_apart
+from perfstudy.analysis.estimates import Estimate
+from perfstudy.analysis.references import ReferenceCheck, reference_checks
+from perfstudy.formatting import Phrase, assignments, told_apart
 from perfstudy.results.grouping import determined_by, grouped, varying
+from perfstudy.results.measurements import Series
 from perfstudy.results.numbers import Place
-from perfstudy.results.outcomes import RunResult
-from perfstudy.spec.judging import Status
+from perfstudy.results.outcomes import Results, RunResult, worst
+from perfstudy.spec.judging import MetricNotes
 from perfstudy.spec.names import PER_NODE, PLAIN
-from perfstudy.spec.selector import selects
-from perfstudy.spec.tree import Text
 from perfstudy.store import conditions
-from perfstudy.store.conditions import NODE, SOFTWARE, Differences
+from perfstudy.store.conditions import NODE, SOFTWARE, Conditions, Differences
 from perfstudy.store.placement import Rank, ranks_of
-
-WORST_FIRST: tuple[Status, ...] = (
-    *("wrong", "failed", "timeout", "unreadable", "blocked", "interrupted"),
-    *("pending", "skipped", "passed"),
-)
-
-
-def worst(runs: Iterable[RunResult]) -> RunResult:
-    """Return the run with the worst status. Any unexpected failure is worse than an expected one."""
-    return min(runs, key=lambda run: (run.acceptable, WORST_FIRST.index(run.status)))
 
 
 class RunGroup:
@@ -37,152 +24,106 @@ class RunGroup:
 
     def __init__(self, case: "CaseResult", tool: str, runs: list[RunResult]) -> None:
         self.case, self.tool, self.runs, self.worst = case, tool, runs, worst(runs)
-        self.status = self.worst.status
+        self.status, self.values = self.worst.status, self.worst.key.values
         self.with_status = sum(run.status == self.status for run in runs)
+
+    @property
+    def label(self) -> str:
+        return (
+            self.case.label if self.worst.plain else Phrase(self.case.label, " under ", self.worst.key.tool)
+        )
 
 
 class CaseResult:
     """One combination of values on one machine, with its plain repeats and its runs under tools."""
 
-    def __init__(self, runs: Sequence[RunResult], tool_label: Callable[[RunResult], str]) -> None:
-        self.runs = runs
-        self.plain = [run for run in runs if run.plain]
-        self.groups = {tool: RunGroup(self, tool, own) for tool, own in grouped(runs, tool_label).items()}
-        self.status = worst(self.plain or runs).status
-        first = (self.plain or runs)[0]
-        self.rules, self.machine, self.application = (
-            first.rules,
-            first.manifest.machine,
-            first.entry.application,
-        )
-        self.key = first.key.plain
-        self.identity = self.key.values
-        self.experiment = id(first.manifest), first.entry.rules
-        pooled = [run for run in self.plain if run.pooled] or [run for run in self.plain if run.readings]
-        self.conditions = max(pooled, key=lambda run: run.started).conditions if pooled else {}
-        # For each kind of condition, the cases that share this key should share the condition.
-        self.scopes: dict[tuple[str, ...], object] = {(*NODE, "env"): self.machine}
-        for kinds, software in zip([("compiler",), (*SOFTWARE,)], first.entry.software, strict=False):
-            self.scopes[kinds] = self.machine, self.application, software
-        self.label_values: dict[str, str] = {}  # what tells it from the other cases, shortened
-        self.attributes = {**first.attributes, "tool": PLAIN}
-        self.checks = reference_checks(runs)
-        self._samples: dict[tuple[str, Status], Sample | None] = {}
-        self.is_primary = True  # False for a view by another metric
-        # A case that passes only sometimes is not ranked either.
+    def __init__(
+        self,
+        groups: Mapping[str, list[RunResult]],
+        measurements: Mapping[str, Series],
+        label_values: Mapping[str, str],
+    ) -> None:
+        self.groups = {tool: RunGroup(self, tool, runs) for tool, runs in groups.items()}
+        self.label_values = label_values  # what tells it from the other cases, shortened
+        self.runs = [run for runs in groups.values() for run in runs]
+        self.plain = groups.get(PLAIN, [])
+        self.status = worst(self.plain or self.runs).status
+        self.has_wrong_run = any(run.status == "wrong" for run in self.plain)
         self.is_flaky = any(run.status in ("failed", "timeout", "unreadable") for run in self.plain)
-        self._rank_by(str(self.rules.merit(self.attributes)))
-
-    def _rank_by(self, metric: str) -> None:
-        self.merit, self.unit = metric, self.rules.unit(metric)
-        self.higher_is_better = self.rules.higher_is_better(metric)
-        self.targets = [
-            check.reference.value for check in self.checks if (check.metric, check.at) == (metric, None)
-        ]
-        # One wrong repeat casts doubt on the others, so that the case is not ranked.
-        self.correct = bool(self.sample()) and all(run.status != "wrong" for run in self.plain)
-        self.measured = self.correct or bool(self.sample(status="wrong"))
-
-    def by_metric(self, metric: str) -> "CaseResult":
-        """Return a view of this case with another figure of merit."""
-        if metric == self.merit:
-            return self
-        view = copy(self)
-        vars(view).pop("result", None)
-        view.is_primary = False
-        view._rank_by(str(metric))
-        return view
-
-    def other_views(self) -> list["CaseResult"]:
-        """Return a view for each further metric that states `better`."""
-        others = (name for name in self.rules.judged if name != self.merit and self.rules.is_single(name))
-        return [
-            self.by_metric(name)
-            for name in others
-            if selects(self.rules.metrics[Text(name)].when, self.attributes)
-        ]
+        self._first = first = (self.plain or self.runs)[0]
+        self.key, self.rules = first.key.plain, first.rules
+        self.values, self.machine, self.application = self.key.values, self.key.machine, self.key.application
+        self.attributes = {**first.attributes, "tool": PLAIN}
+        self.experiment = self.machine, first.entry.rules
+        self._measurements = measurements
+        self._estimates: dict[MetricNotes, Estimate] = {}
 
     @property
     def label(self) -> str:
         return self.label_without(())
 
-    def label_without(self, names: Iterable[str]) -> str:
+    def label_without(self, names: Collection[str]) -> str:
         left = {name: value for name, value in self.label_values.items() if name not in names}
         return assignments(left) or self.application
 
     def label_with(self, names: Iterable[str]) -> str:
-        return assignments(
-            {
-                name: self.label_values.get(name, self.attributes[name])
-                for name in names
-                if name in self.attributes
-            }
-        )
+        known = self.attributes | dict(self.label_values)
+        return assignments({name: known[name] for name in names if name in known})
 
-    def sample(self, metric: str = "", status: Status = "passed") -> Sample | None:
-        """Summarise a metric, by default the figure of merit, over the plain runs with this status."""
-        metric = metric or self.merit
-        if (metric, status) not in self._samples:
-            found = (
-                run.value(metric)
-                for run in self.plain
-                if run.status == status and (run.pooled or status != "passed")
-            )
-            values = [value for value in found if value is not None]
-            self._samples[metric, status] = statistics.sample_of(values) if values else None
-        return self._samples[metric, status]
+    @cached_property
+    def metrics(self) -> list[MetricNotes]:
+        return self.rules.metrics_of(self.attributes)
+
+    @cached_property
+    def merit(self) -> Estimate:
+        """Its figure of merit."""
+        return self.estimate(self.rules.notes(self.rules.merit(self.attributes)))
+
+    def estimate(self, metric: MetricNotes) -> Estimate:
+        if metric not in self._estimates:
+            rows = self._measurements.get(metric.name, {}).get(None, ())
+            self._estimates[metric] = Estimate(self, metric, None, rows)
+        return self._estimates[metric]
+
+    @cached_property
+    def series(self) -> dict[MetricNotes, dict[Place, Estimate]]:
+        """The points of each series. A case that is not correct has none."""
+        found = {}
+        for metric in self.metrics:
+            rows = self._measurements.get(metric.name, {})
+            points = {at: Estimate(self, metric, at, own) for at, own in rows.items() if at is not None}
+            found[metric] = {at: point for at, point in points.items() if point.correct}
+        return {metric: points for metric, points in found.items() if points}
+
+    @cached_property
+    def checks(self) -> list[ReferenceCheck]:
+        return reference_checks(self.runs)
 
     @property
     def is_contender(self) -> bool:
         """In a search, only a case that was measured again can be called the best."""
         return not self.rules.search or len(self.plain) > self.rules.search.repeats
 
-    def is_known_within(self, fraction: float, looks: int) -> bool:
-        """Whether the median's interval is that narrow, if it has to hold at each of several looks."""
-        bounds = statistics.sample_of(self.result.values, statistics.jointly(looks)).interval
-        middle = self.result.median
-        return bounds is not None and all(abs(bound - middle) <= fraction * abs(middle) for bound in bounds)
-
-    def values(self, first: int = 0, last: int | None = None) -> list[float]:
-        """Return the figure of merit of these repeats, in their order."""
-        return [run.readings[self.merit][None] for run in self.plain[first:last] if run.pooled]
-
-    @cached_property
-    def series(self) -> dict[str, dict[Place, Sample]]:
-        """Each point of each series over the pooled repeats. A case that is not correct has none."""
-        values: dict[str, dict[Place, list[float]]] = {}
-        for run in (run for run in self.plain if run.pooled and self.correct):
-            for metric, points in run.readings.items():
-                for at, value in points.items():
-                    if at is not None:
-                        values.setdefault(metric, {}).setdefault(at, []).append(value)
-        return {
-            name: {at: statistics.sample_of(v) for at, v in values[name].items()}
-            for name in map(str, self.rules.metrics)
-            if name in values
-        }
-
     @cached_property
     def placement(self) -> tuple[Rank, ...]:
-        """Where the ranks of the newest run that knows it landed."""
-        records = (
-            run.outcome.attempt.record
-            for run in sorted(self.runs, key=lambda run: (run.plain, run.started), reverse=True)
-            if run.outcome.attempt
-        )
+        """Where the ranks landed, in the newest run that knows it. A plain run comes first."""
+        newest_first = sorted(self.runs, key=lambda run: (run.plain, run.started), reverse=True)
+        records = (run.outcome.attempt.record for run in newest_first if run.outcome.attempt)
         return next((ranks_of(record) for record in records if record["placement"]), ())
 
     @cached_property
-    def result(self) -> Sample:
-        """The figure of merit of a measured case. If the case is not correct, its wrong runs supply it."""
-        sample = self.sample(status="passed" if self.correct else "wrong")
-        assert sample is not None
-        return sample
+    def conditions(self) -> Conditions:
+        """Those of its newest run that counts, or else that gave numbers."""
+        runs = [run for run in self.plain if run.pooled] or [run for run in self.plain if run.readings]
+        return max(runs, key=lambda run: run.started).conditions if runs else {}
 
-    @property
-    def cost(self) -> float:
-        """The median result, signed so that lower is better."""
-        return -self.result.median if self.higher_is_better else self.result.median
+    @cached_property
+    def scopes(self) -> dict[tuple[str, ...], object]:
+        """For some kinds of condition, a key. The cases that share the key should share those conditions."""
+        scopes: dict[tuple[str, ...], object] = {(*NODE, "env"): self.machine}
+        for kinds, software in zip([("compiler",), (*SOFTWARE,)], self._first.entry.software, strict=False):
+            scopes[kinds] = self.machine, self.application, software
+        return scopes
 
     def differences(self, other: "CaseResult") -> Differences:
         """Return the conditions in which two cases differ, although the study asks for the same."""
@@ -193,45 +134,40 @@ class CaseResult:
         ]
         return conditions.differences(*(conditions.only(case.conditions, shared) for case in (self, other)))
 
-    def beats(self, other: "CaseResult", confidence: float = CONFIDENCE) -> bool:
-        """Whether this case is better than the other by more than noise."""
-        larger, smaller = (self, other) if self.higher_is_better else (other, self)
-        return not self.differences(other) and statistics.exceeds(larger.result, smaller.result, confidence)
 
-    def gain_over(
-        self, other: "CaseResult", metric: str = "", confidence: float = statistics.CONFIDENCE
-    ) -> Ratio | None:
-        """Return how many times better this case is than the other."""
-        metric = metric or self.merit
-        mine, theirs = self.sample(metric), other.sample(metric)
-        if mine is None or theirs is None or self.differences(other):
-            return None
-        top, bottom = (mine, theirs) if self.rules.higher_is_better(metric) else (theirs, mine)
-        return statistics.ratio(top, bottom, confidence)
-
-
-def cases_of(runs: Sequence[RunResult]) -> list[CaseResult]:
-    swept = varying(run.entry.tool_variables for run in runs)
+def cases_of(results: Results) -> list[CaseResult]:
+    swept = varying(run.key.tool_variables for run in results.runs)
 
     def tool_label(run: RunResult) -> str:
-        values = {name: value for name, value in run.entry.tool_variables.items() if name in swept}
-        return f"{run.entry.tool} {assignments(values)}".rstrip()
+        values = {name: value for name, value in run.key.tool_variables.items() if name in swept}
+        return Phrase(run.key.tool, " ", assignments(values)) if values else run.key.tool
 
-    cases = [CaseResult(own, tool_label) for own in grouped(runs, lambda run: run.key.plain).values()]
-    shared = [name for name in varying(case.identity for case in cases) if name in ("machine", "application")]
-    for own in grouped(cases, lambda case: case.application).values():
-        names = [*shared, *label_names(own)]
-        short = {
-            name: told_apart(case.identity[name] for case in own if name in case.identity) for name in names
+    by_case = grouped(results.runs, lambda run: run.key.plain)
+    shared = [name for name in varying(key.values for key in by_case) if name in ("machine", "application")]
+    short: dict[str, dict[str, dict[str, str]]] = {}  # by application, name and value
+    for application, keys in grouped(by_case, lambda key: key.application).items():
+        values = [key.values for key in keys]
+        derived = {name for key in keys for name in by_case[key][0].rules.derived}
+        short[application] = {
+            name: told_apart(case[name] for case in values if name in case)
+            for name in [*shared, *_telling_names(values, derived)]
         }
-        for case in own:
-            case.label_values = {
-                name: short[name][case.identity[name]] for name in names if name in case.identity
-            }
+    cases = []
+    for key, runs in by_case.items():
+        names = short[key.application]
+        label_values = {name: names[name][key.values[name]] for name in names if name in key.values}
+        cases.append(CaseResult(grouped(runs, tool_label), results.measurements.of(key), label_values))
     return cases
 
 
-def mismatch(cases: Sequence[CaseResult]) -> tuple[CaseResult, CaseResult] | None:
+def with_each_series(cases: Iterable[CaseResult]) -> Iterator[tuple[MetricNotes, list[CaseResult]]]:
+    """Yield each series of each application, with the cases that have it."""
+    pairs = ((metric, case) for case in cases for metric in case.series)
+    for (_, metric), own in grouped(pairs, lambda pair: (pair[1].application, pair[0])).items():
+        yield metric, [case for _, case in own]
+
+
+def mismatch(cases: Iterable[CaseResult]) -> tuple[CaseResult, CaseResult] | None:
     """Find two cases whose conditions differ for a reason outside the study."""
     distinct: dict[object, dict[object, CaseResult]] = defaultdict(dict)
     for case in cases:
@@ -242,16 +178,18 @@ def mismatch(cases: Sequence[CaseResult]) -> tuple[CaseResult, CaseResult] | Non
 
 
 def label_names(cases: Sequence[CaseResult]) -> list[str]:
-    """Return the names that vary, but not derived ones, nodes, GPUs or a toolchain that others determine."""
-    identities = [case.identity for case in cases]
-    causes = {"nodes": ["machine", "ranks", "threads", "gpus"], "gpus": ["ranks"], "toolchain": ["machine"]}
-    names = list(varying(identities))
     derived = {name for case in cases for name in case.rules.derived}
+    return _telling_names([case.values for case in cases], derived)
+
+
+def _telling_names(cases: Sequence[Mapping[str, str]], derived: Collection[str]) -> list[str]:
+    """Return the names that vary, but not derived ones, nodes, GPUs or a toolchain that others determine."""
+    names = list(varying(cases))
     chosen = [name for name in names if name not in derived and name != "nodes"]
-    causes |= dict.fromkeys(derived, chosen) | {
-        PER_NODE: ["ranks", "nodes"] if "nodes" in names else ["ranks"]
-    }
+    causes = {"nodes": ["machine", "ranks", "threads", "gpus"], "gpus": ["ranks"], "toolchain": ["machine"]}
+    causes |= dict.fromkeys(derived, chosen)
+    causes[PER_NODE] = ["ranks", "nodes"]
     for name in sorted(names, key=lambda name: name == PER_NODE):
-        if name in causes and determined_by(name, [n for n in causes[name] if n in names], identities):
+        if name in causes and determined_by(name, [each for each in causes[name] if each in names], cases):
             names.remove(name)
     return names

@@ -1,18 +1,37 @@
 """What `compare` needs beside the tables. It is saved with them, so a copy of the folder is enough."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
 from perfstudy.formatting import listing
+from perfstudy.results.matching import settings_of
 from perfstudy.results.outcomes import Results
+from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.store import variables
 
 FILE = "context.json"
 _CONDITIONS = ("cpu", "gpu", "compiler", "commit", "modules", "concurrent", "container")
 _LATER = ("gpu_driver", "kernel", "governor", "mpi", "conda", "env")  # the first release did not record these
+
+
+class Difference(NamedTuple):
+    """A variable or a condition, with the values that only one side has."""
+
+    name: str
+    old: str
+    new: str
+
+
+def differing_settings(old: Sequence[CaseKey], new: Sequence[CaseKey]) -> Iterator[Difference]:
+    """Yield the variables that are being compared, since each side has its own one value."""
+    for name in settings_of(old, new):
+        then, now = (listing({case.values.get(name, "") for case in side} - {""}) for side in (old, new))
+        if then != now:
+            yield Difference(name, then, now)
 
 
 class Context(BaseModel):
@@ -65,8 +84,7 @@ class Context(BaseModel):
             ]
         return context
 
-    def differences(self, other: "Context") -> Iterator[tuple[str, str, str]]:
-        """Yield each condition that differs, with the values found only here and only in the other."""
+    def differences(self, other: "Context") -> Iterator[Difference]:
         for key in (
             *_CONDITIONS,
             *(key for key in _LATER if key in self.conditions and key in other.conditions),
@@ -75,7 +93,7 @@ class Context(BaseModel):
             if key == "env":
                 old, new = _comparable(old, new), _comparable(new, old)
             if old != new:
-                yield key, listing(sorted(old - new), most=20), listing(sorted(new - old), most=20)
+                yield Difference(key, listing(sorted(old - new), 20), listing(sorted(new - old), 20))
 
 
 def _comparable(own: set[str], others: set[str]) -> set[str]:

@@ -12,6 +12,7 @@ from perfstudy.analysis.statistics import jointly
 from perfstudy.formatting import as_numbers
 
 _MOST_LEVELS = 12  # a numeric variable with more is taken in that many stretches
+_MOST_COLUMNS = 300  # of the model, for all variables together
 
 
 @dataclass(frozen=True)
@@ -24,15 +25,18 @@ class Effect:
 
 def effects_in(ranking: Ranking) -> list[Effect]:
     """Return nothing unless several variables vary, and the cases differ by more than noise."""
-    cases, last = ranking.ranked, max(ranking.ranked, key=lambda case: case.cost, default=None)
-    if last is None or ranking.is_mixed or min(case.result.median for case in cases) <= 0:
+    ranked, cases = ranking.ranked, [each.case for each in ranking.ranked]
+    if not ranked or ranking.is_mixed or min(each.result.median for each in ranked) <= 0:
         return []
-    names = [name for name in label_names(cases) if all(name in case.identity for case in cases)]
-    if len(names) < 2 or not (last.rules.search or ranking.first.beats(last, jointly(len(cases) ** 2 // 2))):
+    names = [name for name in label_names(cases) if all(name in case.values for case in cases)]
+    last = max(ranked, key=lambda each: each.cost)
+    is_spread = last.case.rules.search or ranking.first.beats(last, jointly(len(cases) ** 2 // 2))
+    if len(names) < 2 or not is_spread:
         return []
     columns = {name: pd.get_dummies(pd.Series(_levels(name, cases)), dtype=float) for name in names}
-    costs = np.log([case.result.median for case in cases]) * (-1 if last.higher_is_better else 1)
-    if sum(table.shape[1] for table in columns.values()) > 300 or not (total := costs.var() * len(costs)):
+    costs = np.log([each.result.median for each in ranked]) * (-1 if ranking.metric.higher_is_better else 1)
+    total = costs.var() * len(costs)
+    if not total or sum(table.shape[1] for table in columns.values()) > _MOST_COLUMNS:
         return []
 
     def fitted(without: str = "") -> tuple[np.ndarray, float, int]:
@@ -56,7 +60,7 @@ def effects_in(ranking: Ranking) -> list[Effect]:
 
 
 def _levels(name: str, cases: Sequence[CaseResult]) -> list[str]:
-    values = [case.identity[name] for case in cases]
+    values = [case.values[name] for case in cases]
     numbers, most = as_numbers(values), max(2, min(_MOST_LEVELS, len(cases) // 2))
     if not numbers or len(numbers) <= most:
         return values

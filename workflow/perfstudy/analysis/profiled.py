@@ -1,8 +1,11 @@
 """What a passed run under a tool shows. The call stacks are not kept, since they can be large."""
 
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
 from perfstudy.analysis import statistics
-from perfstudy.analysis.case_results import RunGroup
-from perfstudy.readers import Profile, Region
+from perfstudy.analysis.case_results import CaseResult, RunGroup
+from perfstudy.analysis.ranking import Ranking
+from perfstudy.readers import Profile, Region, Unreadable
 from perfstudy.results.outcomes import RunResult
 from perfstudy.spec.judging import WALL_TIME
 from perfstudy.store import conditions
@@ -15,23 +18,17 @@ class Profiled:
     def __init__(self, group: RunGroup, run: RunResult, profile: Profile) -> None:
         assert run.outcome.attempt is not None
         self.case, self.tool, self.run, self.attempt = group.case, group.tool, run, run.outcome.attempt
-        self.hotspots, self.counters, self.has_stacks = (
-            profile.hotspots(),
-            profile.counters,
-            bool(profile.stacks),
-        )
-        self.samples = profile.samples
+        self.hotspots, self.counters = profile.hotspots(), profile.counters
+        self.has_stacks, self.samples = bool(profile.stacks), profile.samples
+        self.ranks, self.threads = int(self.case.values["ranks"]), int(self.case.values["threads"])
         on_host = sum(region.seconds for region in profile.regions if region.kind in ("cpu", "mpi", "io"))
         self.host_seconds = profile.host_seconds or on_host
 
         self.overheads: list[float] = []  # each pass's wall time over the median of the plain runs
         self.doubtful = False  # whether the tool slowed the run by much, and by more than noise
         shared = (conditions.only(each.conditions, [*conditions.NODE, "env"]) for each in (run, self.case))
-        if (
-            (plain := self.case.sample(WALL_TIME))
-            and plain.median > 0
-            and not conditions.differences(*shared)
-        ):
+        self.plain_times = plain = self.case.estimate(self.case.rules.notes(WALL_TIME)).passed
+        if plain and plain.median > 0 and not conditions.differences(*shared):
             self.overheads = [seconds / plain.median for seconds in self.attempt.record.wall_times]
             seconds = self.overhead * plain.median
             self.doubtful = self.overhead >= DOUBTFUL_OVERHEAD and statistics.is_above(seconds, plain)
@@ -41,8 +38,9 @@ class Profiled:
         )
         calls = [region.by_rank for region, _ in self.hotspots if region.kind == "mpi" and region.by_rank]
         by_rank = [sum(seconds) for seconds in zip(*calls, strict=False)]
-        known = self.host_seconds and len(by_rank) == int(self.case.identity["ranks"])
-        self.mpi_share_by_rank = [seconds * len(by_rank) / self.host_seconds for seconds in by_rank if known]
+        self.mpi_share_by_rank = []
+        if self.host_seconds and len(by_rank) == self.ranks:
+            self.mpi_share_by_rank = [seconds * self.ranks / self.host_seconds for seconds in by_rank]
         self.mpi_imbalance = max(self.mpi_share_by_rank, default=0) - min(self.mpi_share_by_rank, default=0)
 
     @property
@@ -60,9 +58,42 @@ class Profiled:
         """The regions of the GPU, or without one those of the host, each with its share."""
         return self.regions("gpu") or self.regions("cpu", "mpi", "io")
 
+    @property
+    def busy_cores(self) -> float:
+        """How many cores a rank kept busy on average."""
+        elapsed = self.counter("elapsed") * self.ranks
+        return self.counter("cpu_time") / elapsed if elapsed else 0
+
+    def stacks(self) -> Mapping[str, float]:
+        """Read the call stacks again."""
+        profile = self.run.profile() if self.has_stacks else None
+        return profile.stacks if profile else {}
+
     def regions(self, *kinds: str) -> list[tuple[Region, float]]:
         return [(region, share) for region, share in self.hotspots if region.kind in kinds and region.seconds]
 
     def counter(self, name: str) -> float:
         """Return a counter of the whole run, or 0 if there is none."""
         return next((each.value for each in self.counters if each.name == name and not each.region), 0)
+
+
+def profiles_of(cases: Iterable[CaseResult]) -> Iterator[Profiled]:
+    for group in (group for case in cases for group in case.groups.values()):
+        for run in group.runs:
+            if not run.plain and run.status == "passed":
+                try:
+                    profile = run.profile() or Profile()  # an empty one still shows the overhead
+                except Unreadable:  # its normal form is damaged, and the raw data is elsewhere
+                    profile = Profile()
+                yield Profiled(group, run, profile)
+
+
+def best_first(profiles: Iterable[Profiled], rankings: Sequence[Ranking]) -> list[Profiled]:
+    """Put the best cases first, and of a case's profiles the most informative."""
+    rank = {each.case: index for ranking in rankings for index, each in enumerate(ranking.ranked)}
+
+    def order(each: Profiled) -> tuple[int, ...]:
+        flaws = not each.regions("gpu"), each.is_thin, not each.has_stacks, each.doubtful
+        return rank.get(each.case, len(rank)), *flaws
+
+    return sorted(profiles, key=order)

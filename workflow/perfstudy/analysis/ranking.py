@@ -1,9 +1,10 @@
-"""Ranking the correct cases that solve the same problem on the same machine."""
+"""Ranking the correct cases that solve the same problem on the same machine, by one metric."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from perfstudy.analysis import statistics
 from perfstudy.analysis.case_results import CaseResult, mismatch
+from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.statistics import FEWEST, jointly
 from perfstudy.formatting import digits_for, quantity
 from perfstudy.results.grouping import grouped, varying
@@ -12,75 +13,71 @@ TIE = 0.02
 
 
 class Ranking:
-    def __init__(self, cases: Sequence[CaseResult], shared: dict[str, str], confidence: float) -> None:
+    def __init__(self, estimates: Sequence[Estimate], shared: dict[str, str], confidence: float) -> None:
         self.shared = shared  # the values that tell this ranking from the others
-        best_first = sorted(cases, key=lambda case: (not case.is_contender, case.cost))
-        self.ranked = [case for case in best_first if case.correct and not case.is_flaky]
-        self.wrong = [case for case in best_first if not case.correct or case.is_flaky]
+        best_first = sorted(estimates, key=lambda each: (not each.case.is_contender, each.cost))
+        # A case that passes only sometimes is not ranked either.
+        self.ranked = [each for each in best_first if each.correct and not each.case.is_flaky]
+        self.wrong = [each for each in best_first if not each.correct or each.case.is_flaky]
         self.first = (self.ranked or self.wrong)[0]
-        self.contenders = [case for case in self.ranked if case.is_contender] or self.ranked
+        self.metric = self.first.metric
+        self.contenders = [each for each in self.ranked if each.case.is_contender] or self.ranked
         # A study that stops once it has a winner has had a chance of a false one at each look.
-        looks = max(len(case.rules.repeats.looks) if case.rules.repeats else 1 for case in cases)
+        looks = max(len(repeats.looks) if (repeats := each.case.rules.repeats) else 1 for each in estimates)
         self.confidence = 1 - (1 - confidence) / looks
-        # The leaders are the best case and all that are within noise of it.
-        self.is_mixed = bool(mismatch(cases))  # then none beats another
+        self.is_mixed = bool(mismatch(each.case for each in estimates))  # then none beats another
         self.unbeaten = [
-            case for case in self.contenders if self.is_mixed or not self.first.beats(case, self.confidence)
+            each for each in self.contenders if self.is_mixed or not self.first.beats(each, self.confidence)
         ]
-        self.enough_repeats = all(case.result.n >= FEWEST for case in self.unbeaten)
+        self.enough_repeats = all(each.result.n >= FEWEST for each in self.unbeaten)
+        # The leaders are the best case and all that are within noise of it.
         self.leaders = self._tied() if self.unbeaten[1:] and self.enough_repeats else self.unbeaten
-        self.digits = digits_for([case.result.median for case in self.ranked or self.wrong])
+        self.has_winner = len(self.leaders) == 1 < len(self.ranked) and self.enough_repeats
+        self.digits = digits_for([each.result.median for each in self.ranked or self.wrong])
 
-    def _tied(self) -> list[CaseResult]:
+    def _tied(self) -> list[Estimate]:
         """The first of many equal cases beats some of them by chance, so a loss must hold for any pair."""
         total, first, unbeaten = len(self.contenders), self.first, set(self.unbeaten)
         sure = 1 - (1 - self.confidence) / (total * (total - 1) // 2)
-        peers = statistics.Pool.of([case.result for case in self.contenders])
-        return [
-            case
-            for case in self.contenders
-            if case in unbeaten
-            or not (
-                statistics.stands_apart(first.result, case.result, peers, sure) or first.beats(case, sure)
-            )
-        ]
+        peers = statistics.Pool.of([each.result for each in self.contenders])
 
-    def name_of(self, case: CaseResult) -> str:
-        return case.label_without(self.shared)
+        def has_lost(each: Estimate) -> bool:
+            return statistics.stands_apart(first.result, each.result, peers, sure) or first.beats(each, sure)
 
-    def figure(self, case: CaseResult) -> str:
-        return quantity(case.result.median, case.unit, self.digits)
+        return [each for each in self.contenders if each in unbeaten or not has_lost(each)]
 
-    def is_tied(self, case: CaseResult) -> bool:
-        """Whether the case is known to be within TIE of the first."""
-        quotient = statistics.ratio(case.result, self.first.result, self.confidence)
-        if quotient is None or quotient.interval is None:
-            return case.result.n >= FEWEST and len({*case.result.values, *self.first.result.values}) == 1
-        return quotient.interval[0] >= 1 / (1 + TIE) and quotient.interval[1] <= 1 + TIE
+    def name_of(self, estimate: Estimate) -> str:
+        return estimate.case.label_without(self.shared)
+
+    def figure(self, estimate: Estimate) -> str:
+        return quantity(estimate.result.median, self.metric.unit, self.digits)
+
+    def is_tied(self, estimate: Estimate) -> bool:
+        """Whether it is known to be within TIE of the first."""
+        return statistics.is_within(estimate.result, self.first.result, TIE, self.confidence)
 
 
-def rankings_of(cases: Sequence[CaseResult]) -> list[Ranking]:
-    measured = (case for case in cases if case.measured)
-    groups = grouped(measured, lambda c: (c.merit, c.unit, c.higher_is_better, *_problem(c).items())).values()
-    differing = varying(_problem(group[0]) for group in groups)
+def rankings_of(estimates: Iterable[Estimate]) -> list[Ranking]:
+    """Rank by the figures of merit, or by one other metric."""
+
+    def contest(each: Estimate) -> object:
+        return each.metric.name, each.metric.unit, each.metric.higher_is_better, *_problem(each.case).items()
+
+    groups = grouped((each for each in estimates if each.measured), contest).values()
+    differing = varying(_problem(group[0].case) for group in groups)
     # Among many rankings, one would otherwise have a winner by chance.
     confidence = jointly(sum(len(group) > 1 for group in groups))
-    return [
-        Ranking(
-            group,
-            {
-                name: group[0].label_values.get(name, value)
-                for name, value in _problem(group[0]).items()
-                if name in differing
-            },
-            confidence,
-        )
-        for group in groups
-    ]
+    rankings = []
+    for group in groups:
+        case = group[0].case
+        shared = {n: case.label_values.get(n, value) for n, value in _problem(case).items() if n in differing}
+        rankings.append(Ranking(group, shared, confidence))
+    return rankings
 
 
 def _problem(case: CaseResult) -> dict[str, str]:
     """Return the values that define the case's problem. With weak scaling, its counts are among them."""
-    counts = case.rules.baseline if case.rules.scaling == "weak" else ()
-    names = ["machine", "application", *case.rules.rank_within, *counts]
-    return {str(name): case.identity[name] for name in names if name in case.identity}
+    names = ["machine", "application", *case.rules.rank_within]
+    if case.rules.scaling == "weak":
+        names += case.rules.baseline
+    return {str(name): case.values[name] for name in names if name in case.values}

@@ -21,7 +21,7 @@ class Roof:
 
 
 @dataclass(frozen=True)
-class Point:
+class RooflinePoint:
     profile: Profiled
     region: str
     intensity: float  # FLOP/byte
@@ -39,14 +39,15 @@ class Point:
         return self.gflops / self.roof.limit(self.intensity) if self.roof else None
 
 
-def points_of(profile: Profiled) -> list[Point]:
+def points_of(profile: Profiled) -> list[RooflinePoint]:
     """Return a point for each region with a rate and an intensity, the longest region first."""
     rates, intensities = _counters(profile, "gflops_per_s"), _counters(profile, "intensity")
     order = {region.name: index for index, (region, _) in enumerate(profile.hotspots)}
     regions = sorted((name for name in rates if name in intensities), key=lambda n: order.get(n, len(order)))
     roofs = _roofs(profile) if regions else ()
     return [
-        Point(profile, name or "the whole run", intensities[name], rates[name], roofs) for name in regions
+        RooflinePoint(profile, name or "the whole run", intensities[name], rates[name], roofs)
+        for name in regions
     ]
 
 

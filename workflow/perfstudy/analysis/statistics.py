@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from statistics import NormalDist, fmean, median
 
-from perfstudy.analysis.student import critical_t
-
 CONFIDENCE = 0.95
 FEWEST = 3  # repeats below which nothing is claimed
 MOST_ADVISED = 100  # repeats
@@ -47,9 +45,20 @@ class Ratio:
         """How many times apart the medians are, whichever is larger."""
         return max(self.value, 1 / self.value)
 
+    def inverted(self) -> "Ratio":
+        bounds = self.interval
+        return Ratio(1 / self.value, bounds and (1 / bounds[1], 1 / bounds[0]))
+
     def scaled(self, factor: float) -> "Ratio":
         bounds = self.interval
         return Ratio(self.value * factor, bounds and (bounds[0] * factor, bounds[1] * factor))
+
+
+def critical_t(confidence: float, freedom: float) -> float:
+    """Return the t for which P(|T| < t) is `confidence`. The degrees of freedom need not be whole."""
+    from scipy.special import stdtrit  # it is slow to import, and a command without a report may not need it
+
+    return -float(stdtrit(freedom, (1 - confidence) / 2))
 
 
 def sample_of(values: Iterable[float], confidence: float = CONFIDENCE) -> Sample:
@@ -81,11 +90,17 @@ def exceeds(first: Sample, second: Sample, confidence: float = CONFIDENCE) -> bo
     return _difference(first.values, second.values, confidence)[0] > 0
 
 
+def is_within(first: Sample, second: Sample, fraction: float, confidence: float) -> bool:
+    """Whether the two are known to be within this fraction of each other."""
+    quotient = ratio(first, second, confidence)
+    if quotient is None or quotient.interval is None:
+        return first.n >= FEWEST and len({*first.values, *second.values}) == 1
+    return quotient.interval[0] >= 1 / (1 + fraction) and quotient.interval[1] <= 1 + fraction
+
+
 def differ(first: Ratio | None, second: Ratio | None) -> bool:
     """Whether two independent ratios differ by more than noise, at the confidence of their intervals."""
     if not (first and first.interval and second and second.interval):
-        return False
-    if min(*first.interval, *second.interval) <= 0:  # an end has rounded to zero
         return False
     (low_1, high_1), (low_2, high_2) = (map(math.log, each) for each in (first.interval, second.interval))
     return abs(low_1 + high_1 - low_2 - high_2) > math.hypot(high_1 - low_1, high_2 - low_2)
@@ -157,13 +172,13 @@ def repeats_to_separate(first: Sample, second: Sample) -> int | None:
 def _median_interval(ordered: Sequence[float], confidence: float) -> tuple[float, float]:
     if rank := _order_statistic(len(ordered), confidence):
         return ordered[rank - 1], ordered[-rank]
+    if ordered[0] == ordered[-1]:
+        return ordered[0], ordered[0]
     # With few repeats even the whole range holds the median too seldom, so it is widened.
     positive = ordered[0] > 0
     values = [math.log(value) for value in ordered] if positive else ordered
     margin = critical_t(confidence, len(values) - 1) * math.sqrt(_variance(values) / len(values))
     low, high = fmean(values) - margin, fmean(values) + margin
-    if ordered[0] == ordered[-1]:
-        return ordered[0], ordered[0]
     return min(ordered[0], _exp(low) if positive else low), max(ordered[-1], _exp(high) if positive else high)
 
 
@@ -203,4 +218,5 @@ def _variance(values: Sequence[float]) -> float:
 
 
 def _exp(power: float) -> float:
-    return math.exp(min(power, 700))
+    """Neither overflow nor round to zero."""
+    return math.exp(min(max(power, -700), 700))

@@ -8,16 +8,16 @@ import pandas as pd
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.profiled import Profiled
+from perfstudy.analysis.statistics import Sample
 from perfstudy.results.numbers import place_text
-from perfstudy.results.outcomes import Outcome
-from perfstudy.spec.judging import WALL_TIME
+from perfstudy.results.outcomes import Outcome, rows_of
 
 Cells = dict[str, object]  # one row by column; no variable may be named like a column
 Rows = Iterator[tuple[object, ...]]
 
 COLUMNS = {
     "builds": "tool status reason seconds commit compiler folder",
-    "runs": "tool repeat status reason wall_time {metrics} started host job_id folder",
+    "runs": "tool repeat status reason wall_time {metrics} started host job_id folder in_median",
     "summary": "metric unit n median low high reference speedup efficiency",
     "hotspots": "tool kind name seconds max_seconds share calls",
     "counters": "tool region name value unit",
@@ -40,7 +40,13 @@ def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
             {**b.key.values, "tool": b.key.tool, "seconds": b.seconds, **_ending(b.outcome)} for b in builds
         ],
         "runs": [
-            {**run.key.values, "tool": run.key.tool, "repeat": run.repeat, **_ending(run.outcome)}
+            {
+                **run.key.values,
+                "tool": run.key.tool,
+                "repeat": run.repeat,
+                "in_median": int(run.pooled),
+                **_ending(run.outcome),
+            }
             | {headings.get(name, name): own[None] for name, own in run.readings.items() if None in own}
             for run in runs
         ],
@@ -54,8 +60,8 @@ def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
         for name, columns in COLUMNS.items()
         if name in rows
     }
-    for name, rows_of in zip(SERIES_TABLES, (_series, _points), strict=True):
-        tables[name] = _by_case(analysis, name, rows_of, list(leading))
+    for name, rows_for in zip(SERIES_TABLES, (_series, _points), strict=True):
+        tables[name] = _by_case(analysis, name, rows_for, list(leading))
     tables["hotspots"]["calls"] = tables["hotspots"]["calls"].astype("float").round().astype("Int64")
     return tables
 
@@ -78,30 +84,33 @@ def _ending(outcome: Outcome) -> Cells:
 
 def _summary(analysis: Analysis) -> Iterator[Cells]:
     for case in analysis.cases:
-        pair = analysis.baselines.get(case)
-        references = {check.metric: check.reference.value for check in case.checks if check.at is None}
-        for metric in map(str, [*case.rules.metrics, WALL_TIME]):
-            if sample := case.sample(metric):
-                ratios = (pair.speedup(metric), pair.efficiency(metric)) if pair else (None, None)
-                estimate = (sample.n, sample.median, *(sample.interval or (None, None)))
-                against = (references.get(metric), *(ratio and ratio.value for ratio in ratios))
-                cells = (metric, case.rules.unit(metric), *estimate, *against)
-                yield {**case.identity, **dict(zip(COLUMNS["summary"].split(), cells, strict=True))}
+        for estimate in map(case.estimate, case.metrics):
+            if sample := estimate.passed:
+                pair, metric = analysis.with_baseline(estimate), estimate.metric
+                ratios = (pair.speedup, pair.efficiency) if pair else (None, None)
+                reference = estimate.targets[-1] if estimate.targets else None
+                against = (reference, *(ratio and ratio.value for ratio in ratios))
+                cells = (metric.name, metric.unit, *_figures(sample), *against)
+                yield {**case.values, **dict(zip(COLUMNS["summary"].split(), cells, strict=True))}
 
 
-def _by_profile(analysis: Analysis, table: str, rows_of: Callable[[Profiled], Rows]) -> pd.DataFrame:
+def _figures(sample: Sample) -> tuple[float | None, ...]:
+    return sample.n, sample.median, *(sample.interval or (None, None))
+
+
+def _by_profile(analysis: Analysis, table: str, rows_for: Callable[[Profiled], Rows]) -> pd.DataFrame:
     """Join each profile's rows to its identity. The rows are tuples, since there can be millions."""
-    rows = [(index, *row) for index, profile in enumerate(analysis.profiles) for row in rows_of(profile)]
+    rows = [(index, *row) for index, profile in enumerate(analysis.profiles) for row in rows_for(profile)]
     frame = pd.DataFrame(rows, columns=["profile", *COLUMNS[table].split()[1:]]).set_index("profile")
     return frame.join(pd.DataFrame([p.run.key.values for p in analysis.profiles])).reset_index(drop=True)
 
 
 def _by_case(
-    analysis: Analysis, table: str, rows_of: Callable[[CaseResult], Rows], leading: list[str]
+    analysis: Analysis, table: str, rows_for: Callable[[CaseResult], Rows], leading: list[str]
 ) -> pd.DataFrame:
     cases, columns = [case for case in analysis.cases if case.series], COLUMNS[table].split()
-    rows = [(index, *row) for index, case in enumerate(cases) for row in rows_of(case)]
-    variables = pd.DataFrame([case.identity for case in cases]).reindex(columns=leading)
+    rows = [(index, *row) for index, case in enumerate(cases) for row in rows_for(case)]
+    variables = pd.DataFrame([case.values for case in cases]).reindex(columns=leading)
     variables = variables.rename(columns={name: f"{name}.variable" for name in columns})  # such as `by`
     frame = pd.DataFrame(rows, columns=["", *columns]).set_index("").join(variables)
     return frame[[*variables.columns, *columns]].reset_index(drop=True)
@@ -109,25 +118,14 @@ def _by_case(
 
 def _series(case: CaseResult) -> Rows:
     for metric, points in case.series.items():
-        unit, by = case.rules.unit(metric), case.rules.by(metric)
-        for at, sample in points.items():
-            yield (
-                metric,
-                unit,
-                by,
-                place_text(at),
-                sample.n,
-                sample.median,
-                *(sample.interval or (None, None)),
-            )
+        for at, point in points.items():
+            yield metric.name, metric.unit, metric.by, place_text(at), *_figures(point.result)
 
 
 def _points(case: CaseResult) -> Rows:
-    for run in (run for run in case.plain if run.pooled):
-        for metric, points in run.readings.items():
-            yield from (
-                (metric, place_text(at), run.repeat, value) for at, value in points.items() if at is not None
-            )
+    for row in rows_of(case.plain):
+        if row.in_median and row.place is not None:
+            yield row.metric.name, place_text(row.place), row.repeat, row.value
 
 
 def _hotspots(profile: Profiled) -> Rows:

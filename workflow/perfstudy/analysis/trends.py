@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from statistics import fmean, median
-
-import pandas as pd
+from typing import Any
 
 from perfstudy.analysis.case_results import CaseResult
-from perfstudy.analysis.statistics import CONFIDENCE
-from perfstudy.analysis.student import critical_t
-from perfstudy.formatting import better, labeller, margin, number, quantity, shortened
+from perfstudy.analysis.statistics import CONFIDENCE, critical_t
+from perfstudy.formatting import labeller
 from perfstudy.results.grouping import grouped, varying
+from perfstudy.results.matching import without
+from perfstudy.spec import units
+from perfstudy.spec.judging import MetricNotes
 from perfstudy.store import conditions
 from perfstudy.store.conditions import Conditions
 
@@ -45,7 +46,7 @@ class Shift:
 
     @property
     def is_worse(self) -> bool:
-        return (self.after < self.before) == self.trend.higher_is_better
+        return (self.after < self.before) == self.trend.metric.higher_is_better
 
     @property
     def size(self) -> float:
@@ -55,30 +56,12 @@ class Shift:
     def new_conditions(self) -> conditions.Differences:
         return conditions.differences(self.trend.marks[self.index - 1].conditions, self.mark.conditions)
 
-    @property
-    def text(self) -> str:
-        trend, mark, earlier = self.trend, self.mark, self.trend.marks[self.index - 1]
-        word = better(trend.unit)
-        word = word if not self.is_worse else "slower" if word == "faster" else "worse"
-        place = f"At {mark.name} ({shortened(mark.note, 60)})" if trend.is_by_commit else f"From {mark.name}"
-        text = (
-            f"{place}, {trend.label} is {margin(self.size)} {word}: its {trend.metric} goes from "
-            f"{number(self.before)} to {quantity(self.after, trend.unit)}."
-        )
-        if not trend.is_by_commit and mark.note != earlier.note:
-            text += f" The commit changed from {earlier.note[:12] or 'none'} to {mark.note[:12] or 'none'}."
-        if self.new_conditions:
-            changed = conditions.described(self.new_conditions.items(), "{} to {}")
-            text += f" That coincides with new conditions: {changed}."
-        return text
-
 
 @dataclass(frozen=True)
 class Trend:
+    values: Mapping[str, str]  # of its case
     label: str
-    metric: str
-    unit: str
-    higher_is_better: bool
+    metric: MetricNotes
     marks: Sequence[Mark]
     is_by_commit: bool
 
@@ -115,69 +98,46 @@ def _breaks(logs: Sequence[float], noise: float) -> list[int]:
 
 
 def along_commits(cases: Sequence[CaseResult]) -> Iterator[Trend]:
-    swept = (
-        case
-        for case in cases
-        if case.correct and case.identity.get(case.rules.commit_variable) in case.rules.commits
-    )
+    def without_commit(case: CaseResult) -> dict[str, str]:
+        return without(case.values, [case.rules.commit_variable])
 
-    def others(case: CaseResult) -> object:
-        return tuple(pair for pair in case.identity.items() if pair[0] != case.rules.commit_variable)
-
-    for own in grouped(swept, others).values():
-        rules, name = own[0].rules, own[0].rules.commit_variable
-        by_commit = {case.identity[name]: case for case in own}
-        for metric in dict.fromkeys([own[0].merit, *rules.judged]):
+    swept = (c for c in cases if c.merit.correct and c.values.get(c.rules.commit_variable) in c.rules.commits)
+    for own in grouped(swept, lambda case: tuple(without_commit(case).items())).values():
+        first, name = own[0], own[0].rules.commit_variable
+        by_commit = {case.values[name]: case for case in own}
+        for metric in dict.fromkeys([first.merit.metric, *map(first.rules.notes, first.rules.judged)]):
             marks = [
-                Mark(commit, sample.median, sample.n, sample.interval, subject, by_commit[commit].conditions)
-                for commit, subject in rules.commits.items()
-                if commit in by_commit and (sample := by_commit[commit].sample(metric))
+                Mark(commit, sample.median, sample.n, sample.interval, subject, case.conditions)
+                for commit, subject in first.rules.commits.items()
+                if (case := by_commit.get(commit)) and (sample := case.estimate(metric).passed)
             ]
-            if marks[1:]:
+            if len(marks) > 1:
                 yield Trend(
-                    own[0].label_without([name]),
-                    metric,
-                    rules.unit(metric),
-                    rules.higher_is_better(metric),
-                    marks,
-                    True,
+                    without_commit(first), first.label_without([name]), metric, marks, is_by_commit=True
                 )
 
 
-def over_time(history: pd.DataFrame, conditions_in: Mapping[str, Conditions]) -> Iterator[Trend]:
-    """`conditions_in` has the meaning of each text in the column `conditions`."""
-    names = list(history.columns[: list(history.columns).index("metric")])
-    rows = (
-        history[history["better"] != ""]
-        .astype(dict.fromkeys(names, "string"))
-        .fillna(dict.fromkeys(names, ""))
-        .to_dict("records")
-    )
-    named = labeller(varying({name: row[name] for name in names if row[name]} for row in rows))
-    for own in grouped(
-        rows, lambda row: (*(row[name] for name in names), row["metric"], row["unit"])
-    ).values():
+def over_time(history: Sequence[Mapping[str, Any]], variables: Sequence[str]) -> Iterator[Trend]:
+    """Take the rows of history.csv, with their `conditions` as mappings."""
+
+    def values_of(row: Mapping[str, Any]) -> dict[str, str]:
+        return {name: row[name] for name in variables if row[name]}
+
+    rows = [row for row in history if row["better"] and row["n"] is not None]
+    named = labeller(varying(map(values_of, rows)))
+    for own in grouped(rows, lambda row: (*values_of(row).items(), row["metric"], row["unit"])).values():
         # A campaign that did not run a case again adds no new point for it.
-        marks = {
-            row["measured"]: Mark(
-                row["measured"][:19].replace("T", " "),
-                row["median"],
-                int(row["n"]),
-                None if pd.isna(row["low"]) else (row["low"], row["high"]),
-                row["commit"],
-                conditions_in[row["conditions"]],
-            )
-            for row in own
-            if pd.notna(row["median"]) and pd.notna(row["n"])
-        }
-        if len(marks) > 1:
-            last = own[-1]
-            label = named({name: last[name] for name in names}) or last["application"]
-            yield Trend(
-                label,
-                last["metric"],
-                last["unit"],
-                last["better"] == "higher",
-                [marks[key] for key in sorted(marks)],
-                False,
-            )
+        by_time = {row["measured"]: row for row in own}
+        if len(by_time) > 1:
+            last, values = own[-1], values_of(own[-1])
+            is_higher = last["better"] == "higher"
+            is_speed = units.is_speed(last["unit"], is_higher)
+            metric = MetricNotes(last["metric"], last["unit"], higher_is_better=is_higher, is_speed=is_speed)
+            marks = [_mark_of(by_time[time]) for time in sorted(by_time)]
+            yield Trend(values, named(values) or last["application"], metric, marks, is_by_commit=False)
+
+
+def _mark_of(row: Mapping[str, Any]) -> Mark:
+    interval = None if None in (row["low"], row["high"]) else (row["low"], row["high"])
+    time = row["measured"][:19].replace("T", " ")
+    return Mark(time, row["median"], int(row["n"]), interval, row["commit"], row["conditions"])

@@ -1,8 +1,7 @@
 """`perfstudy bisect`."""
 
 import json
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -18,9 +17,6 @@ from perfstudy.cli.options import (
     Threshold,
     fraction_of,
 )
-
-if TYPE_CHECKING:
-    from perfstudy.strategies.bisection import Path
 
 
 def bisect(
@@ -39,11 +35,11 @@ def bisect(
     as_json: AsJson = False,
 ) -> None:
     """Find the commit that made the study slower."""
-    from perfstudy.analysis.matches import rivals_in
     from perfstudy.campaign import exits, progress
     from perfstudy.campaign.matches import Matches
     from perfstudy.formatting import printable
     from perfstudy.plan.choices import Choices
+    from perfstudy.report.gate_summary import bisect_lines
     from perfstudy.results.outcomes import Results
     from perfstudy.spec.errors import InputError, Where, suggestion
     from perfstudy.spec.request import Request
@@ -63,41 +59,14 @@ def bisect(
     strategy = Bisection(f"{matches.token((first, commits[-1]))}{metric}", commits, gate, metric)
 
     def conclude(choices: Choices, measured: Results) -> int:
-        path = strategy.path(choices.matches, lambda match: rivals_in(measured, match))
+        trail = strategy.trail(choices, measured)
         if as_json:
-            found = {
-                "commit": path.candidates[0] if path.ending == "found" else None,
-                "candidates": list(path.candidates),
-            }
-            print(json.dumps({**found, "ratio": path.evidence and path.evidence.ratio}, indent=1))
+            loss = trail.evidence and trail.evidence.loss
+            commit = trail.candidates[0] if trail.ending == "found" else None
+            found = {"commit": commit, "candidates": list(trail.candidates), "ratio": loss and loss.value}
+            print(json.dumps(found, indent=1))
         else:
-            print(printable("\n".join(["", *_lines(path, subjects)])))
-        return exits.PASSED if path.ending in ("found", "no slower") else exits.NOT_PASSED
+            print(printable("\n".join(["", *bisect_lines(trail, subjects)])))
+        return exits.PASSED if trail.has_answer else exits.NOT_PASSED
 
     raise typer.Exit(matches.run(strategy.first(), strategy.propose, conclude, progress.for_stdout(as_json)))
-
-
-def _lines(path: "Path", subjects: Mapping[str, str]) -> Iterator[str]:
-    from perfstudy.formatting import counted, margin, shortened
-    from perfstudy.plan.repository import SHORT
-    from perfstudy.report import verdicts
-
-    for commit, trouble in path.skipped.items():
-        yield f"Stepped over {commit[:SHORT]}, which is {shortened(trouble, 200)}"
-    if not (evidence := path.evidence) or evidence.reason:
-        reason = evidence.reason if evidence else "nothing ran"
-        yield f"Nobody is blamed, as the commits cannot be compared: {reason}."
-        return
-    subject = f"{evidence.metric} of {evidence.rivals.label}"
-    measured = f"{verdicts.interval(evidence) or 'no ratio'}, in {counted(evidence.pairs, 'pair')}"
-    worse = f"{margin(evidence.ratio)} worse" if evidence.ratio else "worse"
-    yield {
-        "found": f"This commit makes the {subject} {worse} than its parent ({measured}):",
-        "untestable": f"One of these commits makes the {subject} {worse} ({measured}):",
-        "unconfirmed": f"Nobody is blamed: the search ends here, but the {subject} is not clearly worse "
-        f"than just before ({measured}). It may have grown in small steps.",
-        "no slower": f"Nobody is blamed: the bad commit is not slower than the good one beyond noise. "
-        f"The {subject} changes by {measured}.",
-    }[path.ending]
-    yield from (f"  {commit} {subjects[commit]}" for commit in path.candidates)
-    yield from verdicts.regions(evidence.rivals.label, evidence.rivals.grown_regions())

@@ -59,7 +59,7 @@ def check(
 
 
 def _show(checked: "CheckResults") -> None:
-    from perfstudy.cli.text import table
+    from perfstudy.formatting import table
     from perfstudy.preflight.verdicts import LEVELS
 
     if not checked.matrix:

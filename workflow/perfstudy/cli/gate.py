@@ -32,18 +32,18 @@ def gate(
     as_json: AsJson = False,
 ) -> None:
     """Measure the source at REF and as it is now, in turns, and fail if it has become slower."""
+    from perfstudy.analysis.compare.revisions import rivals_in
     from perfstudy.campaign import exits, progress
     from perfstudy.campaign.matches import Matches
-    from perfstudy.cli.text import table
     from perfstudy.formatting import printable
     from perfstudy.plan.choices import NOW, Choices
     from perfstudy.plan.repository import SHORT
-    from perfstudy.report import verdicts
+    from perfstudy.report.gate_summary import GateSummary
     from perfstudy.results.outcomes import Results
     from perfstudy.spec.errors import Where, shown
     from perfstudy.spec.request import Request
     from perfstudy.store.ownership import OutputFolder
-    from perfstudy.strategies.gating import Gate
+    from perfstudy.strategies.gating import Gate, passes
 
     strategy = Gate(fraction_of(threshold), most_pairs)
     matches = Matches(Request(study, machines or (), results, settings or (), only or ()), "gate")
@@ -55,22 +55,16 @@ def gate(
     new = new.upper() if new == old else new  # the same commit under another name, as a control
 
     def conclude(choices: Choices, measured: Results) -> int:
-        found = strategy.judged(choices.matches[0], measured)
-        output.write("summary.md", printable(verdicts.as_markdown(title, found)).encode())
-        output.write("junit.xml", verdicts.as_junit(matches.folder.name, found, strict).encode())
+        cases = rivals_in(measured, choices.matches[0])
+        found = GateSummary(title, strategy.changes(cases), cases)
+        output.write("summary.md", printable(found.as_markdown()).encode())
+        output.write("junit.xml", found.as_junit(matches.folder.name, strict).encode())
         if as_json:
-            keys = ("metric", "verdict", "ratio", "low", "high", "pairs", "reason")
-            cases = [
-                {"case": each.rivals.label, **{key: getattr(each, key) for key in keys}} for each in found
-            ]
-            print(json.dumps({"cases": cases}, indent=1))
+            print(json.dumps(found.as_json(), indent=1))
         else:
-            rows = table(verdicts.HEADER, verdicts.rows(found), right=verdicts.HEADER[2:7])
-            print(printable("\n".join(["", title, "", rows, "", *verdicts.sentences(found)])))
+            print(printable(f"\n{found.as_text()}"))
             print(f"For a pull request: {shown(matches.folder / 'summary.md')}, and junit.xml beside it")
-        failing = {"slower", "broken", *["undecided"] * strict}
-        is_passed = any(each.pairs for each in found) and all(each.verdict not in failing for each in found)
-        return exits.PASSED if is_passed else exits.NOT_PASSED
+        return exits.PASSED if passes(found.changes, strict) else exits.NOT_PASSED
 
     output = OutputFolder(matches.folder)
     output.refuse_taken()

@@ -76,7 +76,7 @@ def _read_profile(name: str, path: Path, as_json: bool) -> None:
 
 
 def _table(rows: list[dict[str, Any]], columns: list[str]) -> str:
-    from perfstudy.cli.text import table
+    from perfstudy.formatting import table
 
     def cell(column: str, value: object) -> str:
         if isinstance(value, float):

@@ -26,10 +26,10 @@ def reproduce(
 ) -> None:
     """Run a bundle's study afresh, and say which of its findings and numbers hold."""
     from perfstudy import report
-    from perfstudy.analysis.reproduction import reproductions
+    from perfstudy.analysis.reproduction import is_reproduced, reproductions
     from perfstudy.campaign import everywhere, exits, progress, reproducing
-    from perfstudy.cli import retests
     from perfstudy.formatting import listing, printable
+    from perfstudy.report.comparison_text import reproduce_lines
     from perfstudy.results.collect import collect
     from perfstudy.results.loading import stored
     from perfstudy.spec.errors import shown
@@ -53,7 +53,7 @@ def reproduce(
     report.write(earlier)
     found, outside = [*reproductions(earlier, new)], [*_outside(opened.bundle, folder)]
     for most in (None, _MOST_SHOWN):
-        text = printable("\n".join(line for each in found for line in retests.lines(each, outside, most)))
+        text = printable("\n".join(line for each in found for line in reproduce_lines(each, outside, most)))
         print(text) if most else files.write(folder / "reproduction.txt", f"{text}\n")
     tested = {name for each in found for name in each.machines[0]}
     if others := [name for name in opened.bundle.machines if name not in tested]:
@@ -63,9 +63,7 @@ def reproduce(
     is_judged = all(run.acceptable or run.status in ("wrong", "unreadable") for run in new.runs)
     if is_judged and all(each.entries for each in new.manifests):  # the same command would redo nothing
         (folder / reproducing.UNFINISHED).unlink()
-    is_contradicted = any(retest.holds is False for each in found for retest in each.findings)
-    is_unrelated = not any(each.numbers.changes for each in found)
-    raise typer.Exit(exits.NOT_PASSED if is_contradicted or is_unrelated else code)
+    raise typer.Exit(code if is_reproduced(found) else exits.NOT_PASSED)
 
 
 def _introduction(opened: "Opened") -> Iterator[str]:

@@ -60,7 +60,7 @@ def status(
 
 
 def _show_live(live: "LiveJobs") -> None:
-    from perfstudy.cli.text import table
+    from perfstudy.formatting import table
 
     if live.is_driven:
         print("A driver is running it now.")

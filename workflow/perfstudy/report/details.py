@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.profiled import Profiled
@@ -19,11 +19,11 @@ _MOST_REGIONS, _MOST_CALLERS = 10, 6
 
 
 def details_of(analysis: Analysis) -> list[dict[str, object]]:
-    chosen = analysis.from_both_ends(analysis.profiles, _MOST_PROFILES)
-    drawn = analysis.from_both_ends((profile for profile in chosen if profile.has_stacks), _MOST_FLAMES)
+    chosen = from_both_ends(analysis, analysis.profiles, _MOST_PROFILES)
+    drawn = from_both_ends(analysis, (profile for profile in chosen if profile.has_stacks), _MOST_FLAMES)
     details: list[dict[str, object]] = []
     for profile in chosen:
-        paths = whole.stacks if profile.has_stacks and (whole := profile.run.profile()) else {}
+        paths = profile.stacks()
         details.append(
             {
                 "profile": profile,
@@ -41,7 +41,7 @@ def details_of(analysis: Analysis) -> list[dict[str, object]]:
 def differences_of(analysis: Analysis) -> list[dict[str, object]]:
     """For each tool, return the seconds of its cases in the regions that are long in any of them."""
     tools: list[dict[str, object]] = []
-    chosen = (each for each in analysis.from_both_ends(analysis.profiles, _MOST_PROFILES) if each.hotspots)
+    chosen = (each for each in from_both_ends(analysis, analysis.profiles, _MOST_PROFILES) if each.hotspots)
     for (_, tool), profiles in grouped(chosen, lambda each: (each.case.application, each.tool)).items():
         long = list(
             dict.fromkeys((r.kind, r.name) for each in profiles for r, _ in each.hotspots[:_MOST_REGIONS])
@@ -60,6 +60,18 @@ def differences_of(analysis: Analysis) -> list[dict[str, object]]:
                 {"tool": tool, "regions": [shortened(name, 160) for _, name in long], "cases": cases}
             )
     return tools
+
+
+def from_both_ends(analysis: Analysis, profiles: Iterable[Profiled], most: int) -> list[Profiled]:
+    """Choose profiles of the best and of the slowest cases in turns, and keep the best first."""
+    wanted = set(profiles)
+    ranked = [profile for profile in analysis.ranked_profiles if profile in wanted]
+    by_case = list(grouped(ranked, lambda profile: profile.case).values())
+    in_turns = [own for pair in zip(by_case, reversed(by_case), strict=True) for own in pair][: len(by_case)]
+    # Both ends get their first profile before any case gets a second.
+    in_order = dict.fromkeys([*(own[0] for own in in_turns[:2]), *(each for own in in_turns for each in own)])
+    chosen = set(list(in_order)[:most])
+    return [profile for profile in ranked if profile in chosen]
 
 
 def _callers(paths: Mapping[str, float], regions: set[str]) -> dict[str, list[tuple[str, float]]]:

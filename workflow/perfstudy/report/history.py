@@ -15,7 +15,7 @@ from perfstudy.report.history_file import COLUMNS, VARIABLE, History, Row
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.fields import Selector
-from perfstudy.spec.judging import OPEN, WALL_TIME
+from perfstudy.spec.judging import OPEN
 from perfstudy.spec.selector import selects
 from perfstudy.store import conditions
 from perfstudy.store.conditions import Conditions
@@ -50,28 +50,27 @@ def _rows(results: Results) -> Iterator[Row]:
     from perfstudy.analysis.case_results import cases_of
 
     now = _stamp(time.time())
-    for case in (case for case in cases_of(results.runs) if case.correct and case.status not in OPEN):
+    for case in (case for case in cases_of(results) if case.merit.correct and case.status not in OPEN):
         last = max((run for run in case.plain if run.pooled), key=lambda run: run.started)
         assert last.outcome.attempt
-        shared = {name + VARIABLE: value for name, value in case.identity.items()} | {
+        shared = {name + VARIABLE: value for name, value in case.values.items()} | {
             "campaign": now,
             "measured": _stamp(last.started),
             "commit": last.outcome.attempt.record["commit"],
             "conditions": json.dumps(case.conditions, ensure_ascii=False),
         }
-        for metric in map(str, [*case.rules.metrics, WALL_TIME]):
-            if sample := case.sample(metric):
-                better = "higher" if case.rules.higher_is_better(metric) else "lower"
+        for metric in case.metrics:
+            if sample := case.estimate(metric).passed:
                 low, high = sample.interval or (None, None)
                 yield {
                     **shared,
-                    "metric": metric,
-                    "unit": case.rules.unit(metric),
+                    "metric": metric.name,
+                    "unit": metric.unit,
                     "n": sample.n,
                     "median": sample.median,
                     "low": low,
                     "high": high,
-                    "better": better if metric in (case.merit, *case.rules.judged) else "",
+                    "better": metric.better if metric.states_better or metric == case.merit.metric else "",
                 }
 
 
@@ -87,13 +86,11 @@ def trends_in(folder: Path, only: Selector | None = None) -> list["Trend"]:
     if len({row["campaign"] for row in rows}) < 2:
         return []
 
-    import pandas as pd
+    from perfstudy.analysis.trends import over_time
 
-    from perfstudy.analysis import trends
-
-    table = pd.DataFrame(rows, columns=[*variables.values(), *COLUMNS])
+    meanings = {text: _conditions_in(str(text)) for text in {row["conditions"] for row in rows}}
     return list(
-        trends.over_time(table, {text: _conditions_in(text) for text in table["conditions"].unique()})
+        over_time([{**row, "conditions": meanings[row["conditions"]]} for row in rows], [*variables.values()])
     )
 
 

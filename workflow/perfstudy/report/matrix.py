@@ -8,12 +8,13 @@ from collections import Counter
 from pathlib import Path
 
 from perfstudy.analysis.analysis import Analysis
-from perfstudy.analysis.case_results import WORST_FIRST, CaseResult, RunGroup
+from perfstudy.analysis.case_results import CaseResult, RunGroup
 from perfstudy.formatting import digits_for
 from perfstudy.results.grouping import grouped
-from perfstudy.results.outcomes import Results, RunResult
+from perfstudy.results.outcomes import WORST_FIRST, Results, RunResult
 from perfstudy.spec import lookup
 from perfstudy.spec.errors import shown
+from perfstudy.spec.judging import MetricNotes
 from perfstudy.spec.names import PLAIN
 
 _MOST_CELLS = 10_000
@@ -30,18 +31,16 @@ def tables_of(analysis: Analysis) -> list[dict[str, object]]:
         if len(rows) > 40:
             rows.sort(key=lambda row: (all(run.acceptable for run in row[0].runs), not row[1]))
         most = max(1, _MOST_CELLS // len(applications) // len(tools))
-        units = {str(m): c.rules.unit(m) for c in cases for m in (c.merit, *c.rules.metrics) if c.sample(m)}
-        room = max(1, _MOST_FIGURES // len(analysis.cases))
+        medians = _medians(cases)
+        shown = list(medians)[: max(1, _MOST_FIGURES // len(analysis.cases))]
         tables.append(
             {
                 "application": application,
                 "names": dict.fromkeys(n for case in cases for n in case.label_values if n != "application"),
                 "tools": tools,
-                "metrics": dict(list(units.items())[:room]),
-                "digits": {
-                    m: digits_for([s.median for c in cases if (s := c.sample(m))]) for m in list(units)[:room]
-                },
-                "metrics_left_out": list(units)[room:],
+                "metrics": {metric: medians[metric] for metric in shown},
+                "digits": {metric: digits_for(list(medians[metric].values())) for metric in shown},
+                "metrics_left_out": [metric.name for metric in medians if metric not in shown],
                 "rows": rows[:most],
                 "left_out": len(rows[most:]),
             }
@@ -79,19 +78,27 @@ def rerun_command(group: RunGroup, results: Results) -> str:
         words += ["--results", folder]
     for setting in run.manifest.settings:
         words += ["--set", setting]
-    only = {name: group.case.identity[name] for name in group.case.label_values}
-    only |= {"tool": run.entry.tool, **run.entry.tool_variables} if run.manifest.tools else {}
+    only = {name: group.case.values[name] for name in group.case.label_values if name != "machine"}
+    if run.manifest.tools:
+        only |= {"tool": run.key.tool, **run.key.tool_variables}
     for name, value in only.items():
         text = glob.escape(value)
         is_yaml = text in ("", "null") or text.lstrip().startswith(("[", "{", "'", '"'))
-        words += ["--only", f"{name}={json.dumps(text, ensure_ascii=False) if is_yaml else text}"] * (
-            name != "machine"
-        )
-    if (
-        run.expected or run.status in ("wrong", "unreadable") or run.rules.search
-    ):  # else the stored run would be kept
+        words += ["--only", f"{name}={json.dumps(text, ensure_ascii=False) if is_yaml else text}"]
+    is_kept = run.expected or run.status in ("wrong", "unreadable") or run.rules.search
+    if is_kept:
         words += ["--rerun", run.status]
     return shlex.join(words)
+
+
+def _medians(cases: list[CaseResult]) -> dict[MetricNotes, dict[CaseResult, float]]:
+    """Return each correct case's figure of merit, and then its other single numbers."""
+    medians: dict[MetricNotes, dict[CaseResult, float]] = {}
+    for case in cases:
+        for estimate in (case.merit, *map(case.estimate, case.metrics[:-1])):  # the last is `wall_time`
+            if estimate.correct:
+                medians.setdefault(estimate.metric, {})[case] = estimate.result.median
+    return medians
 
 
 def _failures(case: CaseResult, tools: list[str]) -> list[RunGroup]:

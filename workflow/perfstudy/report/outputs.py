@@ -1,29 +1,28 @@
 """Writing every file of a study's output folder."""
 
-from functools import partial
-
 from jinja2 import select_autoescape
 
 from perfstudy import __version__, formatting
 from perfstudy.analysis import context
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import findings_of, trust
-from perfstudy.analysis.findings.usage import busy_cores
-from perfstudy.analysis.statistics import sample_of
 from perfstudy.analysis.tables import tables_of
 from perfstudy.report import (
+    change_table,
+    core_maps,
     details,
+    findings_file,
     history,
     junit,
     markup,
     matrix,
     paper,
-    placement,
     provenance,
     shares,
     sheets,
     stacks,
     standings,
+    wording,
 )
 from perfstudy.report.figures import figures_of, for_paper
 from perfstudy.report.options import Options
@@ -33,28 +32,14 @@ from perfstudy.store.ownership import OutputFolder
 from perfstudy.templating import templates_beside
 
 _TEMPLATES = templates_beside(__file__, autoescape=select_autoescape(["html", "xml"]))
-_FORMATS = (
-    "assignments",
-    "counted",
-    "listing",
-    "margin",
-    "number",
-    "percent",
-    "quantity",
-    "shortened",
-    "size",
-    "times",
-)
-_TEMPLATES.filters |= {name: getattr(formatting, name) for name in _FORMATS} | {
-    "span": lambda values, form="number", *more: formatting.span(
-        values, lambda value: getattr(formatting, form)(value, *more)
-    ),
+_TEMPLATES.filters |= wording.FORMATS | {
     "loads": trust.loads,
     "repeats_needed": trust.repeats_needed,
     "log_link": matrix.log_link,
     "log_scale": standings.log_scale,
     "css": lambda fraction: f"{100 * fraction:.4g}%",
-    "sample": sample_of,
+    "medians": change_table.medians,
+    "verdict": change_table.report_words,
     "prose": markup.html,
     "md": markup.markdown,
     "folder_of": matrix.folder_of,
@@ -66,32 +51,30 @@ def write_all(results: Results, options: Options) -> tuple[list[str], list[str]]
     """Write the files, and return the findings and the files' names."""
     output = OutputFolder(results.folder)
     output.claim()
-    whole = analysis = Analysis(
-        results, partial(stacks.write, output), history.readable_trends(results.folder)
-    )
-    folded = [stacks.name_of(profile) for profile in whole.profiles if profile.has_stacks]
-    for name in output.names(stacks.FOLDER).difference(folded):
-        output.remove(name)
+    whole = analysis = Analysis(results, history.readable_trends(results.folder))
+    findings = shown = findings_of(whole)
     if options.only:
         analysis = Analysis(results.narrowed(options.only))
-    findings, values = findings_of(analysis), _page_of(analysis)
-    values |= {"findings": findings, "narrowed_to": described(options.only), "all_cases": len(whole.cases)}
+        shown = findings_of(analysis)
+    lines, values = [*wording.lines_of(shown)], _page_of(analysis)
+    values |= {"findings": lines, "narrowed_to": described(options.only), "all_cases": len(whole.cases)}
     texts = {
         **{f"{name}.csv": sheets.as_csv(table) for name, table in tables_of(whole).items()},
         context.FILE: context.Context.of(results).model_dump_json(indent=1),
+        findings_file.FILE: findings_file.as_json(findings),
         "junit.xml": junit.as_xml(whole),
     }
     for name in ("summary.md", "report.html"):
         texts[name] = formatting.printable(_TEMPLATES.get_template(name).render(values))
     for name, text in texts.items():
         output.write(name, text.encode(errors="surrogateescape"))
-    written = [*texts, *folded]
+    written = [*texts, *stacks.write_all(output, whole.profiles)]
     if options.figures:
         written += paper.replace_folder(output, "figures", for_paper(analysis, options.figures))
     if options.latex:
         written += paper.replace_folder(output, "tables", paper.latex_tables(analysis))
     output.tidy()
-    return [finding.text for finding in findings], written
+    return [text for _, text in lines], written
 
 
 def _page_of(analysis: Analysis) -> dict[str, object]:
@@ -101,18 +84,19 @@ def _page_of(analysis: Analysis) -> dict[str, object]:
         "analysis": analysis,
         "results": results,
         "description": next((entry.description for entry in results.manifests if entry.description), ""),
+        "references": [(case, check) for case in analysis.cases for check in case.checks],
         "counts": matrix.counts_of(results),
         "matrix": matrix.tables_of(analysis),
-        "standings": standings.standings_of(analysis, analysis.rankings),
-        "other_standings": standings.standings_of(analysis, analysis.other_rankings),
-        "noisy": standings.noisy_cases(analysis),
+        "standings": standings.standings_of(analysis, of_merit=True),
+        "other_standings": standings.standings_of(analysis, of_merit=False),
+        "noisy": trust.noisy_cases(analysis),
         "origins": [provenance.origin_of(results, manifest) for manifest in results.manifests],
-        "placements": placement.maps_of(analysis),
+        "placements": core_maps.maps_of(analysis),
         "figures": figures_of(analysis),
         "hotspots": list(shares.hotspot_charts(analysis)),
         "mpi": list(shares.mpi_charts(analysis)),
         "overheads": shares.overheads_of(analysis),
-        "usage": [(p, busy_cores(p)) for p in analysis.profiles if p.counter("max_rss")],
+        "usage": [profile for profile in analysis.profiles if profile.counter("max_rss")],
         "details": details.details_of(analysis),
         "differences": details.differences_of(analysis),
     }

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from perfstudy.analysis.analysis import Analysis
-from perfstudy.analysis.baselines import curve_label
-from perfstudy.analysis.duels import Duel
+from perfstudy.analysis.compare import Change
 from perfstudy.analysis.ranking import Ranking
-from perfstudy.analysis.statistics import Sample
+from perfstudy.analysis.speedups import Curve, curve_label
 from perfstudy.formatting import assignments, number, percent, span, times
+from perfstudy.report.change_table import medians, report_words
 from perfstudy.store.ownership import OutputFolder
 
-File = tuple[str, bytes]  # its name and its content
+NamedBytes = tuple[str, bytes]  # a file's name and its content
 
 _IN_LATEX = {
     **{letter: f"\\{letter}" for letter in "&%$#_{}"},
@@ -31,7 +32,7 @@ _IN_LATEX = {
 }
 
 
-def replace_folder(output: OutputFolder, name: str, contents: Iterable[File]) -> list[str]:
+def replace_folder(output: OutputFolder, name: str, contents: Iterable[NamedBytes]) -> list[str]:
     """Write the files, and remove those of an earlier time. Return their paths in the output folder."""
     written, unchanged = [], set()
     for file, content in contents:
@@ -55,80 +56,71 @@ def file_names(titles: Iterable[str]) -> Iterator[str]:
         yield name if seen[name] == 1 else f"{name}--{seen[name]}"
 
 
-def latex_tables(analysis: Analysis) -> Iterator[File]:
-    tables = [_ranking(analysis, ranking) for ranking in (*analysis.rankings, *analysis.other_rankings)]
-    for title, duels in (("baselines", analysis.against_baselines), ("machines", analysis.across_machines)):
-        tables += [_duels(title, duels)] if duels else []
+def latex_tables(analysis: Analysis) -> Iterator[NamedBytes]:
+    tables = [_ranking(analysis, ranking) for ranking in analysis.rankings]
+    for title, changes in (("baselines", analysis.against_baselines), ("machines", analysis.across_machines)):
+        if changes:
+            tables.append(_changes(analysis, title, changes))
     if analysis.curves:
-        rows = [
-            [
-                curve_label(curve) or pair.case.application,
-                str(pair.size),
-                times(speedup.value),
-                percent(efficiency.value),
-            ]
-            for curve in analysis.curves
-            for pair in curve
-            if (speedup := pair.speedup()) and (efficiency := pair.efficiency())
+        tables.append(_scaling(analysis.curves))
+    for name, table in zip(file_names(table.title for table in tables), tables, strict=True):
+        header, *rows = (" & ".join(map(_escaped, row)) + r" \\" for row in table.rows)
+        lines = [
+            f"% {_escaped(table.title)}. Written by perfstudy; it needs no package.",
+            rf"\begin{{tabular}}{{{table.alignments}}}",
+            *(r"\hline", header, r"\hline", *rows, r"\hline"),
+            "\\end{tabular}\n",
         ]
-        tables.append(
-            ("scaling", "lrrr", [["Case", analysis.curves[0][0].resource, "Speed-up", "Efficiency"], *rows])
-        )
-    for name, (title, columns, rows) in zip(file_names(table[0] for table in tables), tables, strict=True):
-        header, *lines = (" & ".join(map(_escaped, row)) + r" \\" for row in rows)
-        heading = [
-            f"% {_escaped(title)}. Written by perfstudy; it needs no package.",
-            rf"\begin{{tabular}}{{{columns}}}",
+        yield f"{name}.tex", "\n".join(lines).encode()
+
+
+class _Tabular(NamedTuple):
+    title: str
+    alignments: str
+    rows: list[list[str]]  # the first is the header
+
+
+def _ranking(analysis: Analysis, ranking: Ranking) -> _Tabular:
+    metric, digits = ranking.metric, ranking.digits
+    rows = [
+        [
+            "Case",
+            f"{metric.name} ({metric.unit})" if metric.unit else metric.name,
+            "95 % interval",
+            "Runs",
+            "Speed-up",
         ]
-        yield (
-            f"{name}.tex",
-            "\n".join(
-                [*heading, r"\hline", header, r"\hline", *lines, r"\hline", "\\end{tabular}\n"]
-            ).encode(),
-        )
-
-
-Table = tuple[str, str, list[list[str]]]  # a title, the alignment of each column, and the rows
-
-
-def _ranking(analysis: Analysis, ranking: Ranking) -> Table:
-    first, baselines = ranking.first, analysis.baselines | analysis.other_baselines
-    speedups = {
-        case: ratio for case in ranking.ranked if case in baselines and (ratio := baselines[case].speedup())
-    }
-    metric = f"{first.merit} ({first.unit})" if first.unit else first.merit
-    rows = [["Case", metric, "95 % interval", "Runs", *["Speed-up"] * bool(speedups)]]
-    for case in ranking.ranked:
-        cells = [
-            ranking.name_of(case),
-            number(case.result.median, ranking.digits),
-            _interval(case.result, ranking.digits),
-        ]
-        rows.append(
-            [
-                *cells,
-                str(case.result.n),
-                *([times(speedups[case].value) if case in speedups else ""] if speedups else []),
-            ]
-        )
-    rows += [
-        [ranking.name_of(case), "unreliable" if case.correct else "wrong", *[""] * (len(rows[0]) - 2)]
-        for case in ranking.wrong
     ]
-    return (
-        f"{first.application} {first.merit} {assignments(ranking.shared)}".rstrip(),
-        "l" + "r" * (len(rows[0]) - 1),
-        rows,
+    for each in ranking.ranked:
+        sample, pair = each.result, analysis.with_baseline(each)
+        interval = span(sample.interval, lambda value: number(value, digits)) if sample.interval else ""
+        speedup = times(pair.speedup.value) if pair and pair.speedup else ""
+        rows.append([ranking.name_of(each), number(sample.median, digits), interval, str(sample.n), speedup])
+    rows += (
+        [ranking.name_of(each), "unreliable" if each.correct else "wrong", "", "", ""]
+        for each in ranking.wrong
     )
+    width = 5 if any(row[-1] for row in rows[1:]) else 4
+    title = f"{ranking.first.case.application} {metric.name} {assignments(ranking.shared)}".rstrip()
+    return _Tabular(title, "lrrrr"[:width], [row[:width] for row in rows])
 
 
-def _interval(sample: Sample, digits: int) -> str:
-    return span(sample.interval, lambda value: number(value, digits)) if sample.interval else ""
+def _changes(analysis: Analysis, title: str, changes: Sequence[Change]) -> _Tabular:
+    rows = [["Case", "Against", "Metric", "Its median", "The other's", "Verdict"]]
+    for each in changes:
+        old, new = medians(each)
+        rows.append([each.label, analysis.by_key[each.old].label, each.name, new, old, report_words(each)])
+    return _Tabular(title, "lllrrl", rows)
 
 
-def _duels(title: str, duels: Sequence[Duel]) -> Table:
-    rows = [[duel.case.label, duel.other.label, duel.case.merit, *duel.figures, duel.text] for duel in duels]
-    return title, "lllrrl", [["Case", "Against", "Metric", "Its median", "The other's", "Verdict"], *rows]
+def _scaling(curves: Sequence[Curve]) -> _Tabular:
+    rows = [["Case", curves[0][0].resource, "Speed-up", "Efficiency"]]
+    for curve in curves:
+        for pair in curve:
+            if pair.speedup and pair.efficiency:
+                figures = times(pair.speedup.value), percent(pair.efficiency.value)
+                rows.append([curve_label(curve) or pair.case.application, str(pair.size), *figures])
+    return _Tabular("scaling", "lrrr", rows)
 
 
 def _escaped(text: str) -> str:
@@ -138,6 +130,5 @@ def _escaped(text: str) -> str:
         is_known = " " <= each <= "~" or ("\xc0" <= each <= "\xff" and each not in "ÐÞðþ")
         return _IN_LATEX.get(each) or (each if is_known else f"{{[U+{ord(each):04X}]}}")
 
-    return re.sub(
-        r"(?<=[-`'!?])(?=[-`'])", "{}", "".join(map(letter, " ".join(text.split())))
-    )  # no ligatures
+    escaped = "".join(map(letter, " ".join(text.split())))
+    return re.sub(r"(?<=[-`'!?])(?=[-`'])", "{}", escaped)  # no ligatures

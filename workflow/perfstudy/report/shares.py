@@ -7,6 +7,8 @@ import pandas as pd
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.profiled import Profiled
+from perfstudy.formatting import Phrase
+from perfstudy.report.details import from_both_ends
 from perfstudy.results.grouping import grouped
 
 _COLOURS = 7
@@ -47,7 +49,7 @@ def hotspot_charts(analysis: Analysis) -> Iterator[Chart]:
 def mpi_charts(analysis: Analysis) -> Iterator[Chart]:
     for application, profiles in grouped(analysis.profiles, lambda p: p.case.application).items():
         fitting = [profile for profile in profiles if profile.mpi_share is not None]
-        if any(profile.case.identity["ranks"] != "1" for profile in fitting):
+        if any(profile.ranks > 1 for profile in fitting):
             # A sampling tool's MPI regions leave out the library's inner functions, so they do not add up.
             bars = [ShareBar(p.tool, _label(p), _mpi_calls(p), p.mpi_share) for p in _best(analysis, fitting)]
             yield _chart(f"{application}: share of the time in MPI", bars, len(fitting), "profiles")
@@ -74,7 +76,7 @@ def _label(profile: Profiled) -> str:
 def _best(analysis: Analysis, profiles: Sequence[Profiled]) -> Iterator[Profiled]:
     """Yield each tool's profiles of the best and the slowest cases, in the study's order."""
     for own in grouped(profiles, lambda profile: profile.tool).values():
-        best = analysis.from_both_ends(own, _MOST_CASES)
+        best = from_both_ends(analysis, own, _MOST_CASES)
         yield from (profile for profile in own if profile in best)
 
 
@@ -96,7 +98,9 @@ def _ranks(profile: Profiled) -> Iterator[ShareBar]:
     calls = [region for region, _ in profile.regions("mpi") if len(region.by_rank) == len(totals)]
     for rank in sorted({*ranks[: _MOST_RANKS // 2], *ranks[-_MOST_RANKS // 2 :]}):
         shares = {call.name: call.by_rank[rank] / whole for call in calls}
-        yield ShareBar(f"{profile.tool}: {profile.case.label}", f"rank {rank}", shares, min(1, totals[rank]))
+        yield ShareBar(
+            Phrase(profile.tool, ": ", profile.case.label), f"rank {rank}", shares, min(1, totals[rank])
+        )
 
 
 def _chart(title: str, bars: list[ShareBar], of: int, noun: str) -> Chart:

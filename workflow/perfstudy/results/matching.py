@@ -13,13 +13,17 @@ from perfstudy.store.manifest import CaseEntry, Manifest
 _ACROSS_EXPERIMENTS = {"machine", "cpu", "cpu_model", "application"}
 
 
+def without(values: Mapping[str, str], names: Collection[str]) -> dict[str, str]:
+    return {name: value for name, value in values.items() if name not in names}
+
+
 def counterparts(
     cases: Iterable[CaseKey], candidates: Iterable[CaseKey], ignoring: Collection[str]
 ) -> dict[CaseKey, list[CaseKey]]:
     """Return for each case the candidates that agree with it in all names but those to ignore."""
 
     def rest(case: CaseKey) -> object:
-        return frozenset(pair for pair in case.values.items() if pair[0] not in ignoring)
+        return frozenset(without(case.values, ignoring).items())
 
     alike = grouped(candidates, rest)
     return {case: alike.get(rest(case), []) for case in cases}
@@ -36,7 +40,12 @@ def settings_of(*sides: Sequence[CaseKey]) -> list[str]:
 
     They tell no cases apart, and are what is being compared.
     """
-    swept = {"tool", *(name for side in sides for name in varying(case.values for case in side))}
+    swept = {"tool"}
+    for side in sides:
+        swept.update(varying(case.values for case in side))
+        # A name that only some cases of an application have tells those apart, too.
+        for alike in grouped(side, lambda case: (case.application, case.tool)).values():
+            swept.update(name for case in alike for name in case.values.keys() ^ alike[0].values.keys())
     names = dict.fromkeys(name for side in sides for case in side for name in case.values)
     return [name for name in names if name not in swept]
 

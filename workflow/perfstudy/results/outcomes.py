@@ -20,6 +20,11 @@ from perfstudy.store.endings import tail
 from perfstudy.store.layout import Attempt
 from perfstudy.store.manifest import CaseEntry, Manifest
 
+WORST_FIRST: tuple[Status, ...] = (
+    *("wrong", "failed", "timeout", "unreadable", "blocked", "interrupted"),
+    *("pending", "skipped", "passed"),
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
@@ -133,6 +138,11 @@ class Results:
             runs=runs,
             manifests=tuple(m for m in self.manifests if m.machine in machines) or self.manifests,
         )
+
+
+def worst(runs: Iterable[RunResult]) -> RunResult:
+    """Return the run with the worst status. Any unexpected failure is worse than an expected one."""
+    return min(runs, key=lambda run: (run.acceptable, WORST_FIRST.index(run.status)))
 
 
 def rows_of(runs: Iterable[RunResult]) -> Iterator[Measurement]:

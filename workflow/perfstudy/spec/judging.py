@@ -47,6 +47,8 @@ class Metric(Model):
     unit: Text = NO_TEXT
     better: Annotated[Literal["lower", "higher"], ANY_CASE] | None = None
     """Default: lower. A metric that states it is ranked and compared."""
+    speed: bool | None = None
+    """Whether it is a time or a rate, and so has a speed-up. Default: its unit tells."""
     file: Text | None = None
     """Read this file of the run's folder instead of its output. It may be a glob."""
     pick: Annotated[Literal["first", "last", "min", "max", "sum"], ANY_CASE] | None = None
@@ -212,7 +214,12 @@ class MetricNotes:
     higher_is_better: bool = False
     states_better: bool = False
     is_speed: bool = False  # a time or a rate, so that a ratio of it is a speed-up
+    is_single: bool = True  # a run has one number of it, as a series has with `pick`
     is_ragged: bool = False  # its repeats may differ in their points
+
+    @property
+    def better(self) -> str:
+        return "higher" if self.higher_is_better else "lower"
 
 
 class SearchNotes(Model):
@@ -275,7 +282,8 @@ class Rules(Model):
             self.by(name),
             is_higher,
             states_better=metric.better is not None,
-            is_speed=units.is_speed(name, metric.unit, is_higher, False),
+            is_speed=units.is_speed(metric.unit, is_higher) if metric.speed is None else metric.speed,
+            is_single=self.is_single(name),
             is_ragged=metric.count == "any",
         )
 
@@ -302,7 +310,3 @@ class Rules(Model):
 
     def higher_is_better(self, metric: str) -> bool:
         return metric != WALL_TIME and self.metrics[Text(metric)].better == "higher"
-
-    def is_speed(self, metric: str, is_merit: bool) -> bool:
-        """Whether it is a time or a rate, so that a ratio of it is a speed-up."""
-        return units.is_speed(metric, self.unit(metric), self.higher_is_better(metric), is_merit)

@@ -22,7 +22,7 @@ PLAIN = "none"  # the tool of a run that has none
 
 _IN_SCRIPTS = "gpu source build prefix jobs profile program rank log"
 _COLUMNS = """status reason seconds commit compiler folder repeat wall_time started host job_id metric unit n
-    median low high reference speedup efficiency kind name max_seconds share calls region value"""
+    median low high reference speedup efficiency kind name max_seconds share calls region value in_median"""
 _OF_THE_SHELL = """CC CXX FC CFLAGS CXXFLAGS FFLAGS LDFLAGS PATH HOME IFS PWD UID EUID PPID RANDOM SECONDS
     LINENO GROUPS SHELLOPTS BASHOPTS BASHPID"""
 

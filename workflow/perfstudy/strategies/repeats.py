@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from perfstudy.analysis import statistics
 from perfstudy.analysis.case_results import CaseResult, cases_of
+from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.ranking import Ranking, rankings_of
 from perfstudy.plan.choices import Choices
 from perfstudy.plan.plan import Plan
@@ -15,10 +16,11 @@ _LOSES_ALONGSIDE = 0.8  # a confidence. This is a guard, and the claim rests on 
 
 
 def propose(choices: Choices, results: Results) -> Choices:
-    cases = cases_of(results.runs)
+    cases = cases_of(results)
     wanted = [case for case in cases if _may_go_on(case) and case.is_contender and _is_too_vague(case)]
     counts = {case.key: _look_after(case, len(case.plain)) for case in wanted}
-    counts |= {case.key: count for ranking in rankings_of(cases) for case, count in _race(ranking)}
+    for ranking in rankings_of(case.merit for case in cases):
+        counts |= {case.key: count for case, count in _race(ranking)}
     more = {case.key: counts[case.key] for case in cases if counts.get(case.key, 0) > len(case.plain)}
     return replace(choices, repeats={**choices.repeats, **more})
 
@@ -34,7 +36,7 @@ def costliest(plan: Plan) -> Choices:
 
 def _may_go_on(case: CaseResult) -> bool:
     """More repeats cannot mend a case that failed or was wrong."""
-    return bool(case.rules.repeats and case.plain and case.correct and case.status == "passed")
+    return bool(case.rules.repeats and case.plain and case.merit.correct and case.status == "passed")
 
 
 def _look_after(case: CaseResult, repeats: int) -> int:
@@ -45,23 +47,17 @@ def _look_after(case: CaseResult, repeats: int) -> int:
 def _is_too_vague(case: CaseResult) -> bool:
     repeats = case.rules.repeats
     return bool(
-        repeats and repeats.precision and not case.is_known_within(repeats.precision, len(repeats.looks))
+        repeats
+        and repeats.precision
+        and not case.merit.is_known_within(repeats.precision, len(repeats.looks))
     )
 
 
 def _race(ranking: Ranking) -> Iterator[tuple[CaseResult, int]]:
     """Yield the leader and its rivals with their next counts. Those with the fewest repeats catch up."""
-    leader = ranking.first
-    racing = [
-        case
-        for case in ranking.contenders
-        if _may_go_on(case) and case.rules.repeats and not case.rules.repeats.precision
-    ]
-    rivals = [
-        case
-        for case in racing
-        if case is not leader and not ranking.is_tied(case) and not _is_beaten(case, ranking)
-    ]
+    leader = ranking.first.case
+    racing = [each.case for each in ranking.contenders if _is_racing(each.case)]
+    rivals = [case for case in racing if case is not leader and _is_rival(case.merit, ranking)]
     if rivals and not ranking.is_mixed:
         field = [case for case in racing if case is leader or case in rivals]
         fewest = min(len(case.plain) for case in field)
@@ -71,13 +67,19 @@ def _race(ranking: Ranking) -> Iterator[tuple[CaseResult, int]]:
             yield case, _look_after(case, count) if case is leader and len(rivals) >= _MANY_RIVALS else count
 
 
-def _is_beaten(case: CaseResult, ranking: Ranking) -> bool:
-    """It must lose also against the repeats that were interleaved with its own, since machines drift."""
-    if case in ranking.unbeaten:
+def _is_racing(case: CaseResult) -> bool:
+    return _may_go_on(case) and bool(case.rules.repeats and not case.rules.repeats.precision)
+
+
+def _is_rival(estimate: Estimate, ranking: Ranking) -> bool:
+    """To drop out, it must lose also against the repeats that ran between its own, since machines drift."""
+    if ranking.is_tied(estimate):
         return False
-    shared = min(len(case.plain), len(ranking.first.plain))
-    best, own = (each.values(last=shared) for each in (ranking.first, case))
-    if not best or not own:  # they were set apart, for their conditions
+    if estimate in ranking.unbeaten:
         return True
-    larger, smaller = map(statistics.sample_of, (best, own) if case.higher_is_better else (own, best))
-    return statistics.exceeds(larger, smaller, _LOSES_ALONGSIDE)
+    shared = min(len(estimate.case.plain), len(ranking.first.case.plain))
+    best, own = ranking.first.up_to(shared), estimate.up_to(shared)
+    if not best or not own:  # they were left out, for their conditions
+        return False
+    larger, smaller = (best, own) if ranking.metric.higher_is_better else (own, best)
+    return not statistics.exceeds(larger, smaller, _LOSES_ALONGSIDE)

@@ -24,7 +24,7 @@ class Searcher:
     rules: Sequence[Rules]
 
     def propose(self, choices: Choices, results: Results) -> Choices:
-        cases = {case.key: case for case in cases_of(results.runs)}
+        cases = {case.key: case for case in cases_of(results)}
         if not choices.repeats:
             tried = {index: choices.points.get(index, ()) for index in self.searches}
             waves = {index: self._next_wave(index, points, cases) for index, points in tried.items()}
@@ -80,7 +80,7 @@ def _nodes(key: CaseKey) -> int:
 
 
 def _cost(case: CaseResult) -> float | None:
-    return case.cost if case.correct and case.status == "passed" else None
+    return case.merit.cost if case.merit.correct and case.status == "passed" else None
 
 
 def _wave(space: Space, search: Search, costs: Costs, count: int) -> list[Point]:

@@ -1,9 +1,10 @@
 """One conclusion, and where its evidence is."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from perfstudy.analysis.claims import Claim
+from perfstudy.analysis.findings.claims import Claim, Subject
 
 
 class Topic(Enum):
@@ -55,8 +56,12 @@ class Topic(Enum):
 
 @dataclass(frozen=True)
 class Finding:
+    """It holds no sentence. report/wording.py makes one from its kind, its cases and its facts."""
+
     topic: Topic
-    text: str
+    kind: str  # which of the sentences says it
+    cases: Sequence[Subject]  # that it is about, the most telling first
+    facts: Mapping[str, object]  # its numbers, and whatever else its sentence names
     weight: float = 0  # within its topic, a heavier one comes first
-    brief: str = ""  # a few words that stand for it where there are many like it
-    claim: Claim | None = None  # how to test it on other results, if not by its words and figures
+    claim: Claim | None = None  # how to test it on other results, if not by its cases and facts
+    cause: str | None = None  # why the program is slow, if the finding shows that

@@ -1,67 +1,86 @@
 """How far cases scale from a baseline that names a count."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from perfstudy.analysis import claims
 from perfstudy.analysis.analysis import Analysis
-from perfstudy.analysis.baselines import BaselinePair, Curve, curve_label
+from perfstudy.analysis.findings import claims
 from perfstudy.analysis.findings.finding import Finding, Topic
+from perfstudy.analysis.speedups import BaselinePair, Curve, curve_label
 from perfstudy.analysis.statistics import FEWEST
-from perfstudy.formatting import counted, percent, span, times
+from perfstudy.results.grouping import grouped
+from perfstudy.spec.tree import Text
 
-POOR_EFFICIENCY = 0.7
+_POOR_EFFICIENCY = 0.7
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    curves = analysis.curves
-    falls: list[tuple[Curve, int]] = []
-    others: dict[tuple[object, ...], list[BaselinePair]] = {}
-    for curve in curves:
-        last = curve[-1]
-        if (index := next((n for n, pair in enumerate(curve) if _poor(pair)), None)) is not None:
-            falls.append((curve, index))
-        elif last.size > last.base_size:
-            key = (last.case.application, last.case.rules.scaling, last.base_size, _count(last))
-            others.setdefault(key, []).append(last)
+    falls: list[tuple[Curve, int]] = []  # each with the index of its first poor point
+    ends: list[BaselinePair] = []  # of the other curves
+    for curve in analysis.curves:
+        if poor := [index for index, pair in enumerate(curve) if _is_poor(pair)]:
+            falls.append((curve, poor[0]))
+        elif curve[-1].size > curve[-1].base_size:
+            ends.append(curve[-1])
     if falls:
-        curve, index = min(falls, key=lambda fall: (fall[1], _efficiency(fall[0][fall[1]])))
-        pair, label = curve[index], curve_label(curve)
-        text = f"{pair.case.rules.scaling.capitalize()} scaling{f' with {label}' * bool(label)} falls off "
-        text += f"at {_count(pair)}: the efficiency is {percent(_efficiency(pair))}"
-        if index and curve[index - 1].case is not pair.baseline:
-            text += f", after {percent(_efficiency(curve[index - 1]))} at {_count(curve[index - 1])}"
-        if pair is not curve[-1]:
-            text += f", and ends at {percent(_efficiency(curve[-1]))} on {_count(curve[-1])}"
-        more = f" It falls off in {len(falls):,} of the {len(curves):,} series." if falls[1:] else ""
-        yield Finding(Topic.SCALING_FALLS, f"{text}.{more}", claim=claims.scales_alike([pair]))
-    for (application, kind, start, end), ends in others.items():
-        efficiency = span(map(_efficiency, ends), percent)
-        gain = span((speedup.value for last in ends if (speedup := last.speedup())), times)
-        part = f" in {len(ends):,} of {len(curves):,} series" if len(ends) < len(curves) else ""
-        few = any(min(last.case.result.n, last.baseline.result.n) < FEWEST for last in ends)
-        clear = all(last.case.beats(last.baseline) or last.baseline.beats(last.case) for last in ends)
-        verbs = (
-            ("speeds up", "keeps") if not few and (clear or kind == "weak") else ("may speed up", "may keep")
-        )
-        result = f"{verbs[0]} {gain}, an" if kind == "strong" else f"{verbs[1]} a weak-scaling"
-        doubt = ", but noise could explain that" * (kind == "strong" and not clear)
-        doubt = ", but there are too few repeats to tell" if few else doubt
-        text = f"From {start} to {end}, {application} {result} efficiency of {efficiency}{part}{doubt}."
-        yield Finding(Topic.SCALING, text, claim=claims.scales_alike(ends))
+        yield _earliest_fall(falls, len(analysis.curves))
+    for alike in grouped(ends, _stretch).values():
+        yield _reach(alike, len(analysis.curves))
+    yield from _without_speedup(analysis)
 
 
-def _poor(pair: BaselinePair) -> bool:
-    efficiency = pair.efficiency()
-    interval = efficiency and efficiency.interval
-    return bool(pair.size > pair.base_size and interval and interval[1] < POOR_EFFICIENCY)
+def _stretch(pair: BaselinePair) -> object:
+    return pair.case.application, pair.case.rules.scaling, pair.resource, pair.base_size, pair.size
+
+
+def _earliest_fall(falls: Sequence[tuple[Curve, int]], total: int) -> Finding:
+    curve, index = min(falls, key=lambda fall: (fall[1], _efficiency(fall[0][fall[1]])))
+    pair, before = curve[index], curve[index - 1] if index else None
+    facts = {
+        "resource": pair.resource,
+        "size": pair.size,
+        "efficiency": _efficiency(pair),
+        "curve": curve_label(curve),
+        "before": before if before and before.estimate is not pair.baseline else None,
+        "end": None if pair is curve[-1] else curve[-1],
+        "count": len(falls),
+        "total": total,
+    }
+    return Finding(
+        Topic.SCALING_FALLS, "scaling-falls", [pair.case], facts, claim=claims.scales_alike([pair])
+    )
+
+
+def _reach(ends: Sequence[BaselinePair], total: int) -> Finding:
+    sides = [(pair.estimate, pair.baseline) for pair in ends]
+    facts = {
+        "resource": ends[0].resource,
+        "base_size": ends[0].base_size,
+        "size": ends[0].size,
+        "speedups": [pair.speedup.value for pair in ends if pair.speedup],
+        "efficiencies": [*map(_efficiency, ends)],
+        "total": total,
+        "has_few_repeats": any(min(one.result.n, other.result.n) < FEWEST for one, other in sides),
+        "is_beyond_noise": all(one.beats(other) or other.beats(one) for one, other in sides),
+    }
+    return Finding(
+        Topic.SCALING, "scaling", [pair.case for pair in ends], facts, claim=claims.scales_alike(ends)
+    )
+
+
+def _without_speedup(analysis: Analysis) -> Iterator[Finding]:
+    """Name each figure of merit that should scale, and of which nothing says whether it is a speed."""
+    pairs = (analysis.with_baseline(case.merit) for case in analysis.baselines)
+    cases = (pair.case for pair in pairs if pair and pair.resource and not pair.estimate.metric.is_speed)
+    for metric, own in grouped(cases, lambda case: case.merit.metric).items():
+        if own[0].rules.metrics[Text(metric.name)].speed is None:
+            yield Finding(Topic.WARNING, "no-speed", own, {"metric": metric})
+
+
+def _is_poor(pair: BaselinePair) -> bool:
+    interval = pair.efficiency and pair.efficiency.interval
+    return bool(pair.size > pair.base_size and interval and interval[1] < _POOR_EFFICIENCY)
 
 
 def _efficiency(pair: BaselinePair) -> float:
-    efficiency = pair.efficiency()
-    assert efficiency is not None  # every point of a curve has one
-    return efficiency.value
-
-
-def _count(pair: BaselinePair) -> str:
-    noun = pair.resource.removesuffix("s")
-    return counted(pair.size, "GPU" if noun == "gpu" else noun)
+    assert pair.efficiency is not None  # every point of a curve has one
+    return pair.efficiency.value

@@ -1,6 +1,5 @@
 """The report's figures, drawn with seaborn. That is slow to import, so they are chosen first."""
 
-import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
@@ -28,16 +27,19 @@ def figures_of(analysis: Analysis) -> dict[str, object]:
         with canvas.style():
             for kind, own in chosen.items():
                 drawings = (draw() for draw in own[: _MOST[kind]])
-                drawn[kind] = [{**vars(each), "svg": canvas.svg_of(each.axes)} for each in drawings]
+                drawn[kind] = [
+                    {**vars(each), "subtitle": each.subtitle, "svg": canvas.svg_of(each.axes)}
+                    for each in drawings
+                ]
     return drawn | {"left_out": sum(len(own[_MOST[kind] :]) for kind, own in chosen.items())}
 
 
-def for_paper(analysis: Analysis, formats: Sequence[str]) -> Iterator[paper.File]:
+def for_paper(analysis: Analysis, formats: Sequence[str]) -> Iterator[paper.NamedBytes]:
     """Yield each figure in each format, and its data."""
     canvas, export = _module("canvas"), _module("export")
     with canvas.style():
         drawings = [draw() for own in _chosen(analysis, lone=True).values() for draw in own[:_MOST_FILES]]
-        titles = (f"{each.title} {re.sub(r',? ?[a-z]+ is better$', '', each.subtitle)}" for each in drawings)
+        titles = (f"{each.title} {each.scope}" for each in drawings)
         for name, drawing in zip(paper.file_names(titles), drawings, strict=True):
             export.for_one_column(drawing)
             yield from ((f"{name}.{kind}", export.content(drawing, kind)) for kind in formats)
@@ -45,25 +47,24 @@ def for_paper(analysis: Analysis, formats: Sequence[str]) -> Iterator[paper.File
 
 
 def _chosen(analysis: Analysis, lone: bool) -> dict[str, list[Callable[[], "Drawing"]]]:
-    cases = [*analysis.cases, *(view for own in analysis.views.values() for view in own)]
     trends = (each for each in analysis.trends if each.shifts or each.is_by_commit or len(each.marks) > 2)
     return {
         "wanted": [_later("sweeps.draw", panel) for panel in shapes.wanted_panels(analysis.cases)],
-        "series": [_later("series.draw", group) for group in shapes.series_groups(analysis.cases)],
+        "series": [_later("series_curves.draw", group) for group in shapes.series_groups(analysis.cases)],
         "sweeps": [
             _later("heat.draw" if each.kind == "heat" else "sweeps.draw", each)
-            for each in shapes.panels_of(cases, lone)
+            for each in shapes.panels_of(analysis.estimates, lone)
         ],
         "scaling": [
-            _later("scaling.draw", group, analysis.cases, of_efficiency)
+            _later("scaling_curves.draw", group, analysis.cases, of_efficiency)
             for group in shapes.scaling_groups(analysis)
             for of_efficiency in ([False, True] if group[0][0].case.rules.scaling == "strong" else [True])
         ],
-        "rooflines": [_later("roofline.draw", group) for group in shapes.roofline_groups(analysis)],
+        "rooflines": [_later("roofs.draw", group) for group in shapes.roofline_groups(analysis)],
         "trends": [
-            _later("progress.draw_trend", each) for each in sorted(trends, key=lambda each: not each.shifts)
+            _later("timelines.draw_trend", each) for each in sorted(trends, key=lambda each: not each.shifts)
         ],
-        "searches": [_later("progress.draw_search", tried) for tried in analysis.searches],
+        "searches": [_later("timelines.draw_search", tried) for tried in analysis.searches],
     }
 
 
@@ -78,7 +79,7 @@ def _module(name: str) -> Any:
 
 
 def _import_seaborn() -> None:
-    """Hide SciPy from it, which would triple the time for estimates that no figure uses."""
+    """Import seaborn without SciPy's statistics, which take it from 0.07 s to 0.7 s. No figure needs them."""
     hidden = {name: None for name in ("scipy.stats", "scipy.cluster") if name not in sys.modules}
     sys.modules.update(hidden)  # type: ignore[arg-type]
     try:

@@ -21,7 +21,8 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from perfstudy.formatting import shortened, without_middle
+from perfstudy.formatting import joined, shortened, without_middle
+from perfstudy.spec.judging import MetricNotes
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Each colour has its own marker too.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
@@ -58,10 +59,15 @@ class LegendItem:
 @dataclass(frozen=True)
 class Drawing:
     title: str
-    subtitle: str
+    scope: str  # what tells it from other drawings of its title
     axes: Axes
     legend: list[LegendItem]
     data: Iterable[Mapping[str, object]]  # a row for each thing drawn; it is read at most once
+    better: str = ""  # such as "lower"
+
+    @property
+    def subtitle(self) -> str:
+        return joined(", ", filter(None, [self.scope, self.better and f"{self.better} is better"]))
 
 
 @contextmanager
@@ -85,7 +91,8 @@ def sweep_axis(axes: Axes, values: Sequence[float], log: bool | None = None) -> 
     rising = ordered[1:] if ordered[0] == 0 and len(ordered) > 4 else ordered  # message sizes start at 0
     low, middle, high = rising[0], rising[len(rising) // 2], rising[-1]
     logarithmic = low > 0 and high >= 4 * low and middle**2 <= 4 * low * high and middle < 0.45 * (low + high)
-    logarithmic = logarithmic if log is None else log and low > 0
+    if log is not None:
+        logarithmic = log and low > 0
     if logarithmic and ordered[0] == 0:
         axes.set_xscale("symlog", linthresh=low, linscale=0.4)
         axes.set_xlim(-low / 2, high * 1.5)
@@ -103,8 +110,8 @@ def sweep_axis(axes: Axes, values: Sequence[float], log: bool | None = None) -> 
         axes.xaxis.set_major_locator(FixedLocator([0, *(10.0**n for n in decades[:: 1 + len(decades) // 7])]))
 
 
-def axis_label(metric: str, unit: str) -> str:
-    return f"{metric} ({shortened(unit, 24)})" if unit else metric
+def axis_label(metric: MetricNotes) -> str:
+    return f"{metric.name} ({shortened(metric.unit, 24)})" if metric.unit else metric.name
 
 
 def value_axis(axes: Axes, name: str, values: Sequence[float], log: bool | None = None) -> None:
@@ -166,5 +173,6 @@ def _tidied(match: re.Match[str]) -> str:
     tag = re.sub(
         r'(?<=<g) id="[^"]*"| xmlns\S*="[^"]*"|font-family: [^;"]*;?', "", " ".join(match[0].split())
     )
-    tag = re.sub(r"(?<=\d\.\d\d)\d+", "", tag) if "transform" not in tag else tag
+    if "transform" not in tag:
+        tag = re.sub(r"(?<=\d\.\d\d)\d+", "", tag)
     return re.sub(r"#[0-9a-f]{6}", lambda colour: _OF_THE_PAGE.get(colour[0], colour[0]), tag)

@@ -18,17 +18,15 @@ from perfstudy.report.figures.canvas import (
     Drawing,
     LegendItem,
 )
+from perfstudy.report.markup import unquoted
 
 _COLUMN = 3.4  # inches
 _LETTERS = 0.8  # of their size on the page
 _LINE = 0.135  # inches of a line of text
 _MARKERS: dict[str, Any] = {**dict(zip(SYMBOLS, MARKERS, strict=True)), "✕": "x", "✖": "X", "◇": "D", "⌃": 10}
 _LINES: dict[str, Any] = {"╌": "--", "┆": "--", "━": "-"}
-_NO_DATE = {
-    "pdf": {"CreationDate": None},
-    "svg": {"Date": None},
-    "png": {},
-}  # so that equal data gives equal files
+# So that equal data gives equal files.
+_NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 
 def for_one_column(drawing: Drawing) -> None:
@@ -45,8 +43,8 @@ def for_one_column(drawing: Drawing) -> None:
         )
     axes.tick_params(labelsize=7, pad=2)
     title = textwrap.wrap(drawing.title, 50)
-    subtitle = textwrap.wrap(drawing.subtitle.replace("`", ""), 62)
-    labels = [textwrap.fill(item.label.replace("`", ""), 54) for item in drawing.legend]
+    subtitle = textwrap.wrap(unquoted(drawing.subtitle), 62)
+    labels = [textwrap.fill(unquoted(item.label), 54) for item in drawing.legend]
     columns = max(1, min(3, 56 // (7 + max(map(len, labels), default=1))))
     below = 0.08 + _LINE * -(-sum(label.count("\n") + 1 for label in labels) // columns)
     total = below + height + 0.08 + _LINE * (len(title) + len(subtitle))

@@ -17,18 +17,18 @@ _MOST_SHAPES = 1500
 
 
 def draw(panel: Panel) -> Drawing:
-    first, across, up = panel.cases[0], panel.axis, panel.second[0]
+    metric, across, up = panel.metric, panel.axis, panel.second[0]
     columns, rows = (
-        sorted({case.identity[name] for case in panel.peers}, key=_size) for name in (across, up)
+        sorted({each.case.values[name] for each in panel.peers}, key=_size) for name in (across, up)
     )
-    cells = {(case.identity[up], case.identity[across]): case for case in panel.cases}
-    medians = {cell: case.result.median for cell, case in cells.items() if case.correct}
+    cells = {(each.case.values[up], each.case.values[across]): each for each in panel.estimates}
+    medians = {cell: each.result.median for cell, each in cells.items() if each.correct}
     table = np.array([[medians.get((row, column), math.nan) for column in columns] for row in rows])
 
-    every = [case.result.median for case in panel.peers if case.correct] or [1.0]
+    every = [each.result.median for each in panel.peers if each.correct] or [1.0]
     low, high = min(every), max(every)
     norm = (LogNorm if low > 0 and high > 50 * low else Normalize)(low, high if high > low else low + 1)
-    colours = sns.color_palette("viridis" if first.higher_is_better else "viridis_r", as_cmap=True)
+    colours = sns.color_palette("viridis" if metric.higher_is_better else "viridis_r", as_cmap=True)
     axes = canvas.new_axes(left=0.85)
     axes.grid(visible=False)
     unlabelled = {"cbar": False, "xticklabels": False, "yticklabels": False, "vmin": low, "vmax": high}
@@ -40,13 +40,16 @@ def draw(panel: Panel) -> Drawing:
     size = min(8.5, _POINTS_ACROSS / len(columns) / (0.64 * widest + 0.6), 140 / len(rows))
     roomy = size >= 6.5
     x, y = ({value: index + 0.5 for index, value in enumerate(values)} for values in (columns, rows))
-    for (row, column), case in cells.items() if roomy else ():
-        light = case.correct and sum(colours(norm(case.result.median))[:3]) > 1.35
-        text = number(case.result.median) if case.correct else "✕" if len(columns) > 5 else case.status
-        ink = "black" if light else "white" if case.correct else MUTED
-        axes.text(x[column], y[row], text, color=ink, ha="center", va="center", size=size)
-    failed = [cell for cell, case in cells.items() if not case.correct and case.status != "pending"]
-    if failed and not roomy:
+    failed = [cell for cell, each in cells.items() if not each.correct and each.case.status != "pending"]
+    names_failures = roomy and len(columns) <= 5
+    if roomy:
+        for (row, column), each in cells.items():
+            text, ink = str(each.case.status) if names_failures else "✕", MUTED
+            if each.correct:
+                is_light = sum(colours(norm(each.result.median))[:3]) > 1.35
+                text, ink = number(each.result.median), "black" if is_light else "white"
+            axes.text(x[column], y[row], text, color=ink, ha="center", va="center", size=size)
+    elif failed:
         xs, ys = [x[column] for _, column in failed], [y[row] for row, _ in failed]
         axes.plot(xs, ys, "x", color=MUTED, markersize=3, mew=0.7)
     for axis, positions, room in ((axes.xaxis, x, 44 // (1 + max(map(len, columns)))), (axes.yaxis, y, 10)):
@@ -54,10 +57,11 @@ def draw(panel: Panel) -> Drawing:
         axis.set_ticks(list(positions.values())[::step], list(positions)[::step])
 
     steps = sorted({float(norm.inverse(part / 4)) for part in range(5)}) if high > low else [low]
-    legend = [LegendItem("■", quantity(value, first.unit), to_hex(colours(norm(value)))) for value in steps]
-    legend += [LegendItem("✕", "did not pass")] * bool(failed and (not roomy or len(columns) > 5))
+    legend = [LegendItem("■", quantity(value, metric.unit), to_hex(colours(norm(value)))) for value in steps]
+    if failed and not names_failures:
+        legend.append(LegendItem("✕", "did not pass"))
     canvas.labelled(axes, across, up)
-    return Drawing(*panel.titles(f"{across} and {up}", "brighter"), axes, legend, data_of(panel.cases))
+    return Drawing(*panel.titles(f"{across} and {up}"), axes, legend, data_of(panel.estimates), "brighter")
 
 
 def _size(value: str) -> float:

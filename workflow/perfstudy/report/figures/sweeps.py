@@ -7,7 +7,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from perfstudy.analysis.case_results import CaseResult
+from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.statistics import Sample
 from perfstudy.formatting import as_numbers, told_apart
 from perfstudy.report.figures import canvas
@@ -22,50 +22,45 @@ _CARETS = {"left": 8, "right": 9, "up": 10, "down": 11}  # matplotlib's markers
 
 
 def draw(panel: Panel) -> Drawing:
-    first, lines, wanted = panel.cases[0], panel.kind == "lines", panel.wanted
-    peers = [case for case in panel.peers if case.measured]
+    lines, wanted = panel.kind == "lines", panel.wanted
+
+    def along(estimate: Estimate) -> str:
+        return estimate.case.values[panel.axis]
+
+    peers = [each for each in panel.peers if each.measured]
     hues = list(dict.fromkeys(map(panel.hue, peers)))
-    values = list(
-        dict.fromkeys(
-            case.identity[panel.axis]
-            for case in panel.peers
-            if case.measured or (lines and as_numbers([case.identity[panel.axis]]))
-        )
-    )
-    marks = [value for case in peers for value in (*case.result.values, *case.targets)]
-    metric = canvas.axis_label(first.merit, first.unit)
-    placed = set(values)
-    cases = [case for case in panel.cases if case.identity[panel.axis] in placed and panel.hue(case) in hues]
+    values = dict.fromkeys(along(e) for e in panel.peers if e.measured or (lines and as_numbers([along(e)])))
+    shown = [each for each in panel.estimates if along(each) in values and panel.hue(each) in hues]
     if lines:
         axes = canvas.new_axes()
-        positions = {case: float(case.identity[panel.axis]) for case in cases}
+        positions = {each: float(along(each)) for each in shown}
     else:
-        axes, offsets = category_axes(values, hues)
-        positions = {c: values.index(c.identity[panel.axis]) + offsets[panel.hue(c)] for c in cases}
-    rows: dict[CaseResult, Median] = {
-        case: (at, panel.hue(case), case.result.median, case.result.interval)
-        if case.correct
-        else (at, panel.hue(case), math.nan, None)
-        for case, at in positions.items()
-        if case.correct or case.status != "pending"
-    }
+        axes, offsets = category_axes([*values], hues)
+        positions = {each: [*values].index(along(each)) + offsets[panel.hue(each)] for each in shown}
+    rows: dict[Estimate, Median] = {}
+    for each, at in positions.items():
+        if each.correct:
+            rows[each] = at, panel.hue(each), each.result.median, each.result.interval
+        elif each.case.status != "pending":
+            rows[each] = at, panel.hue(each), math.nan, None
     legend = medians(axes, list(rows.values()), hues, lines) + _repeats(axes, panel, positions, hues)
     log_x, log_y = (wanted.is_logarithmic(axis) if wanted and wanted.log else None for axis in "xy")
     if lines:
         canvas.sweep_axis(axes, [float(value) for value in values], log_x)
+    marks = [value for each in peers for value in (*each.result.values, *each.targets)]
     canvas.value_axis(axes, "y" if lines else "x", marks, log_y)
     legend += margins(
-        axes, [row for case, row in rows.items() if case.correct or not case.measured], hues, lines
+        axes, [row for each, row in rows.items() if each.correct or not each.measured], hues, lines
     )
+    metric = canvas.axis_label(panel.metric)
     canvas.labelled(axes, *(panel.axis, metric) if lines else (metric, panel.axis))
-    titles = panel.titles(panel.axis, "higher" if first.higher_is_better else "lower")
-    return Drawing(*titles, axes, legend, data_of(panel.cases))
+    return Drawing(*panel.titles(panel.axis), axes, legend, data_of(panel.estimates), panel.metric.better)
 
 
-def data_of(cases: Iterable[CaseResult]) -> Iterator[dict[str, object]]:
-    for case in cases:
-        figures = figures_of(case.result) if case.correct else {}
-        yield {**case.identity, "status": case.status, "metric": case.merit, "unit": case.unit, **figures}
+def data_of(estimates: Iterable[Estimate]) -> Iterator[dict[str, object]]:
+    for each in estimates:
+        named = {"status": each.case.status, "metric": each.metric.name, "unit": each.metric.unit}
+        yield {**each.case.values, **named, **(figures_of(each.result) if each.correct else {})}
 
 
 def figures_of(sample: Sample) -> dict[str, object]:
@@ -88,10 +83,12 @@ def margins(axes: Axes, rows: Sequence[Median], hues: list[str], lines: bool = T
         pair = list(zip(*points, strict=True))[:: 1 if lines else -1]
         look = {"marker": _CARETS.get(marker, marker), "color": COLOURS[hues.index(hue)], "markersize": 7}
         axes.plot(*pair, linestyle="", clip_on=False, zorder=6, scalex=False, scaley=False, **look)  # type: ignore[arg-type]
-    kinds = {marker == "X" for _, marker in found}
-    return [LegendItem("✖", "did not pass")] * (True in kinds) + [LegendItem("⌃", "the interval goes on")] * (
-        False in kinds
-    )
+    markers, legend = {marker for _, marker in found}, []
+    if "X" in markers:
+        legend.append(LegendItem("✖", "did not pass"))
+    if markers - {"X"}:
+        legend.append(LegendItem("⌃", "the interval goes on"))
+    return legend
 
 
 def category_axes(values: Sequence[str], hues: Sequence[str]) -> tuple[Axes, dict[str, float]]:
@@ -114,15 +111,14 @@ def medians(axes: Axes, rows: Sequence[Median], hues: list[str], lines: bool = T
         return []
     cells = [(position, hue, median, *(interval or (None, None))) for position, hue, median, interval in rows]
     table = pd.DataFrame(cells, columns=["position", "hue", "median", "low", "high"]).sort_values("position")
-    table["stretch"] = (
-        table["median"].isna().groupby(table["hue"]).cumsum()
-    )  # no line crosses a missing point
+    # No line crosses a missing point.
+    table["stretch"] = table["median"].isna().groupby(table["hue"]).cumsum()
     drawn = set(table["hue"])
     legend = [
         LegendItem(SYMBOLS[n], name or "median", COLOURS[n]) for n, name in enumerate(hues) if name in drawn
     ]
     if (table := table.dropna(subset="median")).empty:
-        return legend * (len(hues) > 1)
+        return legend if len(hues) > 1 else []
     crowded = table["position"].nunique() > _CROWDED and lines
     colours, markers = (dict(zip(hues, looks, strict=False)) for looks in (COLOURS, MARKERS))
     for name, own in table.dropna().groupby("hue"):
@@ -151,24 +147,23 @@ def medians(axes: Axes, rows: Sequence[Median], hues: list[str], lines: bool = T
     return legend
 
 
-def _repeats(
-    axes: Axes, panel: Panel, positions: dict[CaseResult, float], hues: list[str]
-) -> list[LegendItem]:
+def _repeats(axes: Axes, panel: Panel, positions: dict[Estimate, float], hues: list[str]) -> list[LegendItem]:
     def scatter(points: list[tuple[float, float]], **look: object) -> None:
         if points:
             along, values = zip(*points, strict=True)
             pair = (along, values) if panel.kind == "lines" else (values, along)
             axes.plot(*pair, linestyle="", rasterized=len(points) > _MOST_SHAPES, **look)  # type: ignore[arg-type]
 
-    measured = [case for case in positions if case.measured]
+    measured = [each for each in positions if each.measured]
     for name, colour in zip(hues, COLOURS, strict=False):
-        own = [case for case in measured if panel.hue(case) == name]
-        repeats = [(positions[c], v) for c in own if c.correct and c.result.n > 1 for v in c.result.values]
+        own = [each for each in measured if panel.hue(each) == name]
+        repeats = [(positions[e], v) for e in own if e.correct and e.result.n > 1 for v in e.result.values]
         size = 2 if len(own) > _CROWDED else 3.5
         scatter(repeats, marker="o", color=colour, markersize=size, alpha=0.45, mew=0)
-        wrong = [(positions[case], value) for case in own if not case.correct for value in case.result.values]
+        wrong = [(positions[each], value) for each in own if not each.correct for value in each.result.values]
         scatter(wrong, marker="x", color=colour, markersize=7, markeredgewidth=1.6, zorder=4)
-    targets = [(positions[case], value) for case in measured for value in case.targets]
-    scatter(targets, marker="D", markerfacecolor="none", markeredgecolor=INK, markersize=6, zorder=5)
-    legend = [LegendItem("✕", "wrong")] * any(not case.correct for case in measured)
-    return legend + [LegendItem("◇", "reference")] * bool(targets)
+    legend = [] if all(each.correct for each in measured) else [LegendItem("✕", "wrong")]
+    if targets := [(positions[each], value) for each in measured for value in each.targets]:
+        scatter(targets, marker="D", markerfacecolor="none", markeredgecolor=INK, markersize=6, zorder=5)
+        legend.append(LegendItem("◇", "reference"))
+    return legend

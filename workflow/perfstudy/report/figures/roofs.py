@@ -4,15 +4,15 @@ from math import atan2, degrees
 
 import seaborn as sns
 
-from perfstudy.analysis.roofline import Point, Roof
-from perfstudy.formatting import number, percent, shortened
+from perfstudy.analysis.roofline import Roof, RooflinePoint
+from perfstudy.formatting import Phrase, code, number, percent, shortened
 from perfstudy.report.figures import canvas
 from perfstudy.report.figures.canvas import COLOURS, MARKERS, MUTED, PAPER, SYMBOLS, Drawing, LegendItem
 
 _MOST_ROOFS = 3  # of each kind
 
 
-def draw(points: list[Point]) -> Drawing:
+def draw(points: list[RooflinePoint]) -> Drawing:
     first = points[0]
     memory, compute = (_chosen(first, memory) for memory in (True, False))
     ridges = [flat.rate / sloped.rate for flat in compute for sloped in memory]
@@ -42,16 +42,18 @@ def draw(points: list[Point]) -> Drawing:
     canvas.labelled(axes, "arithmetic intensity (FLOP/byte)", "performance (GFLOP/s)")
     legend = [LegendItem(SYMBOLS[n], _described(point), COLOURS[n]) for n, point in enumerate(points)]
     profile = first.profile
-    hint = "" if first.roofs else "; for roofs, give the machine `peak_gflops` and `peak_gbytes_per_s`"
-    subtitle = f"by {profile.tool} on {profile.case.machine}{hint}"
+    subtitle = f"by {profile.tool} on {profile.case.machine}"
+    if not first.roofs:
+        keys = code("peak_gflops"), " and ", code("peak_gbytes_per_s")
+        subtitle = Phrase(subtitle, "; for roofs, give the machine ", *keys)
     data = (
-        {**p.profile.case.identity, "region": p.region, "intensity": p.intensity, "gflops_per_s": p.gflops}
+        {**p.profile.case.values, "region": p.region, "intensity": p.intensity, "gflops_per_s": p.gflops}
         for p in points
     )
     return Drawing(f"{profile.case.application}: roofline", subtitle, axes, legend, data)
 
 
-def _chosen(point: Point, memory: bool) -> list[Roof]:
+def _chosen(point: RooflinePoint, memory: bool) -> list[Roof]:
     """Of many roofs, choose the lowest, the highest, and the one that bounds the point."""
     roofs = sorted((roof for roof in point.roofs if roof.memory is memory), key=lambda roof: roof.rate)
     if len(roofs) <= _MOST_ROOFS:
@@ -63,7 +65,7 @@ def _name(roof: Roof) -> str:
     return f"{shortened(roof.name, 24)} {roof.rate_text}"
 
 
-def _described(point: Point) -> str:
+def _described(point: RooflinePoint) -> str:
     attained = f", {percent(point.attained)} of its roof" if point.attained else ""
-    where = f"`{shortened(point.region, 50)}` in {point.profile.case.label}"
-    return f"{where}: {number(point.gflops)} GFLOP/s{attained}"
+    where = code(shortened(point.region, 50)), " in ", point.profile.case.label
+    return Phrase(*where, f": {number(point.gflops)} GFLOP/s{attained}")

@@ -2,7 +2,6 @@
 
 import math
 from itertools import accumulate
-from statistics import median
 
 import seaborn as sns
 
@@ -26,37 +25,27 @@ def draw_trend(trend: Trend) -> Drawing:
     legend += sweeps.margins(axes, rows, [""])
     data = ({"at": each.name, "n": each.n, "median": each.median, "note": each.note} for each in marks)
     along = "commit" if trend.is_by_commit else "campaign"
-    canvas.labelled(axes, f"{along}, the oldest first", canvas.axis_label(trend.metric, trend.unit))
-    subtitle = f"{trend.label}, {'higher' if trend.higher_is_better else 'lower'} is better"
-    return Drawing(
-        f"{trend.metric} by {along}",
-        subtitle,
-        axes,
-        legend + [LegendItem("┆", "step")] * bool(trend.shifts),
-        data,
-    )
+    canvas.labelled(axes, f"{along}, the oldest first", canvas.axis_label(trend.metric))
+    if trend.shifts:
+        legend.append(LegendItem("┆", "step"))
+    return Drawing(f"{trend.metric.name} by {along}", trend.label, axes, legend, data, trend.metric.better)
 
 
 def draw_search(tried: list[CaseResult]) -> Drawing:
-    first, axes = tried[0], canvas.new_axes()
-    assert first.rules.search
+    search, metric, axes = tried[0].rules.search, tried[0].merit.metric, canvas.new_axes()
+    assert search
     # As first measured, so that all tries are alike.
     values = {
-        n: median(own)
+        n: sample.median
         for n, case in enumerate(tried, 1)
-        if case.correct and (own := case.values(last=first.rules.search.repeats))
+        if case.merit.correct and (sample := case.merit.up_to(search.repeats))
     }
-    best = list(accumulate(values.values(), max if first.higher_is_better else min))
+    best = list(accumulate(values.values(), max if metric.higher_is_better else min))
     sns.scatterplot(x=list(values), y=list(values.values()), color=COLOURS[1], s=16, linewidth=0, ax=axes)
     sns.lineplot(x=list(values), y=best, color=COLOURS[0], drawstyle="steps-post", estimator=None, ax=axes)
     canvas.tick(axes.xaxis, logarithmic=False)
     canvas.value_axis(axes, "y", list(values.values()) or [1])
-    canvas.labelled(axes, "try", canvas.axis_label(first.merit, first.unit))
+    canvas.labelled(axes, "try", canvas.axis_label(metric))
     legend = [LegendItem("━", "best so far", COLOURS[0]), LegendItem("●", "a correct case", COLOURS[1])]
-    return Drawing(
-        f"{first.application}: the search",
-        f"{'higher' if first.higher_is_better else 'lower'} is better",
-        axes,
-        legend,
-        ({"try": n, **tried[n - 1].identity, first.merit: value} for n, value in values.items()),
-    )
+    data = ({"try": n, **tried[n - 1].values, metric.name: value} for n, value in values.items())
+    return Drawing(f"{tried[0].application}: the search", "", axes, legend, data, metric.better)

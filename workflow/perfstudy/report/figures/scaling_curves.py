@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from perfstudy.analysis.baselines import BaselinePair, Curve, curve_label
 from perfstudy.analysis.case_results import CaseResult
+from perfstudy.analysis.speedups import Curve, curve_label
+from perfstudy.formatting import Phrase, assignments
 from perfstudy.report.figures import canvas, sweeps
 from perfstudy.report.figures.canvas import MUTED, Drawing, LegendItem
 from perfstudy.results.grouping import varying
@@ -19,7 +20,7 @@ def draw(group: list[Curve], cases: Sequence[CaseResult], of_efficiency: bool) -
         pair: (curve_label(curve), ratio)
         for curve in group
         for pair in curve
-        if (ratio := (part := pair.efficiency()) and part.scaled(100) if of_efficiency else pair.speedup())
+        if (ratio := pair.efficiency and pair.efficiency.scaled(100) if of_efficiency else pair.speedup)
     }
     rows: list[sweeps.Median] = [
         (pair.size, hue, ratio.value, ratio.interval) for pair, (hue, ratio) in ratios.items()
@@ -41,24 +42,26 @@ def draw(group: list[Curve], cases: Sequence[CaseResult], of_efficiency: bool) -
     what = "efficiency" if of_efficiency else "speedup"
     canvas.labelled(axes, first.resource, "efficiency (%)" if of_efficiency else "speed-up (×)")
     kind = first.case.rules.scaling
-    title = f"{first.case.application}: {kind} scaling{', efficiency' * (of_efficiency and kind == 'strong')}"
+    title = f"{first.case.application}: {kind} scaling"
+    if of_efficiency and kind == "strong":
+        title += ", efficiency"
     data = (
-        {**pair.case.identity, what: ratio.value}
+        {**pair.case.values, what: ratio.value}
         | dict(zip(("low", "high"), ratio.interval or (), strict=False))
         for pair, (_, ratio) in ratios.items()
     )
-    subtitle = f"{first.case.merit} against {first.resource}={base}"
+    subtitle = Phrase(first.estimate.metric.name, " against ", assignments({first.resource: str(base)}))
     return Drawing(title, subtitle, axes, [*legend, LegendItem("╌", "ideal")], data)
 
 
 def _gaps(curve: Curve, cases: Sequence[CaseResult]) -> list[int]:
     """Return the sizes at which a curve's cases did not pass."""
-    pair, ignored = curve[0], {*SETTABLE_COUNTS, *varying(pair.case.identity for pair in curve)}
+    pair, ignored = curve[0], {*SETTABLE_COUNTS, *varying(pair.case.values for pair in curve)}
     ignored -= {
         name
         for name in COUNTS
-        if name in pair.case.label_values and len({each.case.identity[name] for each in curve}) == 1
+        if name in pair.case.label_values and len({each.case.values[name] for each in curve}) == 1
     }
-    same = {item for item in pair.case.identity.items() if item[0] not in ignored}
-    failed = (case for case in cases if case.plain and not case.correct and case.status != "pending")
-    return [BaselinePair(case, pair.baseline).size for case in failed if same <= case.identity.items()]
+    same = {item for item in pair.case.values.items() if item[0] not in ignored}
+    failed = (case for case in cases if case.plain and not case.merit.correct and case.status != "pending")
+    return [pair.size_of(case) for case in failed if same <= case.values.items()]

@@ -1,0 +1,131 @@
+"""Compares two output folders by their tables: the numbers, the hotspots and the conditions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from perfstudy.analysis.compare import comparison
+from perfstudy.analysis.compare.comparison import Comparison
+from perfstudy.analysis.context import Context, Difference, differing_settings
+from perfstudy.results.grouping import grouped
+from perfstudy.results.matching import same_cases
+from perfstudy.results.measurements import Measurement, Measurements
+from perfstudy.results.numbers import Place
+from perfstudy.spec.case_key import CaseKey
+from perfstudy.spec.judging import WALL_TIME, MetricNotes
+from perfstudy.spec.names import PLAIN
+
+ALL = "all"  # as a metric's name: the first, and each that states `better`
+_LEAST_MOVE = 0.05  # the smallest change in a hotspot's share that is reported
+
+Row = dict[Any, Any]
+
+
+@dataclass(frozen=True)
+class OutputTables:
+    """One output folder, or a copy of one."""
+
+    tables: Mapping[str, pd.DataFrame]
+    context: Context
+
+    def rows(self, table: str) -> list[tuple[CaseKey, Row]]:
+        """Return a table's rows, each with its case."""
+        if (frame := self.tables.get(table)) is None:
+            return []
+        names = list(self.tables["runs"].loc[:, :"tool"].columns)
+        columns = [f"{name}.variable" if f"{name}.variable" in frame else name for name in names]
+        cells = frame.reindex(columns=columns).astype("string").fillna({"tool": PLAIN}).fillna("")
+        cases = list(cells.itertuples(index=False, name=None))
+        keys = {case: _key(dict(zip(names, case, strict=True))) for case in set(cases)}
+        return [(keys[case], row) for case, row in zip(cases, frame.to_dict("records"), strict=True)]
+
+    @cached_property
+    def measurements(self) -> Measurements:
+        metrics, columns = self._metrics(), self.tables["runs"].loc[:, WALL_TIME:].columns
+        points = grouped(self.rows("points"), lambda pair: (pair[0], pair[1]["repeat"], pair[1]["metric"]))
+        rows = []
+        for key, run in self.rows("runs"):
+            # Release 0.2 wrote no such column, and gave a passed run a reason only if it did not count.
+            in_median = bool(run.get("in_median", run["status"] == "passed" and not run["reason"]))
+            status, repeat, reason = run["status"], run["repeat"], run["reason"]
+            for metric in metrics[key.application]:
+                cell = next((run[n] for n in (f"{metric.name}.metric", metric.name) if n in columns), None)
+                series: dict[Place | None, float | None] = {None: None if pd.isna(cell) else cell}
+                series |= {
+                    str(row["at"]): row["value"] for _, row in points.get((key, repeat, metric.name), ())
+                }
+                for place, value in series.items():
+                    rows.append(Measurement(key, repeat, metric, place, value, status, in_median, reason))
+        return Measurements(rows)
+
+    def _metrics(self) -> dict[str, list[MetricNotes]]:
+        """Return those of each application, with `wall_time` last."""
+        context, described = self.context, (*self.rows("summary"), *self.rows("series"))
+        rows = {(key.application, row["metric"]): row for key, row in described}
+
+        def notes(application: str, name: str) -> MetricNotes:
+            row = rows.get((application, name), {})
+            return MetricNotes(
+                name,
+                row.get("unit", ""),
+                row.get("by", ""),
+                context.higher_is_better.get(application, {}).get(name, False),
+                states_better=name in context.judged.get(application, ()),
+                is_ragged=name in context.ragged.get(application, ()),
+            )
+
+        applications = self.tables["runs"]["application"].unique()
+        names = {each: [*context.higher_is_better.get(each, ()), WALL_TIME] for each in applications}
+        return {each: [notes(each, name) for name in names[each]] for each in applications}
+
+
+def _key(cells: dict[str, str]) -> CaseKey:
+    """A table does not say which variables are a tool's, so all are taken as the case's."""
+    machine, application, tool = (cells.pop(name) for name in ("machine", "application", "tool"))
+    return CaseKey(machine, application, {name: value for name, value in cells.items() if value}, tool)
+
+
+@dataclass(frozen=True)
+class Move:
+    case: str
+    region: str
+    shares: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class FolderComparison:
+    numbers: Comparison
+    moves: list[Move]  # the largest first
+    differences: list[Difference]
+    apart: float  # the seconds between the end of one side's runs and the start of the other's
+
+
+def compare_folders(old: OutputTables, new: OutputTables, threshold: float, metric: str) -> FolderComparison:
+    """`metric` is the one whose worsening is a regression, or ALL. By default it is each case's first."""
+    gated = {"": comparison.first, ALL: comparison.ranked}.get(metric, comparison.named(metric))
+    cases = old.measurements.cases, new.measurements.cases
+    periods = sorted(side.context.period for side in (old, new))
+    return FolderComparison(
+        comparison.compare(old.measurements, new.measurements, (), threshold, gated, comparison.ranked),
+        sorted(_moves(old, new, cases), key=lambda move: -abs(move.shares[1] - move.shares[0])),
+        [*differing_settings(*cases), *old.context.differences(new.context)],
+        max(0, periods[1][0] - periods[0][1]) if all(periods) else 0,
+    )
+
+
+def _moves(old: OutputTables, new: OutputTables, cases: Sequence[list[CaseKey]]) -> Iterator[Move]:
+    label = comparison.labels_for(*cases)
+    before, after = (grouped(side.rows("hotspots"), lambda pair: pair[0]) for side in (old, new))
+    for key, old_key in same_cases(*cases).items():
+        if old_key in before and key in after:
+            # Of two regions with one name, the longer comes first and counts.
+            then, now = (
+                {row["name"]: row["share"] for _, row in own[::-1]} for own in (before[old_key], after[key])
+            )
+            for region in then | now:
+                shares = then.get(region, 0.0), now.get(region, 0.0)
+                if abs(shares[1] - shares[0]) >= _LEAST_MOVE:
+                    yield Move(label(key), region, shares)

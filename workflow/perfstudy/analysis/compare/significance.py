@@ -1,0 +1,81 @@
+"""The two tests: of independent repeats, and of runs in pairs. docs/report.md and adaptive.md give them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from perfstudy.analysis import statistics
+from perfstudy.analysis.compare.change import Change, Verdict
+from perfstudy.analysis.statistics import FEWEST, Ratio, Sample, sample_of
+
+Turn = tuple[float, ...]  # the values of runs that were made back to back, the old one first
+_LARGEST_LOGARITHM = 700
+
+
+def independent(change: Change, old: Sample, new: Sample, threshold: float, confidence: float) -> Change:
+    has_risen = new.median > old.median
+    is_real = statistics.exceeds(*(new, old) if has_risen else (old, new), confidence)
+    verdict: Verdict
+    if min(old.n, new.n) < FEWEST:
+        verdict = "untested"
+    elif is_real and abs(new.median - old.median) > threshold * abs(old.median):
+        verdict = "better" if has_risen == change.metric.higher_is_better else "worse"
+    else:
+        verdict = "same" if statistics.is_within(new, old, threshold, confidence) else "undecided"
+    ratio = statistics.ratio(new, old, confidence)
+    return replace(
+        change,
+        verdict=verdict,
+        samples=(old, new),
+        ratio=ratio,
+        is_beyond_noise=is_real,
+        confidence=confidence,
+    )
+
+
+def paired(
+    change: Change, turns: Sequence[Turn], looks: Sequence[int], threshold: float, confidence: float
+) -> Change:
+    """Test the first pairs of each look in turn. The first verdict stands, whatever was measured later."""
+    differences = [new - old for old, new in costs_of(turns, change.metric.higher_is_better)]
+    for count in dict.fromkeys(min(look, len(turns)) for look in looks):
+        mean, low, high = statistics.paired(differences[:count], confidence)
+        if (verdict := _verdict(mean, low, high, math.log1p(threshold))) != "undecided":
+            break
+    ratio = None
+    if (_are_positive(turns) or not any(differences)) and abs(mean) < _LARGEST_LOGARITHM:
+        is_bounded = max(abs(low), abs(high)) < _LARGEST_LOGARITHM
+        loss = Ratio(math.exp(mean), (math.exp(low), math.exp(high)) if is_bounded else None)
+        ratio = loss.inverted() if change.metric.higher_is_better else loss
+    old, new = map(sample_of, zip(*turns[:count], strict=True))
+    return replace(
+        change,
+        verdict="untested" if count < FEWEST else verdict,
+        samples=(old, new),
+        ratio=ratio,
+        is_beyond_noise=low > 0 or high < 0,
+        confidence=confidence,
+    )
+
+
+def costs_of(turns: Sequence[Turn], higher_is_better: bool) -> list[Turn]:
+    """Return logarithms, signed so that higher is worse. Values that have none are only scaled."""
+    sign = -1 if higher_is_better else 1
+    if _are_positive(turns):
+        return [tuple(sign * math.log(value) for value in turn) for turn in turns]
+    scale = max(abs(value) for turn in turns for value in turn) or 1
+    return [tuple(sign * value / scale for value in turn) for turn in turns]
+
+
+def _are_positive(turns: Sequence[Turn]) -> bool:
+    return all(value > 0 for turn in turns for value in turn)
+
+
+def _verdict(mean: float, low: float, high: float, limit: float) -> Verdict:
+    if low > 0 and mean > limit:
+        return "worse"
+    if high < 0 and mean < -limit:
+        return "better"
+    if high <= limit and (low >= -limit or high < 0):
+        return "same"
+    return "undecided"

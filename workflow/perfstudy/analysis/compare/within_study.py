@@ -1,0 +1,69 @@
+"""Cases of one study side by side: each against its baseline, and against itself on another machine."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from perfstudy.analysis.case_results import CaseResult
+from perfstudy.analysis.compare import significance
+from perfstudy.analysis.compare.change import Change
+from perfstudy.analysis.compare.comparison import compare
+from perfstudy.analysis.ranking import Ranking
+from perfstudy.results.grouping import grouped
+from perfstudy.results.matching import counterparts
+from perfstudy.results.measurements import Measurements
+from perfstudy.spec.names import COUNTS
+
+
+def against_baselines(
+    table: Measurements, baselines: Mapping[CaseResult, CaseResult], rankings: Sequence[Ranking]
+) -> list[Change]:
+    """A baseline that names a count is a matter of scaling, and is left out."""
+    pairs = {
+        case: base
+        for case, base in baselines.items()
+        if case is not base and not any(count in case.rules.baseline for count in COUNTS)
+    }
+    # A winner has beaten every other case, which needs no allowance for the many comparisons.
+    confidence = {
+        (ranking.first.case.key, rival.case.key, ranking.metric.name): ranking.confidence
+        for ranking in rankings
+        if ranking.has_winner
+        for rival in ranking.ranked
+    }
+    changes = []
+    for change in _compared(table, pairs):
+        if change.samples and (own := confidence.get((change.new, change.old, change.metric.name))):
+            changes.append(significance.independent(change, *change.samples, threshold=0, confidence=own))
+        else:
+            changes.append(change)
+    return _worst_first(changes)
+
+
+def across_machines(table: Measurements, cases: Sequence[CaseResult]) -> list[Change]:
+    """Compare each case with the same case on the first machine where that is correct."""
+    correct = {case.key: case for case in cases if case.merit.correct}
+    pairs = {}
+    for keys in grouped(correct, lambda key: key.application).values():
+        # What no label shows follows from the machine, such as its toolchain or the number of nodes.
+        shown = {name for key in keys for name in correct[key].label_values} - {"machine"}
+        hidden = {name for key in keys for name in key.values} - shown
+        for key, (first, *_) in counterparts(keys, keys, ignoring=hidden).items():
+            if first.machine != key.machine:
+                pairs[correct[key]] = correct[first]
+    # An imported machine may have been judged by other rules.
+    return _worst_first(each for each in _compared(table, pairs) if each.metric in correct[each.old].metrics)
+
+
+def _compared(table: Measurements, pairs: Mapping[CaseResult, CaseResult]) -> list[Change]:
+    """Compare the single numbers of the runs that passed."""
+    if not pairs:
+        return []
+    numbers = table.where(lambda row: row.in_median and row.place is None)
+    labels = {case.key: case.label for case in pairs}
+    found = compare(numbers, numbers, counterparts={case.key: other.key for case, other in pairs.items()})
+    return [replace(change, label=labels[change.new]) for change in found.changes]
+
+
+def _worst_first(changes: Iterable[Change]) -> list[Change]:
+    order = {"worse": 0, "better": 1, "untested": 3}
+    return sorted(changes, key=lambda change: (order.get(change.verdict, 2), -change.size))

@@ -1,0 +1,85 @@
+"""A case's result by one metric: what is ranked, drawn and set against a baseline."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from perfstudy.analysis import statistics
+from perfstudy.analysis.statistics import CONFIDENCE, Ratio, Sample
+from perfstudy.results.measurements import Measurement, counted_values
+from perfstudy.results.numbers import Place
+from perfstudy.spec.judging import MetricNotes
+
+if TYPE_CHECKING:
+    from perfstudy.analysis.case_results import CaseResult
+
+
+class Estimate:
+    """The repeats of a single number, or of one point of a series."""
+
+    def __init__(
+        self, case: "CaseResult", metric: MetricNotes, place: Place | None, rows: Sequence[Measurement]
+    ) -> None:
+        self.case, self.metric, self.place = case, metric, place
+        self._counted = counted_values(rows)
+        self._wrong = [row.value for row in rows if row.status == "wrong" and row.value is not None]
+        # One wrong repeat casts doubt on the others.
+        self.correct = bool(self._counted) and not case.has_wrong_run
+        self.measured = self.correct or bool(self._wrong)
+
+    @cached_property
+    def passed(self) -> Sample | None:
+        """The repeats that count for the median, even if another one was wrong."""
+        return statistics.sample_of(self._counted.values()) if self._counted else None
+
+    @cached_property
+    def result(self) -> Sample:
+        """Only a measured estimate has one. If it is not correct, this is of its wrong runs."""
+        return self.passed if self.passed and self.correct else statistics.sample_of(self._wrong)
+
+    @property
+    def cost(self) -> float:
+        """The median, signed so that lower is better."""
+        return -self.result.median if self.metric.higher_is_better else self.result.median
+
+    @property
+    def is_merit(self) -> bool:
+        return self is self.case.merit
+
+    @property
+    def targets(self) -> list[float]:
+        """The values of the references that apply."""
+        own = (
+            check for check in self.case.checks if (check.metric, check.at) == (self.metric.name, self.place)
+        )
+        return [check.reference.value for check in own]
+
+    def up_to(self, repeat: int) -> Sample | None:
+        """Summarise the repeats up to this one."""
+        values = [value for number, value in self._counted.items() if number <= repeat]
+        return statistics.sample_of(values) if values else None
+
+    def after(self, repeat: int) -> Sample | None:
+        values = [value for number, value in self._counted.items() if number > repeat]
+        return statistics.sample_of(values) if values else None
+
+    def is_known_within(self, fraction: float, looks: int) -> bool:
+        """Whether the median's interval is within ±`fraction`, corrected for testing it `looks` times."""
+        bounds = statistics.sample_of(self.result.values, statistics.jointly(looks)).interval
+        middle = self.result.median
+        return bounds is not None and all(abs(bound - middle) <= fraction * abs(middle) for bound in bounds)
+
+    def beats(self, other: "Estimate", confidence: float = CONFIDENCE) -> bool:
+        """Whether it is better than the other by more than noise, under the same conditions."""
+        if self.case.differences(other.case):
+            return False
+        return statistics.exceeds(*self._larger_if_better(other), confidence)
+
+    def gain_over(self, other: "Estimate", confidence: float = CONFIDENCE) -> Ratio | None:
+        """Return how many times better it is than the other."""
+        if self.case.differences(other.case):
+            return None
+        return statistics.ratio(*self._larger_if_better(other), confidence)
+
+    def _larger_if_better(self, other: "Estimate") -> tuple[Sample, Sample]:
+        return (self.result, other.result) if self.metric.higher_is_better else (other.result, self.result)

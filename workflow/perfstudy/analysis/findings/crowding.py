@@ -1,0 +1,43 @@
+"""Threads or ranks that share a core or a GPU, although the case has enough of them."""
+
+from collections.abc import Iterator, Sequence
+
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.case_results import CaseResult
+from perfstudy.analysis.findings.finding import Finding, Topic
+from perfstudy.results.grouping import grouped
+from perfstudy.store.placement import Rank
+
+
+def find(analysis: Analysis) -> Iterator[Finding]:
+    for kind, facts_of in (("shared-cores", _shared_cores), ("shared-gpus", _shared_gpus)):
+        found: dict[CaseResult, dict[str, object]] = {}
+        for case in analysis.cases:
+            for host, ranks in grouped(case.placement, lambda rank: rank.host).items():
+                if facts := facts_of(case, ranks):
+                    found.setdefault(case, facts | {"host": host})
+        if found:
+            yield Finding(Topic.PLACEMENT, kind, [*found], next(iter(found.values())), cause="oversubscribed")
+
+
+def _shared_cores(case: CaseResult, ranks: Sequence[Rank]) -> dict[str, object] | None:
+    threads = int(case.values["threads"])
+    for cores in sorted({rank.cores for rank in ranks}, key=len):
+        confined = [rank.number for rank in ranks if rank.cores <= cores]
+        if len(confined) * threads > len(cores):
+            is_bound = case.values.get("bind") == "cores"
+            return {
+                "ranks": confined,
+                "threads": len(confined) * threads,
+                "cores": len(cores),
+                "is_bound": is_bound,
+            }
+    return None
+
+
+def _shared_gpus(case: CaseResult, ranks: Sequence[Rank]) -> dict[str, object] | None:
+    if int(case.values["gpus"]) >= int(case.values["ranks"]):
+        for gpus, users in grouped(ranks, lambda rank: rank.gpus).items():
+            if gpus and len(users) > gpus.count(",") + 1:
+                return {"ranks": [rank.number for rank in users], "gpus": gpus}
+    return None

@@ -1,0 +1,85 @@
+"""Where the time goes, and which tools disturb it too much to say."""
+
+from collections.abc import Iterator, Sequence
+
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.findings import claims
+from perfstudy.analysis.findings.finding import Finding, Topic
+from perfstudy.analysis.profiled import Profiled
+from perfstudy.analysis.roofline import points_of
+from perfstudy.results.grouping import grouped
+
+_IMBALANCED = 0.1  # the gap between the largest and the smallest MPI share of a rank
+_SHORTEST = 0.2  # seconds of a rank, below which its shares are mostly its start
+_NOTABLE_COPIES = 0.25
+
+
+def find(analysis: Analysis) -> Iterator[Finding]:
+    for application in dict.fromkeys(profile.case.application for profile in analysis.profiles):
+        own = [profile for profile in analysis.ranked_profiles if profile.case.application == application]
+        if timed := [profile for profile in own if profile.regions("cpu", "gpu")]:
+            yield _hotspot(timed)
+        yield from _roofline(own)
+        if with_mpi := [p for p in own if p.ranks > 1 and p.mpi_share is not None and not p.is_thin]:
+            # Only one tool is quoted, so that the two findings never rest on different runs of a case.
+            tool = min(with_mpi, key=lambda p: (p.doubtful, not p.mpi_share_by_rank, p.has_stacks)).tool
+            quoted = [profile for profile in with_mpi if profile.tool == tool]
+            yield _mpi(quoted)
+            yield from _imbalance(max(quoted, key=lambda profile: profile.mpi_imbalance))
+    for tool, profiles in grouped(analysis.profiles, lambda profile: profile.tool).items():
+        if doubtful := [profile for profile in profiles if profile.doubtful]:
+            facts = {"tool": tool, "overheads": [each.overhead for each in doubtful], "total": len(profiles)}
+            yield Finding(Topic.OVERHEAD, "overhead", [each.case for each in doubtful], facts)
+
+
+def _hotspot(profiles: Sequence[Profiled]) -> Finding:
+    first = profiles[0]
+    if first.is_thin:
+        return Finding(
+            Topic.THIN_PROFILE, "thin-profile", [first.case], {"tool": first.tool, "samples": first.samples}
+        )
+    region, share = first.hottest[0]
+    profiles = [profile for profile in profiles if not profile.is_thin]
+    agreeing = [profile for profile in profiles if profile.hottest[0][0].name == region.name]
+    copies = sum(part for _, part in first.regions("copy"))
+    facts = {
+        "tool": first.tool,
+        "region": region.name,
+        "share": share,
+        "is_on_gpu": region.kind == "gpu",
+        "other_tools": {each.tool: each.hottest[0][1] for each in agreeing[1:] if each.case is first.case},
+        "count": sum(each.tool == first.tool for each in agreeing),
+        "total": sum(each.tool == first.tool for each in profiles),
+        "copy_share": copies if copies >= _NOTABLE_COPIES else None,
+    }
+    return Finding(Topic.HOTSPOT, "hotspot", [first.case], facts, claim=claims.stays_hottest(first))
+
+
+def _roofline(profiles: Sequence[Profiled]) -> Iterator[Finding]:
+    if point := next((points[0] for profile in profiles if (points := points_of(profile))), None):
+        facts = {"region": point.region, "gflops": point.gflops, "intensity": point.intensity}
+        facts |= {"attained": point.attained, "roof": point.roof}
+        yield Finding(Topic.ROOFLINE, "roofline", [point.profile.case], facts)
+
+
+def _mpi(profiles: Sequence[Profiled]) -> Finding:
+    top, *others = sorted(profiles, key=lambda profile: -(profile.mpi_share or 0))
+    calls = [call for call, _ in top.regions("mpi")]
+    is_mostly_one = calls and calls[0].seconds > sum(call.seconds for call in calls) / 2
+    facts = {
+        "tool": top.tool,
+        "share": top.mpi_share,
+        "region": calls[0].name if is_mostly_one else None,
+        "other_shares": sorted(each.mpi_share or 0.0 for each in others),
+    }
+    return Finding(Topic.MPI, "mpi", [top.case], facts)
+
+
+def _imbalance(profile: Profiled) -> Iterator[Finding]:
+    shares, plain = profile.mpi_share_by_rank, profile.plain_times
+    # On a noisy machine, any one run has a rank that is held up.
+    least_gap = max(_IMBALANCED, 2 * plain.scatter if plain else 0)
+    if profile.mpi_imbalance >= least_gap and profile.host_seconds >= _SHORTEST * len(shares):
+        high, low = max(shares), min(shares)
+        facts = {"ranks": [shares.index(high), shares.index(low)], "shares": [min(1.0, high), low]}
+        yield Finding(Topic.IMBALANCE, "imbalance", [profile.case], facts, cause="rank-imbalance")

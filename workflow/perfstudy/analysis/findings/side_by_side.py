@@ -1,0 +1,104 @@
+"""How cases compare with their baseline, with themselves on another machine, and with their past."""
+
+from collections.abc import Iterator, Sequence
+
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.case_results import CaseResult
+from perfstudy.analysis.compare import Change
+from perfstudy.analysis.findings import claims
+from perfstudy.analysis.findings.finding import Finding, Topic
+from perfstudy.analysis.trends import Shift
+from perfstudy.results.grouping import grouped
+from perfstudy.spec.selector import described
+
+
+def find(analysis: Analysis) -> Iterator[Finding]:
+    def selector(change: Change) -> str:
+        return described(analysis.by_key[change.new].rules.baseline)
+
+    def machines(change: Change) -> object:
+        return change.new.machine, change.old.machine, _is_of_merit(analysis, change) or change.metric.name
+
+    for changes in grouped(analysis.against_baselines, selector).values():
+        yield from _against_baseline(analysis, changes)
+    for changes in grouped(analysis.across_machines, machines).values():
+        yield from _across_machines(analysis, changes)
+    for trend in analysis.trends:
+        yield from map(step, trend.shifts if trend.is_by_commit else trend.shifts[-1:])
+
+
+def step(shift: Shift) -> Finding:
+    trend = shift.trend
+    facts = {
+        "metric": trend.metric,
+        "before": shift.before,
+        "after": shift.after,
+        "size": shift.size,
+        "at": shift.mark.name,
+        "notes": [trend.marks[shift.index - 1].note, shift.mark.note],
+        "conditions": shift.new_conditions,
+        "is_by_commit": trend.is_by_commit,
+    }
+    return Finding(
+        Topic.STEP_WORSE if shift.is_worse else Topic.STEP_BETTER, "step", [trend], facts, shift.size
+    )
+
+
+def _is_of_merit(analysis: Analysis, change: Change) -> bool:
+    return change.metric.name == analysis.by_key[change.new].merit.metric.name
+
+
+def _cases(analysis: Analysis, changes: Sequence[Change]) -> list[CaseResult]:
+    return [analysis.by_key[change.new] for change in changes]
+
+
+def _against_baseline(analysis: Analysis, changes: Sequence[Change]) -> Iterator[Finding]:
+    """Sum up by the values of the variables that the baseline names, such as a variant."""
+    named = [*analysis.by_key[changes[0].new].rules.baseline]
+    shared = {"named": named, "baselines": [analysis.by_key[change.old] for change in changes]}
+    # Between two cases, the ranking's finding says all but that one is worse.
+    ranking_says_it = all(len(ranking.ranked) == 2 for ranking in analysis.merit_rankings)
+
+    def variant(change: Change) -> str:
+        return analysis.by_key[change.new].label_with(named)
+
+    of_merit = [change for change in changes if _is_of_merit(analysis, change)]
+    verdicts = {change.new: change.verdict for change in of_merit}
+    for own in grouped(changes, lambda change: (variant(change), change.metric.name)).values():
+        is_merit = _is_of_merit(analysis, own[0])
+        # A further metric that is worse where the figure of merit is too says nothing new.
+        news = [change for change in own if is_merit or verdicts.get(change.new) != change.verdict]
+        for verdict, alike in grouped(news, lambda change: change.verdict).items():
+            if verdict == "worse" or (verdict == "better" and not (is_merit and ranking_says_it)):
+                facts = {**shared, **_summed_up(alike), "total": len(own), "is_merit": is_merit}
+                topic = Topic.REGRESSION if verdict == "worse" else Topic.BASELINE
+                claim = claims.changes_end_alike(alike)
+                yield Finding(topic, "against-baseline", _cases(analysis, alike), facts, alike[0].size, claim)
+    by_variant = grouped(of_merit, variant).values()
+    level = [change for own in by_variant if all(each.is_level for each in own) for change in own]
+    if level and not ranking_says_it:
+        claim = claims.changes_end_alike(level)
+        yield Finding(Topic.BASELINE, "level-with-baseline", _cases(analysis, level), shared, claim=claim)
+
+
+def _across_machines(analysis: Analysis, changes: Sequence[Change]) -> Iterator[Finding]:
+    tested = [change for change in changes if change.verdict != "untested"]
+    is_merit = _is_of_merit(analysis, changes[0])
+    if not tested or (not is_merit and all(change.is_level for change in tested)):
+        return
+    parts = grouped(tested, lambda change: change.is_level or change.verdict).values()
+    facts = {
+        "machine": tested[0].new.machine,
+        "other": tested[0].old.machine,
+        "metric": tested[0].metric,
+        "is_merit": is_merit,
+        "parts": [_summed_up(alike) | {"case": analysis.by_key[alike[0].new]} for alike in parts],
+        "total": len(tested),
+    }
+    claim = claims.changes_end_alike(tested)
+    yield Finding(Topic.MACHINES, "machines", _cases(analysis, tested), facts, is_merit, claim)
+
+
+def _summed_up(alike: Sequence[Change]) -> dict[str, object]:
+    sizes = [change.size for change in alike if change.ratio and not change.is_level]
+    return {"metric": alike[0].metric, "verdict": alike[0].verdict, "sizes": sizes, "count": len(alike)}

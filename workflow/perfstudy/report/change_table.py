@@ -1,0 +1,97 @@
+"""The one table of changes, and each command's words for their verdicts."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from perfstudy.analysis.compare import Change, Verdict
+from perfstudy.analysis.ranking import TIE
+from perfstudy.analysis.statistics import Ratio
+from perfstudy.formatting import counted, digits_for, margin, number, percent, quantity, span
+from perfstudy.results.grouping import grouped
+from perfstudy.spec.judging import MetricNotes
+
+_POINTS_SHOWN = 10
+
+# The words of `gate`, of `compare`, of `compare --json` and of `reproduce`.
+_WORDS: Mapping[Verdict, tuple[str, str, str, str]] = {
+    "broken": ("broken", "{}: stopped passing", "broken", "DIFFERS: it does not pass now"),
+    "failing": ("broken", "passes in neither", "failing", "passes in neither"),
+    "lost": ("undecided", "{}: the point is gone", "lost", "DIFFERS: the point is gone"),
+    "worse": ("slower", "{}", "worse", "DIFFERS"),
+    "better": ("faster", "improved", "better", "DIFFERS"),
+    "mended": ("undecided", "passes now", "mended", "DIFFERS: it passes now"),
+    "unfinished": ("undecided", "not run in both", "unfinished", "not run in both"),
+    "undecided": ("undecided", "unchanged", "same", "within noise"),
+    "same": ("same", "unchanged", "same", "within noise"),
+    "untested": ("undecided", "too few repeats", "untested", "too few repeats"),
+}
+
+
+def gate_word(change: Change) -> str:
+    return _WORDS[change.verdict][0]
+
+
+def compare_word(change: Change) -> str:
+    return _WORDS[change.verdict][1].format("REGRESSION" if change.is_gated else "worse")
+
+
+def json_word(change: Change) -> str:
+    return _WORDS[change.verdict][2]
+
+
+def reproduce_word(change: Change) -> str:
+    if change.is_exact:
+        return "equal"
+    if change.is_level and change.is_beyond_noise:
+        return f"within {100 * TIE:.0f} %"
+    return _WORDS[change.verdict][3]
+
+
+def verdict_word(verdict: Verdict, metric: MetricNotes) -> str:
+    """The word of a report, which says "faster" of a time or a rate."""
+    if verdict in ("better", "worse"):
+        return _WORDS[verdict][0] if metric.is_speed else verdict
+    return _WORDS[verdict][3]
+
+
+def report_words(change: Change) -> str:
+    """Like "1.85× faster"."""
+    word = verdict_word(change.verdict, change.metric)
+    return f"{margin(change.size)} {word}" if change.ratio and change.verdict in ("better", "worse") else word
+
+
+def medians(change: Change) -> list[str]:
+    """Return the old and the new median with their unit, and with the digits that tell them apart."""
+    values = [sample.median for sample in change.samples or ()]
+    return [quantity(value, change.metric.unit, digits_for(values)) for value in values]
+
+
+def signed(ratio: float) -> str:
+    return percent(ratio - 1, "+")
+
+
+def interval(ratio: Ratio | None) -> str:
+    return span(ratio.interval, signed) if ratio and ratio.interval else ""
+
+
+def row(change: Change, ratio: Ratio | None) -> list[str]:
+    """Return the case, the metric, both sides, and `ratio` with its interval."""
+    if change.samples:
+        sides = [number(sample.median, 4) for sample in change.samples]
+    else:
+        sides = list(change.statuses)
+    return [change.label, change.name, *sides, signed(ratio.value) if ratio else "", interval(ratio)]
+
+
+def folded_rows(changes: Sequence[Change], word: Callable[[Change], str]) -> Iterator[list[str]]:
+    """Of a series, show the points that changed most, and count the others."""
+    for alike in grouped(changes, lambda c: (c.new, c.metric.name, c.place is None, word(c))).values():
+        first, shown = alike[0], alike
+        if len(alike) > 1 and (first.is_level or first.verdict == "untested"):
+            shown = []
+        elif len(alike) > _POINTS_SHOWN:
+            largest = {each.place for each in sorted(alike, key=lambda each: -each.size)[:_POINTS_SHOWN]}
+            shown = [change for change in alike if change.place in largest]
+        yield from ([*row(change, change.ratio), word(change)] for change in shown)
+        if rest := len(alike) - len(shown):
+            points = counted(rest, "more point" if shown else "point")
+            yield [first.label, f"{first.metric.name} at {points}", "", "", "", "", word(first)]

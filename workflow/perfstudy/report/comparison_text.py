@@ -1,0 +1,117 @@
+"""What `compare` and `reproduce` print."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from perfstudy.analysis.compare import Change
+from perfstudy.analysis.context import Difference
+from perfstudy.analysis.reproduction import Reproduction
+from perfstudy.formatting import counted, listing, percent, period, shortened, table
+from perfstudy.report.change_table import compare_word, folded_rows, json_word, reproduce_word
+from perfstudy.report.wording import text_of
+from perfstudy.results.numbers import place_text
+
+if TYPE_CHECKING:
+    from perfstudy.analysis.compare.folders import FolderComparison
+
+_MOVES_SHOWN = 10
+_ANSWERS = {False: "DOES NOT HOLD", None: "not confirmed", True: "holds"}
+
+
+def compare_lines(found: "FolderComparison") -> Iterator[str]:
+    changes = found.numbers.changes
+    yield _changes(["A", "B"], [*folded_rows(changes, compare_word)])
+    for side, cases in (("A", found.numbers.only_old), ("B", found.numbers.only_new)):
+        if cases:
+            yield f"\nOnly in {side}: {listing(cases, most=5)}."
+    if moves := found.moves[:_MOVES_SHOWN]:
+        rows = [[shortened(move.region, 60), *map(percent, move.shares), move.case] for move in moves]
+        yield f"\n{table(['hotspot that moved', 'A', 'B', 'case'], rows, right=['A', 'B'])}"
+    if found.differences:
+        yield _differences(["what differs", "only in A", "only in B"], found.differences)
+    if found.apart:
+        yield (
+            f"\nA and B were measured {period(found.apart)} apart, and a machine's drift looks like a "
+            "change. `perfstudy gate` measures two commits in turns."
+        )
+    if outside := dict.fromkeys(each.metric.name for each in changes if each.is_worse and not each.is_gated):
+        yield f"\nWorse, but outside the gate: {listing(outside, most=20)}. `--metric all` counts them."
+    total = len({change.new for change in changes})
+    ending = f"\n{counted(found.numbers.regressions, 'regression')} in {counted(total, 'case')}."
+    if untested := {change.new for change in changes if change.verdict == "untested"}:
+        ending += f" The speed of {counted(len(untested), 'case')} is not judged: that needs 3 repeats."
+    yield ending
+
+
+def compare_json(found: "FolderComparison") -> dict[str, object]:
+    def entry(change: Change) -> dict[str, object]:
+        a, b = [sample.median for sample in change.samples] if change.samples else (None, None)
+        low, high = (change.ratio and change.ratio.interval) or (None, None)
+        return {
+            "case": change.label,
+            "metric": change.metric.name or None,
+            "at": None if change.place is None else place_text(change.place),
+            "verdict": json_word(change),
+            "regression": change.is_regression,
+            "a": a,
+            "b": b,
+            "ratio": change.ratio and change.ratio.value,
+            "low": low,
+            "high": high,
+        }
+
+    return {
+        "cases": [*map(entry, found.numbers.changes)],
+        "regressions": found.numbers.regressions,
+        "only_in_a": found.numbers.only_old,
+        "only_in_b": found.numbers.only_new,
+        "differences": [{"what": name, "a": old, "b": new} for name, old, new in found.differences],
+    }
+
+
+def reproduce_lines(found: Reproduction, outside: Sequence[Sequence[str]], most: int | None) -> Iterator[str]:
+    """`outside` has further rows of conditions. A list longer than `most` is cut, the news first."""
+
+    def the_rest(items: Sequence[object]) -> Iterator[str]:
+        if most and len(items) > most:
+            yield f"and {len(items) - most:,} more"
+
+    old, new = map(listing, found.machines)
+    yield f"\n==== Your results on {new}, against the author's on {old}\n"
+    retests = sorted(found.findings, key=lambda retest: [*_ANSWERS].index(retest.holds))
+    for retest in retests[:most]:
+        yield f"{_ANSWERS[retest.holds]:13}  {text_of(retest.finding)}"
+        if retest.now:
+            yield f"{'now:':>13}  {text_of(retest.now)}"
+    yield from the_rest(retests)
+
+    changes = sorted(found.numbers.changes, key=lambda change: not _differs(change))
+    rows = [*folded_rows(changes, reproduce_word)]
+    yield _changes(["author", "you"], rows[:most]) if rows else "\nThe two have no case in common."
+    yield from the_rest(rows)
+    for side, cases in (("the author has", found.numbers.only_old), ("you have", found.numbers.only_new)):
+        if cases:
+            yield f"Only {side} {listing(cases, most=5)}."
+    if conditions := [*found.differences, *(Difference(*row) for row in outside)]:
+        yield _differences(["condition", "author", "you"], conditions)
+    else:
+        yield "\nNo recorded condition differs."
+
+    answers = Counter(retest.holds for retest in retests)
+    different, agreeing = sum(map(_differs, changes)), sum(each.is_level or each.is_exact for each in changes)
+    yield f"\nFindings: {answers[True]} hold, {answers[None]} not confirmed, {answers[False]} contradicted."
+    yield f"Numbers: {agreeing} agree, {different} differ, {len(changes) - agreeing - different} untested."
+
+
+def _differs(change: Change) -> bool:
+    return change.is_worse or change.verdict in ("better", "mended")
+
+
+def _changes(sides: list[str], rows: list[list[str]]) -> str:
+    header = ["case", "metric", *sides, "change", "interval", "verdict"]
+    return f"\n{table(header, rows, right=[*sides, 'change'])}"
+
+
+def _differences(header: list[str], differences: Sequence[Difference]) -> str:
+    return f"\n{table(header, [[name, old or '-', new or '-'] for name, old, new in differences])}"
