@@ -65,3 +65,21 @@ def test_a_slight_lead_counts_in_one_ranking_but_not_among_many(study, problems,
 def test_a_case_that_is_expected_to_fail_is_not_held_to_a_reference(study):
     made = study(references=[{"value": 1}], expect=[{"status": "wrong"}])
     assert success.passed(made.case([9]).results().runs)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "speedups"),
+    [
+        ({}, {}, [True, False]),
+        ({"speed": False}, {"speed": True}, [False, True]),
+        ({"unit": "J"}, {"unit": "s"}, [False, True]),
+    ],
+)
+def test_only_the_figure_of_merit_has_a_speed_up_without_saying_so(study, first, second, speedups):
+    pattern = {"pattern": r"^result: (\S+)"}
+    made = study(metrics={"error": pattern | first, "time": pattern | second}, baseline={"size": "1"})
+    analysis = Analysis(made.case([2], size=1).case([1], size=2).results())
+    case = analysis.cases[1]
+    assert [
+        bool(analysis.with_baseline(case.estimate(each)).speedup) for each in case.metrics[:2]
+    ] == speedups

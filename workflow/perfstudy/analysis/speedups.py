@@ -28,8 +28,9 @@ class BaselinePair:
 
     @cached_property
     def speedup(self) -> Ratio | None:
-        """Only a time or a rate has one."""
-        if not self.estimate.metric.is_speed:
+        """A time or a rate has one, and so has a figure of merit of which nothing says otherwise."""
+        is_speed = self.estimate.metric.is_speed
+        if not (self.estimate.is_merit if is_speed is None else is_speed):
             return None
         return Ratio(1.0, None) if self.estimate is self.baseline else self.estimate.gain_over(self.baseline)
 

@@ -213,7 +213,7 @@ class MetricNotes:
     by: str = ""  # what it runs along, if it is a series
     higher_is_better: bool = False
     states_better: bool = False
-    is_speed: bool = False  # a time or a rate, so that a ratio of it is a speed-up
+    is_speed: bool | None = None  # whether it is a time or a rate; None if nothing says
     is_single: bool = True  # a run has one number of it, as a series has with `pick`
     is_ragged: bool = False  # its repeats may differ in their points
 

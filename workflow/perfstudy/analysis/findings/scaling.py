@@ -8,7 +8,6 @@ from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.speedups import BaselinePair, Curve, curve_label
 from perfstudy.analysis.statistics import FEWEST
 from perfstudy.results.grouping import grouped
-from perfstudy.spec.tree import Text
 
 _POOR_EFFICIENCY = 0.7
 
@@ -25,7 +24,6 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         yield _earliest_fall(falls, len(analysis.curves))
     for alike in grouped(ends, _stretch).values():
         yield _reach(alike, len(analysis.curves))
-    yield from _without_speedup(analysis)
 
 
 def _stretch(pair: BaselinePair) -> object:
@@ -65,15 +63,6 @@ def _reach(ends: Sequence[BaselinePair], total: int) -> Finding:
     return Finding(
         Topic.SCALING, "scaling", [pair.case for pair in ends], facts, claim=claims.scales_alike(ends)
     )
-
-
-def _without_speedup(analysis: Analysis) -> Iterator[Finding]:
-    """Name each figure of merit that should scale, and of which nothing says whether it is a speed."""
-    pairs = (analysis.with_baseline(case.merit) for case in analysis.baselines)
-    cases = (pair.case for pair in pairs if pair and pair.resource and not pair.estimate.metric.is_speed)
-    for metric, own in grouped(cases, lambda case: case.merit.metric).items():
-        if own[0].rules.metrics[Text(metric.name)].speed is None:
-            yield Finding(Topic.WARNING, "no-speed", own, {"metric": metric})
 
 
 def _is_poor(pair: BaselinePair) -> bool:
