@@ -6,24 +6,30 @@
 import perfstudy
 from perfstudy.campaign import wiring
 
-if not wiring.handed_over:  # `perfstudy run` brings its own settings
+if "wiring" in config:  # from `perfstudy run`, which has planned already
+    study = config["wiring"]()
+else:
 
     configfile: perfstudy.snakefile().parent / "config/config.yaml"
 
+    study = wiring.load(workflow, config)  # this plans the study, and writes nothing
 
-# This plans the study, and writes nothing.
-study = wiring.load(workflow, config)
+
+FOLDER = study.folder  # results/STUDY
+
+
+include: "workflow/rules/common.smk"
 
 
 rule verdict:
     """Fail unless every case passed, or did as the study expects."""
     input:
-        f"{study.folder}/report.html",
-        study.input("verdict"),
+        f"{FOLDER}/report.html",
+        plan_if_due("verdict"),
     output:
-        touch(study.passed),
+        touch(f"{FOLDER}/steps/passed"),
     log:
-        study.path("verdict.log"),
+        f"{FOLDER}/steps/verdict.log",
     localrule: True
     run:
         study.verdict(log[0])

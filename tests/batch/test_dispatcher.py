@@ -41,7 +41,7 @@ class World:
             self.now += 0.5
             self.dispatcher.poll(submit=True)
 
-    def _submit(self, ledger, job, request):
+    def _submit(self, ledger, job, request, lock):
         self.submitted.append(job)
         job.job_id = str(len(self.submitted))
         return ""

@@ -121,5 +121,5 @@ def test_a_missing_input_or_account_is_refused_before_any_login(project, command
     assert "s.yaml:3: cannot read" in command("run", "s.yaml", code=2).err
 
 
-def test_the_script_that_starts_the_agent_passes_shellcheck(project):
-    project.call([require("shellcheck", "shellcheck"), ROOT / "workflow/perfstudy/campaign/ssh/start.sh"])
+def test_the_scripts_that_start_the_agent_pass_shellcheck(project):
+    project.call([require("shellcheck", "shellcheck"), *ROOT.glob("workflow/perfstudy/remote/*.sh")])

@@ -77,7 +77,7 @@ def test_all_that_a_study_names_goes_there_as_text_and_only_once(project, sshd):
     assert len(project.trace(clear=True)) == 1
 
     said = project.perfstudy(*run).out
-    assert "sent" not in said and "far: Nothing to do" in said and not project.trace()
+    assert "sent" not in said and "Nothing to do" in said and not project.trace()
     assert project.perfstudy("plan", *run[1:], "--json").json()["runs"] == {"new": 0, "done": 2}
     assert re.search(r"s on far\n\ntoolchain +none\nsystem +ok", project.perfstudy("check", *run[1:]).out)
 

@@ -1,36 +1,38 @@
 rule configure:
     """Configure an application, once for each set of options."""
     input:
-        study.input("configure"),
+        needs_of("configure"),
     output:
-        touch(study.output("configure")),
+        touch(f"{FOLDER}/steps/{{machine}}/configure/{{step}}"),
     log:
-        study.log("configure"),
-    priority: study.priority("configure")
-    localrule: study.localrule("configure")
-    threads: study.threads("configure")
+        f"{FOLDER}/steps/{{machine}}/configure/{{step}}.log",
+    priority: column_of("configure", "priority")
+    localrule: "configure" not in study.submitted
+    threads: column_of("configure", "threads")
     resources:
-        **study.resources("configure"),
+        **resources_of("configure"),
     params:
-        job=study.job("configure"),
+        study=study,
+        row=row_of("configure"),
     run:
-        params.job.run(threads, log[0])
+        study.run(params.row, threads, log[0])
 
 
 rule build:
     """Build an application, for plain runs or for a tool that needs its own build."""
     input:
-        study.input("build"),
+        needs_of("build"),
     output:
-        touch(study.output("build")),
+        touch(f"{FOLDER}/steps/{{machine}}/build/{{step}}"),
     log:
-        study.log("build"),
-    priority: study.priority("build")
-    localrule: study.localrule("build")
-    threads: study.threads("build")
+        f"{FOLDER}/steps/{{machine}}/build/{{step}}.log",
+    priority: column_of("build", "priority")
+    localrule: "build" not in study.submitted
+    threads: column_of("build", "threads")
     resources:
-        **study.resources("build"),
+        **resources_of("build"),
     params:
-        job=study.job("build"),
+        study=study,
+        row=row_of("build"),
     run:
-        params.job.run(threads, log[0])
+        study.run(params.row, threads, log[0])

@@ -1,26 +1,26 @@
 rule environment:
     """Install a conda environment, without root."""
     input:
-        study.input("environment"),
+        needs_of("environment"),
     output:
-        touch(study.output("environment")),
+        touch(f"{FOLDER}/steps/{{machine}}/environment/{{step}}"),
     log:
-        study.log("environment"),
+        f"{FOLDER}/steps/{{machine}}/environment/{{step}}.log",
     localrule: True
     params:
-        job=study.job("environment"),
+        row=row_of("environment"),
     run:
-        params.job.run(threads, log[0])
+        study.run(params.row, threads, log[0])
 
 
 rule check:
     """Load each module set and probe each tool. Then write every step's script, and the plan."""
     input:
-        study.input("check"),
+        markers_of("environment"),
     output:
-        study.plan,
+        str(study.plan),  # results/store/plan-HASH.json
     log:
-        study.path("check.log"),
+        f"{FOLDER}/steps/check.log",
     localrule: True
     run:
         study.check(log[0])
@@ -29,13 +29,13 @@ rule check:
 rule fetch:
     """Copy, clone or download a source, on the host that has a network."""
     input:
-        study.input("fetch"),
+        needs_of("fetch"),
     output:
-        touch(study.output("fetch")),
+        touch(f"{FOLDER}/steps/{{machine}}/fetch/{{step}}"),
     log:
-        study.log("fetch"),
+        f"{FOLDER}/steps/{{machine}}/fetch/{{step}}.log",
     localrule: True
     params:
-        job=study.job("fetch"),
+        row=row_of("fetch"),
     run:
-        params.job.run(threads, log[0])
+        study.run(params.row, threads, log[0])

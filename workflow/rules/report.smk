@@ -1,19 +1,21 @@
 rule report:
     """Judge the runs, and write the report and the tables."""
     input:
-        study.input("report"),
+        markers_of("run", "profile"),
+        plan_if_due("report"),
     output:
-        report(f"{study.folder}/report.html", category="Report"),
-        report(f"{study.folder}/summary.md", category="Report"),
+        report(f"{FOLDER}/report.html", category="Report"),
+        report(f"{FOLDER}/summary.md", category="Report"),
         [
-            report(f"{study.folder}/{table}.csv", category="Tables")
+            report(f"{FOLDER}/{table}.csv", category="Tables")
             for table in ("summary", "runs", "builds", "hotspots", "counters", "series")
         ],
-        f"{study.folder}/points.csv",
-        f"{study.folder}/junit.xml",
-        f"{study.folder}/context.json",
+        f"{FOLDER}/points.csv",
+        f"{FOLDER}/junit.xml",
+        f"{FOLDER}/context.json",
+        f"{FOLDER}/findings.json",
     log:
-        study.path("report.log"),
+        f"{FOLDER}/steps/report.log",
     localrule: True
     run:
         study.report(log[0])

@@ -1,36 +1,38 @@
 rule run:
     """Time one repeat of a case."""
     input:
-        study.input("run"),
+        needs_of("run"),
     output:
-        touch(study.output("run")),
+        touch(f"{FOLDER}/steps/{{machine}}/run/{{step}}"),
     log:
-        study.log("run"),
-    priority: study.priority("run")
-    localrule: study.localrule("run")
-    threads: study.threads("run")
+        f"{FOLDER}/steps/{{machine}}/run/{{step}}.log",
+    priority: column_of("run", "priority")
+    localrule: "run" not in study.submitted
+    threads: column_of("run", "threads")
     resources:
-        **study.resources("run"),
+        **resources_of("run"),
     params:
-        job=study.job("run"),
+        study=study,
+        row=row_of("run"),
     run:
-        params.job.run(threads, log[0])
+        study.run(params.row, threads, log[0])
 
 
 rule profile:
     """Run a case under a tool, and process what the tool collected."""
     input:
-        study.input("profile"),
+        needs_of("profile"),
     output:
-        touch(study.output("profile")),
+        touch(f"{FOLDER}/steps/{{machine}}/profile/{{step}}"),
     log:
-        study.log("profile"),
-    priority: study.priority("profile")
-    localrule: study.localrule("profile")
-    threads: study.threads("profile")
+        f"{FOLDER}/steps/{{machine}}/profile/{{step}}.log",
+    priority: column_of("profile", "priority")
+    localrule: "profile" not in study.submitted
+    threads: column_of("profile", "threads")
     resources:
-        **study.resources("profile"),
+        **resources_of("profile"),
     params:
-        job=study.job("profile"),
+        study=study,
+        row=row_of("profile"),
     run:
-        params.job.run(threads, log[0])
+        study.run(params.row, threads, log[0])

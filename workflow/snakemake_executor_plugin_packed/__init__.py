@@ -17,12 +17,14 @@ common_settings = CommonSettings(
 class Executor(AbstractExecutor):  # type: ignore[misc]
     def run_job(self, job: Any) -> None:
         info = SubmittedJobInfo(job)
-        if not hasattr(job.params.get("job"), "submit"):
+        if not hasattr(job.params.get("study"), "submit"):
             self.report_job_error(info, "packed submits perfstudy's steps only. Add `localrule: True`.")
             return
         Path(job.output[0]).parent.mkdir(parents=True, exist_ok=True)
-        job.params.job.submit(
-            job.log[0], lambda ok: (self.report_job_success if ok else self.report_job_error)(info)
+        job.params.study.submit(
+            job.params.row,
+            job.log[0],
+            lambda ok: (self.report_job_success if ok else self.report_job_error)(info),
         )
 
     def shutdown(self) -> None:

@@ -54,7 +54,7 @@ def batch_script(request: JobRequest, ledger: Ledger, token: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def submit(ledger: Ledger, job: Job, request: JobRequest) -> str:
+def submit(ledger: Ledger, job: Job, request: JobRequest, lock: int) -> str:
     """Note the job, then submit it. Return the scheduler's words if it gave no id."""
     ledger.folder.mkdir(parents=True, exist_ok=True)
     ledger.note(job)
@@ -62,9 +62,9 @@ def submit(ledger: Ledger, job: Job, request: JobRequest) -> str:
     scheduler = submitter(job.kind)
     with ledger.file(job.token, "answer").open("wb") as answer:
         try:
-            # It inherits our standard input, and with it any lock that makes the next driver wait for it.
             done = subprocess.run(
                 [*scheduler.SUBMIT, path],
+                stdin=lock,  # if we are killed, the next driver waits until this has answered
                 stdout=answer,
                 stderr=subprocess.STDOUT,
                 cwd=ledger.folder,

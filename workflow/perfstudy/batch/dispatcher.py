@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from subprocess import DEVNULL
 
 from perfstudy.batch import control
 from perfstudy.batch.ledger import Job, Ledger
@@ -42,7 +43,16 @@ class Backoff:
 
 
 class Dispatcher:
-    def __init__(self, scheduler: Scheduler, ledger: Ledger, owner: str, tell: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        scheduler: Scheduler,
+        ledger: Ledger,
+        owner: str,
+        tell: Callable[[str], None],
+        lock: int = DEVNULL,
+    ) -> None:
+        """`lock` is a descriptor for the submit command to hold."""
+        self._lock = lock
         self._scheduler, self._ledger, self._owner, self._tell = scheduler, ledger, owner, tell
         self._watches = [Watch(job, ledger) for job in ledger.jobs()]
         self._on_end: dict[str, Callable[[], None]] = {}  # by record, for each step that has not ended
@@ -140,7 +150,7 @@ class Dispatcher:
         records, kind = [step.record for step in request.steps], self._scheduler.kind
         token = f"ps-{secrets.token_hex(6)}"  # old servers take names of 15 characters at most
         job = Job(token=token, kind=kind, owner=self._owner, queue=request.queue.name, records=records)
-        words = control.submit(self._ledger, job, request)
+        words = control.submit(self._ledger, job, request, self._lock)
         refusal = None if job.job_id else submitter(kind).refusal(words)
         may_be_taken = refusal in (None, Refusal.UNREACHABLE)
         may_pass = refusal in (Refusal.BUSY, Refusal.UNREACHABLE) or (

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from perfstudy.campaign.machine_plan import machine_plans
+from perfstudy.campaign.planning import Planning
 from perfstudy.parcels.bundler import Bundler, fetch_of
 from perfstudy.parcels.prefetch import Prefetcher
 from perfstudy.parcels.sending import parcel_for
@@ -60,7 +60,7 @@ def _is_proven(found: Manifest, request: Request, survey: Survey, digests: Diges
     if found.sent:
         now = parcel_for(survey, digests, Prefetcher(request.results_folder, print, may_fetch=False))
         return found.sent.is_back and found.sent.fingerprint == now.fingerprint
-    (here,) = machine_plans(request, survey.study, request.machines)
+    (here,) = Planning(request, survey.study).of_machines(request.machines).machines
     return {run.digest for run in here.plan.runs}.issuperset(entry.runs[0] for entry in found.entries)
 
 

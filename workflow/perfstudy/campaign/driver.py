@@ -10,62 +10,74 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from perfstudy import snakefile
-from perfstudy.campaign import exits
+from perfstudy.campaign import step_table
 from perfstudy.campaign.campaign import Campaign
+from perfstudy.campaign.interrupts import Interrupts
 from perfstudy.campaign.machine_plan import MachinePlan, by_local_rules, profile_of
+from perfstudy.campaign.planning import Planned
+from perfstudy.campaign.progress import Lines
 from perfstudy.campaign.round import Round
 from perfstudy.plan.allocation import BUILD_CORES
-from perfstudy.results.outcomes import Results
 from perfstudy.spec.errors import InputError
 
 
-def drive(campaign: Campaign, conclude: Callable[[Results], int] | None = None) -> int:
-    """Run the campaign to its end, and return the exit code. `conclude` takes the place of the report."""
-    for here in campaign.machines:
+@contextmanager
+def driven(
+    planned: Planned, progress: Lines, on_start: Callable[[Interrupts], None] = lambda _: None
+) -> Iterator[Campaign]:
+    """Run every round, or until an interrupt. Yield the campaign after that, while it still has its locks.
+
+    `on_start` is called once it has them.
+    """
+    planned.refuse_to_run()
+    for here in planned.machines:
         profile_of(here.plan.machine)
-    with suppress(KeyboardInterrupt):
-        campaign.interrupts.arm()
-        campaign.start()
-        while not campaign.interrupts.received and (round_ := campaign.next_round()):
-            for machines in by_local_rules([here for here, work in round_.work.items() if work.attempts]):
-                if not campaign.interrupts.received:
-                    _run_round(campaign, round_, machines)
-    if conclude:
+    with Campaign(planned, progress, interrupts := Interrupts()) as campaign:
+        with suppress(KeyboardInterrupt):
+            interrupts.arm()
+            for notice in planned.notices():
+                progress.tell(notice)
+            on_start(interrupts)
+            for round_ in campaign.rounds():
+                busy = (here for here, work, _ in round_.machines.values() if work.attempts)
+                for machines in by_local_rules(busy):
+                    if not interrupts.received:
+                        _run_round(round_, machines, interrupts)
         campaign.stop()
-        is_whole = not campaign.interrupts.received and not campaign.interrupts.error
-        return campaign.finish(
-            code=conclude(campaign.results(campaign.machines[0].only)) if is_whole else exits.NOT_PASSED
-        )
-    return campaign.finish(runs_were_wanted=not campaign.request.builds_only)
+        yield campaign
 
 
-def _run_round(campaign: Campaign, round_: Round, machines: Sequence[MachinePlan]) -> None:
+def _run_round(round_: Round, machines: Sequence[MachinePlan], interrupts: Interrupts) -> None:
     # Snakemake takes a second to import, which a finished study need not spend.
     from snakemake.api import SnakemakeApi
     from snakemake.exceptions import WorkflowError
     from snakemake.settings import types as settings
     from snakemake.settings.enums import Quietness
 
-    from perfstudy.campaign import wiring
     from perfstudy.campaign.wiring import internals
-    from perfstudy.campaign.wiring.driven import RoundWiring
+    from perfstudy.campaign.wiring.driven import DriverWiring
 
-    batch = machines[0].plan.machine.scheduler is not None
-    cores = BUILD_CORES if batch else len(os.sched_getaffinity(0))
-    wiring.handed_over.append(steps := RoundWiring(campaign, machines, Path("results"), cores))
+    is_batch = machines[0].plan.machine.scheduler is not None
+    cores = BUILD_CORES if is_batch else len(os.sched_getaffinity(0))
+    wiring = DriverWiring(machines, Path("results"), interrupts, lambda: round_)
+    for here in machines:
+        wiring.table |= step_table.of_round(here, round_.machines[here.name].work, cores)
+    targets = {f"{wiring.folder}/steps/{marker}" for marker in wiring.table}
+    # Snakemake copies its configuration deeply, but for functions.
+    config = settings.ConfigSettings(config={"wiring": lambda: wiring}, config_args="")
+    resources = settings.ResourceSettings(
+        cores=cores, local_cores=cores, nodes=sys.maxsize if is_batch else None
+    )
     output = settings.OutputSettings(quiet={Quietness.ALL}, enable_file_logging=False)
     # Snakemake's own files go into a scratch folder. The link spares it odd characters in the results' path.
     with tempfile.TemporaryDirectory(prefix="perfstudy-") as scratch, SnakemakeApi(output) as api:
-        Path(scratch, "results").symlink_to(campaign.folder.parent)
-        resources = settings.ResourceSettings(
-            cores=cores, local_cores=cores, nodes=sys.maxsize if batch else None
-        )
+        Path(scratch, "results").symlink_to(machines[0].request.results_folder)
         with _cache_in(scratch):
-            workflow = api.workflow(resource_settings=resources, snakefile=snakefile(), workdir=Path(scratch))
-            dag = workflow.dag(settings.DAGSettings(targets={*map(steps.path, steps.groups)}, forceall=True))
+            workflow = api.workflow(resources, config, snakefile=snakefile(), workdir=Path(scratch))
+            dag = workflow.dag(settings.DAGSettings(targets=targets, forceall=True))
         try:
             dag.execute_workflow(
-                executor="packed" if batch else "local",
+                executor="packed" if is_batch else "local",
                 execution_settings=settings.ExecutionSettings(
                     keep_going=True, lock=False, keep_metadata=False, use_threads=True
                 ),
@@ -73,7 +85,7 @@ def _run_round(campaign: Campaign, round_: Round, machines: Sequence[MachinePlan
                 scheduler_settings=internals.greedy_settings(),
             )
         except WorkflowError:
-            if not round_.has_failures and not campaign.interrupts.received:
+            if not round_.has_failures and not interrupts.received:
                 raise
 
 
@@ -85,35 +97,33 @@ def _cache_in(folder: str) -> Iterator[None]:
     try:
         yield
     finally:
-        del os.environ["XDG_CACHE_HOME"]
-        os.environ.update({} if before is None else {"XDG_CACHE_HOME": before})
+        if before is None:
+            del os.environ["XDG_CACHE_HOME"]
+        else:
+            os.environ["XDG_CACHE_HOME"] = before
 
 
-def through_snakemake(campaign: Campaign, arguments: Sequence[str]) -> int:
+def through_snakemake(planned: Planned, arguments: Sequence[str]) -> int:
     """Start plain `snakemake` with the request as its configuration, and return its exit code."""
     if any(word == "-C" or word.partition("=")[0] == "--config" for word in arguments):
         raise InputError("--config would replace the study and its options. Use perfstudy's own options.")
-    commands = []
-    for machines in by_local_rules(campaign.machines):
-        machine, request = machines[0].plan.machine, campaign.request
-        # `--machine` may have given a file, which the machine's name alone would not find.
-        chosen = [
-            name for name, here in zip(campaign.chosen, campaign.machines, strict=True) if here in machines
-        ]
-        lists = {"machine": chosen, "set": request.settings, "only": request.only, "rerun": request.rerun}
-        config = [f"{key}={json.dumps(list(values))}" for key, values in lists.items()]
-        profile = (
-            "local"
-            if {"-e", "--executor"} & {w.partition("=")[0] for w in arguments}
-            else profile_of(machine)
-        )
-        command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", str(snakefile())]
-        command += ["--profile", str(snakefile().parent / "profiles" / profile)]
-        command += ["--until", "build"] * request.builds_only
-        results = os.path.join(".", request.results.expanduser())  # noqa: PTH118 - ./1.10 is no number
-        commands.append(
-            [*command, "--config", f"study={campaign.study.files[0]}", f"results={results}", *config]
-        )
+    commands = [_command(machines, arguments) for machines in by_local_rules(planned.machines)]
     if len(commands) == 1:
         os.execv(sys.executable, commands[0])  # so that it gets the signals
     return max(subprocess.call(command) for command in commands)
+
+
+def _command(machines: Sequence[MachinePlan], arguments: Sequence[str]) -> list[str]:
+    request, plan = machines[0].request, machines[0].plan
+    has_executor = any(word.partition("=")[0] in ("-e", "--executor") for word in arguments)
+    profile = snakefile().parent / "profiles" / ("local" if has_executor else profile_of(plan.machine))
+    command = [sys.executable, "-m", "snakemake", *arguments]
+    command += ["--snakefile", str(snakefile()), "--profile", str(profile)]
+    if request.builds_only:
+        command += ["--until", "build"]
+    results = os.path.join(".", request.results.expanduser())  # noqa: PTH118 - ./1.10 is no number
+    command += ["--config", f"study={plan.study.files[0]}", f"results={results}"]
+    # `--machine` may have given a file, which the machine's name alone would not find.
+    references = [here.plan.reference for here in machines]
+    lists = {"machine": references, "set": request.settings, "only": request.only, "rerun": request.rerun}
+    return [*command, *(f"{key}={json.dumps(list(values))}" for key, values in lists.items())]

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from perfstudy.campaign import driver, exits
-from perfstudy.campaign.campaign import Campaign
+from perfstudy import exits
+from perfstudy.campaign import driver, ending
+from perfstudy.campaign.planning import Planning
 from perfstudy.campaign.progress import Lines
 from perfstudy.plan import plan
 from perfstudy.plan.choices import Choices, Match
@@ -84,20 +85,22 @@ class Matches:
         conclude: Callable[[Choices, Results], int],
         progress: Lines,
     ) -> int:
-        campaign = Campaign(self.request, progress, propose, Choices(matches=(first,)))
-        campaign.start()
-        self.folder.mkdir(exist_ok=True)
-        files.write(self._unfinished, json.dumps(self._state))
+        planning = Planning(self.request, self._study, propose, Choices(matches=(first,)))
 
-        def concluded(results: Results) -> int:
-            own = tuple(run for run in results.runs if run.manifest.machine == campaign.machines[0].name)
+        def note_the_start(_: object) -> None:
+            files.write(self._unfinished, json.dumps(self._state))
+
+        with driver.driven(planning.of_machines([self._machine]), progress, note_the_start) as campaign:
+            if campaign.interrupts.received:
+                return ending.after_interrupt(campaign.interrupts.error, progress.tell)
+            results = campaign.results(campaign.machines[0].only)
+            (here,) = campaign.machines
+            own = tuple(run for run in results.runs if run.manifest.machine == here.name)
             if lost := [run for run in own if run.is_open]:
                 progress.tell(
                     f"{len(lost)} runs have not ended ({lost[0].outcome.reason}). The same command goes on."
                 )
                 return exits.NOT_PASSED
-            code = conclude(campaign.machines[0].plan.choices, replace(results, runs=own))
+            code = conclude(here.plan.choices, replace(results, runs=own))
             self._unfinished.unlink()
             return code
-
-        return driver.drive(campaign, concluded)

@@ -1,36 +1,49 @@
-"""A progress bar on a terminal, and plain lines elsewhere."""
+"""A progress bar on a terminal, plain lines elsewhere, and records for a laptop that follows through ssh."""
 
-import re
+import json
 import sys
 import threading
-from typing import TextIO
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, TextIO
 
 from perfstudy.plan.work import PlannedAttempt
 
-_COUNTED = re.compile(r"\[ *(\d+)/(\d+)\] (.*)")  # as `Lines.ended` writes it
-_PASSED = re.compile(r"(?!\w+: )(.*) \([\d.]+ s\)")
+
+@dataclass(frozen=True)
+class StepEnd:
+    done: int
+    total: int
+    label: str
+    status: str
+    reason: str
+    seconds: float
+
+    def __str__(self) -> str:
+        count = f"[{self.done:{len(str(self.total))}}/{self.total}]"
+        if self.status == "passed":
+            return f"{count} {self.label} ({self.seconds:.1f} s)"
+        if self.status == "pending":
+            return f"{count} {self.label} did not start"
+        return f"{count} {self.status}: {self.label}: {self.reason}"
 
 
 class Lines:
     def __init__(self, stream: TextIO | None = None) -> None:
         self._stream = stream  # None for standard output
-        self.total = self.done = 0
+        self._total = self._done = 0
         self.told: list[str] = []
         self._counting = threading.Lock()
 
     def begin(self, more: int) -> None:
-        self.total += more
+        self._total += more
 
     def end(self) -> None:
         """Clear the display, before the summary is printed."""
 
     def tell(self, news: str) -> None:
         self.told.append(news)
-        self._print(news)
-
-    def relay(self, machine: str, line: str) -> None:
-        """Show a line of another machine's driver."""
-        self._print(f"{machine}: {line}")
+        self._show_news(news, machine="")
 
     def started(self, attempt: PlannedAttempt) -> None:
         """Only the bar shows a start."""
@@ -38,22 +51,39 @@ class Lines:
     def ended(self, attempt: PlannedAttempt) -> str:
         """Show how the attempt's record says that it ended, and return its status."""
         status, reason = attempt.ending()
+        seconds = attempt.stored().record.seconds or 0
         with self._counting:
-            self.done += 1
-            count = f"[{self.done:{len(str(self.total))}}/{self.total}]"
-            if status == "pending":
-                self._print(f"{count} {attempt.label} did not start")
-            elif status != "passed":
-                self._print(f"{count} {status}: {attempt.label}: {reason}")
-            else:
-                self._passed(f"{count} {attempt.label} ({attempt.stored().record.seconds or 0:.1f} s)")
+            self._done += 1
+            self._show_end(
+                StepEnd(self._done, self._total, attempt.label, status, reason, seconds), machine=""
+            )
         return status
+
+    def relay(self, machine: str, event: str | Mapping[str, Any]) -> None:
+        """Show news of another machine, or a step's end as `Records` has written it there."""
+        if isinstance(event, str):
+            self._show_news(event, machine)
+        else:
+            self._show_end(StepEnd(**event), machine)
+
+    def _show_news(self, news: str, machine: str) -> None:
+        self._print(f"{machine}: {news}" if machine else news)
+
+    def _show_end(self, end: StepEnd, machine: str) -> None:
+        self._show_news(str(end), machine)
 
     def _print(self, line: str) -> None:
         print(f"{line}\n", end="", file=self._stream, flush=True)  # in one piece, among threads
 
-    def _passed(self, line: str) -> None:
-        self._print(line)
+
+class Records(Lines):
+    """Each line is JSON: a string for news, and an object for a step's end."""
+
+    def _show_news(self, news: str, machine: str) -> None:
+        self._print(json.dumps(news))
+
+    def _show_end(self, end: StepEnd, machine: str) -> None:
+        self._print(json.dumps(asdict(end)))
 
 
 class Bar(Lines):
@@ -69,40 +99,32 @@ class Bar(Lines):
             refresh_per_second=1,  # a timed run has the machine to itself
             transient=True,
         )
-        self._task = self._bar.add_task("", visible=False)
-        self._relayed: dict[str, progress.TaskID] = {}
+        self._tasks = {"": self._bar.add_task("", visible=False)}  # by machine; "" is this host
 
     def begin(self, more: int) -> None:
         super().begin(more)
-        self._bar.update(self._task, total=self.total, visible=True)
+        self._bar.update(self._tasks[""], total=self._total, visible=True)
         self._bar.start()
 
     def end(self) -> None:
-        self._bar.update(self._task, visible=False)
+        self._bar.update(self._tasks[""], visible=False)
         self._bar.stop()
 
-    def relay(self, machine: str, line: str) -> None:
-        counted = _COUNTED.fullmatch(line)
-        passed = counted and _PASSED.fullmatch(counted[3])
-        if counted:
-            if machine not in self._relayed:
-                self._relayed[machine] = self._bar.add_task(machine)
-            title = f"{machine}: {passed[1]}" if passed else machine
-            done, total = map(int, counted.groups()[:2])
-            self._bar.update(self._relayed[machine], completed=done, total=total, description=title)
-            self._bar.start()
-        if not passed:
-            super().relay(machine, line)
-
     def started(self, attempt: PlannedAttempt) -> None:
-        self._bar.update(self._task, description=attempt.label)
+        self._bar.update(self._tasks[""], description=attempt.label)
+
+    def _show_end(self, end: StepEnd, machine: str) -> None:
+        if machine not in self._tasks:
+            self._tasks[machine] = self._bar.add_task(machine)
+        self._bar.update(self._tasks[machine], completed=end.done, total=end.total)
+        if machine:  # of which no start is known
+            self._bar.update(self._tasks[machine], description=f"{machine}: {end.label}")
+            self._bar.start()
+        if end.status != "passed":
+            super()._show_end(end, machine)
 
     def _print(self, line: str) -> None:
         self._bar.console.print(line, markup=False, highlight=False, emoji=False, soft_wrap=True)
-        self._passed(line)
-
-    def _passed(self, line: str) -> None:
-        self._bar.update(self._task, completed=self.done)
 
 
 def for_stdout(as_json: bool = False) -> Lines:

@@ -1,4 +1,4 @@
-"""A round: the attempts that can be planned now, made ready and then run here or in batch jobs."""
+"""A round: the attempts that can be planned now, run here or in batch jobs."""
 
 import os
 import queue
@@ -6,23 +6,18 @@ import shutil
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from perfstudy.batch.dispatcher import Dispatcher
 from perfstudy.batch.ledger import Ledger
-from perfstudy.campaign.cores import CorePool
+from perfstudy.campaign.core_pool import CorePool
 from perfstudy.campaign.interrupts import Interrupts
 from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.campaign.progress import Lines
-from perfstudy.plan import allocation, manifests, naming
-from perfstudy.plan.plan import with_dependencies
-from perfstudy.plan.steps import Fetch, Run
-from perfstudy.plan.work import PlannedAttempt, Work, known_commit
-from perfstudy.preflight.check import CheckResults
-from perfstudy.preflight.readiness import check_runs
-from perfstudy.scripts.writer import ScriptContext, Writer
-from perfstudy.store import manifest, pins, reruns
+from perfstudy.plan import allocation
+from perfstudy.plan.work import PlannedAttempt, Work
 from perfstudy.store.variables import FAMILIES
 
 _TICK, _IDLE_TICK = 0.1, 0.5  # seconds between two looks at the records, while they change and after
@@ -30,79 +25,49 @@ _QUIET = 2  # seconds without a local step or an arrival, after which Snakemake 
 _LONGEST_WAIT = 60  # for local builds, whose runs could share a job with those that are ready
 
 
-def prepare(
-    here: MachinePlan, runs: Sequence[Run], again: Collection[str], tell: Callable[[str], None]
-) -> Work:
-    """Check the runs, then write the manifest and the scripts. The caller holds the machine's lock."""
-    machine, results = here.plan.machine, here.request.results_folder
-    checked = check_runs(runs, machine, here.store(), tell) if runs else CheckResults()
-    for warning in dict.fromkeys(warning for warnings in checked.warnings.values() for warning in warnings):
-        tell(f"Warning: {warning}")
-    manifest.write(
-        results, manifests.updated(here.plan, results, here.selected, checked.blocked, checked.warnings)
-    )
-    work = here.work((run for run in runs if run.digest not in checked.blocked), again)
-    naming.add_notes(here.plan.unnoted)
-    if here.rerun.steps:
-        reruns.write(here.rerun_file, here.rerun)
-    steps, present = [attempt.step for attempt in work.attempts], here.present
-    present.look(step for step in steps if not present.is_exact(step))
-    sources = [step for step in steps if isinstance(step, Fetch) and step.git]
-    planned = with_dependencies(here.plan.runs) if sources else []
-    sent = {} if here.request.refetch else pins.read(results / "store")  # the commits of other machines
-    writer = Writer(
-        ScriptContext.of(machine, work.store),
-        work,
-        checked.launch_tests,
-        lambda step: "" if present.is_exact(step) else present.digest(step),
-        {s.digest: known_commit(s, planned, work.store) or sent.get(s.unpinned, "") for s in sources},
-    )
-    for attempt in work.attempts:
-        writer.write(attempt)
-    here.digests.save()
-    here.plan.commits.save()
-    return work
+class MachineWork(NamedTuple):
+    here: MachinePlan
+    work: Work
+    lock: int  # each step holds this descriptor, so that the next driver waits for it if we are killed
 
 
 class Round:
     """Snakemake's threads call `run` and `submit`. One thread of our own talks to the schedulers."""
 
-    def __init__(self, work: dict[MachinePlan, Work], progress: Lines, interrupts: Interrupts) -> None:
-        self.work, self._progress, self._interrupts = work, progress, interrupts
+    def __init__(self, machines: Mapping[str, MachineWork], progress: Lines, interrupts: Interrupts) -> None:
+        self.machines, self._progress, self._interrupts = machines, progress, interrupts
         self.has_failures = False
         self._cores = CorePool()
         self._running: set[PlannedAttempt] = set()
         self._to_come = sum(
             allocation.is_submitted(here.plan.machine, attempt.step.kind)
-            for here in work
-            for attempt in work[here].attempts
+            for here, work, _ in machines.values()
+            for attempt in work.attempts
         )
-        self._arrivals: queue.SimpleQueue[tuple[MachinePlan, Sequence[PlannedAttempt], Callable[[], None]]]
-        self._arrivals = queue.SimpleQueue()
+        self._arrivals = queue.SimpleQueue[tuple[str, Sequence[PlannedAttempt], Callable[[], None]]]()
         self._last_change = time.monotonic()
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._serve, daemon=True)
 
-    def run(self, attempts: Sequence[PlannedAttempt], cores: int) -> None:
+    def run(self, machine: str, attempts: Sequence[PlannedAttempt], cores: int) -> None:
         """Run the attempts on this host, one after the other."""
-        bash = shutil.which("bash") or "bash"
+        bash, lock = shutil.which("bash") or "bash", self.machines[machine].lock
         steering = " ".join(name for name in os.environ if name.startswith(FAMILIES) and name.isidentifier())
         environment = os.environb | {b"PERFSTUDY_VARIABLES": steering.encode()}
         for attempt in attempts:
-            if not self._interrupts.received:
-                self._running.add(attempt)
-                self._progress.started(attempt)
-                command = [bash, str(attempt.script), "--driven", str(cores)]
-                with self._cores.confined(attempt.own_cores):
-                    subprocess.run(command, cwd=attempt.folder, env=environment, check=False)
-                self._ended(attempt)
-                self._running.remove(attempt)
+            if self._interrupts.received:
+                return
+            self._running.add(attempt)
+            self._progress.started(attempt)
+            command = [bash, str(attempt.script), "--driven", str(cores)]
+            with self._cores.confined(attempt.own_cores):
+                subprocess.run(command, stdin=lock, cwd=attempt.folder, env=environment, check=False)
+            self._ended(attempt)
+            self._running.remove(attempt)
 
-    def submit(
-        self, here: MachinePlan, attempts: Sequence[PlannedAttempt], on_end: Callable[[], None]
-    ) -> None:
+    def submit(self, machine: str, attempts: Sequence[PlannedAttempt], on_end: Callable[[], None]) -> None:
         """Hand the attempts to the scheduler. `on_end` is called once all of them have ended."""
-        self._arrivals.put((here, attempts, on_end))
+        self._arrivals.put((machine, attempts, on_end))
         if not self._thread.ident:
             self._thread.start()
 
@@ -117,7 +82,7 @@ class Round:
         self.has_failures |= self._progress.ended(attempt) != "passed"
 
     def _serve(self) -> None:
-        dispatchers: dict[MachinePlan, Dispatcher] = {}
+        dispatchers: dict[str, Dispatcher] = {}
         waiting_since = 0.0
         with self._interrupts.on_error():
             while not self._closed.wait(_TICK if time.monotonic() - self._last_change < 5 else _IDLE_TICK):
@@ -134,17 +99,16 @@ class Round:
 
     def _accept(
         self,
-        dispatchers: dict[MachinePlan, Dispatcher],
-        here: MachinePlan,
+        dispatchers: dict[str, Dispatcher],
+        name: str,
         attempts: Sequence[PlannedAttempt],
         on_end: Callable[[], None],
     ) -> None:
+        here, _, lock = self.machines[name]
         machine, unfinished = here.plan.machine, set(attempts)
-        if machine.scheduler and here not in dispatchers:
-            ledger = Ledger(here.request.results_folder / "store" / here.name)
-            dispatchers[here] = Dispatcher(
-                machine.scheduler, ledger, here.plan.study.name, self._progress.tell
-            )
+        if machine.scheduler and name not in dispatchers:
+            ledger, study = Ledger(here.store_folder), here.plan.study.name
+            dispatchers[name] = Dispatcher(machine.scheduler, ledger, study, self._progress.tell, lock)
 
         def ended(attempt: PlannedAttempt) -> None:
             self._ended(attempt)
@@ -153,6 +117,6 @@ class Round:
                 on_end()
 
         for attempt in attempts:
-            dispatchers[here].add(attempt.batch_step(machine), partial(ended, attempt))
+            dispatchers[name].add(attempt.batch_step(machine), partial(ended, attempt))
         self._to_come -= len(attempts)
         self._last_change = time.monotonic()

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from perfstudy import __version__
-from perfstudy.campaign import exits, process
+from perfstudy import __version__, exits, process
 from perfstudy.cli import (
     bisect,
     bundle,

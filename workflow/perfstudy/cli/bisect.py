@@ -35,7 +35,8 @@ def bisect(
     as_json: AsJson = False,
 ) -> None:
     """Find the commit that made the study slower."""
-    from perfstudy.campaign import exits, progress
+    from perfstudy import exits
+    from perfstudy.campaign import progress
     from perfstudy.campaign.matches import Matches
     from perfstudy.formatting import printable
     from perfstudy.plan.choices import Choices

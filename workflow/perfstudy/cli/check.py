@@ -1,7 +1,5 @@
 """`perfstudy check`."""
 
-import tempfile
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -20,40 +18,35 @@ def check(
     settings: Settings = None,
 ) -> None:
     """Load each module set and probe each tool, before any queue wait."""
-    from perfstudy.campaign import exits
-    from perfstudy.campaign.machine_plan import machine_plans
-    from perfstudy.preflight.readiness import check_runs, refuse_other_systems
+    from perfstudy import exits
+    from perfstudy.campaign import rehearsal
+    from perfstudy.campaign.planning import Planning
+    from perfstudy.preflight.readiness import refuse_other_systems
     from perfstudy.spec.load import Study
     from perfstudy.spec.request import Request
-    from perfstudy.store.layout import Store
 
     request = Request(study, machines or (), results, settings or (), only or ())
     loaded = Study(study, request.settings)
     code, (local, remote) = exits.PASSED, request.split(loaded)
-    for here in machine_plans(request, loaded, local if remote else request.machines_here(loaded)):
+    planned = Planning(request, loaded).of_machines(local if remote else request.machines_here(loaded))
+    for here in planned.machines:
         refuse_other_systems(here.name)
-        for warning in here.plan.warnings:
-            print(f"Warning: {warning}")
-        for line in here.stale.notice():
-            print(line)
-        # In an empty store, everything is checked and no lock is needed.
-        with tempfile.TemporaryDirectory(prefix="perfstudy-") as scratch:
-            checked = check_runs(here.selected, here.plan.machine, Store(Path(scratch), here.name), print)
+        for notice in planned.agendas[here.name].notices():
+            print(notice)
+        checked = rehearsal.check(here, print)
         print(f"{loaded.name} on {here.name}\n")
         _show(checked)
         for problem in dict.fromkeys(map(str, here.plan.missing)):
             print(f"error: {problem}")
-        if (
-            here.plan.missing
-            or not checked.matrix
-            or any(checked.level(*cell) == "error" for cell in checked.matrix)
-        ):
+        if not rehearsal.is_ready(here, checked):
             code = exits.NOT_PASSED
     if remote:
-        from perfstudy.campaign.ssh import visits
+        from perfstudy.remote import commands
 
-        answers, trouble = visits.command_on(remote, request, "check")
-        print("\n" * bool(local) + "\n".join(out for _, out in answers.values()), end="")
+        answers, trouble = commands.command_on(remote, request, "check")
+        if local:
+            print()
+        print("\n".join(out for _, out in answers.values()), end="")
         code = max(code, trouble, *(each for each, _ in answers.values()))
     raise typer.Exit(code)
 

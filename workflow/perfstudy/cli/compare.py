@@ -20,9 +20,9 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare two studies' results case by case, with confidence intervals."""
+    from perfstudy import exits
     from perfstudy.analysis.compare.folders import ALL, OutputTables, compare_folders
     from perfstudy.analysis.context import Context
-    from perfstudy.campaign import exits
     from perfstudy.formatting import printable
     from perfstudy.report import comparison_text, sheets
     from perfstudy.spec.errors import InputError, Where, suggestion

@@ -32,8 +32,9 @@ def gate(
     as_json: AsJson = False,
 ) -> None:
     """Measure the source at REF and as it is now, in turns, and fail if it has become slower."""
+    from perfstudy import exits
     from perfstudy.analysis.compare.revisions import rivals_in
-    from perfstudy.campaign import exits, progress
+    from perfstudy.campaign import progress
     from perfstudy.campaign.matches import Matches
     from perfstudy.formatting import printable
     from perfstudy.plan.choices import NOW, Choices

@@ -90,7 +90,7 @@ def _table(rows: list[dict[str, Any]], columns: list[str]) -> str:
 
 
 def _judge_log(name: str, path: Path, settings: Sequence[str], as_json: bool) -> None:
-    from perfstudy.campaign import exits
+    from perfstudy import exits
     from perfstudy.formatting import printable
     from perfstudy.plan.cases import lone_case
     from perfstudy.results.checks import judge_output

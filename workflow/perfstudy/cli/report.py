@@ -19,8 +19,8 @@ def report(
     latex: Annotated[bool, typer.Option("--latex", help="Also write the tables as LaTeX.")] = False,
 ) -> None:
     """Judge and report what is stored. It works while a campaign runs, too."""
+    from perfstudy import exits
     from perfstudy.analysis.success import passed_so_far
-    from perfstudy.campaign import exits
     from perfstudy.report import terminal
     from perfstudy.report.options import Options
     from perfstudy.results.loading import narrowing, stored

@@ -25,9 +25,10 @@ def reproduce(
     yes: Yes = False,
 ) -> None:
     """Run a bundle's study afresh, and say which of its findings and numbers hold."""
-    from perfstudy import report
+    from perfstudy import exits, report
     from perfstudy.analysis.reproduction import is_reproduced, reproductions
-    from perfstudy.campaign import everywhere, exits, progress, reproducing
+    from perfstudy.campaign import progress, reproducing
+    from perfstudy.campaign.run import run_everywhere
     from perfstudy.formatting import listing, printable
     from perfstudy.report.comparison_text import reproduce_lines
     from perfstudy.results.collect import collect
@@ -43,7 +44,7 @@ def reproduce(
         request, is_resumed = opened.keep()
     folder = request.results_folder
     print(f"{'Going on with the unfinished try' if is_resumed else 'Running it afresh'} in {shown(folder)}.")
-    code = everywhere.run(request, progress.for_stdout())
+    code = run_everywhere(request, progress.for_stdout())
     if code not in (exits.PASSED, exits.NOT_PASSED):
         raise typer.Exit(code)
 

@@ -22,8 +22,8 @@ def run(
     refetch: Annotated[bool, typer.Option("--refetch", help="Ask git sources for newer commits.")] = False,
 ) -> None:
     """Do everything that is missing, then write the report."""
-    from perfstudy.campaign import driver, everywhere, progress
-    from perfstudy.campaign.campaign import Campaign
+    from perfstudy.campaign import progress
+    from perfstudy.campaign.run import run_everywhere, run_with_flags
     from perfstudy.spec.errors import InputError
     from perfstudy.spec.request import Request
 
@@ -35,8 +35,6 @@ def run(
     request = Request(
         study, machines or (), results, settings or (), only or (), statuses, until == "build", refetch
     )
-    if not snakemake_arguments:
-        raise typer.Exit(everywhere.run(request, progress.for_stdout()))
-    raise typer.Exit(
-        driver.through_snakemake(Campaign.of_run(request, progress.for_stdout()), snakemake_arguments)
-    )
+    if snakemake_arguments:
+        raise typer.Exit(run_with_flags(request, snakemake_arguments))
+    raise typer.Exit(run_everywhere(request, progress.for_stdout()))

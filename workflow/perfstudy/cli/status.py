@@ -22,10 +22,10 @@ def status(
     settings: Settings = None,
 ) -> None:
     """Count the runs by status, list live jobs, and show each failure's cause."""
+    from perfstudy import exits
     from perfstudy.analysis.references import reference_checks
     from perfstudy.analysis.success import passed_so_far
     from perfstudy.batch.control import live_jobs
-    from perfstudy.campaign import exits
     from perfstudy.report import terminal
     from perfstudy.results.loading import output_folder, stored, ways_to
     from perfstudy.spec.request import Request
@@ -34,9 +34,9 @@ def status(
     folder = output_folder(Request(study, results=results))
     remote, code = dict[str, "LiveJobs"](), exits.PASSED
     if ways := ways_to(request, folder):
-        from perfstudy.campaign.ssh import visits
+        from perfstudy.remote import commands
 
-        remote, code = visits.refresh(request, folder.name, ways)
+        remote, code = commands.refresh(request, folder.name, ways)
     if not any(folder.glob("manifest.*.json")):
         print(
             f"{folder.name} has not been run into {results}. `perfstudy plan {study}` shows what it would do."
@@ -80,10 +80,11 @@ def _show_troubles(runs: Sequence["RunResult"]) -> None:
         alike.setdefault((run.status, run.outcome.reason, run.expected, subject), []).append(run)
     for first, *others in [*alike.values()][:_SHOWN]:
         more = f" (and {len(others)} more alike)" if others else ""
-        print(f"\n{first.status}{' as expected' * first.expected}: {_case(first)}{more}")
+        print(f"\n{first.status}{' as expected' if first.expected else ''}: {_case(first)}{more}")
         print(f"  {first.outcome.reason}")
-        for line in () if first.acceptable else first.outcome.log_tail(8):
-            print(f"  | {line}")
+        if not first.acceptable:
+            for line in first.outcome.log_tail(8):
+                print(f"  | {line}")
         if first.outcome.cause:
             print(f"  {shown(first.outcome.cause.folder)}")
     if len(alike) > _SHOWN:

@@ -18,6 +18,7 @@ def create(
     context: ScriptContext,
     tell: Callable[[str], None],
     again: Container[str] = (),
+    lock: int = subprocess.DEVNULL,
 ) -> dict[str, Blocked]:
     """Create the environments of these steps. Return those that failed, and each step that needs one."""
     steps = with_dependencies(wanted)
@@ -32,7 +33,8 @@ def create(
         elif not packages.is_whole(step.prefix):
             tell(f"The environment {step.slug} in {step.prefix} has lost files, so it is being mended.")
         Writer(context, work).write(attempt)
-        subprocess.run(["bash", attempt.script, "--driven"], check=False)
+        subprocess.run(["bash", attempt.script, "--driven"], stdin=lock, check=False)
+        store.forget()
         status, reason = attempt.ending()
         if status != "passed":
             if "system" in context.machine.all_toolchains:

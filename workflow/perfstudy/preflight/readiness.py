@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Sequence
+from subprocess import DEVNULL
 
 from perfstudy.batch.schedulers import SUBMITTERS
 from perfstudy.plan import products
@@ -48,10 +49,11 @@ def refuse_unready(plan: Plan) -> None:
 
 
 def check_runs(
-    runs: Sequence[Run], machine: Machine, store: Store, tell: Callable[[str], None]
+    runs: Sequence[Run], machine: Machine, store: Store, tell: Callable[[str], None], lock: int = DEVNULL
 ) -> CheckResults:
+    """`lock` is a descriptor for the steps that write into the store to hold."""
     context = ScriptContext.of(machine, store)
-    blocked = environments.create(runs, store, context, tell)
+    blocked = environments.create(runs, store, context, tell, lock=lock)
     usable = [run for run in runs if run.digest not in blocked and not run.case.unfit_reason]
     builds = (step for step in with_dependencies(usable) if isinstance(step, Build))
     unmade = [build for build in builds if not products.usable(store, build)]

@@ -131,7 +131,8 @@ class Trial:
             values = {"container": ContainerUse.of(self.layers, [folder], None), "versions_of": versions_of}
             script = render(template, context=context, trial=self, seconds=_SECONDS, **values)
             files.write(folder / "check.sh", restored(script, self.passwords))
-            subprocess.run([*self._shell(), folder / "check.sh", "--driven"], cwd=folder, check=False)
+            command = [*self._shell(), str(folder / "check.sh"), "--driven"]
+            subprocess.run(command, stdin=subprocess.DEVNULL, cwd=folder, check=False)
             if keep_program and (folder / "size").exists():
                 with files.replacing(keep_program) as draft:
                     shutil.copy(folder / "size", draft)

@@ -1,6 +1,6 @@
 """Gathers all that the store holds for a study's manifests, and has it judged."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from math import ceil
@@ -31,15 +31,18 @@ def collect(
     idle: Container[str] = (),
     judged: bool = True,
     judge: Judge | None = None,
+    stores: Callable[[Path, str], Store] = Store,
 ) -> Results:
     """`folder` is the study's output folder. A command that collects twice passes its one `judge`.
 
     `idle` names the machines whose lock the caller holds, where it knows that no step runs.
+    `stores` opens a machine's part of the store, which the caller may have read already.
     Without `judged` no output is read, and `passed` means only that a run exited with 0.
     """
     judge = judge or Judge()
     machines = [
-        _MachineResults(folder.parent, each, each.machine in idle, judge, judged) for each in manifests
+        _MachineResults(stores(folder.parent, each.machine), each, each.machine in idle, judge, judged)
+        for each in manifests
     ]
 
     @cache
@@ -62,10 +65,10 @@ def collect(
 
 
 class _MachineResults:
-    def __init__(self, results: Path, manifest: Manifest, idle: bool, judge: Judge, judged: bool) -> None:
+    def __init__(self, store: Store, manifest: Manifest, idle: bool, judge: Judge, judged: bool) -> None:
         self.manifest, self.name, self.entries = manifest, manifest.machine, manifest.by_key()
         self._judge, self._judged = judge, judged
-        self._store = Store(results, manifest.machine)
+        self._store = store
         self._submitted: Mapping[str, str] = Ledger(self._store.folder).submitted()
         self._is_driven = not idle and lock.in_use(self._store.folder)
         self._dependencies: dict[str, Outcome] = {}

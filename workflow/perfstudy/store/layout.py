@@ -102,6 +102,11 @@ class Store:
         self._listings: dict[Kind, dict[str, list[str]]] = {}
         self._record_in = cache(_record_in)
 
+    def forget(self) -> None:
+        """Read everything anew, after a step has run."""
+        self._listings.clear()
+        self._record_in.cache_clear()
+
     def attempts(self, kind: Kind, digest: str) -> list[Path]:
         """Return the step's folders, the oldest first."""
         return [self.folder.joinpath(kind, name) for name in self.hashes(kind).get(digest, ())]

@@ -11,7 +11,7 @@ from perfstudy.spec.errors import InputError
 from perfstudy.store.stock_jobs import StockJobs
 
 _DRIVER = "driver.lock"  # held by the driver alone
-_STEPS = "steps.lock"  # inherited by its steps, which may outlive it
+_STEPS = "steps.lock"  # held by its steps too, which may outlive it
 _STOP = "stop"
 
 
@@ -45,30 +45,21 @@ class Lock:
         )
         self.steps = os.open(folder / _STEPS, os.O_RDWR | os.O_CREAT, 0o666)
 
+    def __enter__(self) -> "Lock":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
     def take_steps(self) -> bool:
         """Return False while steps of a killed driver are still alive."""
         return _take(self.steps, fcntl.LOCK_EX)
-
-    def share_steps_with(self, other: "Lock") -> None:
-        """Link this machine's lock file to the first machine's, since steps can inherit only one."""
-        file = self._folder / _STEPS
-        if other is self and not file.is_symlink():
-            return
-        file.unlink()
-        if other is self:
-            os.close(self.steps)
-            self.steps = os.open(file, os.O_RDWR | os.O_CREAT, 0o666)
-            fcntl.flock(self.steps, fcntl.LOCK_EX)
-        else:
-            file.symlink_to(other._folder / _STEPS)
 
     @property
     def asked_to_stop(self) -> bool:
         return (self._folder / _STOP).exists()
 
     def release(self) -> None:
-        if (self._folder / _STEPS).is_symlink():
-            (self._folder / _STEPS).unlink()
         fcntl.flock(self.steps, fcntl.LOCK_UN)
         os.close(self.steps)
         os.close(self._driver)

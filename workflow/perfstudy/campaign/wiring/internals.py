@@ -1,11 +1,13 @@
 """All that we use of Snakemake beyond its public API. tests/workflow/test_internals.py pins each use.
 
 `workflow` is the object of that name in a Snakefile. Most of its settings arrive after the Snakefile is read,
-so an input function is the earliest place for everything here but the first four functions.
+so all here but the first five functions must wait for `around_the_graph`.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any
 
 from snakemake.scheduling import greedy
@@ -27,6 +29,22 @@ def is_module(workflow: Any) -> bool:
 
 def cores(workflow: Any) -> int:
     return int(workflow.resource_settings.cores or 1)
+
+
+def around_the_graph(workflow: Any, context: Callable[[], AbstractContextManager[None]]) -> None:
+    """Have Snakemake draw its graph within the context. Its first hook, `onstart`, comes after that."""
+    draw = workflow._build_dag
+
+    def draw_within() -> None:
+        with context():
+            draw()
+
+    workflow._build_dag = draw_within
+
+
+def has_outputs_in(workflow: Any, folder: Path) -> bool:
+    """Whether the graph has a job that writes there. An importing workflow's target may need none."""
+    return any(Path(file).is_relative_to(folder) for job in workflow.dag.jobs for file in job.output)
 
 
 def executor(workflow: Any) -> str:

@@ -3,51 +3,53 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Self
 
-from perfstudy.campaign import exits
-from perfstudy.campaign.ssh.channel import Lost
-from perfstudy.campaign.ssh.connection import Connection, Unreachable
-from perfstudy.campaign.ssh.install import Trouble
-from perfstudy.campaign.ssh.remote import Remote
+from perfstudy import exits
+from perfstudy.remote.channel import Lost
+from perfstudy.remote.client import Remote
+from perfstudy.remote.install import Trouble
+from perfstudy.remote.session import Session, Unreachable
 
-_LONGEST_END = 10  # seconds for a thread to notice that its session was closed
+_LONGEST_END = 10  # seconds for a thread or an agent to notice that it was let go
 
 
-class Remotes:
+class Hosts:
+    """Leaving its `with` block ends the sessions. The drivers there go on."""
+
     def __init__(self, remotes: Sequence[Remote]) -> None:
-        self.all = remotes
-        self._connections: dict[str, Connection] = {}
+        self.remotes = remotes
+        self._sessions: dict[str, Session] = {}
         self._threads: list[threading.Thread] = []
         self._crash: BaseException | None = None
 
-    def __enter__(self) -> "Remotes":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        for remote in self.remotes:
+            remote.is_let_go = True
+        for session in self._sessions.values():
+            session.close()
         self.let_go()
-        for connection in self._connections.values():
-            connection.close()
 
     @property
     def code(self) -> int:
-        return max((remote.code for remote in self.all), default=exits.PASSED)
+        return max((remote.code for remote in self.remotes), default=exits.PASSED)
 
-    def connect(self) -> None:
+    def log_in(self) -> None:
         """One host after the other, so that their questions do not mix on the terminal."""
-        for host in dict.fromkeys(remote.ssh.host for remote in self.all):
-            self._connections[host] = Connection(host)
+        for host in dict.fromkeys(remote.ssh.host for remote in self.remotes):
             try:
-                self._connections[host].open()
+                self._sessions[host] = Session(host)
             except Unreachable as words:
-                for remote in (remote for remote in self.all if remote.ssh.host == host):
-                    _fail(
-                        remote,
-                        f"it cannot be reached: {words}. Check that `ssh {host}` works.",
-                        exits.NOT_PASSED,
-                    )
+                for remote in self.remotes:
+                    if remote.ssh.host == host:
+                        message = f"it cannot be reached: {words}. Check that `ssh {host}` works."
+                        _fail(remote, message, exits.NOT_PASSED)
 
     def attach(self, remote: Remote, if_used: bool = False) -> bool:
-        return remote.attach(self._connections[remote.ssh.host], if_used)
+        return remote.attach(self._sessions[remote.ssh.host], if_used)
 
     def begin(self, work: Callable[[Remote], None], among: Sequence[Remote] | None = None) -> None:
         """Start the work for each machine that has had no trouble."""
@@ -65,7 +67,7 @@ class Remotes:
                 else:
                     self._crash = error
 
-        ready = [remote for remote in (self.all if among is None else among) if not remote.trouble]
+        ready = [remote for remote in (self.remotes if among is None else among) if not remote.trouble]
         self._threads = [threading.Thread(target=guarded, args=(each,), daemon=True) for each in ready]
         for thread in self._threads:
             thread.start()
@@ -81,14 +83,15 @@ class Remotes:
         self.wait()
 
     def let_go(self) -> None:
-        """End all sessions. Their drivers go on."""
-        for remote in self.all:
-            remote.close_session(for_good=True)
+        """Break off the work, and keep the sessions."""
+        for remote in self.remotes:
+            remote.let_go(_LONGEST_END)
         for thread in self._threads:
             thread.join(_LONGEST_END)
 
 
 def _fail(remote: Remote, message: str, code: int) -> None:
-    remote.trouble, remote.code = message, code
-    with suppress(BrokenPipeError):
-        remote.tell(message)
+    if not remote.is_let_go:
+        remote.trouble, remote.code = message, code
+        with suppress(BrokenPipeError):
+            remote.tell(message)

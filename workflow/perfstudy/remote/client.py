@@ -7,17 +7,21 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from perfstudy import exits
 from perfstudy.batch.control import LiveJobs
-from perfstudy.campaign import exits
-from perfstudy.campaign.ssh.channel import Lost, Order
-from perfstudy.campaign.ssh.connection import Connection, Session
-from perfstudy.campaign.ssh.install import Installer, Trouble
-from perfstudy.campaign.ssh.places import Visitor
 from perfstudy.formatting import counted, printable, size
 from perfstudy.parcels.packing import Parcel
+from perfstudy.remote.channel import Lost
+from perfstudy.remote.install import Installer, Trouble
+from perfstudy.remote.orders import Ending, Order
+from perfstudy.remote.places import Visitor
+from perfstudy.remote.session import Process, Session
+from perfstudy.remote.shipment import Shipment
 from perfstudy.results import transfer
 from perfstudy.results.collect import collect
+from perfstudy.results.judge import Judge
 from perfstudy.results.loading import as_judged_now
+from perfstudy.results.outcomes import RunResult
 from perfstudy.spec.errors import InputError, shown
 from perfstudy.spec.machine import Ssh
 from perfstudy.spec.request import Request
@@ -27,6 +31,9 @@ from perfstudy.store.manifest import Manifest, Sent
 from perfstudy.store.ownership import OutputFolder
 from perfstudy.store.project import Project
 
+Relay = Callable[
+    [str, str | Mapping[str, Any]], None
+]  # shows a machine's news, or the end of one of its steps
 _WHOLE = ("passed", "wrong", "failed", "timeout")  # a run of another status may lack a file here
 
 
@@ -38,19 +45,25 @@ class Remote:
         study: str,
         name: str,
         ssh: Ssh,
-        tell: Callable[[str, str], None],
+        relay: Relay,
         study_text: str = "",
     ) -> None:
-        self.request, self.study, self.name, self.ssh, self._tell = request, study, name, ssh, tell
+        self.request, self.study, self.name, self.ssh, self._relay = request, study, name, ssh, relay
         self.code = exits.PASSED
         self.trouble = ""  # once it has one, nothing more is asked of it
         self.has_started = False  # whether a driver may be at work there for us
         self.new_runs = 0
-        self._session: Session | None = None
-        self._is_closed = False
+        self.ending: Ending | None = None  # of the driver that it has followed to the end
+        self.is_let_go = False  # from then on it says nothing, and has no trouble
+        self._agent: Process | None = None
         self._originals: Mapping[str, Path] = {}
         self._manifest = manifest.path_of(request.results_folder, study, name)
         self._visitor = self._introduction(project, study_text)
+
+    @classmethod
+    def of(cls, request: Request, project: Project, shipment: Shipment, relay: Relay) -> "Remote":
+        study = shipment.study
+        return cls(request, project, study.name, shipment.machine, shipment.ssh, relay, study.public_text)
 
     def _introduction(self, project: Project, study_text: str) -> Visitor:
         results, earlier = self.request.results_folder, self.stored()
@@ -70,55 +83,61 @@ class Remote:
         )
 
     def tell(self, line: str) -> None:
-        if line.strip() and not self._is_closed:
-            self._tell(self.name, self.in_our_terms(line))
+        if line.strip() and not self.is_let_go:
+            self._relay(self.name, self.in_our_terms(line))
 
     def in_our_terms(self, text: str) -> str:
         """Put the user's own paths in place of those of their copies."""
-        for copy, original in self._originals.items() if "/inputs/" in text else ():
+        if "/inputs/" not in text:
+            return printable(text)
+        for copy, original in self._originals.items():
             pattern = rf"(/\S*/)?\.perfstudy-\d+/inputs/{re.escape(copy)}"
             text = re.sub(pattern, shown(original).replace("\\", r"\\"), text)
         return printable(text)
 
-    def attach(self, connection: Connection, if_used: bool = False) -> bool:
+    def attach(self, session: Session, if_used: bool = False) -> bool:
         """Start the agent. With `if_used`, return False where this study has never been started."""
 
-        def opened(session: Session) -> None:
-            self.close_session()
-            self._session = session
-            if self._is_closed:
-                session.close()
+        def opened(process: Process) -> None:
+            self._agent = process
+            if self.is_let_go:
+                process.abandon()
 
-        installer = Installer(connection, self.ssh, self.tell, opened)
+        installer = Installer(session, self.ssh, self.tell, opened)
         if not installer.start_agent(only_if=f"store/{self.name}" if if_used else ""):
             return False
         has_run = self.ask("greet", visitor=self._visitor.model_dump())
         return has_run or not if_used
 
-    def close_session(self, for_good: bool = False) -> None:
-        self._is_closed |= for_good
-        if self._session:
-            self._session.close()
+    def let_go(self, patience: float) -> None:
+        """End the agent. It may be about to start a driver, so wait for it."""
+        self.is_let_go = True
+        if self._agent:
+            self._agent.abandon()
+            if self.has_started:
+                self._agent.wait(patience)
 
     def send(self, parcel: Parcel) -> str:
         """Send what the machine lacks, and say how much that was."""
         self._originals = parcel.originals
-        with self._asking("receive", names=[*parcel.snapshots]) as session:
-            missing = {name: parcel.snapshots[name] for name in session.receive()}
-            session.send({name: snapshot.model_dump() for name, snapshot in missing.items()})
+        with self._asking("receive", names=[*parcel.snapshots]) as agent:
+            missing = {name: parcel.snapshots[name] for name in agent.receive()}
+            agent.send({name: snapshot.model_dump() for name, snapshot in missing.items()})
             by_checksum = {
                 file.sha256: (parcel.contents[f"{folder}/{name}"], file.size)
                 for folder, snapshot in missing.items()
                 for name, file in snapshot.files.items()
             }
-            lacking = [by_checksum[sha256] for sha256 in (session.receive() if missing else ())]
+            lacking = [by_checksum[sha256] for sha256 in (agent.receive() if missing else ())]
             for content, _ in lacking:
-                session.send_file(content)
-            session.receive()
-        return f"sent {counted(len(lacking), 'file')} ({size(sum(n for _, n in lacking))})." * bool(lacking)
+                agent.send_file(content)
+            agent.receive()
+        return (
+            f"sent {counted(len(lacking), 'file')} ({size(sum(n for _, n in lacking))})." if lacking else ""
+        )
 
     def warn_of_unset(self, variables: Sequence[str]) -> None:
-        for name in self.ask("unset", variables=variables) if variables else ():
+        for name in self.ask("unset", variables=variables):
             self.tell(f"Warning: the study expands ${name}, which is set only here. Set it in `ssh.setup`.")
 
     def command(self, name: str, parcel: Parcel, *options: str) -> tuple[int, str, str]:
@@ -147,14 +166,18 @@ class Remote:
         ways.remember(self._visitor.project, self.study, self.name, self.ssh)
         return str(self.ask("start", order=order.model_dump()))
 
-    def follow(self) -> int | None:
-        """Show the driver's output until it ends. Return its exit code, or None if it was killed."""
+    def follow(self) -> Ending | None:
+        """Show the driver's progress until it ends. Return None if it was killed."""
         news: dict[str, Any] = {"offset": 0, "is_over": False}
         while not news["is_over"]:
             news = self.ask("news", offset=news["offset"])
-            for line in news["lines"]:
-                self.tell(line)
-        return None if news["code"] is None else int(news["code"])
+            for event in news["events"]:
+                if isinstance(event, str):
+                    self.tell(event)
+                else:
+                    texts = {key: self.in_our_terms(v) for key, v in event.items() if isinstance(v, str)}
+                    self._relay(self.name, event | texts)
+        return Ending.model_validate(news["ending"]) if news["ending"] else None
 
     def cancel(self) -> None:
         self.code, out, errors = self.ask("cancel")
@@ -186,22 +209,24 @@ class Remote:
         if lacking := self.ask("lacking", held=restoring.held(store)):
             with tempfile.TemporaryDirectory(prefix="perfstudy-") as scratch:
                 restoring.pack(store, lacking, Path(scratch, "runs"))
-                with self._asking("restore") as session:
-                    session.send_file(Path(scratch, "runs"))
-                    session.receive()
+                with self._asking("restore") as agent:
+                    agent.send_file(Path(scratch, "runs"))
+                    agent.receive()
             self.tell(f"sent {counted(len(lacking), 'finished run')} that it lacked.")
 
-    def bring_back(self) -> None:
+    def bring_back(self, judge: Judge | None = None) -> None:
         results, earlier = self.request.results_folder, self.stored()
-        runs = collect(results / self.study, [as_judged_now(earlier, self.request)]).runs if earlier else ()
+        runs: Sequence[RunResult] = ()
+        if earlier:
+            runs = collect(results / self.study, [as_judged_now(earlier, self.request)], judge=judge).runs
         whole = ((run.digest, run.outcome.attempt) for run in runs if run.status in _WHOLE)
         known = {digest: attempt.record["started"] for digest, attempt in whole if attempt}
         OutputFolder(results / self.study).claim()
         with tempfile.TemporaryDirectory(prefix=".perfstudy-", dir=results) as scratch:
-            with self._asking("export", known=known) as session:
-                if session.receive():
-                    session.receive_file(Path(scratch, "export"))
-                state = session.receive()
+            with self._asking("export", known=known) as agent:
+                if agent.receive():
+                    agent.receive_file(Path(scratch, "export"))
+                state = agent.receive()
             if state is None:
                 return
             wanted = earlier.sent.fingerprint if earlier and earlier.sent else state["fingerprint"]
@@ -216,18 +241,22 @@ class Remote:
                 self.new_runs += merge.follow(results, folder, theirs)
 
     def ask(self, request: str, **values: object) -> Any:
-        with self._asking(request, **values) as session:
-            return session.receive()
+        with self._asking(request, **values) as agent:
+            return agent.receive()
 
     @contextmanager
-    def _asking(self, request: str, **values: object) -> Iterator[Session]:
-        assert self._session
+    def _asking(self, request: str, **values: object) -> Iterator[Process]:
+        assert self._agent
         try:
-            self._session.send([request, values])
-            yield self._session
+            self._agent.send([request, values])
+            yield self._agent
         except Lost:
-            words = self._session.last_words()
-            if not self._session.was_cut:
+            if self.is_let_go:
+                raise
+            code, words = self._agent.wait(2), self._agent.last_words()
+            if code is not None:
                 raise Trouble(f"{words or 'perfstudy ended there'}.", exits.BAD_INPUT) from None
-            after = " The study goes on there, and the same command re-attaches." * self.has_started
-            raise Trouble(f"the connection was lost{f' ({words})' * bool(words)}.{after}") from None
+            message = f"the connection was lost ({words})." if words else "the connection was lost."
+            if self.has_started:
+                message += " The study goes on there, and the same command re-attaches."
+            raise Trouble(message) from None

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import re
 import shlex
 import subprocess
@@ -9,16 +10,17 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from enum import IntEnum
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 import perfstudy
-from perfstudy.campaign import exits
-from perfstudy.campaign.ssh.channel import Lost
-from perfstudy.campaign.ssh.connection import Connection, Session
+from perfstudy import exits
 from perfstudy.plan.steps import digest_of
+from perfstudy.remote.channel import Lost
+from perfstudy.remote.session import Process, Session
 from perfstudy.spec.lookup import bundled
 from perfstudy.spec.machine import Ssh
 from perfstudy.store.endings import download_fix, error_line
@@ -35,58 +37,84 @@ class Trouble(Exception):
         self.code = code
 
 
+class _Exit(IntEnum):
+    """How start.sh ends if it does not become the agent. It gets these as variables."""
+
+    INSTALLED = 90
+    ABSENT = 91
+    LACKS_LIBRARIES = 92  # its last line then describes its Python
+    UNUSED = 93
+    BAD_SETUP = 94
+    BAD_FOLDER = 95
+
+
 class Installer:
     def __init__(
-        self, connection: Connection, ssh: Ssh, tell: Callable[[str], None], opened: Callable[[Session], None]
+        self, session: Session, ssh: Ssh, tell: Callable[[str], None], opened: Callable[[Process], None]
     ) -> None:
-        """`opened` gets each session as it starts, so that an interrupt can end it."""
-        self._connection, self._ssh, self._tell, self._opened = connection, ssh, tell, opened
+        """`opened` gets each process as it starts, the agent last, so that an interrupt can end it."""
+        self._session, self._ssh, self._tell, self._opened = session, ssh, tell, opened
 
     def start_agent(self, only_if: str) -> bool:
         """Return False, and install nothing, if no results folder there has the path `only_if`."""
-        answer = self._ask("start", only_if)
-        if answer.get("absent"):
-            self._install()
-            answer = self._ask("start", only_if)
-        if answer.get("absent"):
+        code = self._run("start", only_if).code
+        if code == _Exit.ABSENT:
+            with self._session.installing:
+                self._install()
+            code = self._run("start", only_if).code
+        if code == _Exit.ABSENT:
             raise Trouble(
                 f"perfstudy does not start there. Remove {self._ssh.folder}/.perfstudy-*, and try again."
             )
-        return not answer.get("unused")
+        return code != _Exit.UNUSED
 
     def _install(self) -> None:
         self._tell(f"installing perfstudy in {self._ssh.folder}. The first time, this takes some minutes.")
-        answer = self._ask("install", archive=_archive({}))
-        if answer.get("lacks"):
-            self._tell("it cannot download Python packages, so they go there from this computer.")
-            with tempfile.TemporaryDirectory(prefix="perfstudy-") as scratch:
-                wheels = _wheels(Path(scratch), **answer["lacks"])
-                answer = self._ask("install", archive=_archive({f"wheels/{w.name}": w for w in wheels}))
-            if "lacks" in answer:
-                raise Trouble(f"the Python packages cannot be installed: {self._session.last_words(3)}.")
-        elif "lacks" in answer:
+        process = self._run("install", archive=_archive({}))
+        if process.code == _Exit.INSTALLED:
+            return
+        if not (platform := json.loads(process.last_words())):
             first, *_, last = (name.removeprefix("python") for name in sorted(_pythons()))
             message = (
                 f"it has no Python from {first} to {last}, and cannot download one. Load one in `ssh.setup`."
             )
             raise Trouble(message, exits.BAD_INPUT)
+        self._tell("it cannot download Python packages, so they go there from this computer.")
+        with tempfile.TemporaryDirectory(prefix="perfstudy-") as scratch:
+            wheels = _wheels(Path(scratch), **platform)
+            process = self._run("install", archive=_archive({f"wheels/{each.name}": each for each in wheels}))
+        if process.code != _Exit.INSTALLED:
+            raise Trouble(f"the Python packages cannot be installed: {process.last_words(4)}.")
 
-    def _ask(self, action: str, only_if: str = "", archive: bytes = b"") -> dict[str, Any]:
-        self._session = self._connection.session(self._script(action, only_if))
-        self._opened(self._session)
-        try:
+    def _run(self, action: str, only_if: str = "", archive: bytes = b"") -> Process:
+        """Run start.sh until it has become the agent, or has ended with an answer."""
+        process = self._session.start(self._script(action, only_if))
+        self._opened(process)
+        with suppress(Lost):
             if archive:
-                self._session.write(archive)
-                self._session.finish()
-            answer: dict[str, Any] = self._session.receive()
-        except Lost:
-            words = self._session.last_words(3) or "no reason was given"
-            raise Trouble(f"perfstudy could not {action} there: {words}.") from None
-        if fault := answer.get("fault"):
-            problem = {"setup": "`ssh.setup` failed", "folder": f"cannot write to {self._ssh.folder}"}[fault]
-            cause = ": ".join(filter(None, [problem, self._session.last_words()]))
-            raise Trouble(f"{getattr(self._ssh, fault).where}: {cause}. Change it.", exits.BAD_INPUT)
-        return answer
+                process.write(archive)
+                process.finish()
+            process.receive()
+            return process
+        code = process.wait(2)
+        process.abandon()
+        if code in (_Exit.BAD_SETUP, _Exit.BAD_FOLDER):
+            key, problem = self._ssh.setup, "`ssh.setup` failed"
+            if code == _Exit.BAD_FOLDER:
+                key, problem = self._ssh.folder, f"cannot write to {self._ssh.folder}"
+            cause = ": ".join(filter(None, [problem, process.last_words()]))
+            raise Trouble(f"{key.where}: {cause}. Change it.", exits.BAD_INPUT)
+        if code == 0:
+            raise Trouble(
+                "the login shell ended before perfstudy could start. If your bash profile or `ssh.setup` "
+                "has `exit` or starts another shell, do that only on a terminal: `if [ -t 0 ]; then …; fi`.",
+                exits.BAD_INPUT,
+            )
+        if code not in list(_Exit):
+            raise Trouble(
+                f"perfstudy could not {action} there: {process.last_words(3) or 'no reason was given'}."
+            )
+        return process
 
     def _script(self, action: str, only_if: str) -> str:
         folder, libraries = self._ssh.folder, digest_of(needs=_requirements(), setup=self._ssh.setup)
@@ -100,6 +128,7 @@ class Installer:
         }
         lists = {"needs": _requirements(), "pythons": ["python3", *_pythons()]}
         lines = [f"_ps_{name}={shlex.quote(value)}" for name, value in values.items()]
+        lines += [f"_ps_{code.name.lower()}={code.value}" for code in _Exit]
         lines += [f"_ps_{name}=({shlex.join(words)})" for name, words in lists.items()]
         return "\n".join([*lines, Path(__file__).with_name("start.sh").read_text()])
 

@@ -1,6 +1,9 @@
 """Answers a laptop for as long as its session lasts. It runs in the machine's `ssh.folder`."""
 
+import io
+import json
 import os
+import select
 import subprocess
 import sys
 import tempfile
@@ -9,20 +12,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from perfstudy import exits, process
 from perfstudy.batch import control
-from perfstudy.campaign import exits, process
-from perfstudy.campaign.ssh import detached, inbox, places
-from perfstudy.campaign.ssh.channel import Channel, Lost, Order
-from perfstudy.campaign.ssh.places import Visitor
+from perfstudy.remote import inbox, places
+from perfstudy.remote.channel import Channel, ForTheRelay, Lost
+from perfstudy.remote.orders import READY, DriverFolder, Order
+from perfstudy.remote.places import Visitor
 from perfstudy.results import transfer
 from perfstudy.results.collect import collect
 from perfstudy.spec import parcel
 from perfstudy.spec.errors import InputError
 from perfstudy.store import archive, lock, manifest, restoring
+from perfstudy.store.endings import tail
 from perfstudy.store.layout import Store
 
 _TICK, _LONGEST_SILENCE = 0.25, 10  # seconds; an answer shows whether the laptop is still there
 _LONGEST_STOP = 120
+_DRIVER = "perfstudy.campaign.detached"  # a program, which this package starts and never imports
 _MOST_NEWS = 1 << 20  # bytes
 
 
@@ -33,10 +39,15 @@ class Agent:
         self._channel, self._study, self._machine = channel, visitor.study, visitor.machine
         results = places.results_of(visitor)
         self._names = (str(results), visitor.study, visitor.machine)
-        self._results, self._campaign = results.absolute(), detached.folder_of(*self._names)
+        self._results, self._driver = (
+            results.absolute(),
+            DriverFolder.of(results, visitor.study, visitor.machine),
+        )
 
     def has_run(self) -> bool:
-        return self._campaign.exists() or manifest.path_of(self._results, self._study, self._machine).exists()
+        return (
+            self._driver.path.exists() or manifest.path_of(self._results, self._study, self._machine).exists()
+        )
 
     def lacking(self, held: restoring.Held) -> list[str]:
         return restoring.lacking(Store(self._results, self._machine), held)
@@ -62,16 +73,17 @@ class Agent:
 
     def start(self, order: dict[str, Any]) -> str:
         """Return "started", "attached" to the same order, or "behind" another one."""
-        wanted, last = Order.model_validate(order), detached.order_in(self._campaign)
+        wanted, last = Order.model_validate(order), self._driver.order()
         is_same = last is not None and last.is_like(wanted)
-        if detached.is_alive(self._campaign):
+        if self._driver.is_alive():
             return "attached" if is_same else "behind"
         # One that ended while the laptop was away must not be repeated: it may be a --rerun.
-        has_ended = detached.exit_code(self._campaign) in (exits.PASSED, exits.NOT_PASSED)
-        if is_same and has_ended and not (self._campaign / detached.COLLECTED).exists():
+        ending = self._driver.ending()
+        has_ended = ending is not None and ending.code in (exits.PASSED, exits.NOT_PASSED)
+        if is_same and has_ended and not self._driver.collected.exists():
             return "attached"
         driver = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", detached.__name__, *self._names],
+            [sys.executable, "-P", "-u", "-m", _DRIVER, *self._names],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -81,30 +93,39 @@ class Agent:
         with driver.stdin:
             driver.stdin.write(wanted.model_dump_json().encode())
         complaint = driver.stdout.read().decode(errors="replace").strip()
-        if not complaint.endswith(detached.READY):
+        if not complaint.endswith(READY):
             raise InputError(complaint.rpartition("\n")[2] or "the driver did not start.")
-        orders = map(detached.order_in, Path().glob(str(detached.folder_of("results*", "*", "*"))))
+        orders = (
+            DriverFolder(path).order()
+            for path in Path().glob(str(DriverFolder.of(Path("results*"), "*", "*").path))
+        )
         inbox.remove_unused({name for each in orders if each for name in each.snapshots})
         return "started"
 
     def news(self, offset: int) -> dict[str, Any]:
-        """Wait for more of the driver's output. `code` is None for one that was killed."""
+        """Wait for more of the driver's progress. After the last come its other output and its ending."""
         deadline = time.monotonic() + _LONGEST_SILENCE
         while True:
-            is_alive = detached.is_alive(self._campaign)
-            with (self._campaign / detached.LOG).open("rb") as log:
-                log.seek(offset)
-                more = log.read(_MOST_NEWS)
-            is_over = not is_alive and len(more) < _MOST_NEWS
-            whole = more if is_over else more[: more.rfind(b"\n") + 1] or more * (len(more) == _MOST_NEWS)
-            if whole or is_over or time.monotonic() > deadline:
-                return {
-                    "lines": whole.decode(errors="replace").splitlines(),
-                    "offset": offset + len(whole),
-                    "is_over": is_over,
-                    "code": detached.exit_code(self._campaign),
-                }
-            time.sleep(_TICK)
+            is_alive, lines = self._driver.is_alive(), []
+            with suppress(FileNotFoundError), self._driver.progress.open("rb") as file:
+                file.seek(offset)
+                lines = [line for line in file.readlines(_MOST_NEWS) if line.endswith(b"\n")]
+            if lines or not is_alive or time.monotonic() > deadline or _is_let_go(_TICK):
+                break
+        news = {
+            "events": [*map(json.loads, lines)],
+            "offset": offset + sum(map(len, lines)),
+            "is_over": False,
+        }
+        if lines or is_alive:
+            return news
+        ending = self._driver.ending()
+        last = {
+            "events": tail(self._driver.log, 40),
+            "is_over": True,
+            "ending": ending and ending.model_dump(),
+        }
+        return news | last
 
     def export(self, known: dict[str, str]) -> dict[str, Any] | None:
         """Send the results, without the runs that started at the times that `known` gives for them."""
@@ -127,30 +148,35 @@ class Agent:
         }
 
     def collected(self) -> None:
-        if not detached.is_alive(self._campaign):
-            (self._campaign / detached.COLLECTED).touch()
+        if not self._driver.is_alive():
+            self._driver.collected.touch()
 
     def live(self) -> dict[str, Any]:
         jobs = control.live_jobs(self._results / "store" / self._machine, self._study)
-        return jobs._replace(is_driven=jobs.is_driven or detached.is_alive(self._campaign))._asdict()
+        return jobs._replace(is_driven=jobs.is_driven or self._driver.is_alive())._asdict()
 
     def cancel(self) -> tuple[int, str, str]:
         """The driver may still be planning, before it has the lock that `perfstudy cancel` looks for."""
-        was_alive, deadline = detached.is_alive(self._campaign), time.monotonic() + _LONGEST_STOP
+        was_alive, deadline = self._driver.is_alive(), time.monotonic() + _LONGEST_STOP
         if was_alive:
-            lock.ask_to_stop(self._campaign)
-        while detached.is_alive(self._campaign) and time.monotonic() < deadline:
+            lock.ask_to_stop(self._driver.path)
+        while self._driver.is_alive() and time.monotonic() < deadline:
             time.sleep(_TICK)
         code, out, errors = exits.PASSED, "", ""
         if manifest.path_of(self._results, self._study, self._machine).exists():
             code, out, errors = self._perfstudy(["cancel", self._study, f"--machine={self._machine}"])
         if not code and (was_alive or not out):
-            out = f"Nothing of {self._study} is running{' any more' * was_alive}."
+            out = f"Nothing of {self._study} is running{' any more' if was_alive else ''}."
         return code, out, errors
 
 
+def _is_let_go(seconds: float) -> bool:
+    """Wait. A laptop sends nothing while it awaits an answer, so input now is the end of input."""
+    return bool(select.select([sys.stdin], [], [], seconds)[0])
+
+
 def main() -> None:
-    channel = Channel(sys.stdin.buffer, os.fdopen(os.dup(1), "wb"))
+    channel = Channel(sys.stdin.buffer, io.BufferedWriter(ForTheRelay(os.dup(1))))
     os.dup2(2, 1)  # whatever a library prints stays out of the channel
     with suppress(Lost), exits.on_errors():
         channel.send({})

@@ -1,51 +1,34 @@
-"""What the two ends of an ssh session say to each other: lines of JSON, and files."""
+"""What a laptop and an agent say to each other: lines of JSON, and files."""
 
 import io
 import json
 import os
+from base64 import b64encode
 from pathlib import Path
 from typing import IO, Any
 
-from pydantic import BaseModel
-
-MARK = b"perfstudy says "  # a login prints what it likes before the first of these
 _CHUNK = 1 << 20
+_LINE = 2700  # bytes, which as base64 leave room for the relay's label
 
 
 class Lost(Exception):
     """The other end is gone."""
 
 
-class Order(BaseModel):
-    """A campaign that the other machine is to run. `study` is a file of its parcel."""
-
-    study: str
-    machine: str
-    settings: list[str]
-    only: list[str]
-    rerun: list[str]
-    builds_only: bool
-    refetch: bool
-    fingerprint: str
-    snapshots: list[str]
-
-    def is_like(self, other: "Order") -> bool:
-        asked = {"fingerprint", "only", "rerun", "builds_only"}
-        return self.model_dump(include=asked) == other.model_dump(include=asked)
-
-
 class Channel:
+    """What is sent may wait in a buffer until this end waits for an answer."""
+
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         self._incoming, self._outgoing = incoming, outgoing
 
     def send(self, message: object) -> None:
-        self.write(MARK + json.dumps(message).encode() + b"\n")
+        self.write(json.dumps(message).encode() + b"\n")
 
     def receive(self) -> Any:
-        for line in self._incoming:
-            if MARK in line and line.endswith(b"\n"):
-                return json.loads(line.partition(MARK)[2])
-        raise Lost
+        self.flush()
+        if not (line := self._incoming.readline()).endswith(b"\n"):
+            raise Lost
+        return json.loads(line)
 
     def send_file(self, content: Path | bytes) -> None:
         with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
@@ -64,8 +47,25 @@ class Channel:
                 left -= file.write(chunk)
 
     def write(self, data: bytes) -> None:
+        self._outgoing.write(data)
+
+    def flush(self) -> None:
+        self._outgoing.flush()
+
+
+class ForTheRelay(io.RawIOBase):
+    """An agent's output, as the short lines that relay.sh takes."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        piece = bytes(data[:_LINE])
         try:
-            self._outgoing.write(data)
-            self._outgoing.flush()
-        except (BrokenPipeError, ValueError):
+            os.write(self._descriptor, b64encode(piece) + b"\n")
+        except BrokenPipeError:
             raise Lost from None
+        return len(piece)

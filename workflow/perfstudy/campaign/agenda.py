@@ -1,0 +1,84 @@
+"""Which of a machine's steps are due: those that are missing, and those that are to be done again."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from perfstudy.campaign.machine_plan import MachinePlan
+from perfstudy.campaign.view import View
+from perfstudy.plan.manifests import manifest_of
+from perfstudy.plan.steps import Run, Step, digest_of
+from perfstudy.plan.work import Work
+from perfstudy.preflight import stale
+from perfstudy.preflight.stale import Present, Stale
+from perfstudy.store import reruns
+from perfstudy.store.layout import Store
+from perfstudy.store.reruns import Rerun
+from perfstudy.strategies import remaining
+
+
+class Agenda:
+    """What --rerun means is decided once, by the plan and the store at the start. Nothing here writes."""
+
+    def __init__(self, here: MachinePlan, view: View) -> None:
+        self._first, self._first_view = here, view
+        self.present = Present(here.plan.machine)
+
+    @property
+    def _first_store(self) -> Store:
+        return self._first_view.store(self._first.name)
+
+    @cached_property
+    def stale(self) -> Stale:
+        return stale.find(self._first.selected, self._first_store, self.present)
+
+    @property
+    def rerun_file(self) -> Path:
+        here = self._first
+        return reruns.path_of(here.request.results_folder, here.plan.study.name, here.name)
+
+    @cached_property
+    def rerun(self) -> Rerun:
+        """What --rerun asks for. If the same request was interrupted, this is that one."""
+        here, store, statuses = self._first, self._first_store, self._first.request.rerun
+        if not statuses:
+            return Rerun(request="", steps={})
+        key = digest_of(rerun=sorted(statuses), runs=[run.digest for run in here.selected])
+        if (earlier := reruns.read(self.rerun_file)) and earlier.request == key and earlier.remaining(store):
+            return earlier
+        wanted = remaining.to_redo(self._first_view.results([manifest_of(here.plan)], here.only), statuses)
+        steps: list[Step] = [run for run in here.selected if run.digest in wanted]
+        if "stale" in statuses:
+            steps += self.stale.steps
+        standing = ((step, store.standing(step.kind, step.digest)) for step in steps)
+        return Rerun(
+            request=key, steps={step.digest: (step.kind, made.folder.name) for step, made in standing if made}
+        )
+
+    def notices(self) -> Iterator[str]:
+        """Yield what the user should know before anything starts."""
+        here, steps = self._first, len(self.rerun.steps)
+        for warning in here.plan.warnings:
+            yield f"Warning: {warning}"
+        if (left := len(self.rerun.remaining(self._first_store))) < steps:
+            yield f"Going on with an interrupted --rerun: {left} of {steps} are left."
+        if "stale" not in here.request.rerun and not here.plan.choices.matches:
+            yield from self.stale.notice()
+
+    def runs(self, here: MachinePlan, view: View, forced: Collection[str] = ()) -> list[Run]:
+        """Return the selected runs to start or wait for. `forced` holds the hashes of steps to redo."""
+        so_far = view.results([manifest_of(here.plan)], here.only, judged=False)
+        due = remaining.to_run(so_far, here.request.rerun)
+        due.update(self.rerun.remaining(view.store(here.name)), forced)
+        return [run for run in here.selected if run.digest in due and not run.case.unfit_reason]
+
+    def work(self, here: MachinePlan, view: View, runs: Iterable[Run], forced: Collection[str] = ()) -> Work:
+        """Return the attempts that these runs take, or with --until build all but the runs themselves."""
+        store = view.store(here.name)
+        again = {*forced, *self.rerun.remaining(store)}
+        if here.plan.choices.matches:  # a build of another day may be another compiler's
+            steps = stale.find(here.selected, store, self.present).steps
+            again.update(step.digest for step in steps if step.kind == "builds")
+        if here.request.builds_only:
+            return Work(store, (need for run in runs for need in run.needs), again)
+        return Work(store, runs, again)

@@ -1,0 +1,129 @@
+"""Plans a study on this host's machines, as far as the stored results lead its strategy."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from perfstudy import readers, strategies
+from perfstudy.campaign.agenda import Agenda
+from perfstudy.campaign.machine_plan import MachinePlan
+from perfstudy.campaign.view import View
+from perfstudy.plan import manifests, review
+from perfstudy.plan import plan as plans
+from perfstudy.plan.choices import NOTHING_YET, Choices
+from perfstudy.plan.refetch import move_to_new_commits
+from perfstudy.plan.repository import CommitLists
+from perfstudy.results.judge import Judge
+from perfstudy.results.loading import manifests_of
+from perfstudy.spec.errors import InputError, suggestion
+from perfstudy.spec.load import Study
+from perfstudy.spec.request import Request
+from perfstudy.store.digests import Digests
+from perfstudy.store.manifest import Manifest
+from perfstudy.store.ownership import OutputFolder
+from perfstudy.strategies import Strategy
+
+
+class Planning:
+    """Makes each plan of one command. Only `save` writes."""
+
+    def __init__(
+        self, request: Request, study: Study, strategy: Strategy | None = None, first: Choices = NOTHING_YET
+    ) -> None:
+        """Without a `strategy`, it follows the study's own. That starts from the `first` choices."""
+        self.request, self.study, self._strategy, self._first = request, study, strategy, first
+        self._digests = Digests(request.results_folder)
+        self._commits = CommitLists(request.results_folder, request.refetch)
+
+    @property
+    def folder(self) -> Path:
+        """The study's output folder."""
+        return self.request.results_folder / self.study.name
+
+    def plan(self, machine: str, choices: Choices) -> MachinePlan:
+        results = self.request.results_folder
+        return MachinePlan(
+            self.request, plans.make(self.study, machine, results, self._digests, choices, self._commits)
+        )
+
+    def save(self) -> None:
+        """Keep what was learnt about files and commits, for the next command."""
+        self._digests.save()
+        self._commits.save()
+
+    def of_machines(self, machines: Sequence[str]) -> "Planned":
+        view = View(self.folder, Judge())
+        found = [self.advanced(self.plan(machine, self._first), view) for machine in machines]
+        for here in found:
+            review.refuse_unknown("this", here.only, here.plan.variables)
+            _refuse_unknown_readers(here)
+        return Planned(self, found, view)
+
+    def advanced(self, here: MachinePlan, view: View) -> MachinePlan:
+        """Let the strategy add to the plan for as long as the store has all that it has asked for."""
+        if not here.plan.is_adaptive:
+            return here
+        if self.request.rerun and here.plan.choices != self._first:  # new results may lead another way
+            here = self.plan(here.plan.reference, self._first)
+        # With --only, the other cases stay as far as they had come. A search cannot be narrowed.
+        for only in [{}, here.only] if here.only and not here.plan.searches else [{}]:
+            while True:
+                found = view.results([manifests.updated(here.plan, self.folder.parent, [], {}, {})], only)
+                if any(run.is_open or run.outcome.is_being_redone for run in found.runs):
+                    break
+                propose = self._strategy or strategies.of_study(here.plan)
+                if (choices := propose(here.plan.choices, found)) == here.plan.choices:
+                    break
+                here = self.plan(here.plan.reference, choices)
+        return here
+
+
+@dataclass(frozen=True)
+class Planned:
+    """What a command has planned before it takes any lock."""
+
+    planning: Planning
+    machines: Sequence[MachinePlan]
+    view: View
+
+    @cached_property
+    def agendas(self) -> dict[str, Agenda]:
+        return {here.name: Agenda(here, self.view) for here in self.machines}
+
+    @cached_property
+    def _other_machines(self) -> list[Manifest]:
+        return manifests_of(self.planning.folder, self.planning.request, leave_out=self.agendas)
+
+    def with_other_machines(self, own: Sequence[Manifest]) -> list[Manifest]:
+        """Add the manifests of the study's other machines, since one report covers all."""
+        return sorted([*own, *self._other_machines], key=lambda found: found.machine)
+
+    def refuse_to_run(self) -> None:
+        """Raise now if the report could not be written later."""
+        OutputFolder(self.planning.folder).refuse_taken()
+        self.with_other_machines([])
+
+    def notices(self) -> Iterator[str]:
+        for agenda in self.agendas.values():
+            yield from agenda.notices()
+
+
+def for_running(
+    request: Request, study: Study, machines: Sequence[str], tell: Callable[[str], None]
+) -> Planned:
+    """Plan `perfstudy run` on this host. With --refetch, first pin the new commits."""
+    planned = Planning(request, study).of_machines(machines)
+    if not request.refetch:
+        return planned
+    for here in planned.machines:
+        move_to_new_commits(here.selected, planned.view.store(here.name), tell)
+    planned.planning.save()
+    return Planning(request, study).of_machines(machines)
+
+
+def _refuse_unknown_readers(here: MachinePlan) -> None:
+    for reader in {tool.reader for runs in here.plan.repeats if (tool := runs[0].case.tool)} - {"none"}:
+        if not readers.exists(reader):
+            advice = suggestion(reader, [*readers.names(), "none"])
+            raise InputError(f'there is no reader "{reader}". {advice}', reader.where)

@@ -1,0 +1,30 @@
+"""`perfstudy run`: a campaign on all the machines that are meant, this host's and those that ssh leads to."""
+
+from collections.abc import Sequence
+
+from perfstudy.campaign import driver, ending, planning
+from perfstudy.campaign.progress import Lines
+from perfstudy.spec.load import Study
+from perfstudy.spec.request import Request
+
+
+def run_everywhere(request: Request, progress: Lines) -> int:
+    """Return the exit code."""
+    study = Study(request.study, request.settings)
+    here, remote = request.split(study)
+    if remote:
+        from perfstudy.campaign import through_ssh  # most studies need none of its imports
+
+        return ending.conclude(
+            request, through_ssh.run(request, study, here, remote, progress), progress.tell
+        )
+    planned = planning.for_running(request, study, request.machines_here(study), progress.tell)
+    with driver.driven(planned, progress) as campaign:
+        return ending.conclude(request, campaign.settle(not request.builds_only), progress.tell)
+
+
+def run_with_flags(request: Request, arguments: Sequence[str]) -> int:
+    """Leave the campaign to plain `snakemake`."""
+    study = Study(request.study, request.settings)
+    planned = planning.for_running(request, study, request.machines_here(study), print)
+    return driver.through_snakemake(planned, arguments)

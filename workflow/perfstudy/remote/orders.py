@@ -1,0 +1,86 @@
+"""What a detached driver is told, and the folder that tells the next connection how it stands."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from perfstudy.store import lock
+
+READY = "the driver has its folder"  # its last line to the agent that starts it
+
+
+class Order(BaseModel):
+    """A campaign that the other machine is to run. `study` is a file of its parcel."""
+
+    study: str
+    machine: str
+    settings: list[str]
+    only: list[str]
+    rerun: list[str]
+    builds_only: bool
+    refetch: bool
+    fingerprint: str
+    snapshots: list[str]
+
+    def is_like(self, other: "Order") -> bool:
+        asked = {"fingerprint", "only", "rerun", "builds_only"}
+        return self.model_dump(include=asked) == other.model_dump(include=asked)
+
+
+class Ending(BaseModel):
+    """What the driver's campaign came to, beyond the statuses of its runs."""
+
+    code: int
+    had_work: bool = True
+    remarks: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class DriverFolder:
+    """All of it is files, since the next login may land on another node."""
+
+    path: Path
+
+    @classmethod
+    def of(cls, results: Path, study: str, machine: str) -> "DriverFolder":
+        return cls(results / "store" / machine / "campaigns" / study)
+
+    @property
+    def order_file(self) -> Path:
+        return self.path / "order.json"
+
+    @property
+    def progress(self) -> Path:
+        """A line of JSON for each event."""
+        return self.path / "progress"
+
+    @property
+    def log(self) -> Path:
+        """All else that the driver prints, such as the error that ends it."""
+        return self.path / "log"
+
+    @property
+    def ending_file(self) -> Path:
+        return self.path / "exit"
+
+    @property
+    def collected(self) -> Path:
+        """Exists once a laptop has seen the driver's end."""
+        return self.path / "collected"
+
+    def is_alive(self) -> bool:
+        return lock.driven_study(self.path) is not None
+
+    def order(self) -> Order | None:
+        with suppress(OSError, ValueError):
+            return Order.model_validate_json(self.order_file.read_bytes())
+        return None
+
+    def ending(self) -> Ending | None:
+        """Return None while the driver runs, and after it was killed."""
+        with suppress(OSError, ValueError):
+            return Ending.model_validate_json(self.ending_file.read_bytes())
+        return None
