@@ -1,4 +1,4 @@
-"""How often each strategy is right. With `pytest -s`, each test prints the figure that docs/adaptive.md gives.
+"""How often each strategy is right. With `pytest -s`, each test prints its figure of docs/adaptive.md.
 
 The tests run on our seeded models, and again on recorded data where that lies beside the checkout.
 """

@@ -9,13 +9,13 @@ from typing import Literal, Self
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
-Mark = Literal["", "code", "figure", "quote"]  # a quote stands around code where nothing else can mark it
+Emphasis = Literal["", "code", "figure", "quote"]  # a quote stands around code where nothing else can mark it
 
 
 class Phrase(str):
     """Text that remembers which of its pieces are code or figures, so that a page can mark them up."""
 
-    pieces: list[tuple[str, Mark]]
+    pieces: list[tuple[str, Emphasis]]
 
     def __new__(cls, *parts: object) -> Self:
         phrase = super().__new__(cls, "".join(map(str, parts)))
@@ -23,11 +23,11 @@ class Phrase(str):
         return phrase
 
 
-def pieces_of(text: object) -> list[tuple[str, Mark]]:
+def pieces_of(text: object) -> list[tuple[str, Emphasis]]:
     return text.pieces if isinstance(text, Phrase) else [(str(text), "")]
 
 
-def marked(text: str, mark: Mark) -> Phrase:
+def marked(text: str, mark: Emphasis) -> Phrase:
     phrase = Phrase(text)
     phrase.pieces = [(str(text), mark)]
     return phrase

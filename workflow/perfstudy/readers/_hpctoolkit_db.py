@@ -21,7 +21,7 @@ class CallNode:
     caller: "CallNode | None"
 
 
-class File:
+class DatabaseFile:
     """A mapped database file, in which every pointer is checked against the file's size."""
 
     def __init__(self, file: Path, kind: str) -> None:
@@ -56,7 +56,7 @@ class File:
         return list(struct.iter_unpack(layout, self.data[span.start : span.stop]))
 
 
-def inclusive_metrics(meta: File) -> dict[int, str]:
+def inclusive_metrics(meta: DatabaseFile) -> dict[int, str]:
     """Map the id of each inclusive metric to its name."""
     start, count, stride, scope_stride = meta.at(meta.pointer(0x38), "QIBB")
     names = {}
@@ -69,7 +69,7 @@ def inclusive_metrics(meta: File) -> dict[int, str]:
     return names
 
 
-def frames(meta: File) -> dict[int, CallNode]:
+def frames(meta: DatabaseFile) -> dict[int, CallNode]:
     """Map context ids to calls. Loops and lines are left out, since their time is their function's."""
     found, pending, seen = {}, [], set()
     for entry in meta.array(*meta.at(meta.pointer(0x48), "QHB")):
@@ -91,7 +91,7 @@ def frames(meta: File) -> dict[int, CallNode]:
     return found
 
 
-def _name(meta: File, flex: int, flags: int) -> str:
+def _name(meta: DatabaseFile, flex: int, flags: int) -> str:
     """A context may point to a function (one word), a source line (two) and an instruction, in that order."""
     module = offset = 0
     if flags & 1:
@@ -105,7 +105,7 @@ def _name(meta: File, flex: int, flags: int) -> str:
     return f"<unknown procedure> {offset:#x} [{Path(meta.string(meta.pointer(module + 8))).name}]"
 
 
-def threads(profiles: File) -> Iterator[tuple[int, list[tuple[int, int, float]]]]:
+def threads(profiles: DatabaseFile) -> Iterator[tuple[int, list[tuple[int, int, float]]]]:
     """Yield the rank of each thread or GPU stream, and its values as (context, metric, value)."""
     unread = len(profiles.data)
     for profile in profiles.array(*profiles.at(profiles.pointer(0x18), "QIB")):

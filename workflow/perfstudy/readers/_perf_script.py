@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from perfstudy.readers.profile import Kind
+from perfstudy.readers.profile import RegionKind
 
 # Command, thread, [CPU], time, and a period, an event or both; then a stackless sample's one frame.
 _SAMPLE = re.compile(
@@ -21,10 +21,10 @@ _MPI_LIBRARY = re.compile(r"lib(mpi|open-pal|uc[mpst]\b|fabric|psm)|mca_")
 
 class Frame(NamedTuple):
     name: str
-    kind: Kind
+    kind: RegionKind
 
 
-Stack = tuple[Frame, ...]  # from the root
+CallStack = tuple[Frame, ...]  # from the root
 
 
 class StackSample(NamedTuple):
@@ -32,7 +32,7 @@ class StackSample(NamedTuple):
     time: float | None
     period: int | None
     event: str | None
-    stack: Stack
+    stack: CallStack
 
 
 def samples(lines: Iterable[str]) -> Iterator[StackSample]:
@@ -53,7 +53,7 @@ def samples(lines: Iterable[str]) -> Iterator[StackSample]:
             raise ValueError(f"line {number} is no sample with a thread and an event: {line[:60]!r}")
 
 
-def _up_to_mpi(frames: list[Frame]) -> Stack:
+def _up_to_mpi(frames: list[Frame]) -> CallStack:
     """End the stack at the MPI call, or else where it enters the library, whose internals are of no use."""
     inside = [depth for depth, frame in enumerate(frames) if frame.kind == "mpi"]
     calls = [depth for depth in inside if frames[depth].name.startswith("MPI_")]

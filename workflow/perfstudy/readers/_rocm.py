@@ -8,14 +8,14 @@ from pathlib import Path
 from perfstudy.csv_rows import rows
 from perfstudy.readers._files import reading, require_whole
 from perfstudy.readers._tally import RooflineSums, Tally
-from perfstudy.readers.profile import Kind
+from perfstudy.readers.profile import RegionKind
 
 # Raw counts add up over dispatches. The other names are derived ratios, such as VALUBusy.
 _COUNT = re.compile(r"[A-Z0-9]+_|(FetchSize|WriteSize|Wavefronts)$")
 _INSTRUCTION = re.compile(r"SQ_INSTS_VALU_(ADD|MUL|TRANS|FMA|MFMA_MOPS)_B?F\d+")
 _FLOPS = {"ADD": 64, "MUL": 64, "TRANS": 64, "FMA": 128, "MFMA_MOPS": 512}  # a wavefront has 64 lanes
 
-Readings = Iterator[tuple[str, str, float]]  # kernel, counter, value
+CounterValues = Iterator[tuple[str, str, float]]  # kernel, counter, value
 
 
 def statistics(file: Path) -> Iterator[tuple[str, float, int]]:
@@ -27,14 +27,16 @@ def statistics(file: Path) -> Iterator[tuple[str, float, int]]:
     require_whole(percentages, rounding=0.005)
 
 
-def kind_by_name(name: str) -> Kind:
+def kind_by_name(name: str) -> RegionKind:
     """Guess a region's kind, for a file whose own name does not say what it lists."""
     if re.match(r"Copy[A-Z]|MEMORY_COPY", name):
         return "copy"
     return "api" if re.fullmatch(r"(__)?hip[A-Z]\w+|hsa_\w+|\w+_API|(SCRATCH_)?MEMORY_\w+", name) else "gpu"
 
 
-def add_counters(tally: Tally, files: list[Path], what: str, readings: Callable[[Path], Readings]) -> None:
+def add_counters(
+    tally: Tally, files: list[Path], what: str, readings: Callable[[Path], CounterValues]
+) -> None:
     """Add the hardware counters. The kernels' times must already be in the tally."""
     totals: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for file in files:

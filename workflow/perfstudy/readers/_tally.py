@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from perfstudy.readers.profile import Counter, Kind, Profile, Region
+from perfstudy.readers.profile import Counter, Profile, Region, RegionKind
 
 CallPath = tuple[str, ...]  # from the root
 
 
-def host_kind(name: str) -> Kind:
+def host_kind(name: str) -> RegionKind:
     return "mpi" if name.startswith(("MPI_", "PMPI_")) else "cpu"
 
 
@@ -46,7 +46,7 @@ class Tally:
     """Records of one region, counter or stack add up. Ranks are listed in the order first seen."""
 
     def __init__(self) -> None:
-        self._regions: dict[tuple[Kind, str], _Time] = defaultdict(_Time)
+        self._regions: dict[tuple[RegionKind, str], _Time] = defaultdict(_Time)
         self._counters: dict[tuple[str, str, str], float] = defaultdict(float)
         self._weights: dict[tuple[str, str, str], float] = defaultdict(float)  # of those that are means
         self._stacks: dict[str, float] = defaultdict(float)
@@ -55,7 +55,7 @@ class Tally:
 
     def add(
         self,
-        kind: Kind,
+        kind: RegionKind,
         name: str,
         seconds: float,
         calls: int | None = None,
@@ -102,7 +102,7 @@ class Tally:
         if seconds > 0:
             self._stacks[";".join(frame.replace(";", ",") for frame in from_root)] += seconds
 
-    def seconds(self, *kinds: Kind) -> float:
+    def seconds(self, *kinds: RegionKind) -> float:
         return sum(sum(time.by_rank.values()) for (kind, _), time in self._regions.items() if kind in kinds)
 
     def count_mpi_share(self, host_seconds: float | None = None) -> None:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from perfstudy.readers._files import find_one, reading, text
 from perfstudy.readers._tally import Tally
-from perfstudy.readers.profile import Kind, Profile
+from perfstudy.readers.profile import Profile, RegionKind
 
 VERSION = 2
 
-_GROUPS: dict[str, Kind] = {"MPI": "mpi", "MPI_SYNC": "mpi", "IO": "io", "STDIO": "io", "SYSIO": "io"}
+_GROUPS: dict[str, RegionKind] = {"MPI": "mpi", "MPI_SYNC": "mpi", "IO": "io", "STDIO": "io", "SYSIO": "io"}
 # From the third level on, a digit gives the depth.
 _DRAWN_ROW = re.compile(r"(\d++(?=\|))?(\|*+)( *+[\d.]++% *\|.*)")
 
@@ -89,7 +89,7 @@ def _profile(table: _ReportTable, depth: int, report: str) -> Profile:
     ranks = int(stated[1].replace(",", "")) if stated else 1
     scale = _sampling_interval(report) if "Samp" in table.rows[0].cells else 1.0
     tally, total, mpi = Tally(), 0.0, 0.0
-    kind: Kind = "cpu"
+    kind: RegionKind = "cpu"
     for row in table.rows:
         mean = (row.get("Time", "Samp") or 0) * scale
         if row.depth == 0:

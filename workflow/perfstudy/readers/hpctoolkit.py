@@ -7,14 +7,14 @@ from pathlib import Path
 from perfstudy.readers import _hpctoolkit_db as db
 from perfstudy.readers._files import find_one, reading
 from perfstudy.readers._tally import CallPath, Tally, host_kind
-from perfstudy.readers.profile import Kind, Profile, Unreadable
+from perfstudy.readers.profile import Profile, RegionKind, Unreadable
 
 VERSION = 2
 
 _WHAT = "part of an HPCToolkit database"
 # Seconds per unit of each clock. The preferred clock comes first.
 _CLOCKS = {"CPUTIME (sec)": 1.0, "REALTIME (sec)": 1.0, "task-clock": 1e-9, "cpu-clock": 1e-9}
-_DEVICE: dict[str, Kind] = {"GKER (sec)": "gpu", "GXCOPY (sec)": "copy", "GMSET (sec)": "copy"}
+_DEVICE: dict[str, RegionKind] = {"GKER (sec)": "gpu", "GXCOPY (sec)": "copy", "GMSET (sec)": "copy"}
 _GPU_METRIC = re.compile(r"G[A-Z]+[: ]")
 _NOISE = 1e-9  # the rounding error of an exclusive value, as a fraction of its thread's total
 
@@ -24,12 +24,12 @@ Exclusive = dict[tuple[str, db.CallNode], dict[int, float]]  # values by metric 
 def read(path: Path) -> Profile:
     folder = _database(path)
     with reading(folder / "meta.db", _WHAT):
-        meta = db.File(folder / "meta.db", "meta")
+        meta = db.DatabaseFile(folder / "meta.db", "meta")
         # From release 2025.1 the unit is (s).
         metrics = {key: re.sub(r"\(s\)$", "(sec)", name) for key, name in db.inclusive_metrics(meta).items()}
         frames = db.frames(meta)
     with reading(folder / "profile.db", _WHAT):
-        own, threads = _exclusive(db.File(folder / "profile.db", "prof"), metrics, frames)
+        own, threads = _exclusive(db.DatabaseFile(folder / "profile.db", "prof"), metrics, frames)
     if not own:
         raise Unreadable(f"{folder}: hpcrun collected no samples; the run may have been too short")
 
@@ -73,7 +73,7 @@ def _database(path: Path) -> Path:
 
 
 def _exclusive(
-    profiles: db.File, metrics: dict[int, str], frames: dict[int, db.CallNode]
+    profiles: db.DatabaseFile, metrics: dict[int, str], frames: dict[int, db.CallNode]
 ) -> tuple[Exclusive, int]:
     own: Exclusive = defaultdict(lambda: defaultdict(float))
     count = 0

@@ -6,7 +6,7 @@ from pathlib import Path
 from perfstudy.csv_rows import Row, rows
 from perfstudy.readers._files import find, reading, refuse_raw, require_whole
 from perfstudy.readers._tally import Tally
-from perfstudy.readers.profile import Kind, Profile, Unreadable
+from perfstudy.readers.profile import Profile, RegionKind, Unreadable
 
 VERSION = 2
 
@@ -64,7 +64,7 @@ def _read_report(file: Path, tally: Tally, overlaps: bool) -> None:
     require_whole(percentages, rounding=0.05)
 
 
-def _kind(row: Row, name: str) -> Kind:
+def _kind(row: Row, name: str) -> RegionKind:
     if name.startswith("[CUDA "):
         return "copy"
     if name.startswith("MPI_"):

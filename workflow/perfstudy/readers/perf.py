@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfstudy.readers._files import find, open_text, reading, refuse_raw
-from perfstudy.readers._perf_script import Frame, Stack, StackSample, samples
+from perfstudy.readers._perf_script import CallStack, Frame, StackSample, samples
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Profile
 
@@ -67,9 +67,9 @@ def read(path: Path) -> Profile:
 
 @dataclass
 class _Event:
-    periods: dict[Stack, int] = field(default_factory=lambda: defaultdict(int))
+    periods: dict[CallStack, int] = field(default_factory=lambda: defaultdict(int))
     threads: dict[str, _Thread] = field(default_factory=dict)
-    previous: dict[str, Stack] = field(default_factory=dict)
+    previous: dict[str, CallStack] = field(default_factory=dict)
     samples: int = 0
     has_periods: bool = True
 
@@ -113,7 +113,7 @@ def _read_rank(recorded: Iterable[StackSample], tally: Tally, rank: Path) -> Ite
     return clock.threads.values()
 
 
-def _repaired(stack: Stack, previous: Stack | None) -> Stack:
+def _repaired(stack: CallStack, previous: CallStack | None) -> CallStack:
     """Reuse the previous stack where perf failed to unwind out of sched_yield, in which MPI waits."""
     if previous and previous[-1].kind == "mpi" and len(stack) <= 2 and stack[-1].name.endswith("sched_yield"):
         return previous

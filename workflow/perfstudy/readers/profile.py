@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal["cpu", "mpi", "gpu", "copy", "api", "io"]
+RegionKind = Literal["cpu", "mpi", "gpu", "copy", "api", "io"]
 
 # Kernels, API calls and host code overlap in time, so a share is taken within one timeline.
 _TIMELINE = {"cpu": "host", "mpi": "host", "io": "host", "gpu": "device", "copy": "device", "api": "api"}
@@ -18,7 +18,7 @@ class Unreadable(Exception):
 class Region:
     """A function, loop, timer, kernel, copy or call, with the time spent in it alone."""
 
-    kind: Kind
+    kind: RegionKind
     name: str
     seconds: float  # exclusive, summed over ranks and threads
     calls: int | None = None

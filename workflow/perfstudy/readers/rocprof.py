@@ -6,11 +6,16 @@ from perfstudy.csv_rows import rows
 from perfstudy.readers import _rocm
 from perfstudy.readers._files import find, reading
 from perfstudy.readers._tally import Tally
-from perfstudy.readers.profile import Kind, Profile
+from perfstudy.readers.profile import Profile, RegionKind
 
 VERSION = 2
 
-_KINDS: dict[str, Kind] = {".stats": "gpu", ".copy_stats": "copy", ".hip_stats": "api", ".hsa_stats": "api"}
+_KINDS: dict[str, RegionKind] = {
+    ".stats": "gpu",
+    ".copy_stats": "copy",
+    ".hip_stats": "api",
+    ".hsa_stats": "api",
+}
 _TIMESTAMPS = {"dispatchns", "beginns", "endns", "completens", "durationns"}
 _WHAT = "a rocprof table"
 
@@ -25,8 +30,10 @@ def read(path: Path) -> Profile:
             continue
         with reading(file, _WHAT):
             first = next(rows(file, "TotalDurationNs", "KernelName"), None)
-            if first is None or "KernelName" not in first:
-                for name, seconds, calls in _rocm.statistics(file) if first else ():
+            if first is None:
+                continue
+            if "KernelName" not in first:
+                for name, seconds, calls in _rocm.statistics(file):
                     tally.add(_KINDS.get(suffix) or _rocm.kind_by_name(name), name, seconds, calls, rank=rank)
                 continue
             dispatches.append(file)
@@ -42,7 +49,7 @@ def _has(files: list[Path], rank: Path, table: str) -> bool:
     return Path(f"{rank}.{table}.csv") in files
 
 
-def _readings(file: Path) -> _rocm.Readings:
+def _readings(file: Path) -> _rocm.CounterValues:
     """Yield the counters, which stand between the column `obj` and the timestamps."""
     for row in rows(file, "KernelName"):
         for counter in row.header[row.columns.get("obj", len(row.header)) + 1 :]:

@@ -9,12 +9,12 @@ from perfstudy.csv_rows import rows
 from perfstudy.readers import _rocm
 from perfstudy.readers._files import find, head, reading
 from perfstudy.readers._tally import Tally
-from perfstudy.readers.profile import Kind, Profile, Unreadable
+from perfstudy.readers.profile import Profile, RegionKind, Unreadable
 
 VERSION = 2
 
 _WHAT = "a rocprofv3 table"
-_MAIN: dict[str, Kind] = {"kernel": "gpu", "memory_copy": "copy", "hip_api": "api"}
+_MAIN: dict[str, RegionKind] = {"kernel": "gpu", "memory_copy": "copy", "hip_api": "api"}
 _DOMAIN = re.compile(
     r"(kernel|memory_copy|memory_allocation|scratch_memory|(?:hip|hsa|marker|rccl)_api|domain)_(?:stats|trace)$"
     r"|counter_collection$|agent_info$"
@@ -101,6 +101,6 @@ def _times(table: _CsvFile) -> Iterator[tuple[str, float, int]]:
         yield row.text("Kernel_Name", "Direction", "Function", "Operation"), nanoseconds / 1e9, 1
 
 
-def _readings(file: Path) -> _rocm.Readings:
+def _readings(file: Path) -> _rocm.CounterValues:
     for row in rows(file, "Counter_Name"):
         yield row.text("Kernel_Name"), row.text("Counter_Name"), row.number("Counter_Value")

@@ -10,11 +10,11 @@ import numpy as np
 
 from perfstudy.readers._files import find_one, head, reading, text
 from perfstudy.readers._tally import CallPath, Tally, host_kind
-from perfstudy.readers.profile import Kind, Profile
+from perfstudy.readers.profile import Profile, RegionKind
 
 VERSION = 2
 
-_PARADIGMS: dict[str, Kind] = {"io": "io", "cuda": "api", "hip": "api", "opencl": "api"}
+_PARADIGMS: dict[str, RegionKind] = {"io": "io", "cuda": "api", "hip": "api", "opencl": "api"}
 # Filter mark, type, buffer size, visits, seconds, percent, time per visit, region.
 _SCORE_ROW = re.compile(
     r"^[-+*\t ]*+([A-Z]++) ++[\d,]++ ++([\d,]++) ++([\d.]++) ++[\d.]++ ++[\d.]++ ++(.+)", re.M

@@ -6,7 +6,7 @@ from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import RunGroup
 from perfstudy.analysis.findings import claims
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.analysis.findings.in_common import Condition, in_common
+from perfstudy.analysis.findings.in_common import Trait, in_common
 from perfstudy.results.grouping import grouped
 from perfstudy.results.outcomes import Outcome
 
@@ -98,7 +98,7 @@ def _why(group: RunGroup) -> str:
     return group.worst.expectation.why if group.worst.expected and group.worst.expectation else ""
 
 
-def _shared(some: Sequence[RunGroup], every: Sequence[RunGroup]) -> list[Condition] | None:
+def _shared(some: Sequence[RunGroup], every: Sequence[RunGroup]) -> list[Trait] | None:
     members = set(some)
     return in_common([group.values for group in some], [g.values for g in every if g not in members])
 

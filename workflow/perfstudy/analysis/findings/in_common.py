@@ -11,18 +11,16 @@ _MOST_CONDITIONS = 3
 _MOST_VALUES = 3  # a longer list describes nothing
 
 
-class Condition(NamedTuple):
+class Trait(NamedTuple):
     name: str
     relation: Literal["=", "≠", "≥", "≤", "between"]
     values: list[str]  # shortened
 
 
-def in_common(
-    chosen: Sequence[Mapping[str, str]], others: Sequence[Mapping[str, str]]
-) -> list[Condition] | None:
+def in_common(chosen: Sequence[Mapping[str, str]], others: Sequence[Mapping[str, str]]) -> list[Trait] | None:
     """Return None if nothing fits."""
     values: dict[str, set[str]] = {}
-    conditions: dict[str, Condition] = {}
+    conditions: dict[str, Trait] = {}
     for name, everywhere in varying([*chosen, *others]).items():
         if all(name in case for case in chosen):
             own = {case[name] for case in chosen}
@@ -38,20 +36,20 @@ def in_common(
     return None
 
 
-def _condition(name: str, values: set[str], everywhere: list[str]) -> Condition | None:
+def _condition(name: str, values: set[str], everywhere: list[str]) -> Trait | None:
     if len(values) > 1 and (numbers := as_numbers(everywhere)):
         everywhere = sorted(everywhere, key=numbers.__getitem__)
         indices = [index for index, value in enumerate(everywhere) if value in values]
         least, greatest = everywhere[indices[0]], everywhere[indices[-1]]
         if indices[-1] - indices[0] + 1 == len(indices):
             if greatest == everywhere[-1]:
-                return Condition(name, "≥", [least])
+                return Trait(name, "≥", [least])
             if least == everywhere[0]:
-                return Condition(name, "≤", [greatest])
-            return Condition(name, "between", [least, greatest])
+                return Trait(name, "≤", [greatest])
+            return Trait(name, "between", [least, greatest])
     short = told_apart(everywhere)
     if len(values) <= _MOST_VALUES:
-        return Condition(name, "=", [short[value] for value in everywhere if value in values])
+        return Trait(name, "=", [short[value] for value in everywhere if value in values])
     if len(left := [short[value] for value in everywhere if value not in values]) == 1:
-        return Condition(name, "≠", left)
+        return Trait(name, "≠", left)
     return None
