@@ -11,6 +11,7 @@ from perfstudy.results.matching import settings_of
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.errors import InputError, Where
+from perfstudy.spec.judging import MetricNotes
 from perfstudy.store import variables
 
 FILE = "context.json"
@@ -43,16 +44,9 @@ class Context(BaseModel):
 
     @classmethod
     def of(cls, results: Results) -> "Context":
-        directions: dict[str, dict[str, bool]] = {}
-        judged: dict[str, list[str]] = {}
-        ragged: dict[str, list[str]] = {}
+        metrics: dict[str, dict[str, MetricNotes]] = {}
         for rules in {id(run.rules): run.rules for run in results.runs}.values():
-            own = {str(name): rules.higher_is_better(name) for name in rules.metrics}
-            directions.setdefault(rules.application, {}).update(own)
-            judged.setdefault(rules.application, []).extend(rules.judged)
-            ragged.setdefault(rules.application, []).extend(
-                n for n, m in rules.metrics.items() if m.count == "any"
-            )
+            metrics.setdefault(rules.application, {}).update({str(n): rules.notes(n) for n in rules.metrics})
         records = [run.outcome.attempt.record for run in results.runs if run.outcome.attempt]
         known = [*_CONDITIONS, *(key for key in _LATER if any(record[key] for record in records))]
         conditions = {key: {record[key] for record in records} for key in known}
@@ -63,10 +57,10 @@ class Context(BaseModel):
             conditions["env"] = {f"{key[4:]}={value}" for key, value in notes if key.startswith("env.")}
         starts = sorted(run.started for run in results.runs if run.pooled)
         return cls(
-            judged={application: [*dict.fromkeys(names)] for application, names in judged.items()},
-            ragged={application: [*dict.fromkeys(names)] for application, names in ragged.items() if names},
+            higher_is_better={app: {n: own[n].higher_is_better for n in own} for app, own in metrics.items()},
+            judged={app: [name for name in own if own[name].states_better] for app, own in metrics.items()},
+            ragged={app: [name for name in own if own[name].is_ragged] for app, own in metrics.items()},
             period=starts[:1] + starts[-1:],
-            higher_is_better=directions,
             conditions={key: sorted(values - {""}) for key, values in conditions.items()},
         )
 

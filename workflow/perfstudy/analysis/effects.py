@@ -22,6 +22,10 @@ class Effect:
     factor: float  # between its worst and its best value, all else equal
     best: str
 
+    @property
+    def is_notable(self) -> bool:
+        return self.share >= 0.05
+
 
 def effects_in(ranking: Ranking) -> list[Effect]:
     """Return nothing unless several variables vary, and the cases differ by more than noise."""

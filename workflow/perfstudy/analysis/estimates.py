@@ -50,7 +50,9 @@ class Estimate:
     def targets(self) -> list[float]:
         """The values of the references that apply."""
         own = (
-            check for check in self.case.checks if (check.metric, check.at) == (self.metric.name, self.place)
+            check
+            for check in self.case.checks
+            if (check.metric.name, check.at) == (self.metric.name, self.place)
         )
         return [check.reference.value for check in own]
 

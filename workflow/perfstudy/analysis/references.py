@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import median
 
+from perfstudy.results.grouping import grouped
 from perfstudy.results.numbers import Place, at_text, place_of
 from perfstudy.results.outcomes import RunResult
-from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.fields import allowance
-from perfstudy.spec.judging import Reference
+from perfstudy.spec.judging import MetricNotes, Reference
 from perfstudy.spec.selector import selects
 
 
@@ -16,18 +16,18 @@ from perfstudy.spec.selector import selects
 class ReferenceCheck:
     run: RunResult  # the case's first passed run
     reference: Reference
-    metric: str
+    metric: MetricNotes
     at: Place | None
     median: float
 
     @property
     def name(self) -> str:
-        return self.metric + at_text(self.run.rules.by(self.metric), self.at)
+        return self.metric.name + at_text(self.metric.by, self.at)
 
     @property
     def _lead(self) -> float:
         gap = self.median - self.reference.value
-        return gap if self.run.rules.higher_is_better(self.metric) else -gap
+        return gap if self.metric.higher_is_better else -gap
 
     @property
     def met(self) -> bool:
@@ -41,17 +41,14 @@ class ReferenceCheck:
 
 def reference_checks(runs: Iterable[RunResult]) -> list[ReferenceCheck]:
     """Check each case against the references that select it, unless `expect` selects it too."""
-    cases: dict[CaseKey, list[RunResult]] = {}
-    for run in runs:
-        if run.pooled and run.rules.references and not run.expectation:
-            cases.setdefault(run.key, []).append(run)
+    held = (run for run in runs if run.pooled and run.rules.references and not run.expectation)
     found = []
-    for repeats in cases.values():
+    for repeats in grouped(held, lambda run: run.key).values():
         first, attributes = repeats[0], repeats[0].attributes
         for reference in first.rules.references:
             metric = reference.metric or first.rules.merit(attributes)
             at = None if reference.at is None else place_of(reference.at)
             values = [value for run in repeats if (value := run.value(metric, at)) is not None]
             if selects(reference.when, attributes) and values:
-                found.append(ReferenceCheck(first, reference, metric, at, median(values)))
+                found.append(ReferenceCheck(first, reference, first.rules.notes(metric), at, median(values)))
     return found

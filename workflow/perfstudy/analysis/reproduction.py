@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.claims import Answer, Retester
 from perfstudy.analysis.compare import Comparison, compare, comparison
 from perfstudy.analysis.context import Context, Difference, differing_settings
 from perfstudy.analysis.findings import Finding, Topic, findings_of
-from perfstudy.analysis.findings.claims import Answer, Twins
 from perfstudy.analysis.ranking import TIE
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.tree import Text
@@ -17,7 +17,6 @@ _OF_THE_CAMPAIGN = {
     *(Topic.MIXED, Topic.UNFINISHED, Topic.NOISE, Topic.GOAL_MISSED, Topic.CONCURRENT),
     *(Topic.THIN_PROFILE, Topic.OVERHEAD, Topic.SKIPPED, Topic.WARNING),
 }
-_OF_THE_NOISE = ("repeats", "interval")  # facts that vary with the noise alone
 
 
 @dataclass(frozen=True)
@@ -59,52 +58,23 @@ def _compared(earlier: Results, old_names: list[str], new: Results, new_names: l
         for side, names in ((earlier, old_names), (new, new_names))
     )
     before, after = Analysis(then), Analysis(now)
-    twins, present = Twins(before, after), _of_the_program(after)
+    retester, retests = Retester(before, after, _of_the_program(after)), []
+    for finding in _of_the_program(before):
+        holds = retester.holds(finding)
+        retests.append(Retest(finding, holds, None if holds else retester.nearest(finding)))
     settings = differing_settings(then.measurements.cases, now.measurements.cases)
     return Reproduction(
         (old_names, new_names),
-        [_retest(finding, twins, present) for finding in _of_the_program(before)],
+        retests,
         compare(then.measurements, now.measurements, threshold=TIE, gated=comparison.declared),
         [*settings, *Context.of(then).differences(Context.of(now))],
     )
 
 
 def _of_the_program(analysis: Analysis) -> list[Finding]:
-    """A ranking with too few repeats has no claim, and is left out too."""
+    """A ranking with too few repeats has no evidence, and is left out too."""
     return [
         finding
         for finding in findings_of(analysis)
-        if finding.claim or finding.topic not in (*_OF_THE_CAMPAIGN, Topic.NO_WINNER)
+        if finding.evidence or finding.topic not in (*_OF_THE_CAMPAIGN, Topic.NO_WINNER)
     ]
-
-
-def _retest(finding: Finding, twins: Twins, present: Sequence[Finding]) -> Retest:
-    related = [each for each in present if each.topic.section == finding.topic.section]
-    if finding.claim:
-        holds = finding.claim(twins)
-    else:
-        holds = any(_is_alike(finding, each, twins) for each in related) or None
-    if holds:
-        return Retest(finding, holds, None)
-    cases = {twins.name_of(case) for case in finding.cases}
-
-    def likeness(other: Finding) -> tuple[bool, bool, bool]:
-        shares_a_case = any(twins.name_of(case) in cases for case in other.cases)
-        return (
-            shares_a_case,
-            other.kind == finding.kind,
-            other.facts.get("metric") == finding.facts.get("metric"),
-        )
-
-    nearest = max((each for each in related if any(likeness(each)[:2])), key=likeness, default=None)
-    return Retest(finding, holds, nearest)
-
-
-def _is_alike(old: Finding, new: Finding, twins: Twins) -> bool:
-    if (old.topic, old.kind) != (new.topic, new.kind):
-        return False
-    if [*map(twins.name_of, old.cases)] != [*map(twins.name_of, new.cases)]:
-        return False
-    return all(
-        twins.agree(fact, new.facts[name]) for name, fact in old.facts.items() if name not in _OF_THE_NOISE
-    )

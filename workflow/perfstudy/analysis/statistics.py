@@ -26,6 +26,12 @@ class Sample:
         return len(self.values)
 
     @property
+    def cells(self) -> dict[str, float | None]:
+        """Its columns in any table."""
+        low, high = self.interval or (None, None)
+        return {"n": self.n, "median": self.median, "low": low, "high": high}
+
+    @property
     def scatter(self) -> float:
         """The standard deviation of the logarithms, which is about the relative one; 0 if undefined."""
         if self.n < 2 or self.values[0] <= 0:

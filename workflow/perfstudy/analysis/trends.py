@@ -105,7 +105,9 @@ def along_commits(cases: Sequence[CaseResult]) -> Iterator[Trend]:
     for own in grouped(swept, lambda case: tuple(without_commit(case).items())).values():
         first, name = own[0], own[0].rules.commit_variable
         by_commit = {case.values[name]: case for case in own}
-        for metric in dict.fromkeys([first.merit.metric, *map(first.rules.notes, first.rules.judged)]):
+        for metric in dict.fromkeys(
+            [first.merit.metric, *(each for each in first.metrics if each.states_better)]
+        ):
             marks = [
                 Mark(commit, sample.median, sample.n, sample.interval, subject, case.conditions)
                 for commit, subject in first.rules.commits.items()

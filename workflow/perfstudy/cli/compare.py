@@ -21,7 +21,7 @@ def compare(
 ) -> None:
     """Compare two studies' results case by case, with confidence intervals."""
     from perfstudy import exits
-    from perfstudy.analysis.compare.folders import ALL, OutputTables, compare_folders
+    from perfstudy.analysis.compare.output_folders import ALL, OutputTables, compare_folders
     from perfstudy.analysis.context import Context
     from perfstudy.formatting import printable
     from perfstudy.report import comparison_text, sheets

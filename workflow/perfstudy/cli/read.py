@@ -129,8 +129,9 @@ def _lines(found: "Judgement", rules: "Rules") -> Iterator[str]:
 
     yield f"{found.status}: {found.reason}" if found.reason else found.status
     for name, series in found.readings.items():
+        metric = rules.notes(name)
         for at in sorted(series, key=lambda at: at is not None)[:_ROWS_SHOWN]:
-            yield f"  {name}{at_text(rules.by(name), at)} = {series[at]:.10g} {rules.unit(name)}".rstrip()
+            yield f"  {name}{at_text(metric.by, at)} = {series[at]:.10g} {metric.unit}".rstrip()
         if len(series) > _ROWS_SHOWN:
             yield f"  and {len(series) - _ROWS_SHOWN:,} more; --json prints all"
     if any(check.near == BASELINE for check in rules.checks):

@@ -13,7 +13,7 @@ from perfstudy.report.wording import text_of
 from perfstudy.results.numbers import place_text
 
 if TYPE_CHECKING:
-    from perfstudy.analysis.compare.folders import FolderComparison
+    from perfstudy.analysis.compare.output_folders import FolderComparison
 
 _MOVES_SHOWN = 10
 _ANSWERS = {False: "DOES NOT HOLD", None: "not confirmed", True: "holds"}

@@ -19,7 +19,7 @@ def as_json(findings: Iterable[Finding]) -> str:
 
 def _entry(finding: Finding) -> dict[str, object]:
     entry: dict[str, object] = {
-        "topic": finding.topic.name.lower().replace("_", "-"),
+        "topic": finding.topic.slug,
         "cases": [case.values for case in finding.cases],
         "cause": finding.cause,
         "text": text_of(finding),

@@ -61,17 +61,8 @@ def _rows(results: Results) -> Iterator[Row]:
         }
         for metric in case.metrics:
             if sample := case.estimate(metric).passed:
-                low, high = sample.interval or (None, None)
-                yield {
-                    **shared,
-                    "metric": metric.name,
-                    "unit": metric.unit,
-                    "n": sample.n,
-                    "median": sample.median,
-                    "low": low,
-                    "high": high,
-                    "better": metric.better if metric.states_better or metric == case.merit.metric else "",
-                }
+                better = metric.better if metric.states_better or metric == case.merit.metric else ""
+                yield {**shared, "metric": metric.name, "unit": metric.unit, **sample.cells, "better": better}
 
 
 def trends_in(folder: Path, only: Selector | None = None) -> list["Trend"]:

@@ -62,7 +62,7 @@ def _test(group: RunGroup, logs: Iterator[int]) -> Element:
 
 def _references(case: CaseResult) -> Iterator[Element]:
     for check in case.checks:
-        unit, wanted = case.rules.unit(check.metric), check.reference
+        unit, wanted = check.metric.unit, check.reference
         test = Element("testcase", name=f"{_name(case)} reaches {check.name} {quantity(wanted.value, unit)}")
         if not check.met:
             message = f"the median is {quantity(check.median, unit)}; the tolerance is {wanted.tolerance}"

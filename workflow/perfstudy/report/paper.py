@@ -82,15 +82,8 @@ class _Tabular(NamedTuple):
 
 def _ranking(analysis: Analysis, ranking: Ranking) -> _Tabular:
     metric, digits = ranking.metric, ranking.digits
-    rows = [
-        [
-            "Case",
-            f"{metric.name} ({metric.unit})" if metric.unit else metric.name,
-            "95 % interval",
-            "Runs",
-            "Speed-up",
-        ]
-    ]
+    heading = f"{metric.name} ({metric.unit})" if metric.unit else metric.name
+    rows = [["Case", heading, "95 % interval", "Runs", "Speed-up"]]
     for each in ranking.ranked:
         sample, pair = each.result, analysis.with_baseline(each)
         interval = span(sample.interval, lambda value: number(value, digits)) if sample.interval else ""

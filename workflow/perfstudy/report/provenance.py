@@ -6,33 +6,22 @@ from perfstudy.analysis.tables import timestamp
 from perfstudy.results.grouping import grouped
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.names import PLAIN
+from perfstudy.store.conditions import NODE
 from perfstudy.store.manifest import CaseEntry, Manifest
 from perfstudy.store.variables import REPLACED
+
+_KEYS = (*NODE, "host", "job_id", "compiler", "mpi", "commit", "container")  # of the records
 
 
 def origin_of(results: Results, manifest: Manifest) -> dict[str, object]:
     """Sum up the records of one machine."""
     own = (run for run in results.runs if run.manifest is manifest)
     made = [(run.entry, run.outcome.attempt.record) for run in own if run.outcome.attempt]
-    keys = (
-        "cpu",
-        "gpu",
-        "gpu_driver",
-        "kernel",
-        "governor",
-        "host",
-        "job_id",
-        "compiler",
-        "mpi",
-        "commit",
-        "concurrent",
-        "container",
-    )
     by_modules = grouped((pair for pair in made if pair[1]["modules"]), lambda pair: tuple(pair[1].modules))
     moments = [moment for _, record in made for key in ("started", "ended") if (moment := record.number(key))]
     seconds = sum((record.seconds or 0) * int(entry.variables["nodes"]) for entry, record in made)
     return {
-        **{key: _distinct(record[key] for _, record in made) for key in keys},
+        **{key: _distinct(record[key] for _, record in made) for key in _KEYS},
         "env": _distinct(
             f"{key.removeprefix('env.')}={value}"
             for _, record in made

@@ -36,7 +36,7 @@ FORMATS["span"] = lambda values, form="number", *more: formatting.span(
 
 def text_of(finding: Finding, brief: bool = False) -> Phrase:
     """A `brief` text stands for the finding where there are many like it."""
-    context = {"kind": finding.kind, "topic": finding.topic.name, "cases": finding.cases, "brief": brief}
+    context = {"kind": finding.kind or finding.topic.slug, "cases": finding.cases, "brief": brief}
     return _on_one_line(Phrase(*_sentences().generate(**context, **finding.facts)))
 
 

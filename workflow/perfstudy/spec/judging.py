@@ -292,11 +292,6 @@ class Rules(Model):
         fitting = (name for name, metric in self.metrics.items() if selects(metric.when, attributes))
         return next(filter(self.is_single, fitting), WALL_TIME)
 
-    @property
-    def judged(self) -> list[str]:
-        """The metrics that state which way is better."""
-        return [str(name) for name, metric in self.metrics.items() if metric.better]
-
     def by(self, metric: str) -> str:
         """Return what a series runs along, or "" for any other metric."""
         return str(_by(metric, self.metrics, ()))
@@ -304,9 +299,3 @@ class Rules(Model):
     def is_single(self, metric: str) -> bool:
         """Whether a run has one number of it. A series has with `pick`."""
         return not self.by(metric) or bool(self.metrics[Text(metric)].pick)
-
-    def unit(self, metric: str) -> str:
-        return "s" if metric == WALL_TIME else self.metrics[Text(metric)].unit
-
-    def higher_is_better(self, metric: str) -> bool:
-        return metric != WALL_TIME and self.metrics[Text(metric)].better == "higher"

@@ -17,7 +17,7 @@ from perfstudy.strategies.gating import Gate
 
 _SURE = 0.98  # of each step, at each look
 
-Ending = Literal["found", "no slower", "broken", "untestable", "unconfirmed"]
+_Ending = Literal["found", "no slower", "broken", "untestable", "unconfirmed"]
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Trail:
     """The matches so far, and what follows from them."""
 
     matches: list[Match] = field(default_factory=list)
-    ending: Ending | None = None  # None while it goes on
+    ending: _Ending | None = None  # None while it goes on
     candidates: Sequence[str] = ()
     skipped: dict[str, RunResult] = field(default_factory=dict)  # each commit with the run that went wrong
     evidence: Change | None = None  # of the culprit against its parent, or else of the ends

@@ -17,7 +17,8 @@ def find(analysis: Analysis) -> Iterator[Finding]:
                 if facts := facts_of(case, ranks):
                     found.setdefault(case, facts | {"host": host})
         if found:
-            yield Finding(Topic.PLACEMENT, kind, [*found], next(iter(found.values())), cause="oversubscribed")
+            facts = next(iter(found.values()))
+            yield Finding(Topic.PLACEMENT, [*found], facts, kind=kind, cause="oversubscribed")
 
 
 def _shared_cores(case: CaseResult, ranks: Sequence[Rank]) -> dict[str, object] | None:
@@ -25,13 +26,7 @@ def _shared_cores(case: CaseResult, ranks: Sequence[Rank]) -> dict[str, object] 
     for cores in sorted({rank.cores for rank in ranks}, key=len):
         confined = [rank.number for rank in ranks if rank.cores <= cores]
         if len(confined) * threads > len(cores):
-            is_bound = case.values.get("bind") == "cores"
-            return {
-                "ranks": confined,
-                "threads": len(confined) * threads,
-                "cores": len(cores),
-                "is_bound": is_bound,
-            }
+            return {"ranks": confined, "threads": len(confined) * threads, "cores": len(cores)}
     return None
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import RunGroup
-from perfstudy.analysis.findings import claims
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.findings.in_common import Trait, in_common
 from perfstudy.results.grouping import grouped
@@ -18,15 +17,15 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     for found in analysis.results.manifests:
         if found.sent and not found.sent.is_back:
             facts = {"machine": found.machine, "has_results": bool(found.entries)}
-            yield Finding(Topic.UNFINISHED, "not-reported", [], facts)
+            yield Finding(Topic.UNFINISHED, [], facts, kind="not-reported")
     if not runs:
-        yield Finding(Topic.UNFINISHED, "no-runs", [], {})
+        yield Finding(Topic.UNFINISHED, [], {}, kind="no-runs")
     if pending := sum(run.status == "pending" for run in runs):
-        yield Finding(Topic.UNFINISHED, "pending", [], {"count": pending, "total": len(runs)})
+        yield Finding(Topic.UNFINISHED, [], {"count": pending, "total": len(runs)})
     groups = [group for case in analysis.cases for group in case.groups.values()]
     skipped = (group for group in groups if group.status == "skipped")
     for (tool, reason), own in grouped(skipped, lambda g: (g.worst.key.tool, g.worst.outcome.reason)).items():
-        yield Finding(Topic.SKIPPED, "skipped", own, {"tool": tool, "reason": reason})
+        yield Finding(Topic.SKIPPED, own, {"tool": tool, "reason": reason})
 
     ended = [group for group in groups if group.status not in ("pending", "skipped")]
     plain = [group for group in ended if group.worst.plain]
@@ -36,13 +35,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     yield from _among(profiled, is_partial=bool(pending))
     passed = [group for group in plain if group.status == "passed"]
     if 1 < len(passed) <= 0.75 * len(plain) and _shared(passed, plain):
-        yield Finding(
-            Topic.WORKING,
-            "working",
-            passed,
-            _facts(passed, plain, bool(pending)),
-            claim=claims.ends_alike(passed),
-        )
+        yield Finding(Topic.WORKING, passed, _facts(passed, plain, bool(pending)), evidence=passed)
 
 
 def _among(every: Sequence[RunGroup], is_partial: bool) -> Iterator[Finding]:
@@ -50,21 +43,14 @@ def _among(every: Sequence[RunGroup], is_partial: bool) -> Iterator[Finding]:
     for alike in _largest_first(failing, lambda group: (group.status, group.worst.expected, _why(group))):
         for some in _by_cause(alike):
             reasons = list(dict.fromkeys(group.worst.outcome.reason for group in some))
-            is_expected = some[0].worst.expected
             facts = _facts(some, every, is_partial)
-            facts |= {
-                "reason": _why(some[0]) or reasons[0],
-                "is_expected": is_expected,
-                "varies": len(reasons) > 1,
-            }
-            topic = Topic.EXPECTED_FAILURE if is_expected else Topic.FAILURE
-            yield Finding(topic, "failure", some, facts, len(some), claims.ends_alike(some))
+            facts |= {"reason": _why(some[0]) or reasons[0], "reason_varies": len(reasons) > 1}
+            topic = Topic.EXPECTED_FAILURE if some[0].worst.expected else Topic.FAILURE
+            yield Finding(topic, some, facts, evidence=some, weight=len(some))
     if surprises := [group for group in every if group.status == "passed" and group.worst.expectation]:
         expectation = surprises[0].worst.expectation
         facts = _facts(surprises, every, is_partial) | {"reason": expectation and expectation.why}
-        yield Finding(
-            Topic.UNEXPECTED_PASS, "unexpected-pass", surprises, facts, claim=claims.ends_alike(surprises)
-        )
+        yield Finding(Topic.UNEXPECTED_PASS, surprises, facts, evidence=surprises)
 
 
 def _by_cause(alike: list[RunGroup]) -> list[list[RunGroup]]:

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-
-from perfstudy.analysis.findings.claims import Claim, Subject
+from typing import Protocol
 
 
 class Topic(Enum):
@@ -52,16 +51,26 @@ class Topic(Enum):
 
     def __init__(self, heading: str, tone: str, section: str) -> None:
         self.heading, self.tone, self.section = heading, tone, section
+        self.slug = self.name.lower().replace("_", "-")
+
+
+class Subject(Protocol):
+    """A case, its runs under one tool, or its trend."""
+
+    @property
+    def values(self) -> Mapping[str, str]: ...
+    @property
+    def label(self) -> str: ...
 
 
 @dataclass(frozen=True)
 class Finding:
-    """It holds no sentence. report/wording.py makes one from its kind, its cases and its facts."""
+    """It holds no sentence. report/wording.py makes one from its topic, its cases and its facts."""
 
     topic: Topic
-    kind: str  # which of the sentences says it
     cases: Sequence[Subject]  # that it is about, the most telling first
     facts: Mapping[str, object]  # its numbers, and whatever else its sentence names
+    evidence: Sequence[object] = ()  # the rankings, changes or the like that `reproduce` tests again
+    kind: str = ""  # which sentence says it, if its topic has several
     weight: float = 0  # within its topic, a heavier one comes first
-    claim: Claim | None = None  # how to test it on other results, if not by its cases and facts
     cause: str | None = None  # why the program is slow, if the finding shows that

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis.analysis import Analysis
-from perfstudy.analysis.findings import claims
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.roofline import points_of
@@ -29,15 +28,13 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     for tool, profiles in grouped(analysis.profiles, lambda profile: profile.tool).items():
         if doubtful := [profile for profile in profiles if profile.doubtful]:
             facts = {"tool": tool, "overheads": [each.overhead for each in doubtful], "total": len(profiles)}
-            yield Finding(Topic.OVERHEAD, "overhead", [each.case for each in doubtful], facts)
+            yield Finding(Topic.OVERHEAD, [each.case for each in doubtful], facts)
 
 
 def _hotspot(profiles: Sequence[Profiled]) -> Finding:
     first = profiles[0]
     if first.is_thin:
-        return Finding(
-            Topic.THIN_PROFILE, "thin-profile", [first.case], {"tool": first.tool, "samples": first.samples}
-        )
+        return Finding(Topic.THIN_PROFILE, [first.case], {"tool": first.tool, "samples": first.samples})
     region, share = first.hottest[0]
     profiles = [profile for profile in profiles if not profile.is_thin]
     agreeing = [profile for profile in profiles if profile.hottest[0][0].name == region.name]
@@ -52,14 +49,14 @@ def _hotspot(profiles: Sequence[Profiled]) -> Finding:
         "total": sum(each.tool == first.tool for each in profiles),
         "copy_share": copies if copies >= _NOTABLE_COPIES else None,
     }
-    return Finding(Topic.HOTSPOT, "hotspot", [first.case], facts, claim=claims.stays_hottest(first))
+    return Finding(Topic.HOTSPOT, [first.case], facts, evidence=[first])
 
 
 def _roofline(profiles: Sequence[Profiled]) -> Iterator[Finding]:
     if point := next((points[0] for profile in profiles if (points := points_of(profile))), None):
         facts = {"region": point.region, "gflops": point.gflops, "intensity": point.intensity}
         facts |= {"attained": point.attained, "roof": point.roof}
-        yield Finding(Topic.ROOFLINE, "roofline", [point.profile.case], facts)
+        yield Finding(Topic.ROOFLINE, [point.profile.case], facts)
 
 
 def _mpi(profiles: Sequence[Profiled]) -> Finding:
@@ -72,7 +69,7 @@ def _mpi(profiles: Sequence[Profiled]) -> Finding:
         "region": calls[0].name if is_mostly_one else None,
         "other_shares": sorted(each.mpi_share or 0.0 for each in others),
     }
-    return Finding(Topic.MPI, "mpi", [top.case], facts)
+    return Finding(Topic.MPI, [top.case], facts)
 
 
 def _imbalance(profile: Profiled) -> Iterator[Finding]:
@@ -82,4 +79,4 @@ def _imbalance(profile: Profiled) -> Iterator[Finding]:
     if profile.mpi_imbalance >= least_gap and profile.host_seconds >= _SHORTEST * len(shares):
         high, low = max(shares), min(shares)
         facts = {"ranks": [shares.index(high), shares.index(low)], "shares": [min(1.0, high), low]}
-        yield Finding(Topic.IMBALANCE, "imbalance", [profile.case], facts, cause="rank-imbalance")
+        yield Finding(Topic.IMBALANCE, [profile.case], facts, cause="rank-imbalance")

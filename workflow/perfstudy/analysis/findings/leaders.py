@@ -6,15 +6,14 @@ from perfstudy.analysis import statistics
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.estimates import Estimate
-from perfstudy.analysis.findings import claims
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.ranking import TIE, Ranking
+from perfstudy.analysis.statistics import Sample
 from perfstudy.results.grouping import grouped
 from perfstudy.results.outcomes import worst
 from perfstudy.spec.names import PLAIN
 
 _MOST_LISTED = 3  # more rankings than this are summed up
-_NOTABLE_SHARE = 0.05  # of the variation
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
@@ -23,7 +22,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     yield from _summed_up(contested) if len(contested) > _MOST_LISTED else map(_outcome, contested)
     alone = [ranking.first for ranking in by_merit if len(ranking.ranked) == 1]
     if len(alone) <= _MOST_LISTED:
-        yield from map(_result, alone)
+        yield from (Finding(Topic.RESULT, [each.case], _figures(each, each.result)) for each in alone)
     for ranking in by_merit:
         yield from _fast_but_wrong(ranking)
     leading = {each.case for ranking in by_merit for each in ranking.leaders}
@@ -32,12 +31,9 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             yield _best(Topic.OTHER_METRIC, ranking)
     yield from map(_search, analysis.searches)
     for ranking, effects in analysis.effects.items():
-        if notable := [effect for effect in effects if effect.share >= _NOTABLE_SHARE]:
-            claim = claims.depends_on(ranking, {effect.name for effect in notable}, _NOTABLE_SHARE)
+        if notable := [effect for effect in effects if effect.is_notable]:
             facts = {"ranking": ranking, "metric": ranking.metric, "effects": notable}
-            yield Finding(
-                Topic.VARIABLES, "variables", [each.case for each in ranking.ranked], facts, claim=claim
-            )
+            yield Finding(Topic.VARIABLES, [each.case for each in ranking.ranked], facts, evidence=[ranking])
 
 
 def _about(ranking: Ranking) -> dict[str, object]:
@@ -52,7 +48,7 @@ def _gain(ranking: Ranking, other: Estimate | None) -> float | None:
 
 def _best(topic: Topic, ranking: Ranking) -> Finding:
     facts = _about(ranking) | {"gain": _gain(ranking, ranking.ranked[1])}
-    return Finding(topic, "best", [ranking.first.case], facts, claim=claims.leads([ranking]))
+    return Finding(topic, [ranking.first.case], facts, evidence=[ranking])
 
 
 def _outcome(ranking: Ranking) -> Finding:
@@ -60,11 +56,11 @@ def _outcome(ranking: Ranking) -> Finding:
     cases = [each.case for each in leaders]
     if not ranking.enough_repeats:
         facts["repeats"] = min(each.result.n for each in leaders)
-        return Finding(Topic.NO_WINNER, "too-few-repeats", cases, facts)
+        return Finding(Topic.NO_WINNER, cases, facts, kind="too-few-repeats")
     if ranking.has_winner:
         return _best(Topic.BEST, ranking)
     if best.case.rules.repeats and all(map(ranking.is_tied, leaders[1:])):
-        return Finding(Topic.NO_WINNER, "tie", cases, facts | {"within": TIE}, claim=claims.ties([ranking]))
+        return Finding(Topic.NO_WINNER, cases, facts | {"within": TIE}, evidence=[ranking], kind="tie")
     tied = set(leaders)
     behind = next((each for each in ranking.contenders if each not in tied), None)
     facts |= {
@@ -73,7 +69,7 @@ def _outcome(ranking: Ranking) -> Finding:
         "gain": _gain(ranking, behind),
         "repeats_needed": statistics.repeats_to_separate(best.result, ranking.unbeaten[1].result),
     }
-    return Finding(Topic.NO_WINNER, "hidden-by-noise", cases, facts, claim=claims.ties([ranking]))
+    return Finding(Topic.NO_WINNER, cases, facts, evidence=[ranking])
 
 
 def _summed_up(rankings: Sequence[Ranking]) -> Iterator[Finding]:
@@ -86,22 +82,20 @@ def _summed_up(rankings: Sequence[Ranking]) -> Iterator[Finding]:
         cases, facts = about(wins)
         gains = [_gain(ranking, ranking.ranked[1]) for ranking in wins]
         facts["gains"] = None if None in gains else gains
-        yield Finding(Topic.BEST, "best-in-groups", cases, facts, len(wins), claims.leads(wins))
+        yield Finding(Topic.BEST, cases, facts, evidence=wins, kind="best-in-groups", weight=len(wins))
     if tied := [ranking for ranking in rankings if len(ranking.leaders) > 1 and ranking.enough_repeats]:
-        yield Finding(Topic.NO_WINNER, "ties-in-groups", *about(tied), claim=claims.ties(tied))
+        yield Finding(Topic.NO_WINNER, *about(tied), evidence=tied, kind="ties-in-groups")
     if untested := [ranking for ranking in rankings if not ranking.enough_repeats]:
-        yield Finding(Topic.NO_WINNER, "too-few-in-groups", *about(untested))
+        yield Finding(Topic.NO_WINNER, *about(untested), kind="too-few-in-groups")
 
 
-def _result(estimate: Estimate) -> Finding:
-    result = estimate.result
-    facts = {
+def _figures(estimate: Estimate, sample: Sample) -> dict[str, object]:
+    return {
         "metric": estimate.metric,
-        "median": result.median,
-        "repeats": result.n,
-        "interval": result.interval,
+        "median": sample.median,
+        "repeats": sample.n,
+        "interval": sample.interval,
     }
-    return Finding(Topic.RESULT, "result", [estimate.case], facts)
 
 
 def _fast_but_wrong(ranking: Ranking) -> Iterator[Finding]:
@@ -115,9 +109,8 @@ def _fast_but_wrong(ranking: Ranking) -> Iterator[Finding]:
             "repeats_hit": sum(run.status != "passed" for run in runs),
             "reason": worst(run for run in runs if run.status == "wrong" or fastest.correct).outcome.reason,
         }
-        claim = claims.ends_alike([fastest.case.groups[PLAIN]])
         yield Finding(
-            Topic.FAST_BUT_WRONG, "fast-but-wrong", [each.case for each in ahead], facts, claim=claim
+            Topic.FAST_BUT_WRONG, [each.case for each in ahead], facts, [fastest.case.groups[PLAIN]]
         )
 
 
@@ -130,9 +123,7 @@ def _search(tried: Sequence[CaseResult]) -> Finding:
         case: sample for case in tried if case.merit.correct and (sample := case.merit.after(search.repeats))
     }
     if not again:
-        return Finding(Topic.SEARCH, "search", [], facts)
+        return Finding(Topic.SEARCH, [], facts)
     best = min(again, key=lambda case: case.merit.cost)
-    fresh = again[best]
-    facts |= {"best_try": tried.index(best) + 1, "metric": best.merit.metric}
-    facts |= {"median": fresh.median, "repeats": fresh.n, "interval": fresh.interval}
-    return Finding(Topic.SEARCH, "search", [best], facts)
+    facts |= {"best_try": tried.index(best) + 1, **_figures(best.merit, again[best])}
+    return Finding(Topic.SEARCH, [best], facts)

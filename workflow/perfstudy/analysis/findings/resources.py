@@ -30,7 +30,7 @@ def _idle_threads(profiles: Sequence[Profiled]) -> Iterator[Finding]:
     idle = sorted((p for p in threaded if p.counter("elapsed") >= _SHORTEST and share(p) < _BUSY), key=share)
     if idle:
         facts = {"threads": idle[0].threads, "busy_cores": idle[0].busy_cores}
-        yield Finding(Topic.IDLE_THREADS, "idle-threads", [each.case for each in idle], facts)
+        yield Finding(Topic.IDLE_THREADS, [each.case for each in idle], facts)
 
 
 def _memory(profiles: Sequence[Profiled]) -> Iterator[Finding]:
@@ -41,7 +41,7 @@ def _memory(profiles: Sequence[Profiled]) -> Iterator[Finding]:
         few, many = (pick(own, key=lambda profile: profile.ranks) for pick in (min, max))
         before, after = few.counter("max_rss"), many.counter("max_rss")
         if many.ranks >= 2 * few.ranks and after >= max(_NOTABLE_BYTES, 0.9 * before):
-            yield Finding(Topic.MEMORY, "memory", [few.case, many.case], {"bytes": [before, after]})
+            yield Finding(Topic.MEMORY, [few.case, many.case], {"bytes": [before, after]})
 
 
 def _energy(analysis: Analysis) -> Iterator[Finding]:
@@ -54,7 +54,7 @@ def _energy(analysis: Analysis) -> Iterator[Finding]:
         frugal = min(alike, key=lambda profile: profile.counter("energy"), default=fastest)
         less, more = frugal.counter("energy"), fastest.counter("energy")
         if more > _FRUGAL * less and frugal.case.merit not in ranking.leaders:
-            yield Finding(Topic.ENERGY, "energy", [frugal.case, fastest.case], {"joules": [less, more]})
+            yield Finding(Topic.ENERGY, [frugal.case, fastest.case], {"joules": [less, more]})
 
 
 def _meters(profile: Profiled) -> set[str]:

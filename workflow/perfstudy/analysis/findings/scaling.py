@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis.analysis import Analysis
-from perfstudy.analysis.findings import claims
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.speedups import BaselinePair, Curve, curve_label
 from perfstudy.analysis.statistics import FEWEST
@@ -43,9 +42,7 @@ def _earliest_fall(falls: Sequence[tuple[Curve, int]], total: int) -> Finding:
         "count": len(falls),
         "total": total,
     }
-    return Finding(
-        Topic.SCALING_FALLS, "scaling-falls", [pair.case], facts, claim=claims.scales_alike([pair])
-    )
+    return Finding(Topic.SCALING_FALLS, [pair.case], facts, evidence=[pair])
 
 
 def _reach(ends: Sequence[BaselinePair], total: int) -> Finding:
@@ -60,9 +57,7 @@ def _reach(ends: Sequence[BaselinePair], total: int) -> Finding:
         "has_few_repeats": any(min(one.result.n, other.result.n) < FEWEST for one, other in sides),
         "is_beyond_noise": all(one.beats(other) or other.beats(one) for one, other in sides),
     }
-    return Finding(
-        Topic.SCALING, "scaling", [pair.case for pair in ends], facts, claim=claims.scales_alike(ends)
-    )
+    return Finding(Topic.SCALING, [pair.case for pair in ends], facts, evidence=ends)
 
 
 def _is_poor(pair: BaselinePair) -> bool:

@@ -24,7 +24,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             "places": [point.place for point in ends],
             **_leads(metric, cases),
         }
-        yield Finding(Topic.SERIES, "series", cases[:1], facts)
+        yield Finding(Topic.SERIES, cases[:1], facts)
 
 
 def _shorter(metric: MetricNotes, cases: Sequence[CaseResult]) -> Iterator[Finding]:
@@ -41,7 +41,7 @@ def _shorter(metric: MetricNotes, cases: Sequence[CaseResult]) -> Iterator[Findi
             "total": len(whole),
             "longest": longest,
         }
-        yield Finding(Topic.SHORT_SERIES, "short-series", short, facts)
+        yield Finding(Topic.SHORT_SERIES, short, facts)
 
 
 def _leads(metric: MetricNotes, cases: Sequence[CaseResult]) -> dict[str, object]:

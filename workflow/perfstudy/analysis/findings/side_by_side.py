@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.compare import Change
-from perfstudy.analysis.findings import claims
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.trends import Shift
 from perfstudy.results.grouping import grouped
@@ -39,9 +38,8 @@ def step(shift: Shift) -> Finding:
         "conditions": shift.new_conditions,
         "is_by_commit": trend.is_by_commit,
     }
-    return Finding(
-        Topic.STEP_WORSE if shift.is_worse else Topic.STEP_BETTER, "step", [trend], facts, shift.size
-    )
+    topic = Topic.STEP_WORSE if shift.is_worse else Topic.STEP_BETTER
+    return Finding(topic, [trend], facts, weight=shift.size)
 
 
 def _is_of_merit(analysis: Analysis, change: Change) -> bool:
@@ -72,13 +70,11 @@ def _against_baseline(analysis: Analysis, changes: Sequence[Change]) -> Iterator
             if verdict == "worse" or (verdict == "better" and not (is_merit and ranking_says_it)):
                 facts = {**shared, **_summed_up(alike), "total": len(own), "is_merit": is_merit}
                 topic = Topic.REGRESSION if verdict == "worse" else Topic.BASELINE
-                claim = claims.changes_end_alike(alike)
-                yield Finding(topic, "against-baseline", _cases(analysis, alike), facts, alike[0].size, claim)
+                yield Finding(topic, _cases(analysis, alike), facts, evidence=alike, weight=alike[0].size)
     by_variant = grouped(of_merit, variant).values()
     level = [change for own in by_variant if all(each.is_level for each in own) for change in own]
     if level and not ranking_says_it:
-        claim = claims.changes_end_alike(level)
-        yield Finding(Topic.BASELINE, "level-with-baseline", _cases(analysis, level), shared, claim=claim)
+        yield Finding(Topic.BASELINE, _cases(analysis, level), shared, evidence=level, kind="level")
 
 
 def _across_machines(analysis: Analysis, changes: Sequence[Change]) -> Iterator[Finding]:
@@ -95,8 +91,7 @@ def _across_machines(analysis: Analysis, changes: Sequence[Change]) -> Iterator[
         "parts": [_summed_up(alike) | {"case": analysis.by_key[alike[0].new]} for alike in parts],
         "total": len(tested),
     }
-    claim = claims.changes_end_alike(tested)
-    yield Finding(Topic.MACHINES, "machines", _cases(analysis, tested), facts, is_merit, claim)
+    yield Finding(Topic.MACHINES, _cases(analysis, tested), facts, evidence=tested, weight=is_merit)
 
 
 def _summed_up(alike: Sequence[Change]) -> dict[str, object]:

@@ -24,18 +24,17 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             "within": NOISY,
             "repeats_needed": repeats_needed(noisy[0]),
         }
-        yield Finding(Topic.NOISE, "noise", noisy, facts)
+        yield Finding(Topic.NOISE, noisy, facts)
     if vague := [case for case in analysis.cases if _has_missed_its_goal(case)]:
-        yield Finding(Topic.GOAL_MISSED, "goal-missed", vague, {"goal": vague[0].rules.repeats})
+        yield Finding(Topic.GOAL_MISSED, vague, {"goal": vague[0].rules.repeats})
     yield from _mixed(analysis)
     runs = [run for run in analysis.results.runs if run.pooled and run.conditions.get("concurrent") == "true"]
     if runs:
         cases = dict.fromkeys(analysis.by_key[run.key] for run in runs)
-        yield Finding(Topic.CONCURRENT, "concurrent", [*cases], {"count": len(runs)})
-    for warning in dict.fromkeys(
-        text for manifest in analysis.results.manifests for text in manifest.warnings
-    ):
-        yield Finding(Topic.WARNING, "warning", [], {"warning": warning})
+        yield Finding(Topic.CONCURRENT, [*cases], {"count": len(runs)})
+    warnings = (warning for manifest in analysis.results.manifests for warning in manifest.warnings)
+    for warning in dict.fromkeys(warnings):
+        yield Finding(Topic.WARNING, [], {"warning": warning})
 
 
 def is_noisy(sample: statistics.Sample) -> bool:
@@ -69,16 +68,15 @@ def _has_missed_its_goal(case: CaseResult) -> bool:
 
 def _mixed(analysis: Analysis) -> Iterator[Finding]:
     if pair := mismatch(case for case in analysis.cases if case.merit.measured):
-        yield Finding(Topic.MIXED, "mixed-cases", pair, {"conditions": pair[0].differences(pair[1])})
+        yield Finding(Topic.MIXED, pair, {"conditions": pair[0].differences(pair[1])})
     pairs = ((analysis.by_key[each.old], analysis.by_key[each.new]) for each in analysis.across_machines)
     if pair := next((pair for pair in pairs if _sources_differ(*pair)), None):
-        yield Finding(Topic.MIXED, "mixed-sources", pair, {})
+        yield Finding(Topic.MIXED, pair, {}, kind="mixed-sources")
     if mixed := [case for case in analysis.cases if any(run.is_left_out for run in case.plain)]:
         older = [run for run in mixed[0].plain if run.is_left_out]
         differences = conditions.differences(older[0].conditions, mixed[0].conditions)
-        yield Finding(
-            Topic.MIXED, "mixed-repeats", mixed, {"conditions": differences, "left_out": len(older)}
-        )
+        facts = {"conditions": differences, "left_out": len(older)}
+        yield Finding(Topic.MIXED, mixed, facts, kind="mixed-repeats")
 
 
 def _sources_differ(one: CaseResult, other: CaseResult) -> bool:

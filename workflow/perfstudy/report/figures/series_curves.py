@@ -37,7 +37,7 @@ def draw(curves: Curves) -> Drawing:
         if len(places) > _MOST_NAMES:
             note = f"the first {_MOST_NAMES} of {len(places):,}"
     legend = sweeps.medians(axes, rows, hues, lines)
-    checks = [c for case in curves.cases for c in case.checks if c.metric == metric.name and c.at in places]
+    checks = [c for case in curves.cases for c in case.checks if c.metric == metric and c.at in places]
     targets = [check.reference.value for check in checks]
     if checks:
         positions = [check.at if lines else places.index(check.at or 0.0) for check in checks]
@@ -56,8 +56,7 @@ def draw(curves: Curves) -> Drawing:
     label = canvas.axis_label(metric)
     canvas.labelled(axes, *(metric.by, label) if lines else (label, metric.by))
     data = (
-        {**case.values, "metric": metric.name, "unit": metric.unit, "at": place_text(at)}
-        | sweeps.figures_of(sample)
+        {**case.values, "metric": metric.name, "unit": metric.unit, "at": place_text(at)} | sample.cells
         for case, own in zip(curves.cases, samples, strict=True)
         for at, sample in own.items()
     )

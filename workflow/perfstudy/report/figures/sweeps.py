@@ -8,7 +8,6 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from perfstudy.analysis.estimates import Estimate
-from perfstudy.analysis.statistics import Sample
 from perfstudy.formatting import as_numbers, told_apart
 from perfstudy.report.figures import canvas
 from perfstudy.report.figures.canvas import COLOURS, DASHES, INK, MARKERS, PAPER, SYMBOLS, Drawing, LegendItem
@@ -60,12 +59,7 @@ def draw(panel: Panel) -> Drawing:
 def data_of(estimates: Iterable[Estimate]) -> Iterator[dict[str, object]]:
     for each in estimates:
         named = {"status": each.case.status, "metric": each.metric.name, "unit": each.metric.unit}
-        yield {**each.case.values, **named, **(figures_of(each.result) if each.correct else {})}
-
-
-def figures_of(sample: Sample) -> dict[str, object]:
-    low, high = sample.interval or (None, None)
-    return {"n": sample.n, "median": sample.median, "low": low, "high": high}
+        yield {**each.case.values, **named, **(each.result.cells if each.correct else {})}
 
 
 def margins(axes: Axes, rows: Sequence[Median], hues: list[str], lines: bool = True) -> list[LegendItem]:

@@ -21,7 +21,7 @@ from perfstudy.spec.names import PLAIN
 ALL = "all"  # as a metric's name: the first, and each that states `better`
 _LEAST_MOVE = 0.05  # the smallest change in a hotspot's share that is reported
 
-Row = dict[Any, Any]
+_Row = dict[Any, Any]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class OutputTables:
     tables: Mapping[str, pd.DataFrame]
     context: Context
 
-    def rows(self, table: str) -> list[tuple[CaseKey, Row]]:
+    def rows(self, table: str) -> list[tuple[CaseKey, _Row]]:
         """Return a table's rows, each with its case."""
         if (frame := self.tables.get(table)) is None:
             return []
