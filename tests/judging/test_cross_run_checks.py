@@ -31,31 +31,38 @@ def test_a_repeat_with_fewer_points_than_the_others_is_cut_off(tmp_path, count, 
     assert ("none at bytes=4" in results.runs[2].outcome.reason) == (count is None)
 
 
-def test_a_series_has_its_table_curve_findings_and_references(tmp_path):
-    references = [
-        {"metric": "latency", "at": "4", "value": 4.5, "tolerance": "0", "when": {"by": ["a", "b"]}}
-    ]
-    made = MadeUpStudy(tmp_path, metrics=CURVE, references=references)
+@pytest.fixture(scope="module")
+def curves(tmp_path_factory):
+    """The output folder and the findings of three cases with a series."""
+    reference = {"metric": "latency", "at": "4", "value": 4.5, "tolerance": "0", "when": {"by": ["a", "b"]}}
+    made = MadeUpStudy(tmp_path_factory.mktemp("curves"), metrics=CURVE, references=[reference])
     made.case([1] * 3, log=tables(1, 2, 4), by="a").case([1] * 3, log=tables(2, 3, 8), by="b")
-    findings = " ".join(report.write(made.case([1] * 3, log=tables(5, 5), by="c").results()))
-    assert "by=b has a latency at bytes=4 of 8.00 us, against 4.50 us" in findings
-    assert "latency of by=c ends at bytes=2, after 2 of the 3 points of by=a" in findings
-    assert (
-        "ranges from 1.00 us at bytes=1 to 4.00 us at bytes=4. Of the 2 points, by=a is the best at 2"
-        in findings
-    )
-    loaded = perfstudy.load(made.folder)
+    return made.folder, " ".join(report.write(made.case([1] * 3, log=tables(5, 5), by="c").results()))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "by=b has a latency at bytes=4 of 8.00 us, against 4.50 us",
+        "latency of by=c ends at bytes=2, after 2 of the 3 points of by=a",
+        "ranges from 1.00 us at bytes=1 to 4.00 us at bytes=4. Of the 2 points, by=a is the best at 2",
+    ],
+)
+def test_the_findings_of_a_series(curves, words):
+    assert words in curves[1]
+
+
+def test_a_series_has_a_table_of_its_own(curves):
+    loaded = perfstudy.load(curves[0])
     series = loaded["series"]
     assert list(series)[-8:] == ["metric", "unit", "by", "at", "n", "median", "low", "high"]
     row = series[series["by.variable"] == "b"].iloc[-1]
-    assert (row["by"], row["at"], row["n"], row["median"]) == (
-        "bytes",
-        4,
-        3,
-        8,
-    ) and row.low < 7.93 < 8.07 < row.high
+    assert list(row[["by", "at", "n", "median"]]) == ["bytes", 4, 3, 8] and row.low < 7.93 < 8.07 < row.high
     assert "latency" not in loaded["runs"]
-    assert "app: latency by bytes" in (made.folder / "report.html").read_text()
+
+
+def test_a_series_is_drawn(curves):
+    assert "app: latency by bytes" in (curves[0] / "report.html").read_text()
 
 
 def test_compare_judges_each_point_and_misses_none(project, command):

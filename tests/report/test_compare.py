@@ -1,7 +1,9 @@
 """`perfstudy compare`, on copies of output folders."""
 
 import shutil
+from functools import partial
 
+import pandas as pd
 import pytest
 
 from perfstudy import report
@@ -45,22 +47,59 @@ def test_each_change_gets_its_verdict_with_hotspots_and_what_differs(command, fo
         assert wanted in lines
 
 
-def test_the_exit_code_follows_the_threshold_and_needs_three_repeats(command, folder):
-    for name, rate, repeats in (("a", 100, 5), ("b", 95, 5), ("once", 50, 1)):
-        folder(name, {1: rate}, repeats=repeats)
-    command("compare", "a", "b", "--fail-on-regression", code=1)
-    command("compare", "b", "a", "--fail-on-regression")
-    command("compare", "a", "b", "--fail-on-regression", "--threshold", "6%")
+@pytest.mark.parametrize(
+    ("rate", "options", "code"), [(95, [], 1), (105, [], 0), (95, ["--threshold", "6%"], 0)]
+)
+def test_the_exit_code_follows_the_threshold(command, folder, rate, options, code):
+    folder("a", {1: 100})
+    folder("b", {1: rate})
+    assert command("compare", "a", "b", "--fail-on-regression", *options, code=None).code == code
+
+
+def test_speed_is_not_judged_on_one_repeat(command, folder):
+    folder("a", {1: 100})
+    folder("once", {1: 50}, repeats=1)
     assert "needs 3 repeats" in command("compare", "a", "once", "--fail-on-regression").out
 
 
-def test_a_metric_outside_the_gate_is_shown_and_named(project, command):
+@pytest.fixture
+def more_memory(project, command):
+    """Compares two results of which the second needs more memory, and is a day younger."""
     metrics = RATE | {"memory": {"pattern": r"^memory (\S+)", "better": "lower"}}
     for name, memory, started in (("a", 1, 1e9), ("b", 10, 1e9 + 86400)):
         made = MadeUpStudy(project.folder / name, metrics=metrics)
         report.write(made.case(around(1), log=f"memory {memory}", notes={"started": started}).results())
-    said = command("compare", "a/demo", "b/demo", "--fail-on-regression").out
-    assert "Worse, but outside the gate: memory" in said and "measured 1 day apart" in said
-    for metric in ("memory", "all"):
-        command("compare", "a/demo", "b/demo", "--fail-on-regression", "--metric", metric, code=1)
-    assert 'Did you mean "memory"?' in command("compare", "a/demo", "b/demo", "--metric", "memry", code=2).err
+    return partial(command, "compare", "a/demo", "b/demo", "--fail-on-regression")
+
+
+def test_a_metric_that_is_worse_outside_the_gate_is_named(more_memory):
+    assert "Worse, but outside the gate: memory" in more_memory().out
+
+
+@pytest.mark.parametrize("metric", ["memory", "all"])
+def test_another_metric_can_be_gated(more_memory, metric):
+    assert "1 regression in 1 case" in more_memory("--metric", metric, code=1).out
+
+
+def test_a_mistyped_metric(more_memory):
+    assert 'Did you mean "memory"?' in more_memory("--metric", "memry", code=2).err
+
+
+def test_the_time_between_the_two_is_said(more_memory):
+    assert "measured 1 day apart" in more_memory().out
+
+
+@pytest.mark.parametrize(
+    "blanked", ["reason", "in_median"], ids=["without reasons", "as release 0.2 wrote it"]
+)
+def test_repeats_under_older_conditions_are_left_out(project, command, blanked):
+    made = MadeUpStudy(project.results).case([9] * 4 + [1] * 3, notes={"kernel": "new"})
+    for log in project.results.glob("store/*/runs/*/log"):
+        if "result: 9" in log.read_text():
+            with log.with_name("record").open("a") as record:
+                record.write("kernel=old\nstarted=1\n")
+    report.write(made.results())
+    runs = pd.read_csv(made.folder / "runs.csv")
+    runs = runs.assign(reason="") if blanked == "reason" else runs.drop(columns=blanked)
+    runs.to_csv(made.folder / "runs.csv", index=False)
+    assert command("compare", made.folder, made.folder, "--json").json()["cases"][0]["a"] == 1

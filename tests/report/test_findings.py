@@ -330,16 +330,28 @@ def test_failures_without_a_pattern_are_given_none(study):
     assert said(made, Topic.FAILURE).startswith("4 of 12 cases fail")
 
 
-def test_no_regression_is_left_out_and_what_is_level_takes_one_line(study):
+@pytest.fixture
+def many_regressions(study):
     made = study(baseline={"rev": "r0"})
     for n, seconds in enumerate([1] * 7 + [2 + n for n in range(12)]):
         made.case(around(seconds), rev=f"r{n}")
-    findings = findings_of(Analysis(made.results()))
-    assert text_of(findings[0]) == "Against rev=r0, rev=r18 is 13.0× slower."
-    assert all(f"rev=r{n} is {n - 5:.3g}" in said(made, Topic.REGRESSION) for n in range(7, 19))
-    assert [text_of(each) for each in findings if each.topic is Topic.BASELINE] == [
+    return made
+
+
+def test_the_worst_regression_comes_first(many_regressions):
+    first, *_ = findings_of(Analysis(many_regressions.results()))
+    assert text_of(first) == "Against rev=r0, rev=r18 is 13.0× slower."
+
+
+def test_no_regression_is_left_out(many_regressions):
+    regressions = said(many_regressions, Topic.REGRESSION)
+    assert all(f"rev=r{n} is {n - 5:.3g}" in regressions for n in range(7, 19))
+
+
+def test_what_is_level_takes_one_line(many_regressions):
+    assert said(many_regressions, Topic.BASELINE) == (
         "Against rev=r0, rev=r1, rev=r2, rev=r3, rev=r4, rev=r5 and rev=r6 are within noise."
-    ]
+    )
 
 
 def test_a_further_metric_that_is_worse_than_the_baselines_is_a_regression(study):

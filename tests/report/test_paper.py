@@ -20,27 +20,44 @@ def drawn(results, kind):
     return figures.figures_of(Analysis(results))[kind]
 
 
-def test_each_figure_is_one_column_wide_with_its_data_and_the_users_files_stay(project, command):
-    made = MadeUpStudy(
-        project.results, figures=[{"x": "size", "y": "wall_time", "by": "variant", "log": "y"}]
-    )
+@pytest.fixture
+def for_paper(project, command):
+    """The output folder after `report --figures --latex`, with a figure of the user's own."""
+    figure = {"x": "size", "y": "wall_time", "by": "variant", "log": "y"}
+    made = MadeUpStudy(project.results, figures=[figure])
     for case in grid(size=[1, 2, 3], variant=["a_1", "50% & more"]):
         made.case(around(case["size"]), **case)
     made.save()
     project.write("results/demo/figures/mine.pdf", "mine")
     command("report", "demo", "--figures", "png,svg", "--latex")
-    names = sorted(file.name for file in (made.folder / "figures").glob("*wall*"))
+    return made.folder
+
+
+def test_a_figure_stands_alone_at_one_columns_width(for_paper):
+    names = sorted(file.name for file in (for_paper / "figures").glob("*wall*"))
     assert names == [f"app-wall-time-by-size.{suffix}" for suffix in ("csv", "png", "svg")]
-    _, png, svg = (made.folder / "figures" / name for name in names)
+    _, png, svg = (for_paper / "figures" / name for name in names)
     assert struct.unpack(">I", png.read_bytes()[16:20]) == (3.4 * 400,)
     assert all(
         words in svg.read_text() for words in ("app: wall_time by size", "wall_time (s)", "variant=a_1")
     )
+
+
+def test_a_figure_comes_with_its_data(project, for_paper):
     rows = project.rows("figures/app-wall-time-by-size", "demo")
     assert [row["median"] for row in rows if row["variant"] == "a_1"] == ["1", "2", "3"]
-    assert r"50\% \& more" in (made.folder / "tables/app-time.tex").read_text()
+
+
+def test_a_value_stays_text_in_latex(for_paper):
+    assert r"50\% \& more" in (for_paper / "tables/app-time.tex").read_text()
+
+
+def test_later_figures_replace_ours_but_not_the_users(command, for_paper):
     command("report", "demo", "--figures", "svg", "--only", "size=1")
-    assert [file.name for file in (made.folder / "figures").glob("*.p*")] == ["mine.pdf"]
+    assert [file.name for file in (for_paper / "figures").glob("*.p*")] == ["mine.pdf"]
+
+
+def test_an_unknown_format(command):
     assert "not a format" in command("report", "demo", "--figures", "gif", code=2).err
 
 
@@ -52,16 +69,24 @@ def test_a_mistake_in_a_figure(project, command, figure, words):
     assert words in command("plan", "s.yaml", code=2).err
 
 
-def test_no_line_crosses_a_failed_point_and_a_clipped_interval_is_marked(study):
+@pytest.fixture
+def with_a_gap(study):
     made = study(baseline={"ranks": "1"})
     for ranks, status in [(1, "passed"), (2, "passed"), (4, "failed"), (8, "passed"), (16, "passed")]:
         made.case([4, 8, 16] if ranks == 1 else around(8 / ranks), status, ranks=ranks)
-    (times,), (speedup, efficiency) = (drawn(made.results(), kind) for kind in ("sweeps", "scaling"))
+    return figures.figures_of(Analysis(made.results()))
+
+
+def test_no_line_crosses_a_failed_point(with_a_gap):
+    (times,), (speedup, efficiency) = with_a_gap["sweeps"], with_a_gap["scaling"]
     for drawing in (times, speedup, efficiency):
         lines = [list(line.get_xdata()) for line in drawing["axes"].lines if line.get_linewidth() == 1.8]
         assert lines == [[1, 2], [8, 16]]
         assert "did not pass" in [item.label for item in drawing["legend"]]
-    assert "the interval goes on" in [item.label for item in times["legend"]]
+
+
+def test_a_clipped_interval_is_marked(with_a_gap):
+    assert "the interval goes on" in [item.label for item in with_a_gap["sweeps"][0]["legend"]]
 
 
 @pytest.mark.parametrize("columns", [8, 11, 30])
@@ -90,11 +115,24 @@ def test_the_slowest_case_always_has_its_profile(study):
     assert ">f60</button>" in (made.folder / "report.html").read_text()
 
 
-def test_only_narrows_the_page_and_says_so_and_no_table(study):
+@pytest.fixture
+def narrowed(study):
     made = study().case(around(1), size=1).case(around(2), size=2)
-    assert "size=2" not in " ".join(report.write(made.results(), Options(only={"size": ["1"]})))
+    return made, report.write(made.results(), Options(only={"size": ["1"]}))
+
+
+def test_only_narrows_the_page(narrowed):
+    made, findings = narrowed
+    assert "size=2" not in " ".join(findings)
     assert "narrowed to <code>size=1</code>: 1 of 2 cases" in (made.folder / "report.html").read_text()
-    assert len(perfstudy.load(made.folder)["runs"]) == 10
+
+
+def test_only_narrows_no_table(narrowed):
+    assert len(perfstudy.load(narrowed[0].folder)["runs"]) == 10
+
+
+def test_the_next_report_is_whole_again(narrowed):
+    made, _ = narrowed
     report.write(made.results())
     assert "narrowed to" not in (made.folder / "report.html").read_text()
 
