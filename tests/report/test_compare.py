@@ -103,3 +103,10 @@ def test_repeats_under_older_conditions_are_left_out(project, command, blanked):
     runs = runs.assign(reason="") if blanked == "reason" else runs.drop(columns=blanked)
     runs.to_csv(made.folder / "runs.csv", index=False)
     assert command("compare", made.folder, made.folder, "--json").json()["cases"][0]["a"] == 1
+
+
+def test_a_cell_that_is_no_number_is_named(project, command, folder):
+    folder("a", {1: 100})
+    runs = project.folder / "a/runs.csv"
+    runs.write_text(runs.read_text().replace(",100,", ",fast,"))
+    assert "is not all numbers: it holds 'fast'" in command("compare", "a", "a", code=2).err

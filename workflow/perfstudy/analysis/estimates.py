@@ -67,7 +67,7 @@ class Estimate:
 
     def is_known_within(self, fraction: float, looks: int) -> bool:
         """Whether the median's interval is within ±`fraction`, corrected for testing it `looks` times."""
-        bounds = statistics.sample_of(self.result.values, statistics.jointly(looks)).interval
+        bounds = self.result.interval_at(statistics.jointly(looks))
         middle = self.result.median
         return bounds is not None and all(abs(bound - middle) <= fraction * abs(middle) for bound in bounds)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from statistics import NormalDist, fmean, median
 
 CONFIDENCE = 0.95
@@ -13,13 +13,20 @@ _TRIM_FROM = 10  # repeats from which the extremes are trimmed
 _POWER = 0.8  # the chance that the advised repeats settle a question
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sample:
-    """The repeats of one metric, in ascending order, with a confidence interval for their median."""
+    """The repeats of one metric, in ascending order."""
 
     values: tuple[float, ...]
     median: float
-    interval: tuple[float, float] | None
+
+    @cached_property
+    def interval(self) -> tuple[float, float] | None:
+        """The 95 % confidence interval of the median."""
+        return self.interval_at(CONFIDENCE)
+
+    def interval_at(self, confidence: float) -> tuple[float, float] | None:
+        return _median_interval(self.values, confidence) if self.n >= FEWEST else None
 
     @property
     def n(self) -> int:
@@ -67,11 +74,9 @@ def critical_t(confidence: float, freedom: float) -> float:
     return -float(stdtrit(freedom, (1 - confidence) / 2))
 
 
-def sample_of(values: Iterable[float], confidence: float = CONFIDENCE) -> Sample:
+def sample_of(values: Iterable[float]) -> Sample:
     ordered = tuple(sorted(values))
-    return Sample(
-        ordered, median(ordered), _median_interval(ordered, confidence) if len(ordered) >= FEWEST else None
-    )
+    return Sample(ordered, median(ordered))
 
 
 def ratio(top: Sample, bottom: Sample, confidence: float = CONFIDENCE) -> Ratio | None:
@@ -98,6 +103,8 @@ def exceeds(first: Sample, second: Sample, confidence: float = CONFIDENCE) -> bo
 
 def is_within(first: Sample, second: Sample, fraction: float, confidence: float) -> bool:
     """Whether the two are known to be within this fraction of each other."""
+    if abs(first.median - second.median) > fraction * abs(second.median):
+        return False
     quotient = ratio(first, second, confidence)
     if quotient is None or quotient.interval is None:
         return first.n >= FEWEST and len({*first.values, *second.values}) == 1

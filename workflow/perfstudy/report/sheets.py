@@ -54,17 +54,17 @@ def read(file: Path, columns: str) -> pd.DataFrame:
     variables = names[2 : names.index(first_after_variables)]
     texts = {*_TEXT.split(), *{"by", "at"}.intersection(columns.split())}
     for name in names:
-        column = table[name].str.removeprefix(GUARD)
+        order, distinct = table[name].factorize()  # a long table has few distinct cells in most columns
+        cells = pd.Series(distinct).str.removeprefix(GUARD)
         try:
             if name in variables or (name == "at" and name in texts):
-                table[name] = _as_typed(column)
-            elif name in texts:
-                table[name] = column
-            else:
-                table[name] = _as_numbers(column, separator)
+                cells = _as_typed(cells)
+            elif name not in texts:
+                cells = _as_numbers(cells, separator)
         except ValueError as problem:
             message = f"the column {name} is not all numbers: {problem}; {again}."
             raise InputError(message, Where(file)) from None
+        table[name] = cells.take(order).array
     return table
 
 
@@ -81,7 +81,10 @@ def _as_numbers(column: "pd.Series[str]", separator: str) -> "pd.Series":
     """A spreadsheet that writes decimal commas separates its cells with something else."""
     if separator != "," and not column.str.contains(".", regex=False).any():
         column = column.str.replace(",", ".")
-    return pd.to_numeric(column.mask(column == ""))
+    numbers = pd.to_numeric(column, errors="coerce")
+    if len(others := column[numbers.isna() & (column != "")]):
+        raise ValueError(f"it holds {others.iloc[0][:40]!r}")
+    return numbers
 
 
 def _as_typed(column: "pd.Series[str]") -> "pd.Series":

@@ -163,7 +163,9 @@ def _by(name: str, metrics: Mapping[Text, Metric], chain: Sequence[str]) -> str:
 
 def _series_in(metric: Metric, metrics: Mapping[Text, Metric], chain: Sequence[str]) -> set[str]:
     """An expression takes a series with `pick` as one number, unless it has `by` itself."""
-    found = {name: _by(name, metrics, chain) for name in names_in(metric.expr or "")}
+    if not metric.expr:
+        return set()
+    found = {name: _by(name, metrics, chain) for name in names_in(metric.expr)}
     return {by for name, by in found.items() if by and (metric.by or not metrics[Text(name)].pick)}
 
 

@@ -31,16 +31,18 @@ class OutputTables:
     tables: Mapping[str, pd.DataFrame]
     context: Context
 
-    def rows(self, table: str) -> list[tuple[CaseKey, _Row]]:
-        """Return a table's rows, each with its case."""
+    def rows(self, table: str, distinct: Sequence[str] = ()) -> list[tuple[CaseKey, _Row]]:
+        """Return a table's rows, each with its case. Of those that agree in `distinct`, only the first."""
         if (frame := self.tables.get(table)) is None:
             return []
+        frame = frame.drop_duplicates(distinct) if distinct else frame
         names = list(self.tables["runs"].loc[:, :"tool"].columns)
         columns = [f"{name}.variable" if f"{name}.variable" in frame else name for name in names]
         cells = frame.reindex(columns=columns).astype("string").fillna({"tool": PLAIN}).fillna("")
-        cases = list(cells.itertuples(index=False, name=None))
+        cases = list(map(tuple, cells.to_numpy()))
         keys = {case: _key(dict(zip(names, case, strict=True))) for case in set(cases)}
-        return [(keys[case], row) for case, row in zip(cases, frame.to_dict("records"), strict=True)]
+        records = frame.drop(columns=columns, errors="ignore").astype(object).to_dict("records")
+        return [(keys[case], row) for case, row in zip(cases, records, strict=True)]
 
     @cached_property
     def measurements(self) -> Measurements:
@@ -63,7 +65,10 @@ class OutputTables:
 
     def _metrics(self) -> dict[str, list[MetricNotes]]:
         """Return those of each application, with `wall_time` last."""
-        context, described = self.context, (*self.rows("summary"), *self.rows("series"))
+        context = self.context
+        described = (
+            row for name in ("summary", "series") for row in self.rows(name, ["application", "metric"])
+        )
         rows = {(key.application, row["metric"]): row for key, row in described}
 
         def notes(application: str, name: str) -> MetricNotes:
