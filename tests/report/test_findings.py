@@ -309,6 +309,63 @@ def test_it_is_absent_where_the_data_does_not(study, topic):
     assert said(FINDINGS[topic][2](study), topic) == ""
 
 
+def in_groups(study, gains, repeats=5):
+    made = study(rank_within=["p"])
+    for p, gain in enumerate(gains):
+        made.case(around(1, repeats), p=p, v="a").case(around(gain, repeats), p=p, v="b")
+    return made
+
+
+def sources(study):
+    study(machine="old").case(around(1), notes={"commit": "a"}).save()
+    return study(machine="new").case(around(1), notes={"commit": "b"})
+
+
+def not_back(study):
+    made = study().case([1])
+    made.head["sent"] = {}
+    return made
+
+
+def weak(study):
+    made = study(baseline={"ranks": "1"}, scaling="weak")
+    return made.case(around(1), ranks=1).case(around(1.25), ranks=2)
+
+
+# The sentences that the topics above do not show.
+OTHER_SENTENCES = {
+    "There are no runs to report.": lambda s: s(),
+    "here has not reported on the study's present state. Its results here are of an earlier one.": not_back,
+    "size=1 has the lowest time of 2 correct cases, 1.00 s, but 1 repeat cannot": lambda s: two(s, [1], [2]),
+    "size=1 and size=2 are tied within 2 %, at a time of 1.00 s.": lambda s: two(
+        s, around(1, 9, 0.001), around(1, 9, 0.001), repeats={"until": "winner"}
+    ),
+    "its time is -1.00 s, against 2.00 s for the next": lambda s: two(s, around(-1), around(2)),
+    "v=a is the best in all 4 groups, one for each p, by 2.00× to 5.00×.": lambda s: in_groups(
+        s, [2, 3, 4, 5]
+    ),
+    "The leaders cannot be told apart in 2 of 4 groups (p=0 and p=1).": lambda s: in_groups(s, [1, 1, 2, 2]),
+    "`repeats: 3` or more, which is lacking in all 4 groups": lambda s: in_groups(s, [2] * 4, repeats=2),
+    "new and old ran different sources of app": sources,
+    "In app, ranks 0 and 1 share GPU 0 of a.": lambda s: s().case(
+        [1], ranks=2, gpus=2, notes={"placement": "0 a 0 0-0 0;1 a 1 1-1 0"}
+    ),
+    "From 1 to 2 ranks, app keeps a weak-scaling efficiency of 80 %.": weak,
+}
+
+
+@pytest.mark.parametrize("words", OTHER_SENTENCES)
+def test_another_sentence(study, words):
+    assert words in " ".join(map(text_of, findings_of(Analysis(OTHER_SENTENCES[words](study).results()))))
+
+
+@pytest.mark.parametrize("topic", Topic)
+def test_a_brief_text_is_part_of_the_whole(study, topic):
+    for finding in findings_of(Analysis(FINDINGS[topic][1](study).results())):
+        if finding.kind != "level":  # which is counted instead
+            assert len(brief := text_of(finding, brief=True)) > 5 and brief in text_of(finding)
+
+
 def test_a_speed_up_within_noise_is_called_so(study):
     made = study(baseline={"ranks": "1"}).case([1, 2, 3], ranks=1).case([0.6, 1.2, 2], ranks=2)
     assert "may speed up 1.67×, an efficiency of 83 %, but noise could explain that" in said(

@@ -33,10 +33,8 @@ def next_points(
     `take` says whether a point is a case, and a new one. `valid` lists the space, which is slow.
     """
     chance = np.random.default_rng([seed, len(costs)])
-    sizes, best = (
-        [*map(len, values)],
-        sorted((p for p in costs if costs[p] is not None), key=lambda p: costs[p] or 0),
-    )
+    sizes = [*map(len, values)]
+    best = sorted((point for point in costs if costs[point] is not None), key=lambda point: costs[point] or 0)
     drawn = chance.integers(sizes, size=(_CANDIDATES, len(sizes)))
     is_informed = len(best) > 2 and len(costs) >= min(20, _AT_RANDOM * budget)
     pools: list[Callable[[], NDArray[np.int64]]] = [
@@ -45,9 +43,8 @@ def next_points(
     ]
     chosen: list[Point] = []
     for pool in pools:  # the second is for a `where` that few combinations pass
-        points = [point for point in dict.fromkeys(map(tuple, pool().tolist())) if point not in costs][
-            : 2 * _CANDIDATES
-        ]
+        distinct = dict.fromkeys(map(tuple, pool().tolist()))
+        points = [point for point in distinct if point not in costs][: 2 * _CANDIDATES]
         if is_informed and points:
             chosen += islice(_most_promising(values, costs, points, take, chance), count - len(chosen))
         else:
@@ -93,9 +90,8 @@ def _fitted(distances: Array, scores: Array, chance: np.random.Generator) -> tup
     usual = np.log([*[0.15] * len(distances), 0.03])
 
     def misfit(logs: Array) -> float:
-        covariance = np.exp(-np.tensordot(np.exp(logs[:-1]), distances, 1)) + np.exp(logs[-1]) * np.eye(
-            len(scores)
-        )
+        weights, noise = np.exp(logs[:-1]), np.exp(logs[-1])
+        covariance = np.exp(-np.tensordot(weights, distances, 1)) + noise * np.eye(len(scores))
         unlikely = (
             len(scores) * np.log(scores @ np.linalg.solve(covariance, scores))
             + np.linalg.slogdet(covariance)[1]
@@ -119,10 +115,9 @@ def _most_promising(
 ) -> Iterator[Point]:
     """Yield points by the upper bound of a Gaussian process. Each choice makes its like less uncertain."""
     tried = sorted(costs, key=lambda point: (costs[point] is None, costs[point]))
-    tried = (
-        tried[: _MOST_LEARNT // 2]
-        + tried[_MOST_LEARNT // 2 :: max(1, math.ceil(2 * len(tried) / _MOST_LEARNT) - 1)]
-    )
+    # Of many tries, the best are kept, and a sample of the others.
+    stride = max(1, math.ceil(2 * len(tried) / _MOST_LEARNT) - 1)
+    tried = tried[: _MOST_LEARNT // 2] + tried[_MOST_LEARNT // 2 :: stride]
     # Only the order of the costs counts, so that their unit and their outliers do not. The best stand out.
     ordered = [math.inf if (cost := costs[point]) is None else cost for point in tried]
     places = (np.searchsorted(ordered, ordered) + np.searchsorted(ordered, ordered, "right")) / 2
@@ -145,9 +140,8 @@ def _most_promising(
     mean, scale = explained.T @ residuals, residuals.std()
     variance = 1 - np.sum(explained**2, axis=0)
     while True:
-        for index in np.argsort(
-            -(mean + _OPTIMISM * scale * np.sqrt(np.maximum(variance, 0))), kind="stable"
-        ):
+        upper_bounds = mean + _OPTIMISM * scale * np.sqrt(np.maximum(variance, 0))
+        for index in np.argsort(-upper_bounds, kind="stable"):
             if mean[index] == -np.inf:
                 return
             mean[index] = -np.inf
@@ -157,7 +151,6 @@ def _most_promising(
             return
         yield points[index]
         own = slice(len(tried) + index, len(tried) + index + 1)
-        shared = (covariance(own, new)[0] - explained[:, index] @ explained) / math.sqrt(
-            variance[index] + noise
-        )
+        unexplained = covariance(own, new)[0] - explained[:, index] @ explained
+        shared = unexplained / math.sqrt(variance[index] + noise)
         explained, variance = np.vstack([explained, shared]), variance - shared**2

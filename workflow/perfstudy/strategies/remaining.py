@@ -14,7 +14,8 @@ def is_final(run: RunResult) -> bool:
 
 def to_run(results: Results, rerun: Collection[str] = ()) -> set[str]:
     """Return the hashes of the runs to start or wait for."""
-    # A search or a match has gone on from its failures. If nothing works, the cause may be outside them.
+    # A search or a match has taken its failures into account, so they are not tried again. That does not
+    # hold if no run works at all, since the cause may then lie outside the cases.
     works = any(run.status in JUDGED for run in results.runs)
     kept = {"failed", "timeout"}.difference(rerun) if works and "all" not in rerun else set()
 
