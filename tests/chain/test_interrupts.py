@@ -64,9 +64,24 @@ def test_the_step_of_a_killed_driver_is_awaited_and_kept(project, driver):
     assert len(project.trace()) == 8
 
 
-def test_a_second_driver_is_refused_while_status_and_report_work(project, driver):
+def test_a_step_holds_the_lock_of_its_own_machine(project):
+    machines = [{"name": "quick"}, {"name": "slow", "toolchains": {"plain": {"env": {"WAIT": "60"}}}}]
+    application = {"name": "app", "run": "[[ ! ${WAIT-} ]] || { echo >> $TRACE; sleep $WAIT; }"}
+    project.write("s.yaml", {"application": application, "machines": machines, "repeats": 1})
+    driver = project.start("run", "s.yaml")
+    wait_for(project.trace)
+    driver.kill()
+    driver.wait()
+    assert "Waiting" not in project.perfstudy("run", "s.yaml", "--machine", "quick").out
+    assert "outlived" in project.perfstudy("cancel", "s.yaml", "--machine", "slow").out
+
+
+def test_a_second_driver_is_refused(project, driver):
     refusal = project.perfstudy("run", "s.yaml", code=1).err
     assert f"already running s on local in this store (process {driver.pid}" in refusal
+
+
+def test_status_and_report_work_beside_a_driver(project, driver):
     assert "2 passed, 2 pending" in project.perfstudy("status", "s.yaml").out
     project.perfstudy("report", "s.yaml")
     assert project.statuses() == {"passed": 2, "pending": 2}

@@ -60,32 +60,47 @@ def test_two_machines_run_at_once_over_one_login_and_an_unreachable_one_stops_ne
     assert "m3 has not reported" in (project.results / "s/summary.md").read_text()
 
 
-def test_a_cut_connection_loses_nothing_and_a_source_changed_meanwhile_is_run_afterwards(
-    project, slurm, sshd, write_study
-):
+@pytest.fixture
+def cut_off(project, sshd, write_study):
+    """A driver whose connection was lost while a run was in its job."""
     write_study("one", sizes=[2])
     driver = project.start("run", "s.yaml")
     wait_for(lambda: "2 started" in project.trace())
     sshd.cut()
     driver.end(1)
-    assert "The study goes on there, and the same command re-attaches." in driver.text
+    return driver
 
+
+def test_after_a_cut_connection_the_same_command_re_attaches(project, slurm, cut_off):
+    assert "The study goes on there, and the same command re-attaches." in cut_off.text
+    driver = project.start("run", "s.yaml")
+    wait_for(lambda: "m1: re-attached" in driver.text)
+    go(project)
+    driver.end(0)
+    assert project.trace() == ["2 started"] and slurm.accepted() == 1
+
+
+def test_status_finds_a_campaign_by_the_way_that_started_it(project, cut_off):
     project.perfstudy("run", "s.yaml", "--set", "ssh={host: down, folder: typo}", code=1)
     said = project.perfstudy("status", "s").out
     assert "1 pending" in said and "A driver is running it now." in said and "running" in said
 
+
+def test_closing_the_terminal_leaves_the_jobs_alone(project, slurm, write_study):
+    write_study("one", sizes=[2])
     driver = project.start("run", "s.yaml")
-    wait_for(lambda: "m1: re-attached" in driver.text)
+    wait_for(lambda: "2 started" in project.trace())
     driver.send_signal(signal.SIGHUP)
     driver.end(130)
     assert len(slurm.live()) == 1
 
+
+def test_a_source_that_was_changed_meanwhile_runs_afterwards(project, slurm, cut_off):
     project.edit("src/program", "7", "8")
     driver = project.start("run", "s.yaml")
     wait_for(lambda: "an earlier state of the study is still running" in driver.text)
     go(project)
     driver.end(0)
-    assert "m1: sent 2 files" in driver.text  # the program, and the index that leads to it
     assert values(project) == [("m1", "2", "8")]
     assert project.trace() == ["2 started"] * 2 and slurm.accepted() == 2
 

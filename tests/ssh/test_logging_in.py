@@ -19,7 +19,7 @@ def write(project, ssh, **machine):
 
 
 @slow
-def test_a_passphrase_is_asked_for_once_and_an_unknown_host_key_is_not_accepted(project, sshd):
+def test_a_passphrase_is_asked_for_once(project, sshd):
     write(project, sshd.block())
     project.call(["ssh-keygen", "-pq", "-N", "open sesame", "-f", sshd.folder / "key"])
     asker = project.write(
@@ -27,11 +27,22 @@ def test_a_passphrase_is_asked_for_once_and_an_unknown_host_key_is_not_accepted(
     )
     project.env |= {"SSH_ASKPASS": str(asker), "SSH_ASKPASS_REQUIRE": "force"}
     project.perfstudy("run", "s.yaml")
-    assert project.trace(clear=True) == ["asked", "far"]
+    assert project.trace() == ["asked", "far"]
 
+
+@slow
+def test_an_unknown_host_key_is_not_accepted(project, sshd):
+    write(project, sshd.block())
+    project.env["SSH_ASKPASS_REQUIRE"] = "force"
+    project.env["SSH_ASKPASS"] = str(project.write("ask", "#!/bin/sh\necho no"))
     (sshd.folder / "known_hosts").write_text("")
     assert "Host key verification failed" in project.perfstudy("status", "s.yaml", code=1).err
     assert not (sshd.folder / "known_hosts").read_text()
+
+
+@slow
+def test_plan_makes_do_without_a_machine_that_cannot_be_reached(project, sshd):
+    write(project, sshd.block("down"))
     done = project.perfstudy("plan", "s.yaml")
     assert "far is planned here, as if nothing had run there" in done.err and "s on far: 1 case" in done.out
 
@@ -39,8 +50,7 @@ def test_a_passphrase_is_asked_for_once_and_an_unknown_host_key_is_not_accepted(
 @slow
 def test_the_users_own_shared_connection_is_used_and_left_open(project, sshd):
     write(project, sshd.block())
-    with (sshd.folder / "config").open("a") as config:
-        config.write(f" ControlMaster auto\n ControlPath {sshd.folder}/theirs\n ControlPersist 60\n")
+    sshd.share_connections()
     for name in ("status", "cancel"):
         assert "far: s has not been run there." in project.perfstudy(name, "s.yaml").text
     assert sshd.logins == 1 and not (sshd.home / "work").exists()
@@ -114,9 +124,13 @@ def test_what_cannot_go_through_ssh_never_runs_here_under_the_machines_name(proj
     assert "far is reached through ssh" in command(words[0], "s.yaml", *words[1:], code=2).err
 
 
-def test_a_missing_input_or_account_is_refused_before_any_login(project, command):
+def test_a_missing_account_is_refused_before_any_login(project, command):
     write(project, {"host": "one", "folder": "w"}, scheduler={"kind": "slurm", "account": "required"})
     assert "far needs your account" in command("run", "s.yaml", code=2).err
+
+
+def test_a_missing_input_is_refused_before_any_login(project, command):
+    write(project, {"host": "one", "folder": "w"})
     project.edit("s.yaml", "  name: app", "  name: app\n  files: {mesh: mesh.dat}")
     assert "s.yaml:3: cannot read" in command("run", "s.yaml", code=2).err
 

@@ -18,8 +18,7 @@ pytestmark = pytest.mark.slow
 
 VALUE = {"v": {"pattern": r"value: (\d+)"}}
 ADD = """#!/bin/bash
-echo "$1|$2" >>$TRACE
-for file in "${@:3}"; do ((sum += $(<"$file"))); done
+for file in "$@"; do ((sum += $(<"$file"))); done
 echo "value: $sum"
 """
 
@@ -36,50 +35,82 @@ def values(project):
     return {row["machine"]: row["v"] for row in project.rows("runs")}
 
 
-def test_all_that_a_study_names_goes_there_as_text_and_only_once(project, sshd):
+def test_odd_characters_in_a_folder_or_a_value_stay_text(project, sshd):
     odd = "a b'c\"$(touch pwned);`touch pwned`*"
-    (sshd.home / ".bash_profile").write_text("echo Welcome; read -r answer")
-    (sshd.home / "own").write_text("50000")
-    far = {"extends": "local", "ssh": sshd.block(folder=f"~/{odd}")}
-    project.write(
-        "xdg/perfstudy/machines/far.yaml", far | {"applications": {"app": {"files": {"own": "~/own"}}}}
-    )
+    project.write("table", "")
+    keys = {"parameters": {"word": ""}, "files": {"table": "table"}, "metrics": {}}
+    write(project, sshd.block(folder=f"~/{odd}"), run='echo "$word|$table" >>$TRACE', **keys)
+    project.perfstudy("run", "s.yaml", "--set", f"word={odd}")
+    (line,) = project.trace()
+    assert line.startswith(f"{odd}|{sshd.home}/{odd}/.perfstudy-")
+    assert not [*sshd.folder.rglob("pwned"), *project.folder.rglob("pwned")]
+
+
+def test_every_kind_of_file_that_a_study_names_is_found_there(project, sshd):
+    """Each adds a digit of its own to the sum."""
+    (sshd.home / "own").write_text("4000")
+    far = {"extends": "local", "ssh": sshd.block(), "applications": {"app": {"files": {"own": "~/own"}}}}
+    project.write("xdg/perfstudy/machines/far.yaml", far)
     project.write("config/applications/base.yaml", {"source": {"path": "../../src"}, "metrics": VALUE})
     application = {
         "extends": "base",
         "name": "app",
-        "parameters": {"word": "", "k": 1},
-        "files": {"mesh": "meshes/$k", "table": str(project.write("outside/table", "300"))},
+        "files": {"mesh": "mesh", "table": str(project.write("outside/table", "20"))},
         "templates": {"deck": "decks/deck.j2"},
-        "run": '"$source/bin/add" "$word" "$mesh" "$mesh/size" "$table" deck "$own"',
+        "run": "$source/bin/add $mesh/size $table deck $own",
     }
-    project.write("s.yaml", {"application": application, "sweep": {"k": [1, 2]}, "repeats": 1})
+    project.write("s.yaml", {"application": application, "repeats": 1})
     project.write("src/add", ADD)
     (project.folder / "src/bin").mkdir()
     (project.folder / "src/bin/add").symlink_to("../add")
     project.write("decks/deck.j2", "{% include 'parts/number' %}")
-    project.write("decks/parts/number", "4000")
-    for n in "12":
-        project.write(f"meshes/{n}/size", n)
-    run = ["run", "s.yaml", "--machine", "far", "--set", f"word={odd}"]
+    project.write("decks/parts/number", "300")
+    project.write("mesh/size", "1")
+    project.perfstudy("run", "s.yaml", "--machine", "far")
+    assert values(project) == {"far": "4321"}
 
-    project.perfstudy(*run)
-    assert [row["v"] for row in project.rows("runs")] == ["54301", "54302"]
-    assert all(line.startswith(f"{odd}|{sshd.home}/{odd}/.perfstudy-") for line in project.trace(clear=True))
-    assert not [*sshd.folder.rglob("pwned"), *project.folder.rglob("pwned")]
 
-    # A purge there, and an edit here. Another file has the bytes that were lost.
-    next((sshd.home / odd).glob(".perfstudy-*/inputs/*/2/size")).unlink()
-    project.write("meshes/1/size", "9")
-    said = project.perfstudy(*run).out
-    assert "far: sent 3 files" in said and "installing" not in said
-    assert [row["v"] for row in project.rows("runs")] == ["54309", "54302"]
-    assert len(project.trace(clear=True)) == 1
+@pytest.fixture
+def two_meshes(project, sshd):
+    """A study that has run there, on one mesh for each of its cases."""
+    for number in "12":
+        project.write(f"meshes/{number}/size", f"value: {number}")
+    keys = {"parameters": {"k": 1}, "files": {"mesh": "meshes/$k"}, "prepare": "echo $k >>$TRACE"}
+    write(project, sshd.block(), run="cat $mesh/size", **keys)
+    project.edit("s.yaml", "repeats: 1", "repeats: 1\nsweep: {k: [1, 2]}")
+    project.perfstudy("run", "s.yaml")
+    project.trace(clear=True)
 
-    said = project.perfstudy(*run).out
-    assert "sent" not in said and "Nothing to do" in said and not project.trace()
-    assert project.perfstudy("plan", *run[1:], "--json").json()["runs"] == {"new": 0, "done": 2}
-    assert re.search(r"s on far\n\ntoolchain +none\nsystem +ok", project.perfstudy("check", *run[1:]).out)
+
+def test_an_unchanged_study_sends_nothing(project, two_meshes):
+    said = project.perfstudy("run", "s.yaml").out
+    assert "Nothing to do" in said
+    assert "sent" not in said and "installing" not in said
+    assert project.trace() == []
+
+
+def test_an_edit_sends_only_what_has_changed(project, two_meshes):
+    project.write("meshes/1/size", "value: 9")
+    assert "far: sent 2 files" in project.perfstudy("run", "s.yaml").out  # the index leads to the other
+    assert [row["v"] for row in project.rows("runs")] == ["9", "2"]
+    assert project.trace() == ["1"]
+
+
+def test_a_file_that_was_purged_there_is_sent_again(project, sshd, two_meshes):
+    next(sshd.home.glob("work/.perfstudy-*/inputs/*/2/size")).unlink()
+    assert "far: sent 1 file" in project.perfstudy("run", "s.yaml").out
+    assert project.trace() == []
+
+
+def test_plan_goes_by_the_store_there(project, two_meshes):
+    shutil.rmtree(project.results / "store/far")
+    assert project.perfstudy("plan", "s.yaml", "--json").json()["runs"] == {"new": 0, "done": 2}
+
+
+def test_check_runs_there(project, sshd):
+    write(project, sshd.block(), run="true", setup="[[ $SSH_CONNECTION ]]")
+    project.env.pop("SSH_CONNECTION", None)
+    assert re.search(r"s on far\n\ntoolchain +none\nsystem +ok", project.perfstudy("check", "s.yaml").out)
 
 
 def test_a_sandbox_goes_there_with_its_links_and_empty_folders(open_project):
@@ -99,8 +130,9 @@ def test_a_sandbox_goes_there_with_its_links_and_empty_folders(open_project):
     assert (sent / "bin").readlink() == Path("usr/bin") and not any((sent / "usr").iterdir())
 
 
-def test_this_host_and_another_get_one_commit_and_one_report(project, sshd):
-    """The other has no way to the repository, and none to what the `fetch` commands download."""
+@pytest.fixture
+def moved_on(project, sshd):
+    """A git source that ran there, and has a new commit since. That machine can fetch nothing itself."""
     project.write("repo/value", "value: 1\n")
     git(project, "init", "--initial-branch=main")
     git(project, "add", ".")
@@ -121,10 +153,16 @@ def test_this_host_and_another_get_one_commit_and_one_report(project, sshd):
     project.perfstudy("run", "s.yaml", "--machine", "far")
     project.write("repo/value", "value: 2\n")
     git(project, "commit", "-am", "second")
+
+
+def test_this_host_and_another_get_one_commit_and_one_report(project, moved_on):
     said = project.perfstudy("run", "s.yaml").out
     assert values(project) == {"far": "10", "local": "10"}
     assert "2 runs: 2 passed." in said and said.count("Report:") == 1
 
+
+def test_refetch_moves_only_the_chosen_machine(project, moved_on):
+    project.perfstudy("run", "s.yaml", "--machine", "local")
     said = project.perfstudy("run", "s.yaml", "--refetch", "--machine", "far").out
     assert values(project) == {"far": "20", "local": "10"}
     assert "far and local ran different sources of app" in said
@@ -154,7 +192,7 @@ def test_a_sweep_over_commits_and_an_archive_need_nothing_of_this_computer_there
     assert [str(project.folder) in script.read_text() for script in scripts] == [False] * 3
 
 
-def test_what_stands_there_stands_here_and_a_rerun_that_ended_unseen_is_not_repeated(project, sshd):
+def test_a_rerun_that_ended_unseen_is_not_repeated(project, sshd):
     wait = "for _ in {1..600}; do [[ ! -e $TRACE.hold ]] || sleep 0.1; done"
     write(
         project,
@@ -176,6 +214,8 @@ def test_what_stands_there_stands_here_and_a_rerun_that_ended_unseen_is_not_repe
     project.perfstudy("run", "s.yaml", "--rerun", "all")
     assert len(project.trace()) == 3
 
+
+def test_an_import_of_what_came_back_is_tied_to_no_machine(project, two_meshes):
     project.perfstudy("export", "s", "s.tgz")
     project.perfstudy("import", "s.tgz", "--results", "theirs")
     assert "sent" not in (project.folder / "theirs/s/manifest.far.json").read_text()

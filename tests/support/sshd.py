@@ -56,6 +56,8 @@ class Sshd:
             "StrictModes": "no",
             "UsePAM": "no",
             "PidFile": "none",
+            "MaxSessions": 1,  # as at sites that turn shared connections off
+            "LogLevel": "VERBOSE",
             "PasswordAuthentication": "no",
             "SetEnv": f"HOME={self.home} TRACE={project.env['TRACE']}",
         }
@@ -70,6 +72,14 @@ class Sshd:
     @property
     def logins(self):
         return self._log().count("Accepted ")
+
+    @property
+    def sessions(self):
+        return self._log().count("Starting session")
+
+    def share_connections(self):
+        with (self.folder / "config").open("a") as config:
+            config.write(f" ControlMaster auto\n ControlPath {self.folder}/theirs\n ControlPersist 60\n")
 
     def block(self, host="one", folder="work", path=(), **more):
         """An `ssh` block whose Python has our libraries, which spares their download."""

@@ -10,6 +10,7 @@ from support.project import BIN
 
 SNAKEFILE = """
     import json, os
+    from contextlib import contextmanager
     from perfstudy.campaign.wiring import internals
 
     def note(**facts):
@@ -18,22 +19,27 @@ SNAKEFILE = """
 
     note(driver=internals.is_driver(workflow), module=internals.is_module(workflow), read_by=os.getpid())
 
-    def while_the_graph_is_drawn(wildcards):
-        if internals.is_driver(workflow):
-            note(
-                cores=internals.cores(workflow),
-                executor=internals.executor(workflow),
-                forced=sorted(map(os.path.basename, internals.forced_outputs(workflow))),
-                refused=[reason.split()[0] for reason in internals.refusals(workflow, runs_are_local=True)],
-            )
+    @contextmanager
+    def drawing():
+        note(
+            cores=internals.cores(workflow),
+            executor=internals.executor(workflow),
+            forced=sorted(map(os.path.basename, internals.forced_outputs(workflow))),
+            refused=[reason.split()[0] for reason in internals.refusals(workflow, runs_are_local=True)],
+        )
         if "force" in config:
             internals.force(workflow, "made")
         if "adjust" in config:
             internals.adjust(workflow, stock=False, most_threads=7)
-        return []
+        note(order="before")
+        yield
+        note(order="after", needed=[internals.has_outputs_in(workflow, Path(n)) for n in (".", "other")])
+
+    if internals.is_driver(workflow):
+        internals.around_the_graph(workflow, drawing)
 
     rule one:
-        input: while_the_graph_is_drawn
+        input: lambda _: note(order="asked") or []
         output: touch("{name,made}")
         threads: 7
         run: note(threads=threads, run_by=os.getpid(), limited=bool(workflow.scheduler.job_rate_limiter))
@@ -58,6 +64,13 @@ def test_by_default_a_job_reads_the_snakefile_again_in_its_own_process(facts):
     assert (found["driver"], found["module"]) == ([True, False], [False, False])
     assert [found[key][0] for key in ("cores", "executor", "forced", "refused")] == [2, "local", [], []]
     assert found["threads"] == [2]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flag", ["-n", "--dag", "--summary"])
+def test_the_graph_is_drawn_within_our_context(facts, flag):
+    found = facts(flag)
+    assert (found["order"], found["needed"]) == (["before", "asked", "after"], [[True, False]])
 
 
 @pytest.mark.slow

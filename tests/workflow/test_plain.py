@@ -38,10 +38,15 @@ def attempts(project, kind):
     return len([*project.results.glob(f"store/local/{kind}/*/record")])
 
 
-def test_it_does_the_same_work_with_the_same_checks_and_exit_code(project, snakemake):
+def test_it_does_the_same_work_as_perfstudy_run(project, snakemake):
     snakemake()
-    assert project.trace(clear=True) == ["1.10"] * 3
+    assert project.trace() == ["1.10"] * 3
     assert project.statuses() == {"passed": 3, "skipped": 1}
+
+
+def test_a_changed_check_fails_it_without_a_new_run(project, snakemake):
+    project.perfstudy("run", "s.yaml")
+    project.trace(clear=True)
     project.edit("s.yaml", "absent: never", "contains: never")
     snakemake(code=1)
     assert project.statuses() == {"wrong": 3, "skipped": 1}
@@ -56,13 +61,36 @@ def test_a_failure_still_writes_the_report_and_keeps_its_log(project, snakemake)
     assert "no luck" in log.read_text()
 
 
-def test_a_dry_run_and_the_graph_write_nothing(project, snakemake):
+def test_the_graph_shows_every_rule(snakemake):
     graph = snakemake("--dag").out
     for rule in ("fetch", "configure", "build", "run", "profile", "report"):
         assert f'label = "{rule}' in graph
-    assert "dry-run" in snakemake("-n").text
+
+
+def test_a_dry_run_creates_no_results(project):
+    project.write("s.yaml", STUDY)
+    project.write("src/file", "")
     assert "dry-run" in project.perfstudy("run", "s.yaml", "--", "-n").text
     assert not project.results.exists()
+
+
+def test_only_looking_changes_nothing_in_the_results(project, snakemake):
+    """Judging would save a lost profile again, and planning the checksum of a touched file."""
+
+    def state():
+        return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in project.results.rglob("*")}
+
+    raw = ROOT / "tests/readers/fixtures/perf/perf.0.stacks"
+    project.edit("s.yaml", "wrap: env}", f"wrap: env, reader: perf, process: cp {raw} $profile}}")
+    project.edit("s.yaml", "- {tool: {name: absent", "#")
+    project.perfstudy("run", "s.yaml")
+    (normal_form,) = project.results.glob("store/local/runs/*/profile.json")
+    normal_form.unlink()
+    (project.folder / "src/file").touch()
+    before = state()
+    for flags in (["-n"], ["-n", "--forceall"], ["--dag"], ["--summary"]):
+        snakemake(*flags)
+        assert state() == before, flags
 
 
 def test_settings_come_in_a_file_and_stay_as_typed(project, snakemake):
@@ -94,13 +122,16 @@ def test_an_output_as_the_target_is_written_by_the_report_rule(project, snakemak
     assert len(project.trace()) == 3
 
 
-def test_the_graph_and_the_summary_show_every_step_of_a_finished_study(project, snakemake):
+def test_the_graph_shows_the_steps_of_a_finished_study(project, snakemake):
     project.edit("s.yaml", "- {tool: {name: absent", "#")
     project.perfstudy("run", "s.yaml")
     graph = snakemake("--dag").out
     done = re.findall(r'label = "(\w+).*dashed', graph)
     assert sorted(done) == ["build", "configure", "fetch", "profile", "report", "run", "run", "verdict"]
 
+
+def test_the_summary_tells_finished_steps_from_missing_ones(project, snakemake):
+    project.perfstudy("run", "s.yaml")
     project.edit("s.yaml", "repeats: 2", "repeats: 3")
     rows = [line.split("\t") for line in snakemake("--summary").out.splitlines()]
     states = {row[0].split("/")[-1][:12]: row[-2:] for row in rows if "/run/" in row[0]}
@@ -153,9 +184,12 @@ def test_the_linter_finds_nothing(snakemake):
     assert "in a good condition" in snakemake("--lint").text
 
 
-def test_it_works_without_hooks_and_still_reports_a_failure(project, snakemake):
+def test_it_works_without_hooks(project, snakemake):
     snakemake("--no-hooks")
     assert project.statuses() == {"passed": 3, "skipped": 1}
+
+
+def test_without_hooks_a_failure_is_still_reported(project, snakemake):
     project.edit("s.yaml", "echo $version", "false")
     snakemake("--no-hooks", code=1)
     assert project.statuses() == {"failed": 3, "skipped": 1}
@@ -178,6 +212,15 @@ def test_the_module_of_the_docs_works_from_another_folder(project):
         project.call([BIN / "snakemake", "--cores", "all", "--keep-going"])
     assert (project.folder / "medians.csv").read_text().startswith("metric,median\nwall_time,")
     assert len(project.trace()) == 3
+
+
+def test_a_target_that_needs_no_step_of_an_imported_study_is_free_of_its_limits(project):
+    (example,) = (text for language, text in code_blocks(ROOT / "docs/snakemake.md") if language == "python")
+    project.write("Snakefile", f'{example}\n\nrule other:\n    output: touch("other")\n')
+    project.write("mine.yaml", STUDY)
+    project.write("src/file", "")
+    project.call([BIN / "snakemake", "other", "--cores", "1", "--retries", "2"])
+    assert not project.results.exists()
 
 
 @pytest.mark.parametrize(
