@@ -132,7 +132,8 @@ def cancel(ledger: Ledger, owner: str, tell: Callable[[str], None], patience: fl
             elif job.job_id and job.token not in cancelled and stop(job):
                 cancelled.add(job.token)
                 tell(f"Cancelled job {job.job_id}.")
-        time.sleep(0.5 if alive else 0)
+        if alive:
+            time.sleep(0.5)
     return [job for job in alive if job.token not in cancelled]
 
 

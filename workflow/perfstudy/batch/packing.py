@@ -91,7 +91,8 @@ def pack(scheduler: Scheduler, steps: Iterable[BatchStep]) -> list[JobRequest]:
         queue = queue or scheduler.queue_for(first.shape.nodes, first.seconds)
         assert queue is not None
         members, warm, seconds = filling.get((queue, first.shape), ([], set(), 0.0))
-        seconds += sum(step.seconds - step.warmup_seconds * (step.case in warm) for step in together)
+        seconds += sum(step.seconds for step in together)
+        seconds -= sum(step.warmup_seconds for step in together if step.case in warm)
         if not members or seconds > min(scheduler.pack_time, scheduler.longest(queue)):
             members, warm, seconds = [], set(), sum(step.seconds for step in together)
             jobs.append(JobRequest(scheduler, queue, members))

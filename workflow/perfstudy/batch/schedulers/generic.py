@@ -20,4 +20,4 @@ def whole_cores(settings: str) -> tuple[str, ...]:
 
 
 def resources(request: JobRequest) -> dict[str, int | str]:
-    return {"mpi": "mpiexec" * (request.shape.ranks > 1)}
+    return {"mpi": "mpiexec" if request.shape.ranks > 1 else ""}

@@ -35,8 +35,13 @@ def describe_site(node: dict[str, Any]) -> list[dict[str, Any]]:
         queue = queues[name]
         if _is_open(queue) and queue.get("from_route_only", "").lower() != "true":
             # A routing queue takes what one of its destinations takes.
-            routes = [queues.get(each.strip(), {}) for each in queue.get("route_destinations", "").split(",")]
-            for route in filter(_is_open, routes) if "route_destinations" in queue else [{}]:
+            routes: list[Fields] = [{}]
+            if "route_destinations" in queue:
+                destinations = (
+                    queues.get(each.strip(), {}) for each in queue["route_destinations"].split(",")
+                )
+                routes = [*filter(_is_open, destinations)]
+            for route in routes:
                 fields = server | route | queue
                 limits = {key: fields[field] for key, field in _LIMITS.items() if field in fields}
                 found.append({"name": name} | {k: int(v) if v.isdigit() else v for k, v in limits.items()})

@@ -88,8 +88,10 @@ def options(request: JobRequest, log: Path) -> list[str]:
 def resources(request: JobRequest) -> dict[str, int | str]:
     shape, scheduler = request.shape, request.scheduler
     options = [word for line in (request.own_size, *request.own_options) for word in shlex.split(line)]
-    options += ["--exclusive"] * scheduler.exclusive
-    options += [f"--ntasks-per-node={shape.ranks_per_node}"] * (shape.ranks % shape.nodes == 0)
+    if scheduler.exclusive:
+        options.append("--exclusive")
+    if shape.ranks % shape.nodes == 0:
+        options.append(f"--ntasks-per-node={shape.ranks_per_node}")
     # The stock executor takes these two options only as resources of their own.
     own = {name: option for name in ("constraint", "qos") for option in options if f"--{name}=" in option}
     return {
@@ -97,10 +99,10 @@ def resources(request: JobRequest) -> dict[str, int | str]:
         "slurm_account": scheduler.account or "",
         "slurm_extra": shlex.join(option for option in options if option not in own.values()),
         **{name: own[name].partition("=")[2] if name in own else "" for name in ("constraint", "qos")},
-        "gres": f"gpu:{shape.gpus_per_node}" * bool(shape.gpus),
+        "gres": f"gpu:{shape.gpus_per_node}" if shape.gpus else "",
         "tasks_per_gpu": 0,
         # Even an empty `mpi` keeps the executor from starting its own srun, under which ours would hang.
-        "mpi": "srun" * (shape.ranks > 1),
+        "mpi": "srun" if shape.ranks > 1 else "",
     }
 
 
@@ -222,6 +224,6 @@ def _job(identifier: str, state: str, reason: str, nodes: str, command: str) -> 
     if state != "PENDING":
         return JobState(identifier, "running", state, reason, command)
     if _NEVER.search(reason):
-        patience = _DOUBTFUL_FOR * reason.startswith("Invalid")
+        patience = _DOUBTFUL_FOR if reason.startswith("Invalid") else 0
         return JobState(identifier, "never", state, reason, command, patience=patience)
     return JobState(identifier, "held" if "held" in reason.lower() else "waiting", state, reason, command)
