@@ -20,10 +20,9 @@ serve() {
         # One that asks a question gets the empty lines before them.
         printf "\n\n\n\nexec bash -c '%s'\n" "$start" | bash -l -c "$start" 9>&1 >"$log" 2>&1
         code=$?
-        echo
-        tail -n 15 "$log" | cut -b -3000 | sed 's/^/!/'
+        words=$(tail -n 15 "$log" | cut -b -3000 | sed 's/^/!/')
         [[ ! -f $log ]] || rm -f "$log"
-        printf '\n=%s\n' "$code"
+        printf '\n%s\n=%s\n' "$words" "$code"
     } | grep --text --line-buffered --with-filename --label="perfstudy $1" .
 }
 

@@ -51,8 +51,7 @@ class Session:
         assert self._ssh.stdin and self._ssh.stdout
         self._input, self._output = self._ssh.stdin, self._ssh.stdout
         try:
-            with suppress(Lost):
-                self._write(Path(__file__).with_name("relay.sh").read_bytes() + b"\0")
+            self._write(Path(__file__).with_name("relay.sh").read_bytes() + b"\0")
             if not any(_RELAYED.fullmatch(line) for line in self._output):
                 raise Unreachable(self.last_words() or "see ssh's message above")
         except BaseException:
@@ -65,9 +64,10 @@ class Session:
         """Run bash there, after the user's profile."""
         number = next(self._numbers)
         process = self._processes[number] = Process(self, number)
+        with suppress(Lost):
+            process.write(script.encode(errors="surrogateescape") + b"\0")
         if self._is_cut:
             process.take_end(None)
-        process.write(script.encode(errors="surrogateescape") + b"\0")
         return process
 
     def send_frame(self, number: int, data: bytes) -> None:
@@ -88,12 +88,9 @@ class Session:
             self._input.close()
 
     def _write(self, data: bytes) -> None:
-        try:
-            with self._writing:
-                self._input.write(data)
-                self._input.flush()
-        except (BrokenPipeError, ValueError):
-            raise Lost from None
+        with self._writing, suppress(BrokenPipeError, ValueError):  # the end of ssh's output tells of it
+            self._input.write(data)
+            self._input.flush()
 
     def _hand_out(self) -> None:
         for line in self._output:
@@ -114,7 +111,13 @@ class Process(Channel):
         self._said: list[str] = []
         self._has_ended = threading.Event()
 
+    def write(self, data: bytes) -> None:
+        if self._frames.has_ended or self._has_ended.is_set():
+            raise Lost
+        super().write(data)
+
     def take(self, line: bytes) -> None:
+        """Take a line from the relay, as relay.sh describes them."""
         if line.startswith(b"!"):
             self._said.append(line[1:].decode(errors="replace"))
         elif line.startswith(b"="):
@@ -135,8 +138,7 @@ class Process(Channel):
 
     def abandon(self) -> None:
         """End its input, and make the thread that talks to it give up."""
-        with suppress(Lost):
-            self._frames.end()
+        self._frames.end()
         self._answers.pieces.put(b"")
 
     def wait(self, seconds: float | None = None) -> int | None:
@@ -149,32 +151,34 @@ class Process(Channel):
 
 
 class _Frames(io.RawIOBase):
+    """A process's input. What cannot be sent is dropped, since the missing answer then tells of it."""
+
     def __init__(self, session: Session, number: int) -> None:
         self._session, self._number = session, number
-        self._has_begun = self._has_ended = False
+        self._has_begun = self.has_ended = False
         self._sending = threading.Lock()
 
     def writable(self) -> bool:
         return True
 
     def write(self, data: Any) -> int:
+        piece = bytes(data[:_FRAME])
         with self._sending:
-            if self._has_ended:
-                raise Lost
-            self._has_begun = True
-            self._session.send_frame(self._number, piece := bytes(data[:_FRAME]))
+            if not self.has_ended:
+                self._has_begun = True
+                self._session.send_frame(self._number, piece)
         return len(piece)
 
     def end(self) -> None:
         with self._sending:
-            is_open, self._has_ended = self._has_begun and not self._has_ended, True
-            if is_open:
+            if self._has_begun and not self.has_ended:
                 self._session.send_frame(self._number, b"")
+            self.has_ended = True
 
 
 class _Answers(io.RawIOBase):
     def __init__(self) -> None:
-        self.pieces = queue.SimpleQueue[bytes]()  # as base64, each smaller than a reader's buffer
+        self.pieces = queue.SimpleQueue[bytes]()  # as base64; an empty one is the end
         self._rest = b""
 
     def readable(self) -> bool:
