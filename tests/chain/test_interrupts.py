@@ -66,7 +66,7 @@ def test_the_step_of_a_killed_driver_is_awaited_and_kept(project, driver):
 
 def test_a_step_holds_the_lock_of_its_own_machine(project):
     machines = [{"name": "quick"}, {"name": "slow", "toolchains": {"plain": {"env": {"WAIT": "60"}}}}]
-    application = {"name": "app", "run": "[[ ! ${WAIT-} ]] || { echo >> $TRACE; sleep $WAIT; }"}
+    application = {"name": "app", "prepare": "[[ ! ${WAIT-} ]] || echo >> $TRACE", "run": "sleep ${WAIT-0}"}
     project.write("s.yaml", {"application": application, "machines": machines, "repeats": 1})
     driver = project.start("run", "s.yaml")
     wait_for(project.trace)

@@ -48,7 +48,7 @@ def test_large_files_cross_whole_for_two_machines_at_once(project, sshd):
 def test_ctrl_c_cancels_over_the_same_session(project, sshd, is_shared):
     if is_shared:
         sshd.share_connections()
-    write(project, "echo >>$TRACE; sleep 60", a=sshd.block())
+    write(project, "sh -c 'echo >>$TRACE; sleep 60'", a=sshd.block())
     driver = project.start("run", "s.yaml")
     wait_for(project.trace)
     driver.press_ctrl_c()

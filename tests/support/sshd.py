@@ -71,7 +71,7 @@ class Sshd:
 
     @property
     def logins(self):
-        return self._log().count("Accepted ")
+        return self._log().count("Accepted publickey")
 
     @property
     def sessions(self):

@@ -21,11 +21,13 @@ SNAKEFILE = """
 
     @contextmanager
     def drawing():
+        executor = internals.executor(workflow)
+        refusals = internals.refusals(workflow, runs_are_local=True) if executor else []
         note(
             cores=internals.cores(workflow),
-            executor=internals.executor(workflow),
+            executor=executor,
             forced=sorted(map(os.path.basename, internals.forced_outputs(workflow))),
-            refused=[reason.split()[0] for reason in internals.refusals(workflow, runs_are_local=True)],
+            refused=[reason.split()[0] for reason in refusals],
         )
         if "force" in config:
             internals.force(workflow, "made")

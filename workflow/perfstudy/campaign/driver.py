@@ -23,11 +23,14 @@ from perfstudy.spec.errors import InputError
 
 @contextmanager
 def driven(
-    planned: Planned, progress: Lines, on_start: Callable[[Interrupts], None] = lambda _: None
+    planned: Planned,
+    progress: Lines,
+    on_start: Callable[[Interrupts], None] = lambda _: None,
+    before_steps: Callable[[], None] = lambda: None,
 ) -> Iterator[Campaign]:
     """Run every round, or until an interrupt. Yield the campaign after that, while it still has its locks.
 
-    `on_start` is called once it has them.
+    `on_start` is called once it has them, and `before_steps` just before the steps of each round start.
     """
     planned.refuse_to_run()
     for here in planned.machines:
@@ -42,12 +45,14 @@ def driven(
                 busy = (here for here, work, _ in round_.machines.values() if work.attempts)
                 for machines in by_local_rules(busy):
                     if not interrupts.received:
-                        _run_round(round_, machines, interrupts)
+                        _run_round(round_, machines, interrupts, before_steps)
         campaign.stop()
         yield campaign
 
 
-def _run_round(round_: Round, machines: Sequence[MachinePlan], interrupts: Interrupts) -> None:
+def _run_round(
+    round_: Round, machines: Sequence[MachinePlan], interrupts: Interrupts, before_steps: Callable[[], None]
+) -> None:
     # Snakemake takes a second to import, which a finished study need not spend.
     from snakemake.api import SnakemakeApi
     from snakemake.exceptions import WorkflowError
@@ -75,6 +80,7 @@ def _run_round(round_: Round, machines: Sequence[MachinePlan], interrupts: Inter
         with _cache_in(scratch):
             workflow = api.workflow(resources, config, snakefile=snakefile(), workdir=Path(scratch))
             dag = workflow.dag(settings.DAGSettings(targets=targets, forceall=True))
+        before_steps()
         try:
             dag.execute_workflow(
                 executor="packed" if is_batch else "local",

@@ -75,7 +75,12 @@ def with_why_nothing(shares: list[Share], machines: Sequence[MachinePlan]) -> li
     return [replace(share, remarks=[remark]) for share in shares]
 
 
-def conclude(request: Request, standing: Standing, tell: Callable[[str], None]) -> int:
+def conclude(
+    request: Request,
+    standing: Standing,
+    tell: Callable[[str], None],
+    write_ahead: Callable[[Results], None] = lambda _: None,
+) -> int:
     """Write the history and the report, say how the study stands, and return the exit code."""
     runs, code = _runs_that_count(request, standing), exit_code(request, standing)
     if results := standing.results:
@@ -83,6 +88,7 @@ def conclude(request: Request, standing: Standing, tell: Callable[[str], None]) 
             history.extend(results, any(share.has_new_runs for share in standing.shares))
         if not standing.is_interrupted:
             _say_what_had_no_work(standing.shares, runs)
+        write_ahead(results)
         terminal.publish(results, runs, request.as_typed, quiet=standing.is_interrupted)
         markers.note_verdict(results.folder, code == exits.PASSED and not request.builds_only)
     for remark in dict.fromkeys(remark for share in standing.shares for remark in share.remarks):

@@ -48,16 +48,12 @@ class Lines:
     def started(self, attempt: PlannedAttempt) -> None:
         """Only the bar shows a start."""
 
-    def ended(self, attempt: PlannedAttempt) -> str:
-        """Show how the attempt's record says that it ended, and return its status."""
-        status, reason = attempt.ending()
-        seconds = attempt.stored().record.seconds or 0
+    def ended(self, attempt: PlannedAttempt, status: str, reason: str, seconds: float) -> None:
         with self._counting:
             self._done += 1
             self._show_end(
                 StepEnd(self._done, self._total, attempt.label, status, reason, seconds), machine=""
             )
-        return status
 
     def relay(self, machine: str, event: str | Mapping[str, Any]) -> None:
         """Show news of another machine, or a step's end as `Records` has written it there."""

@@ -18,6 +18,8 @@ from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.campaign.progress import Lines
 from perfstudy.plan import allocation
 from perfstudy.plan.work import PlannedAttempt, Work
+from perfstudy.spec.judging import Status
+from perfstudy.store.endings import ending_of
 from perfstudy.store.variables import FAMILIES
 
 _TICK, _IDLE_TICK = 0.1, 0.5  # seconds between two looks at the records, while they change and after
@@ -36,6 +38,7 @@ class Round:
 
     def __init__(self, machines: Mapping[str, MachineWork], progress: Lines, interrupts: Interrupts) -> None:
         self.machines, self._progress, self._interrupts = machines, progress, interrupts
+        self.endings: dict[PlannedAttempt, tuple[Status, str]] = {}  # each with its reason
         self.has_failures = False
         self._cores = CorePool()
         self._running: set[PlannedAttempt] = set()
@@ -79,7 +82,12 @@ class Round:
 
     def _ended(self, attempt: PlannedAttempt) -> None:
         self._last_change = time.monotonic()
-        self.has_failures |= self._progress.ended(attempt) != "passed"
+        stored = attempt.stored()
+        status, reason = self.endings[attempt] = (
+            ending_of(stored) if stored.record.notes else attempt.ending()
+        )
+        self.has_failures |= status != "passed"
+        self._progress.ended(attempt, status, reason, stored.record.seconds or 0)
 
     def _serve(self) -> None:
         dispatchers: dict[str, Dispatcher] = {}

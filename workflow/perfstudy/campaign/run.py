@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from perfstudy.campaign import driver, ending, planning
 from perfstudy.campaign.progress import Lines
+from perfstudy.campaign.reporter import Reporter
 from perfstudy.spec.load import Study
 from perfstudy.spec.request import Request
 
@@ -19,8 +20,13 @@ def run_everywhere(request: Request, progress: Lines) -> int:
             request, through_ssh.run(request, study, here, remote, progress), progress.tell
         )
     planned = planning.for_running(request, study, request.machines_here(study), progress.tell)
-    with driver.driven(planned, progress) as campaign:
-        return ending.conclude(request, campaign.settle(not request.builds_only), progress.tell)
+    with (
+        Reporter(planned) as reporter,
+        driver.driven(planned, progress, before_steps=reporter.await_idle) as campaign,
+    ):
+        return ending.conclude(
+            request, campaign.settle(not request.builds_only), progress.tell, reporter.write
+        )
 
 
 def run_with_flags(request: Request, arguments: Sequence[str]) -> int:

@@ -60,7 +60,7 @@ class DriverWiring(Wiring):
         """Say in Snakemake's log how each step ended, and return whether its job has succeeded."""
         round_, lines, succeeded = self._ready(), [], True
         for attempt in self._attempts(row):
-            status, reason = attempt.ending()
+            status, reason = round_.endings.get(attempt, ("pending", ""))
             lines.append(f"{attempt.label}: {status}. See {attempt.folder}")
             if status != "passed":
                 lines += [reason, *tail(attempt.stored().log)]

@@ -74,11 +74,11 @@ def _later(function: str, *arguments: object) -> Callable[[], "Drawing"]:
 
 
 def _module(name: str) -> Any:
-    _import_seaborn()
+    import_seaborn()
     return import_module(f"{__name__}.{name}")
 
 
-def _import_seaborn() -> None:
+def import_seaborn() -> None:
     """Import seaborn without SciPy's statistics, which take it from 0.07 s to 0.7 s. No figure needs them."""
     hidden = {name: None for name in ("scipy.stats", "scipy.cluster") if name not in sys.modules}
     sys.modules.update(hidden)  # type: ignore[arg-type]

@@ -106,7 +106,7 @@ _ps_find_processes() {
     local -A parents=() groups=() starts=()
     local mark
     _ps_list_younger "$1"
-    _ps_any_left
+    _ps_any_left || ((${#starts[@]})) || return
     for mark in "${@:2}"; do "_ps_adopt_marked_by_$mark"; done
     _ps_adopt_relatives
     unset "_ps_ours[$BASHPID]"

@@ -22,11 +22,9 @@ _ps_end() {
 }
 
 _ps_claim() {
-    local line cpu='' load
-    while IFS= read -r line; do
-        [[ $line != 'model name'* ]] || cpu=${line#*: }
-        [[ $line && ! $cpu ]] || break
-    done </proc/cpuinfo
+    local lines line cpu='' load
+    mapfile -t -n 8 lines </proc/cpuinfo # in one go, since the kernel writes the file anew for each read
+    for line in "${lines[@]}"; do [[ $line != 'model name'* ]] || cpu=${line#*: }; done
     read -r load _ </proc/loadavg
     _ps_tick
     set -o noclobber
