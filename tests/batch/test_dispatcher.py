@@ -93,8 +93,11 @@ def test_what_never_starts_is_submitted_a_bounded_number_of_times(world):
     assert "never started; job 4 ended (NODE_FAIL)" in world.ends["0"]["reason"]
 
 
-def test_a_doubtful_reason_is_waited_out_and_a_hold_after_a_requeue_is_a_hold(world, monkeypatch):
+def test_a_hold_after_a_requeue_is_a_hold():
     assert slurm._job("1", "REQUEUE_HOLD", "None", "", "").phase == "held"
+
+
+def test_a_doubtful_reason_is_waited_out(world, monkeypatch):
     doubtful = slurm._job("1", "PENDING", "InvalidAccount", "", "")
     monkeypatch.setattr(control, "survey", lambda _, jobs: {job.token: doubtful for job in jobs})
     monkeypatch.setattr(control, "stop", lambda job: True)

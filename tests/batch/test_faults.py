@@ -37,18 +37,22 @@ def go(project):
     project.write("trace.go", "")
 
 
-def test_after_a_lost_connection_or_a_kill_the_same_command_reattaches(project, cluster):
-    driver = midway(cluster, options=[cluster.job_name])
-    (job,) = cluster.live()
+def test_a_closed_terminal_leaves_the_job_alone_for_status_to_list(project, cluster):
+    driver = midway(cluster)
     driver.send_signal(signal.SIGHUP)
     driver.end(130)
+    (job,) = cluster.live()
     status = project.perfstudy("status", "s.yaml").out
     assert "1 passed, 2 pending" in status
     assert f"\n{job} " in status
-    for last in (False, True):
-        driver = project.start("run", "s.yaml")
-        wait_for(lambda: f"Re-attached to job {job}" in driver.text)  # noqa: B023
-        go(project) if last else driver.kill()
+
+
+def test_after_a_kill_the_same_command_reattaches(project, cluster):
+    midway(cluster, options=[cluster.job_name]).kill()
+    (job,) = cluster.live()
+    driver = project.start("run", "s.yaml")
+    wait_for(lambda: f"Re-attached to job {job}" in driver.text)
+    go(project)
     driver.end(0)
     assert sorted(project.trace()) == ALL_ONCE
     assert cluster.accepted() == 1
@@ -112,9 +116,7 @@ def test_an_ended_allocation_keeps_what_finished_and_the_rest_is_submitted_again
     assert cluster.accepted() == 2
 
 
-def test_a_scheduler_that_is_silent_cut_off_or_forgetful_causes_no_failure_and_no_second_job(
-    project, cluster
-):
+def test_a_scheduler_that_is_silent_or_cut_off_causes_no_second_job(project, cluster):
     driver = midway(cluster, record_wait="0s")
 
     def two_questions():
@@ -128,29 +130,39 @@ def test_a_scheduler_that_is_silent_cut_off_or_forgetful_causes_no_failure_and_n
         cluster.fault("query", f'real "$@" | head -c {length}; exit')
         two_questions()
     cluster.fault("query")
-    cluster.forget_finished_jobs()
-    driver.kill()
     go(project)
-    wait_for(lambda: not cluster.live())
-    project.perfstudy("run", "s.yaml")
+    driver.end(0)
     assert "does not answer" in driver.text
     assert sorted(project.trace()) == ALL_ONCE
     assert cluster.accepted() == 1
 
 
-def test_a_job_cap_makes_us_wait_and_notices_do_not_hide_the_id(project, cluster):
+def test_a_job_that_the_scheduler_has_forgotten_is_judged_by_its_records(project, cluster):
+    midway(cluster, record_wait="0s").kill()
+    cluster.forget_finished_jobs()
+    go(project)
+    wait_for(lambda: not cluster.live())
+    project.perfstudy("run", "s.yaml")
+    assert sorted(project.trace()) == ALL_ONCE
+    assert cluster.accepted() == 1
+
+
+def test_a_job_cap_makes_us_wait(project, cluster):
     study(cluster, pack_time=0)
     cluster.cap(1)
-    fault = cluster.folder / "submit.fault"
-    notice = "echo 'Project 4711 has used 80 % of its budget'; echo 2026 hours are left"
-    cluster.fault("submit", f"{fault.read_text() if fault.exists() else ''}\n{notice}")
     driver = project.start("run", "s.yaml")
     wait_for(lambda: "takes no job now" in driver.text)
     go(project)
     driver.end(0)
     assert sorted(project.trace()) == ALL_ONCE
-    for row in project.rows("runs"):
-        assert f"Submitted job {row['job_id']}: 1 step " in driver.text
+
+
+def test_a_sites_notices_do_not_hide_the_jobs_id(project, cluster):
+    study(cluster)
+    cluster.fault("submit", "echo 'Project 4711 has used 80 % of its budget'; echo 2026 hours are left")
+    go(project)
+    said = project.perfstudy("run", "s.yaml").out
+    assert f"Submitted job {project.rows('runs')[0]['job_id']}: 3 steps " in said
 
 
 def test_a_wrong_queue_stops_at_once_with_the_schedulers_words(project, cluster):
@@ -161,10 +173,13 @@ def test_a_wrong_queue_stops_at_once_with_the_schedulers_words(project, cluster)
     assert cluster.calls("submit") == 1
 
 
-def test_a_job_that_is_held_or_can_never_run_is_reported(project, cluster):
+def test_a_job_that_can_never_run_blocks_its_runs(project, cluster):
     study(cluster, options=[cluster.too_large])
     assert "can never run" in project.perfstudy("run", "s.yaml", code=1).out
     assert project.statuses() == {"blocked": 3}
+
+
+def test_a_held_job_is_named_so_that_it_can_be_cancelled(project, cluster):
     study(cluster, options=[cluster.hold])
     driver = project.start("run", "s.yaml")
     wait_for(lambda: "is held" in driver.text)

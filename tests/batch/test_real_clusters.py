@@ -3,7 +3,6 @@
 import os
 import random
 import re
-import signal
 import time
 
 import pytest
@@ -122,9 +121,9 @@ def test_a_run_that_is_suspended_past_its_limit_is_no_timeout(project, pbs):
     write_study(pbs, {"run": "sh -c 'echo $$ >> $TRACE; sleep 60'"})
     driver = project.start("run", "s.yaml", "--set", "time_limit=2s")
     session = os.getsid(int(wait_for(project.trace)[0]))
-    for number in (signal.SIGSTOP, signal.SIGCONT):
-        project.call(["pkill", f"-{int(number)}", "--session", session])
-        time.sleep(2.5 * (number == signal.SIGSTOP))
+    project.call(["pkill", "-STOP", "--session", session])
+    time.sleep(2.5)
+    project.call(["pkill", "-CONT", "--session", session])
     driver.end(1)
     assert project.statuses() == {"interrupted": 1}
 
@@ -182,7 +181,7 @@ def test_too_many_nodes_end_the_wait_and_drained_ones_do_not(project, slurm, mon
         slurm.directly("scontrol", "update", "NodeName=n2", "State=RESUME", code=None)
 
 
-def test_init_drafts_only_queues_that_take_our_jobs_and_says_what_it_lacks(project, pbs):
+def test_init_drafts_only_queues_that_take_our_jobs(project, pbs):
     transcript = sample("pbs/qstat-Qf-and-Bf-routing.txt")
     queues, server = transcript.read_text().replace("= root", "= other").split("Server:")
     project.write("cluster/-Qf", queues)
@@ -197,6 +196,10 @@ def test_init_drafts_only_queues_that_take_our_jobs_and_says_what_it_lacks(proje
         {"name": "res", "max_time": "00:20:00"},
         {"name": "runres", "max_time": "00:20:00"},
     ]
-    pbs.fault("query")
+
+
+def test_init_says_that_the_scheduler_does_not_answer(project, pbs):
+    project.write("cluster/sinfo", "#!/bin/sh\necho no controller >&2; exit 1")
+    project.write("cluster/sbatch", "#!/bin/sh\nexit 1")
     pbs.go_down()
     assert "does not answer" in project.perfstudy("init", "--machine", "n", code=2).err

@@ -14,21 +14,26 @@ def test_a_turn_is_never_split_between_jobs():
         assert [len(job.steps) for job in pack(Scheduler(kind="slurm", pack_time=pack_time), steps)] == sizes
 
 
-@pytest.mark.slow
-def test_each_round_of_a_search_or_a_bisection_is_one_job(project, slurm):
+def write_study(project, slurm, **keys):
+    """Return two commits, of which the second is slower."""
     commits = [history.commit(project, f"v{n}", seconds) for n, seconds in enumerate([10, 13])]
-    study = {
-        "application": APPLICATION | {"parameters": {"k": 1}},
-        "machines": slurm.machine(),
-        "time_limit": "20s",
-    }
-    project.write("s.yaml", study)
-    found = project.perfstudy("bisect", "s.yaml", "--good", commits[0], "--json").json()
-    assert found["commit"] == commits[1] and slurm.accepted() == 2
-
+    application = APPLICATION | {"parameters": {"k": 1}}
     project.write(
-        "s.yaml", study | {"sweep": {"k": [1, 2, 3]}, "search": {"budget": 2, "wave": 1}, "repeats": 1}
+        "s.yaml", {"application": application, "machines": slurm.machine(), "time_limit": "20s", **keys}
     )
+    return commits
+
+
+@pytest.mark.slow
+def test_each_round_of_a_bisection_is_one_job(project, slurm):
+    good, bad = write_study(project, slurm)
+    assert project.perfstudy("bisect", "s.yaml", "--good", good, "--json").json()["commit"] == bad
+    assert slurm.accepted() == 2
+
+
+@pytest.mark.slow
+def test_each_round_of_a_search_is_one_job(project, slurm):
+    write_study(project, slurm, sweep={"k": [1, 2, 3]}, search={"budget": 2, "wave": 1}, repeats=1)
     assert project.perfstudy("plan", "s.yaml", "--json").json()["allocations"] >= 3
     project.perfstudy("run", "s.yaml")
-    assert slurm.accepted() == 2 + 3 and project.statuses() == {"passed": 12}
+    assert slurm.accepted() == 3 and project.statuses() == {"passed": 12}

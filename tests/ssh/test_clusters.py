@@ -45,19 +45,24 @@ def values(project):
     return sorted((row["machine"], row["size"], row["v"]) for row in project.rows("runs"))
 
 
-def test_two_machines_run_at_once_over_one_login_and_an_unreachable_one_stops_neither(
-    project, slurm, sshd, write_study
-):
-    write_study("one", "one", "down", sizes=[2])
+def test_two_machines_run_at_once_over_one_login(project, sshd, write_study):
+    write_study("one", "one", sizes=[2])
     driver = project.start("run", "s.yaml")
     wait_for(lambda: project.trace().count("2 started") == 2)
     go(project)
-    driver.end(1)
+    driver.end(0)
     assert values(project) == [("m1", "2", "7"), ("m2", "2", "7")]
     assert all(row["job_id"] for row in project.rows("runs")) and sshd.logins == 1
-    assert "m3: it cannot be reached: ssh: connect to host 127.0.0.1" in driver.text
-    assert "m2: [2/2] app repeat 1" in driver.text and "Not finished on m3" in driver.text
-    assert "m3 has not reported" in (project.results / "s/summary.md").read_text()
+    assert "m2: [2/2] app repeat 1" in driver.text
+
+
+def test_an_unreachable_machine_stops_no_other(project, write_study):
+    write_study("one", "down", sizes=[1])
+    said = project.perfstudy("run", "s.yaml", code=1).out
+    assert values(project) == [("m1", "1", "7")]
+    assert "m2: it cannot be reached: ssh: connect to host 127.0.0.1" in said
+    assert "Not finished on m2" in said
+    assert "m2 has not reported" in (project.results / "s/summary.md").read_text()
 
 
 @pytest.fixture

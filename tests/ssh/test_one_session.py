@@ -44,10 +44,13 @@ def test_large_files_cross_whole_for_two_machines_at_once(project, sshd):
     ] * 2
 
 
-@pytest.mark.parametrize("is_shared", [False, True], ids=["our own login", "the user's shared connection"])
-def test_ctrl_c_cancels_over_the_same_session(project, sshd, is_shared):
-    if is_shared:
+@pytest.mark.parametrize("way", ["directly", "shared", "through a script"])
+def test_ctrl_c_cancels_over_the_same_session(project, sshd, way):
+    if way == "shared":
         sshd.share_connections()
+    if way == "through a script":  # which stays ssh's parent, and looks like a step's supervisor
+        project.edit("ssh-bin/ssh", "#!/bin/sh\nexec", "#!/usr/bin/env bash\ntrap 'kill $!' TERM\n<&0")
+        project.edit("ssh-bin/ssh", '"$@"', '"$@" & wait')
     write(project, "sh -c 'echo >>$TRACE; sleep 60'", a=sshd.block())
     driver = project.start("run", "s.yaml")
     wait_for(project.trace)

@@ -221,11 +221,17 @@ def test_an_import_of_what_came_back_is_tied_to_no_machine(project, two_meshes):
     assert "sent" not in (project.folder / "theirs/s/manifest.far.json").read_text()
 
 
+def test_a_variable_that_only_the_laptop_has_gets_a_warning(project, sshd):
+    write(project, sshd.block(), run="echo value: 1", env={"A": "$ONLY_HERE"})
+    project.env["ONLY_HERE"] = "1"
+    said = project.perfstudy("run", "s.yaml").out
+    assert "far: Warning: the study expands $ONLY_HERE, which is set only here." in said
+
+
 def test_a_laptop_that_is_no_linux_drives_and_reports(project, sshd):
-    write(project, sshd.block(), ["local"], run="echo value: 1", env={"A": "$ONLY_HERE"})
+    write(project, sshd.block(), ["local"], run="echo value: 1")
     project.write("mac/sitecustomize.py", "import os\ndel os.sched_getaffinity, os.sched_setaffinity")
-    project.env |= {"PYTHONPATH": str(project.folder / "mac"), "ONLY_HERE": "1"}
+    project.env["PYTHONPATH"] = str(project.folder / "mac")
     said = project.perfstudy("run", "s.yaml").out
     assert "Leaving out local: steps run only on Linux." in said and values(project) == {"far": "1"}
-    assert "far: Warning: the study expands $ONLY_HERE, which is set only here." in said
     assert "only on Linux" in project.perfstudy("run", "s.yaml", "--machine", "local", code=2).err

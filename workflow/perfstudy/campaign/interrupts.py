@@ -41,7 +41,7 @@ class Interrupts:
 
     @contextmanager
     def on_error(self) -> Iterator[None]:
-        """Stop the campaign if the block raises, in any thread. `Campaign.finish` then raises the error."""
+        """Stop the campaign if the block raises, in any thread. Its ending then raises the error."""
         try:
             yield
         except Exception as error:
@@ -86,11 +86,8 @@ def _ask_supervisors_to_end() -> bool:
     found = False
     for child in psutil.Process().children(recursive=True):
         with suppress(ProcessLookupError, psutil.Error):
-            if (
-                os.getpgid(child.pid) == os.getpgrp()
-                and child.name() == "bash"
-                and child.status() != "zombie"
-            ):
+            # A supervisor that has ended has no command line. psutil checks the start time as it signals.
+            if os.getpgid(child.pid) == os.getpgrp() and "--driven" in child.cmdline():
                 child.terminate()
                 found = True
     return found
