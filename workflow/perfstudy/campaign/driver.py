@@ -26,11 +26,11 @@ def driven(
     planned: Planned,
     progress: Lines,
     on_start: Callable[[Interrupts], None] = lambda _: None,
-    before_steps: Callable[[], None] = lambda: None,
+    before_runs: Callable[[], None] = lambda: None,
 ) -> Iterator[Campaign]:
     """Run every round, or until an interrupt. Yield the campaign after that, while it still has its locks.
 
-    `on_start` is called once it has them, and `before_steps` just before the steps of each round start.
+    `on_start` is called once it has them, and `before_runs` before any run starts.
     """
     planned.refuse_to_run()
     for here in planned.machines:
@@ -45,13 +45,13 @@ def driven(
                 busy = (here for here, work, _ in round_.machines.values() if work.attempts)
                 for machines in by_local_rules(busy):
                     if not interrupts.received:
-                        _run_round(round_, machines, interrupts, before_steps)
+                        _run_round(round_, machines, interrupts, before_runs)
         campaign.stop()
         yield campaign
 
 
 def _run_round(
-    round_: Round, machines: Sequence[MachinePlan], interrupts: Interrupts, before_steps: Callable[[], None]
+    round_: Round, machines: Sequence[MachinePlan], interrupts: Interrupts, before_runs: Callable[[], None]
 ) -> None:
     # Snakemake takes a second to import, which a finished study need not spend.
     from snakemake.api import SnakemakeApi
@@ -64,7 +64,7 @@ def _run_round(
 
     is_batch = machines[0].plan.machine.scheduler is not None
     cores = BUILD_CORES if is_batch else len(os.sched_getaffinity(0))
-    wiring = DriverWiring(machines, Path("results"), interrupts, lambda: round_)
+    wiring = DriverWiring(machines, Path("results"), interrupts, lambda: round_, before_runs)
     for here in machines:
         wiring.table |= step_table.of_round(here, round_.machines[here.name].work, cores)
     targets = {f"{wiring.folder}/steps/{marker}" for marker in wiring.table}
@@ -80,7 +80,6 @@ def _run_round(
         with _cache_in(scratch):
             workflow = api.workflow(resources, config, snakefile=snakefile(), workdir=Path(scratch))
             dag = workflow.dag(settings.DAGSettings(targets=targets, forceall=True))
-        before_steps()
         try:
             dag.execute_workflow(
                 executor="packed" if is_batch else "local",

@@ -7,6 +7,7 @@ works ahead: if it fails in any way, the ending finds no current report and writ
 import multiprocessing
 import os
 import signal
+import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Self
@@ -29,7 +30,7 @@ class Reporter:
             with suppress(OSError):  # the user may have no process to spare
                 self._process.start()
         theirs.close()
-        self._is_idle = False
+        self._is_idle, self._waiting = False, threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -42,10 +43,11 @@ class Reporter:
 
     def await_idle(self) -> None:
         """Wait for the imports to end, so that nothing works beside a timed run."""
-        if not self._is_idle:
-            with suppress(EOFError, OSError):
-                self._pipe.recv()
-            self._is_idle = True
+        with self._waiting:
+            if not self._is_idle:
+                with suppress(EOFError, OSError):
+                    self._pipe.recv()
+                self._is_idle = True
 
     def write(self, results: Results) -> None:
         self.await_idle()

@@ -22,7 +22,7 @@ def run_everywhere(request: Request, progress: Lines) -> int:
     planned = planning.for_running(request, study, request.machines_here(study), progress.tell)
     with (
         Reporter(planned) as reporter,
-        driver.driven(planned, progress, before_steps=reporter.await_idle) as campaign,
+        driver.driven(planned, progress, before_runs=reporter.await_idle) as campaign,
     ):
         return ending.conclude(
             request, campaign.settle(not request.builds_only), progress.tell, reporter.write

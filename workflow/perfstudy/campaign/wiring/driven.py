@@ -24,6 +24,7 @@ class DriverWiring(Wiring):
         results: Path,
         interrupts: Interrupts,
         ready: Callable[[], Round],
+        before_runs: Callable[[], None] = lambda: None,
     ) -> None:
         """`results` is the results folder as Snakemake sees it. `ready` returns the round."""
         first = machines[0]
@@ -33,10 +34,12 @@ class DriverWiring(Wiring):
             step_table.submitted_rules(first.plan.machine),
             step_table.resource_names(machines),
         )
-        self._interrupts, self._ready = interrupts, ready
+        self._interrupts, self._ready, self._before_runs = interrupts, ready, before_runs
 
     def run(self, row: Row, threads: int, log: str) -> None:
         with self._interrupts.on_error():
+            if row.rule in ("run", "profile"):
+                self._before_runs()
             self._ready().run(row.machine, self._attempts(row), threads)
             if self._write_log(row, log):
                 return
