@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 from perfstudy.formatting import printable
 
@@ -73,29 +74,33 @@ def is_number(cell: str) -> bool:
     return len(cell) < 64 and bool(_NUMBER.fullmatch(cell.replace(",", ".")))
 
 
-def rows(file: Path, *markers: str, ragged: bool = False, narrow: bool = False) -> Iterator[Row]:
+def rows(file: Path, *markers: str, ragged: bool = False) -> Iterator[Row]:
+    with file.open(encoding="utf-8-sig", errors="replace") as lines:
+        yield from rows_in(lines, *markers, ragged=ragged)
+
+
+def rows_in(lines: TextIO, *markers: str, ragged: bool = False, narrow: bool = False) -> Iterator[Row]:
     """Yield the rows below the header, which is the first line that has one of `markers` as a cell.
 
     With `narrow`, a table of one column will do if there is no other.
     """
-    with file.open(encoding="utf-8-sig", errors="replace") as lines:
-        if not (found := _header(lines, markers, 2)) and narrow:
-            lines.seek(0)
-            found = _header(lines, markers, 1)
-        if not found:
-            raise ValueError(f'it has no table with a column "{markers[0]}"')
-        above, delimiter, header = found
-        columns = {name.lower(): index for index, name in reversed(list(enumerate(header)))}
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-        for cells in reader:
-            line = above + reader.line_num
-            if not any(map(str.strip, cells)):
-                continue
-            if not ragged and len(cells) < len(header):
-                raise ValueError(f"line {line} is cut short: it has {len(cells)} of {len(header)} cells")
-            if not ragged and any(cells[len(header) :]):
-                raise ValueError(f"line {line} has {len(cells)} cells under {len(header)} headings")
-            yield Row(line, header, columns, cells)
+    if not (found := _header(lines, markers, 2)) and narrow:
+        lines.seek(0)
+        found = _header(lines, markers, 1)
+    if not found:
+        raise ValueError(f'it has no table with a column "{markers[0]}"')
+    above, delimiter, header = found
+    columns = {name.lower(): index for index, name in reversed(list(enumerate(header)))}
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    for cells in reader:
+        line = above + reader.line_num
+        if not any(map(str.strip, cells)):
+            continue
+        if not ragged and len(cells) < len(header):
+            raise ValueError(f"line {line} is cut short: it has {len(cells)} of {len(header)} cells")
+        if not ragged and any(cells[len(header) :]):
+            raise ValueError(f"line {line} has {len(cells)} cells under {len(header)} headings")
+        yield Row(line, header, columns, cells)
 
 
 def _header(lines: Iterable[str], markers: tuple[str, ...], fewest: int) -> tuple[int, str, list[str]] | None:

@@ -8,6 +8,7 @@ from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.statistics import Ratio
 from perfstudy.formatting import assignments
 from perfstudy.results.grouping import grouped, varying
+from perfstudy.spec import units
 from perfstudy.spec.names import COUNTS
 
 
@@ -36,10 +37,11 @@ class BaselinePair:
 
     @cached_property
     def efficiency(self) -> Ratio | None:
-        """The speed-up over the ideal one. With weak scaling, a time should stay level and a rate grow."""
+        """The speed-up over the ideal one. With weak scaling, the unit says if that is to stay level."""
         if not (self.speedup and self.size and self.base_size):
             return None
-        if self.case.rules.scaling == "weak" and not self.estimate.metric.higher_is_better:
+        metric, is_weak = self.estimate.metric, self.case.rules.scaling == "weak"
+        if is_weak and not units.improves_with_weak_scaling(metric.unit, metric.higher_is_better):
             return self.speedup
         return self.speedup.scaled(self.base_size / self.size)
 

@@ -1,15 +1,18 @@
 """Judges one run's output by its metrics and checks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from perfstudy.formatting import listing
 from perfstudy.results.logs import EndlessPattern, Log
 from perfstudy.results.measuring import Measurer, Wrong
-from perfstudy.results.numbers import Place, Readings, at_text, place_of, points_in
+from perfstudy.results.numbers import Place, Readings, at_text, place_of, point_name, points_in
 from perfstudy.spec.fields import allowance
 from perfstudy.spec.judging import WALL_TIME, Check, Rules, Status
 from perfstudy.spec.selector import selects
+
+_MOST_NAMED = 1000  # points that miss a check
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +48,9 @@ def judge_output(
         except (Wrong, EndlessPattern, ValueError) as problem:
             problems[f"check {number}"] = problem
         except OSError as error:
-            problems[f"check {number}"] = ValueError(f"cannot read {log.path.name}: {error.strerror}")
+            problems[f"check {number}"] = ValueError(
+                f"cannot read {Path(error.filename).name}: {error.strerror}"
+            )
     for number, reference in enumerate(rules.references, 1):
         if reference.at is not None and selects(reference.when, attributes):
             metric, at = reference.metric or "", place_of(reference.at)
@@ -74,15 +79,42 @@ def checked_values(check: Check, by: str, readings: Readings) -> Mapping[Place |
     return {at: series[at]}
 
 
+def missed_points(metric: str, by: str, missed: Mapping[Place | None, str], total: int) -> str:
+    """Name each point that misses a check. `missed` has what is amiss with each, like "is 5, not below 3"."""
+    (first, how), *others = missed.items()
+    reason = f"{metric}{at_text(by, first)} {how}"
+    if not others:
+        return reason
+    names = listing((point_name(by, at) for at, _ in others if at is not None), _MOST_NAMED)
+    return f"{len(missed):,} of {total:,} points miss a check: {reason}; it is also missed at {names}"
+
+
 def _apply(check: Check, found: Measurer) -> None:
-    if check.contains and not found.output.search(check.contains):
-        raise Wrong(f"the output lacks '{check.contains}'")
-    if check.absent and (match := found.output.search(check.absent)):
-        raise Wrong(f"the output holds {match[0][:80]!r}, which must be absent")
+    if check.contains:
+        for log in found.logs_of(check.file):
+            if not log.search(check.contains):
+                raise Wrong(f"{_name_of(log, found)} lacks '{check.contains}'")
+    if check.absent:
+        for log in _searched_for_absence(check, found):
+            if match := log.search(check.absent):
+                raise Wrong(f"{_name_of(log, found)} holds {match[0][:80]!r}, which must be absent")
     by = found.rules.by(check.metric or "")
-    for at, value in checked_values(check, by, found.readings).items():
-        if bound := _missed_bound(check, value):
-            raise Wrong(f"{check.metric}{at_text(by, at)} is {value:.10g}, not {bound}")
+    values = checked_values(check, by, found.readings)
+    bounds = ((at, value, _missed_bound(check, value)) for at, value in values.items())
+    if missed := {at: f"is {value:.10g}, not {bound}" for at, value, bound in bounds if bound}:
+        raise Wrong(missed_points(check.metric or "", by, missed, len(values)))
+
+
+def _searched_for_absence(check: Check, found: Measurer) -> Iterator[Log]:
+    yield from found.logs_of(check.file)
+    if not check.file:
+        metrics = (each for each in found.rules.metrics.values() if selects(each.when, found.attributes))
+        for file in dict.fromkeys(metric.file for metric in metrics if metric.file):
+            yield from (log for log in found.logs_of(file) if log.path.exists())  # else its metric says so
+
+
+def _name_of(log: Log, found: Measurer) -> str:
+    return "the output" if log is found.output else log.path.name
 
 
 def _missed_bound(check: Check, value: float) -> str:

@@ -6,12 +6,10 @@ from functools import cache
 from math import ceil
 from pathlib import Path
 
-import regex
-
 from perfstudy.batch.ledger import Ledger
 from perfstudy.results import cross_run_checks, losses, profiles
 from perfstudy.results.judge import Judge, Terms
-from perfstudy.results.logs import EndlessPattern
+from perfstudy.results.logs import EndlessPattern, Excerpt
 from perfstudy.results.matching import baselines_in
 from perfstudy.results.outcomes import BuildResult, Outcome, Results, RunResult
 from perfstudy.spec.case_key import CaseKey
@@ -162,9 +160,9 @@ def _with_expectation(run: RunResult, judge: Judge) -> RunResult:
         return run
     if expectation.contains is None:
         return replace(run, expected=True)
-    if outcome.cause is None:  # the step never started, so there is no log
-        return replace(run, expected=bool(regex.search(expectation.contains, outcome.reason, timeout=1)))
     try:
+        if outcome.cause is None:  # the step never started, so there is no log
+            return replace(run, expected=bool(Excerpt(Path(), outcome.reason).search(expectation.contains)))
         return replace(run, expected=judge.log_holds(outcome.cause, expectation.contains))
     except EndlessPattern as problem:
         return run.judged_as(run.status, f"{outcome.reason}; {problem}")

@@ -5,8 +5,8 @@ from dataclasses import replace
 from statistics import median_low
 
 from perfstudy.formatting import assignments
-from perfstudy.results.checks import checked_values
-from perfstudy.results.numbers import at_text, points_in
+from perfstudy.results.checks import checked_values, missed_points
+from perfstudy.results.numbers import Place, at_text, points_in
 from perfstudy.results.outcomes import RunResult
 from perfstudy.spec.fields import allowance
 from perfstudy.spec.judging import BASELINE, Check, Status
@@ -56,13 +56,15 @@ def _unlike(check: Check, run: RunResult, theirs: Sequence[RunResult]) -> tuple[
         if any(each.status == "pending" for each in theirs):
             return "pending", f"{name} will be checked once {baseline}, has run"
         return "unreadable", f"{name} cannot be checked: {baseline}, has no passed run"
+    missed: dict[Place | None, str] = {}
     for at, value in values.items():
         answers = [answer for each in passed if (answer := each.value(name, at)) is not None]
         if not answers:
             return "unreadable", f"{baseline}, has no {name}{at_text(by, at)}"
         if abs(value - (answer := median_low(answers))) > allowance(check.tolerance or "0", answer):
-            found = f"{name}{at_text(by, at)} is {value:.15g}"
-            return "wrong", f"{found}, not within {check.tolerance} of the {answer:.15g} of {baseline}"
+            missed[at] = f"is {value:.15g}, not within {check.tolerance} of the {answer:.15g} of {baseline}"
+    if missed:
+        return "wrong", missed_points(name, by, missed, len(values))
     is_of_every_point = check.at is None and None not in values
     lacked = [at for each in passed for at in points_in(each.readings, name) if at not in values]
     if is_of_every_point and lacked:

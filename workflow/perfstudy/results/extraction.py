@@ -5,32 +5,35 @@ import glob
 import json
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-import yaml
+from typing import Any, NamedTuple
 
 from perfstudy import csv_rows
+from perfstudy.results.documents import documents_in
 from perfstudy.results.logs import COLOUR, Log
-from perfstudy.spec import limits
 from perfstudy.spec.judging import Metric
 from perfstudy.spec.shell import expanded
 
-Found = tuple[str | float, str | None]  # a number or its text, and in a series the text of its place
+_LAST_KEY = re.compile(r'(\w+|"[^"]*")(\[-?\d+\])*$')
 
 
-def file_pattern(metric: Metric, attributes: Mapping[str, str]) -> str:
-    """Return `file` as a glob. A variable's value in it stays text."""
-    return expanded(metric.file or "", {name: glob.escape(value) for name, value in attributes.items()})
+class Found(NamedTuple):
+    value: str | float
+    place: str | None  # in a series
+    unit: str | None  # if the output gives it
 
 
-def files_of(metric: Metric, attributes: Mapping[str, str], work: Path) -> list[Path]:
-    """Return the files that `file` names, out2 before out10. If there is none, return the name itself."""
-    literal = work / expanded(metric.file or "", attributes)
+def file_pattern(file: str, attributes: Mapping[str, str]) -> str:
+    """Return a `file` as a glob. A variable's value in it stays text."""
+    return expanded(file, {name: glob.escape(value) for name, value in attributes.items()})
+
+
+def files_of(file: str, attributes: Mapping[str, str], work: Path) -> list[Path]:
+    """Return the files that a `file` names, out2 before out10. If there is none, return the name itself."""
+    literal = work / expanded(file, attributes)
     if literal.exists():
         return [literal]
-    names = glob.glob(file_pattern(metric, attributes), root_dir=work, recursive=True)  # noqa: PTH207 - it may be absolute
+    names = glob.glob(file_pattern(file, attributes), root_dir=work, recursive=True)  # noqa: PTH207 - it may be absolute
     names.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
     return [work / name for name in names if (work / name).is_file()] or [literal]
 
@@ -38,50 +41,43 @@ def files_of(metric: Metric, attributes: Mapping[str, str], work: Path) -> list[
 def found_in(source: Log, metric: Metric) -> Iterator[Found]:
     """Raise ValueError with the cause if the source is not of the metric's format."""
     if metric.pattern is not None:
-        group = metric.value_group
-        for match in source.matches(metric.pattern):
-            yield match[group] or "", metric.by and (match[str(metric.by)] or "")
-    elif metric.column is not None:
-        try:
-            for row in csv_rows.rows(source.path, metric.column, narrow=True):
-                place = metric.by and COLOUR.sub("", row.text(metric.by))
-                yield COLOUR.sub("", row.text(metric.column)), place
-        except csv.Error as error:
-            raise ValueError(f"{source.path.name} is cut short, or is not CSV ({error})") from None
-    else:
-        for document in _documents(source.path):
-            yield from _at_key(document, metric)
+        return _by_pattern(source, metric)
+    if metric.column is not None:
+        return _in_column(source, metric)
+    return (found for document in documents_in(source) for found in _at_key(document, metric))
 
 
-def _documents(path: Path) -> list[Any]:
-    """Read JSON, several JSON values among other output, or YAML."""
-    if path.stat().st_size > limits.STRUCTURED_BYTES:
-        raise ValueError(
-            f"{path.name} is over the limit of {limits.STRUCTURED_BYTES / 1e6:.0f} MB; use `pattern`"
+def _by_pattern(source: Log, metric: Metric) -> Iterator[Found]:
+    """A group inside a repeat captures many times in one match, and each of them counts."""
+    value_group = metric.value_group
+    for match in source.matches(metric.pattern or ""):
+        values = match.captures(value_group) or [""]
+        places, units = (
+            _for_each(match.captures(str(group)) or [""], len(values), group)
+            if group
+            else [None] * len(values)
+            for group in (metric.by, metric.unit_from)
         )
-    text = COLOUR.sub("", path.read_text(encoding="utf-8-sig", errors="replace"))
-    with suppress(ValueError, RecursionError):
-        return [json.loads(text)]
-    if path.suffix.lower() not in (".yaml", ".yml") and (documents := _json_among(text, path.name)):
-        return documents
+        yield from map(Found, values, places, units)
+
+
+def _for_each(captures: list[str], values: int, group: str) -> list[str]:
+    if len(captures) not in (1, values):
+        raise ValueError(f"one match repeats {group} {len(captures)} times, and its value {values} times")
+    return captures * values if len(captures) == 1 else captures
+
+
+def _in_column(source: Log, metric: Metric) -> Iterator[Found]:
+    column = metric.column or ""
     try:
-        return list(yaml.load_all(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
-    except (yaml.YAMLError, RecursionError) as error:
-        line = f" at line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
-        raise ValueError(f"{path.name} is cut short, or is neither JSON nor YAML{line}") from None
-
-
-def _json_among(text: str, name: str) -> list[Any]:
-    documents, end, decoder = [], 0, json.JSONDecoder()
-    for start in re.finditer(r'(?m)^(\{\s*"|\[\s*[{\[])', text):
-        if start.start() >= end:
-            try:
-                document, end = decoder.raw_decode(text, start.start())
-            except (ValueError, RecursionError):
-                line = text.count("\n", 0, start.start()) + 1
-                raise ValueError(f"the JSON from line {line} of {name} is cut short or damaged") from None
-            documents.append(document)
-    return documents
+        with source.open() as lines:
+            for row in csv_rows.rows_in(lines, column, narrow=True):
+                place, unit = (
+                    name and COLOUR.sub("", row.text(name)) for name in (metric.by, metric.unit_from)
+                )
+                yield Found(COLOUR.sub("", row.text(column)), place, unit)
+    except csv.Error as error:
+        raise ValueError(f"{source.path.name} is cut short, or is not CSV ({error})") from None
 
 
 def _at_key(document: Any, metric: Metric) -> Iterator[Found]:
@@ -90,25 +86,46 @@ def _at_key(document: Any, metric: Metric) -> Iterator[Found]:
     key, by = metric.key or "", metric.by
     if (values := jmespath.search(key, document)) is None:
         return
+    places: list[Any] = []
     if by and isinstance(values, dict):
-        yield from ((_scalar(value), str(place)) for place, value in values.items())
-        return
-    values = values if isinstance(values, list) else [values]
-    if not by:
-        yield from ((_scalar(value), None) for value in values)
-        return
-    # The places are beside the values, as in `key: runs[].time` with `by: size`, or at a path of their own.
-    beside = re.sub(r'(\w+|"[^"]*")$', lambda _: json.dumps(by), key)
-    places = jmespath.search(beside, document) if beside != key else None
-    if places in (None, []):
-        places = jmespath.search(by, document)
-    if places is None and by == "index":
-        places = list(range(len(values)))
-    if not isinstance(places, list):
-        places = [] if places is None else [places]
-    if len(places) != len(values):
-        raise ValueError(f"{key} has {len(values)} values, and {by} has {len(places)} places for them")
-    yield from ((_scalar(value), str(place)) for value, place in zip(values, places, strict=True))
+        places, values = list(values), list(values.values())
+    elif not isinstance(values, list):
+        values = [values]
+    if by and not places:
+        found = _nearest(document, key, by)
+        if found is None:
+            found = list(range(len(values))) if by == "index" else []
+        places = found if isinstance(found, list) else [found]
+        if len(places) != len(values):
+            raise ValueError(f"{key} has {len(values)} values, and {by} has {len(places)} places for them")
+    units = _units(document, metric, len(values))
+    for index, value in enumerate(values):
+        yield Found(_scalar(value), str(places[index]) if by else None, str(units[index]) if units else None)
+
+
+def _units(document: Any, metric: Metric, count: int) -> list[Any]:
+    if not metric.unit_from:
+        return []
+    found = _nearest(document, metric.key or "", metric.unit_from)
+    if not isinstance(found, list):
+        found = [] if found is None else [found] * count
+    if len(found) != count:
+        raise ValueError(f"{metric.key} has {count} values, and {metric.unit_from} has {len(found)} units")
+    return found
+
+
+def _nearest(document: Any, key: str, name: str) -> Any:
+    """Look for a name beside the values of a key, then a level higher each time, and last at the top."""
+    import jmespath
+
+    paths = []
+    while last := _LAST_KEY.search(key):
+        paths.append(key[: last.start()] + json.dumps(name))
+        key = key[: last.start()].removesuffix(".")
+    for path in (*paths, name):
+        if (found := jmespath.search(path, document)) not in (None, []):
+            return found
+    return None
 
 
 def _scalar(value: Any) -> str | float:

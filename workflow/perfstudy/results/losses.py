@@ -8,7 +8,6 @@ from pathlib import Path
 
 from perfstudy.results.extraction import file_pattern
 from perfstudy.spec.judging import Rules
-from perfstudy.spec.selector import selects
 from perfstudy.spec.shell import expanded
 from perfstudy.store import contents
 from perfstudy.store.layout import Attempt
@@ -24,10 +23,9 @@ def reason_for(lost: str) -> str:
 
 
 def lost_files(attempt: Attempt, rules: Rules, attributes: Mapping[str, str]) -> Iterator[str]:
-    metrics = (
-        metric for metric in rules.metrics.values() if metric.file and selects(metric.when, attributes)
-    )
-    names = [(expanded(each.file or "", attributes), file_pattern(each, attributes)) for each in metrics]
+    names = [
+        (expanded(file, attributes), file_pattern(file, attributes)) for file in rules.files_read(attributes)
+    ]
     for suffix in passes(attempt):
         if not contents.size_of(attempt.folder / f"log{suffix}"):  # a step ends its log with a newline
             yield f"log{suffix}"

@@ -2,14 +2,17 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from perfstudy.results import extraction
+from perfstudy.formatting import counted, listing, shortened
+from perfstudy.results import extraction, suites
+from perfstudy.results.extraction import Found
 from perfstudy.results.logs import EndlessPattern, Log
 from perfstudy.results.numbers import NumberReader, Place, at_text, points_in
-from perfstudy.spec import expressions, limits
+from perfstudy.spec import expressions, limits, units
 from perfstudy.spec.expressions import ExpressionError, Value
 from perfstudy.spec.judging import WALL_TIME, Metric, Rules
 from perfstudy.spec.selector import selects
@@ -23,6 +26,7 @@ _PICKS: dict[str, Callable[[float, float], float]] = {
     "max": max,
     "sum": lambda kept, new: kept + new,
 }
+_TOTAL = re.compile(r"\W*((grand )?totals?|sum|overall|average|avg|mean)\W*", re.IGNORECASE)
 
 Points = Iterator[tuple[float, Place | None]]
 
@@ -52,7 +56,9 @@ class Measurer:
             return
         self._tried.add(name)
         try:
-            self._keep(name, metric, self._computed(name, metric) if metric.expr else self._read(metric))
+            self._keep(
+                name, metric, self._computed(name, metric) if metric.expr else self._read(name, metric)
+            )
         except _Skipped:
             pass
         except (Wrong, EndlessPattern) as problem:
@@ -60,55 +66,66 @@ class Measurer:
         except OSError as error:
             self.problems[name] = ValueError(f"cannot read {Path(error.filename).name}: {error.strerror}")
         except ValueError as problem:
-            self.problems[name] = ValueError(f"{name}: {problem}")
+            self.problems.setdefault(name, ValueError(f"{name}: {problem}"))
+
+    def logs_of(self, file: str | None) -> Iterator[Log]:
+        """Yield the files that a metric's or a check's `file` names, or else the output."""
+        if not file:
+            yield self.output
+            return
+        for path in extraction.files_of(file, self.attributes, self.work):
+            if self.confined and not Path(os.path.realpath(path)).is_relative_to(self.work.parent.resolve()):
+                raise ValueError("an imported run has no file outside its own folder")
+            yield Log(path, self.output.endless)
 
     def _keep(self, name: str, metric: Metric, points: Points) -> None:
         by, pick = self.rules.by(name), _PICKS[metric.pick or "first"]
         picked, count, series = 0.0, 0, dict[Place | None, float]()
-        for count, (value, place) in enumerate(points, 1):
+        for count, (value, place) in enumerate(_without_totals(points), 1):
             if not abs(scaled := value * metric.scale) <= _LARGEST:
                 raise Wrong(f"{name}{at_text(by, place)} is {_unbounded(scaled)}")
             picked = value if count == 1 else pick(picked, value)
             if place is not None:
-                if place in series:
-                    raise ValueError(f"found two values{at_text(by, place)}; narrow it to one table")
-                if count > limits.POINTS:
+                if place in series and not metric.pick:
+                    fix = "narrow it to one table with `between`, or choose with `pick`"
+                    raise ValueError(f"found two values{at_text(by, place)}; {fix}")
+                series[place] = pick(series[place], value) if place in series else value
+                if len(series) > limits.POINTS:
                     raise ValueError(f"the series has over {limits.POINTS:,} points; print fewer")
-                series[place] = scaled
         if count == 0:
-            sought = (
-                f"matches '{metric.pattern}'" if metric.pattern else f"is at {metric.key or metric.column}"
-            )
-            raise ValueError(f"nothing in {metric.file or 'the output'} {sought}")
+            raise ValueError(f"nothing in {metric.file or 'the output'} {_sought(metric)}")
         if metric.count not in (None, "any", count):
             raise ValueError(
                 f"found {count} {'points' if by else 'matches'}, and `count` demands {metric.count}"
             )
         if count > 1 and not metric.pick and not by:
             raise ValueError(f"found {count} matches; choose with `pick`: first, last, min, max or sum")
-        if abs(picked := picked * metric.scale) > _LARGEST:
-            raise Wrong(f"{name} is {_unbounded(picked)}")
+        if abs(picked * metric.scale) > _LARGEST:
+            raise Wrong(f"{name} is {_unbounded(picked * metric.scale)}")
         if metric.pick or not by:
             series[None] = picked
-        self.readings[name] = series
+        self.readings[name] = {place: value * metric.scale for place, value in series.items()}
 
-    def _read(self, metric: Metric) -> Points:
+    def _read(self, name: str, metric: Metric) -> Points:
         numbers, places = NumberReader(metric.decimal), NumberReader(metric.decimal)
-        for source in self._sources(metric):
-            for value, place in extraction.found_in(source, metric):
-                yield (
-                    numbers.read(value) if isinstance(value, str) else value,
-                    None if place is None else places.place(place),
-                )
+        sources = self.logs_of(metric.file)
+        if between := metric.between:
+            sources = (part for source in sources for part in source.between(*between))
+        if metric.format:
+            found = self._benchmarks(name, metric.format, sources)
+        else:
+            found = (each for source in sources for each in extraction.found_in(source, metric))
+        for value, place, unit in found:
+            number, own_unit = numbers.with_unit(value) if isinstance(value, str) else (value, None)
+            at = None if place is None else places.place(place)
+            yield _converted(number, own_unit or unit, metric.unit), at
 
-    def _sources(self, metric: Metric) -> Iterator[Log]:
-        if not metric.file:
-            yield self.output
-            return
-        for path in extraction.files_of(metric, self.attributes, self.work):
-            if self.confined and not Path(os.path.realpath(path)).is_relative_to(self.work.parent.resolve()):
-                raise ValueError("an imported run has no file outside its own folder")
-            yield Log(path, self.output.endless)
+    def _benchmarks(self, name: str, library: str, sources: Iterator[Log]) -> Iterator[Found]:
+        """One that failed makes the run wrong. The others are still read."""
+        every = [each for source in sources for each in suites.benchmarks_in(source, library)]
+        if failed := [f"{each.name} ({shortened(each.error)})" for each in every if each.error]:
+            self.problems[name] = Wrong(f"{counted(len(failed), 'benchmark')} failed: {listing(failed, 20)}")
+        return (Found(each.time, each.name, each.unit) for each in every if not each.error)
 
     def _computed(self, name: str, metric: Metric) -> Points:
         expression, by = expressions.parse(metric.expr or ""), self.rules.by(name)
@@ -149,6 +166,38 @@ class Measurer:
         if name not in self.attributes:
             raise expressions.unknown(name, [*self.attributes, *self.rules.metrics], "known for this run")
         return expressions.typed(self.attributes[name])
+
+
+def _without_totals(points: Points) -> Points:
+    """Leave out a row such as "Total" from a table whose other rows go by numbers."""
+    totals, has_numbers, has_names = [], False, False
+    for value, place in points:
+        if isinstance(place, str) and _TOTAL.fullmatch(place):
+            totals.append((value, place))
+            continue
+        is_name = isinstance(place, str) and not place[0].isdigit()  # 4K is a number here
+        has_names, has_numbers = has_names or is_name, has_numbers or not is_name
+        yield value, place
+    if has_names or not has_numbers:
+        yield from totals
+
+
+def _converted(value: float, unit: str | None, wanted: str) -> float:
+    """`unit` is the one that the output gives. A metric without one takes a time in seconds."""
+    if unit is None:
+        return value
+    if (factor := units.factor(unit, wanted or "s")) is None:
+        raise ValueError(f'"{shortened(unit, 40)}" cannot be converted to its unit, "{wanted}"')
+    return units.scaled(value, factor)
+
+
+def _sought(metric: Metric) -> str:
+    within = " between '{}' and '{}'".format(*metric.between) if metric.between else ""
+    if metric.format:
+        return f"is a benchmark with a time{within}"
+    if metric.pattern:
+        return f"matches '{metric.pattern}'{within}"
+    return f"is at {metric.key or metric.column}{within}"
 
 
 def _unbounded(value: float) -> str:

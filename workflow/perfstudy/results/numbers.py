@@ -4,28 +4,18 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
+from perfstudy.spec import units
+
 Place = float | str  # of a point in its series
 Readings = Mapping[str, Mapping[Place | None, float]]  # of one run, by metric; a single number is at None
 
-_PREFIXES = {
-    "k": 1e3,
-    "K": 1e3,
-    "M": 1e6,
-    "G": 1e9,
-    "T": 1e12,
-    "P": 1e15,
-    "m": 1e-3,
-    "u": 1e-6,
-    "µ": 1e-6,
-    "μ": 1e-6,
-    "n": 1e-9,
-    "p": 1e-12,
-    "Ki": 2**10,
-    "Mi": 2**20,
-    "Gi": 2**30,
-    "Ti": 2**40,
-}
-_PREFIXED = re.compile(rf"(.*[\d.])\s*({'|'.join(_PREFIXES)})")
+_PREFIXED = re.compile(rf"(.*[\d.])\s*({'|'.join(filter(None, units.PREFIXES))})")
+_SECONDS = r"(?P<s>\d+(?:[.,]\d+)?)"
+_DURATIONS = (
+    re.compile(rf"(?:(?:(?P<d>\d+)-)?(?P<h>\d+):)?(?P<min>\d+):(?=[0-5]\d(?!\d)){_SECONDS}"),
+    re.compile(rf"(?:(?P<d>\d+)d ?)?(?:(?P<h>\d+)h ?)?(?:(?P<min>\d+)m(?:in)? ?)?{_SECONDS}s"),
+)
+_WITH_TIME_UNIT = re.compile(r"([-+\d.,eE]*[\d.]) ?([muµμn]?s|sec|min|h)")
 _GROUPED = re.compile(
     r"([-+]?[1-9]\d{0,2}([,.'’ \xa0\u2009\u202f])(?:\d\d,)*\d{3}(?:\2\d{3})*)"  # the whole part
     r"(?:(?!\2)([.,])(\d*))?([eE][-+]?\d+)?"
@@ -54,7 +44,7 @@ class NumberReader:
                 return value
         plain, factor = text.strip().replace("−", "-"), 1.0
         if prefixed := _PREFIXED.fullmatch(plain):
-            plain, factor = prefixed[1], _PREFIXES[prefixed[2]]
+            plain, factor = prefixed[1], units.PREFIXES[prefixed[2]]
         plain = self._with_point(plain)
         # Fortran writes 1.0D+03, and drops the letter from a three-digit exponent.
         plain = re.sub(r"(?<=[\d.])(?:[dD](?=[-+]?\d+$)|(?=[-+]\d{3}$))", "e", plain)
@@ -62,7 +52,21 @@ class NumberReader:
             value = float(re.sub(r"(?i)(?<=nan)(\(\w*\)|q|s)$", "", plain))
         except ValueError:
             raise ValueError(f"{text[:40]!r} is not a number") from None
-        return float(f"{value * factor:.15g}") if prefixed else value
+        return units.scaled(value, factor)
+
+    def with_unit(self, text: str) -> tuple[float, str | None]:
+        """Read a number, or a time that has its own unit, such as 1m2.5s, 0:01:02 or 12ms."""
+        text = text.strip()
+        if not (":" in text or text[-1:].isalpha()):
+            return self.read(text), None
+        if time := _WITH_TIME_UNIT.fullmatch(text):
+            return self.read(time[1]), time[2]
+        if re.fullmatch(r"\d+:\d\d", text):
+            raise ValueError(f"{text!r} may be minutes and seconds, or hours and minutes; read each part")
+        if clock := _DURATIONS[0].fullmatch(text) or _DURATIONS[1].fullmatch(text):
+            parts = {unit: float(part.replace(",", ".")) for unit, part in clock.groupdict("0").items()}
+            return sum(part * (units.factor(unit, "s") or 0) for unit, part in parts.items()), "s"
+        return self.read(text), None
 
     def place(self, text: str) -> Place:
         """Read a point's place, which may be a name. 4K stays one, since it may mean 4,096."""
@@ -113,7 +117,11 @@ def points_in(readings: Readings, metric: str) -> list[Place]:
 
 def at_text(by: str, place: Place | None) -> str:
     """Say where a point is, like " at bytes=8"."""
-    return "" if place is None else f" at {by}={place_text(place)}"
+    return "" if place is None else f" at {point_name(by, place)}"
+
+
+def point_name(by: str, place: Place) -> str:
+    return f"{by}={place_text(place)}" if by else place_text(place)
 
 
 def place_text(place: Place) -> str:

@@ -68,8 +68,8 @@ def _files_of(run: RunResult, folder: Path, raw: bool) -> Iterator[Path]:
         yield from (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
         return
     yield from folder.iterdir()
-    for metric in (metric for metric in run.rules.metrics.values() if metric.file):
-        found = (path for work in folder.glob("work*") for path in files_of(metric, run.attributes, work))
+    for file in run.rules.files_read(run.attributes):
+        found = (path for work in folder.glob("work*") for path in files_of(file, run.attributes, work))
         paths = (Path(os.path.normpath(path)) for path in found)
         yield from (path for path in paths if path.is_relative_to(folder))
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import regex
-from pydantic import FiniteFloat, PositiveInt, model_validator
+from pydantic import Field, FiniteFloat, PositiveInt, model_validator
 
 from perfstudy.spec import units
 from perfstudy.spec.adaptive import Repeats
@@ -18,6 +18,7 @@ from perfstudy.spec.fields import (
     Pattern,
     Selector,
     Tolerance,
+    matching,
     mistake,
     or_word,
 )
@@ -30,7 +31,12 @@ Status = Literal[
 OPEN = ("pending", "interrupted")  # the statuses of a run that has yet to reach an end of its own
 WALL_TIME = "wall_time"
 BASELINE = "baseline"
-_SOURCES = ("pattern", "key", "column", "expr")
+_SOURCES = ("pattern", "key", "column", "format", "expr")
+_UNIT_OF_FORMAT = {"google-benchmark": "ns", "pytest-benchmark": "s"}
+_Threshold = Annotated[
+    Text,
+    matching(r"(?i:none)|(\d+\.?\d*|\.\d+) ?%", "is no threshold. Write a percentage such as 10%, or none"),
+]
 
 
 class Metric(Model):
@@ -40,17 +46,25 @@ class Metric(Model):
     """A JMESPath expression, for JSON or YAML."""
     column: Text | None = None
     """The heading of a column, for CSV."""
+    format: Annotated[Literal["google-benchmark", "pytest-benchmark"], ANY_CASE] | None = None
+    """The JSON of a benchmark library, read as a series of times by name."""
     expr: Formula | None = None
     """An expression of variables and other metrics."""
     by: Text | None = None
     """Makes it a series: the group, key or column that gives each number its place."""
     unit: Text = NO_TEXT
+    unit_from: Text | None = None
+    """The group, key or column with each number's own unit, from which it is converted to `unit`."""
     better: Annotated[Literal["lower", "higher"], ANY_CASE] | None = None
-    """Default: lower. A metric that states it is ranked and compared."""
+    """Default: higher for a rate's unit, or else lower. A metric that states it is ranked and compared."""
+    threshold: _Threshold | None = None
+    """Its own, in `gate` and `compare`. With `none` it never fails them."""
     speed: bool | None = None
     """Whether it is a time or a rate, and so has a speed-up. Default: its unit tells."""
     file: Text | None = None
     """Read this file of the run's folder instead of its output. It may be a glob."""
+    between: Annotated[list[Pattern], Field(min_length=2, max_length=2)] | None = None
+    """Read only what follows the first pattern, up to the second."""
     pick: Annotated[Literal["first", "last", "min", "max", "sum"], ANY_CASE] | None = None
     """Which of several matches counts."""
     scale: FiniteFloat = 1.0
@@ -64,7 +78,16 @@ class Metric(Model):
     def value_group(self) -> int:
         """The number of the pattern's group that holds the value."""
         named = regex.compile(self.pattern or "").groupindex
-        return named.get("value", 2 if named.get(self.by or "") == 1 else 1)
+        others = {named.get(name or "") for name in (self.by, self.unit_from)}
+        return named.get("value", min({1, 2, 3} - others))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_format(cls, data: Any) -> Any:
+        if isinstance(data, dict) and (unit := _UNIT_OF_FORMAT.get(str(data.get("format")).lower())):
+            given = {key: value for key, value in data.items() if not getattr(value, "blank", False)}
+            return {"by": "name", "unit": unit, "better": "lower", **given}
+        return data
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -74,27 +97,33 @@ class Metric(Model):
             raise mistake(f"this metric {problem}. Give one of {', '.join(_SOURCES)}.", given and given[-1])
         if self.count not in (None, 1, "any") and not self.pick and not self.by and not self.expr:
             raise mistake("several matches need `pick`. Add first, last, min, max or sum.", given[0])
-        if self.expr and self.file:
+        if self.expr and (self.file or self.between or self.unit_from):
             raise mistake(
-                "an `expr` reads no file. Make the number in the file a metric of its own.", self.file
+                "an `expr` reads no file. Make the number in the file a metric of its own.",
+                self.file or self.expr,
             )
+        if self.unit_from and not self.unit:
+            raise mistake("`unit_from` needs a `unit` to convert to. Add one, such as us.", self.unit_from)
+        if self.format and units.factor("s", self.unit) is None:
+            raise mistake(f'{self.format} gives times, and "{self.unit}" is none. Write ms, say.', self.unit)
         if self.pattern is not None:
-            _refuse_unclear_groups(self.pattern, self.by)
+            _refuse_unclear_groups(self.pattern, {"by": self.by, "unit_from": self.unit_from})
         if self.key:
             _refuse_bad_path(self.key)
         return self
 
 
-def _refuse_unclear_groups(pattern: Text, by: Text | None) -> None:
-    compiled = regex.compile(pattern)
-    if by and (by not in compiled.groupindex or by == "value"):
-        raise mistake(
-            f'by names "{by}", and the pattern needs such a group beside the value. Write (?P<{by}>…).', by
-        )
-    if "value" not in compiled.groupindex and compiled.groups != 1 + bool(by):
-        fix = (
-            "Name the number (?P<value>…)" if by else "Put one ( ) around the number, and use (?: ) elsewhere"
-        )
+def _refuse_unclear_groups(pattern: Text, keys: Mapping[str, Text | None]) -> None:
+    """`keys` has the groups that the metric's other keys name."""
+    compiled, named = regex.compile(pattern), {key: group for key, group in keys.items() if group}
+    for key, group in named.items():
+        if group not in compiled.groupindex or group == "value":
+            problem = f'{key} names "{group}", and the pattern needs such a group beside the value.'
+            raise mistake(f"{problem} Write (?P<{group}>…).", group)
+    if "value" not in compiled.groupindex and compiled.groups != 1 + len(named):
+        fix = "Put one ( ) around the number, and use (?: ) elsewhere"
+        if named:
+            fix = "Name the number (?P<value>…)"
         raise mistake(f"the pattern has {compiled.groups} groups. {fix}.", pattern)
 
 
@@ -111,6 +140,9 @@ def _refuse_bad_path(path: Text) -> None:
 class Check(Model):
     contains: Pattern | None = None
     absent: Pattern | None = None
+    file: Text | None = None
+    """Search this file of the run's folder, or each that a glob matches. Default: the output, and for
+    `absent` also the files that metrics read."""
     metric: Text | None = None
     at: Text | None = None
     """A point of a series. Default: its `pick`, or else every point."""
@@ -126,6 +158,8 @@ class Check(Model):
         given = {key for key, value in self if value is not None and key != "when"}
         if self.metric:
             given.discard("at")
+        elif self.contains is not None or self.absent is not None:
+            given.discard("file")
         bounds = [{"near", "tolerance"}, {"below"}, {"above"}, {"below", "above"}]
         if given not in [{"contains"}, {"absent"}, *({"metric", *bound} for bound in bounds)]:
             raise mistake(
@@ -218,6 +252,8 @@ class MetricNotes:
     is_speed: bool | None = None  # whether it is a time or a rate; None if nothing says
     is_single: bool = True  # a run has one number of it, as a series has with `pick`
     is_ragged: bool = False  # its repeats may differ in their points
+    threshold: float | None = None  # its own, as a fraction
+    can_regress: bool = True  # false with `threshold: none`
 
     @property
     def better(self) -> str:
@@ -277,7 +313,8 @@ class Rules(Model):
         if name == WALL_TIME:
             return MetricNotes(name, "s", is_speed=True)
         metric = self.metrics[Text(name)]
-        is_higher = metric.better == "higher"
+        is_higher = metric.better == "higher" if metric.better else units.is_rate(metric.unit)
+        threshold = (metric.threshold or "").lower()
         return MetricNotes(
             str(name),
             str(metric.unit),
@@ -287,7 +324,14 @@ class Rules(Model):
             is_speed=units.is_speed(metric.unit, is_higher) if metric.speed is None else metric.speed,
             is_single=self.is_single(name),
             is_ragged=metric.count == "any",
+            threshold=float(threshold[:-1]) / 100 if threshold.endswith("%") else None,
+            can_regress=threshold != "none",
         )
+
+    def files_read(self, attributes: Mapping[str, str]) -> list[str]:
+        """Return each `file` of the metrics and checks that apply to a case, as written."""
+        readers: list[Metric | Check] = [*self.metrics.values(), *self.checks]
+        return [*dict.fromkeys(each.file for each in readers if each.file and selects(each.when, attributes))]
 
     def merit(self, attributes: Mapping[str, str]) -> str:
         """Return the metric that ranks a case: the first that applies to it, and is one number."""

@@ -1,19 +1,113 @@
-"""Tells a time or a rate from other metrics, by its unit."""
+"""What a unit says: whether it is a time or a rate, and how it converts into another."""
 
 import re
+from functools import lru_cache
 
-_TIME = r"([mnuµμp]|milli|micro|nano)?(s|secs?|seconds?)|min(ute)?s?|h(ours?|rs?)?|d(ays?)?|cycles?|ticks?"
+_PREFIXES = {
+    "": 1.0,
+    "k": 1e3,
+    "K": 1e3,
+    "M": 1e6,
+    "G": 1e9,
+    "T": 1e12,
+    "P": 1e15,
+    "Ki": 2.0**10,
+    "Mi": 2.0**20,
+    "Gi": 2.0**30,
+    "Ti": 2.0**40,
+}
+_FRACTIONS = {"m": 1e-3, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "n": 1e-9, "p": 1e-12}
+PREFIXES = {**_PREFIXES, **_FRACTIONS}
+_SECONDS = {
+    **{
+        prefix + second: size
+        for prefix, size in {"": 1.0, "milli": 1e-3, "micro": 1e-6, "nano": 1e-9, **_FRACTIONS}.items()
+        for second in ("s", "sec", "secs", "second", "seconds")
+    },
+    **dict.fromkeys(("min", "mins", "minute", "minutes"), 60.0),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600.0),
+    **dict.fromkeys(("d", "day", "days"), 86400.0),
+}
+# The spellings of what takes a prefix, each with its base and its size in that.
+_AMOUNTS = {
+    "B|(?i:bytes?)": ("B", 1.0),
+    "b|(?i:bits?)": ("B", 1 / 8),
+    "(?i:flops?)": ("FLOP", 1.0),
+    "(?i:ops?)": ("op", 1.0),
+    "Hz": ("Hz", 1.0),
+    "J": ("J", 1.0),
+    "Wh": ("J", 3600.0),
+    "W": ("W", 1.0),
+}
+
+_PER = re.compile(r" ?/ ?| per ")
+_TIME = rf"{'|'.join(_SECONDS)}|cycles?|ticks?"
 _IS_TIME = re.compile(rf"(\w+[- ])?({_TIME})( ?(/| per ).*)?", re.IGNORECASE)
-_IS_RATE = re.compile(
+_HOLDS_RATE = re.compile(
     rf".*(/ ?| per )({_TIME})( ?(/| per ).*)?|.*(flops?|[lg]ups|teps|ops|[bfqt]ps|mips|hz)", re.IGNORECASE
 )
+_RATE_WORD = re.compile(r"[kMGTPE]?(flops|l?ups|teps|i?ops|[bfqt]ps|mips|hz)", re.IGNORECASE)
 _IS_AMOUNT = re.compile(r"(.*/)?[mkKMGT]?i?(J|Wh?|eV|B)|%")
+# Weak scaling multiplies a problem's cells or atoms, and none of these.
+_STEP = re.compile(
+    rf"{_TIME}|((time[- ]?)?step|it|iter|iteration|call|solve|sweep|epoch|frame|year)s?", re.IGNORECASE
+)
+_RESOURCE = re.compile(r"rank|task|proc(ess)?|thread|core|cpu|gpu|node", re.IGNORECASE)
 
 
 def is_speed(unit: str, higher_is_better: bool) -> bool | None:
     """Whether it is a time that should fall, or a rate that should rise. None if the unit does not tell."""
     unit = unit.strip()
-    if (_IS_RATE if higher_is_better else _IS_TIME).fullmatch(unit):
+    if (_HOLDS_RATE if higher_is_better else _IS_TIME).fullmatch(unit):
         return True
     is_a_score = higher_is_better and not _IS_AMOUNT.fullmatch(unit)
     return None if not unit or is_a_score else False
+
+
+def is_rate(unit: str) -> bool:
+    """Whether more of it is faster, as with GB/s, GFLOPS and molecular dynamics' ns/day, but not ms/cycle."""
+    top, *below = _PER.split(unit.strip())
+    if _IS_TIME.fullmatch(top):
+        return top in ("ps", "ns", "us", "µs", "μs") and below[:1] == ["day"]
+    return any(map(_IS_TIME.fullmatch, below)) or (not below and bool(_RATE_WORD.fullmatch(top)))
+
+
+def improves_with_weak_scaling(unit: str, higher_is_better: bool) -> bool:
+    """Whether it ideally gains as the problem grows: atoms/s and us/atom do, s/step and GB/s/node not."""
+    top, *below = _PER.split(unit.strip())
+    if any(map(_RESOURCE.fullmatch, below)):
+        return False
+    if higher_is_better:
+        return not _STEP.fullmatch(top)
+    return not all(map(_STEP.fullmatch, below))
+
+
+@lru_cache
+def factor(source: str, target: str) -> float | None:
+    """Return how many of `target` make one `source`, or None if that is not known."""
+    (size, bases), (target_size, target_bases) = _parsed(source), _parsed(target)
+    return size / target_size if bases == target_bases else None
+
+
+def scaled(value: float, by: float) -> float:
+    """Multiply, without the last digit's error that would tell 0.9 s from 900 ms."""
+    return value if by == 1 else float(f"{value * by:.15g}")
+
+
+def _parsed(unit: str) -> tuple[float, list[str]]:
+    """Return its size and its base units, such as 1e9 and [B, s] for GB/s."""
+    unit = re.sub(r"(?i)(?<=flop)s$|(?<=b)ps$", "/s", unit.strip())
+    (size, base), *below = map(_term, _PER.split(unit))
+    for divisor, _ in below:
+        size /= divisor
+    return size, [base, *(other for _, other in below)]
+
+
+def _term(word: str) -> tuple[float, str]:
+    if (seconds := _SECONDS.get(word.lower() if len(word) > 2 else word)) is not None:
+        return seconds, "s"
+    for spelling, (base, size) in _AMOUNTS.items():
+        prefixes = PREFIXES if base in ("J", "W") else _PREFIXES  # "mb" is no thousandth of a bit
+        if (match := re.fullmatch(rf"(.{{0,2}}?)(?:{spelling})", word)) and match[1] in prefixes:
+            return prefixes[match[1]] * size, base
+    return 1.0, word

@@ -12,17 +12,23 @@ _POOR_EFFICIENCY = 0.7
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
+    # A weak-scaling curve is no further example of a strong-scaling one.
+    for curves in grouped(analysis.curves, lambda curve: curve[0].case.rules.scaling).values():
+        yield from _of_one_kind(curves)
+
+
+def _of_one_kind(curves: Sequence[Curve]) -> Iterator[Finding]:
     falls: list[tuple[Curve, int]] = []  # each with the index of its first poor point
     ends: list[BaselinePair] = []  # of the other curves
-    for curve in analysis.curves:
+    for curve in curves:
         if poor := [index for index, pair in enumerate(curve) if _is_poor(pair)]:
             falls.append((curve, poor[0]))
         elif curve[-1].size > curve[-1].base_size:
             ends.append(curve[-1])
     if falls:
-        yield _earliest_fall(falls, len(analysis.curves))
+        yield _earliest_fall(falls, len(curves))
     for alike in grouped(ends, _stretch).values():
-        yield _reach(alike, len(analysis.curves))
+        yield _reach(alike, sum(curve[0].case.application == alike[0].case.application for curve in curves))
 
 
 def _stretch(pair: BaselinePair) -> object:
