@@ -55,7 +55,7 @@ def test_the_findings_of_a_series(curves, words):
 def test_a_series_has_a_table_of_its_own(curves):
     loaded = perfstudy.load(curves[0])
     series = loaded["series"]
-    assert list(series)[-8:] == ["metric", "unit", "by", "at", "n", "median", "low", "high"]
+    assert list(series)[-9:] == ["metric", "unit", "by", "at", "n", "median", "low", "high", "status"]
     row = series[series["by.variable"] == "b"].iloc[-1]
     assert list(row[["by", "at", "n", "median"]]) == ["bytes", 4, 3, 8] and row.low < 7.93 < 8.07 < row.high
     assert "latency" not in loaded["runs"]

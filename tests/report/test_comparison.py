@@ -68,7 +68,7 @@ def test_the_verdict_of_an_earlier_look_stands():
 @pytest.mark.parametrize(
     ("old", "new", "verdict"),
     [
-        ("passed", "timeout", "broken"),
+        ("passed", "timeout", "timeout"),
         ("passed", "interrupted", "broken"),
         ("wrong", "passed", "mended"),
         ("failed", "wrong", "failing"),
@@ -85,7 +85,7 @@ def test_a_point_that_one_side_lacks_is_never_the_same():
     assert [(each.place, each.verdict) for each in changes(old, new)] == [
         ("a", "lost"),
         ("b", "same"),
-        ("c", "unfinished"),
+        ("c", "new"),
     ]
 
 
@@ -119,7 +119,7 @@ def with_verdict(verdict):
 @pytest.mark.parametrize("verdict", get_args(Verdict))
 def test_a_gate_passes_by_the_words_that_it_prints(verdict, strict):
     (measured,), change = changes(rows([1] * 6), rows([1] * 6), paired=LOOKS), with_verdict(verdict)
-    passing = {"same", "faster"} if strict else {"same", "faster", "undecided"}
+    passing = {"same", "faster", "new"} if strict else {"same", "faster", "new", "undecided"}
     assert passes([measured, change], strict) is (change_table.gate_word(change) in passing)
 
 

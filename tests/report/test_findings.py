@@ -230,6 +230,11 @@ FINDINGS = {
         lambda s: curves(s, "1 5\n2 7", "1 5"),
         lambda s: curves(s, "1 5\n2 7", "3 5"),
     ),
+    Topic.OUTLIERS: (
+        "1 of 9 points stands out from a t of about 5.00: n=4 (9.00)",
+        lambda s: curves(s, "\n".join(f"{n} {9 if n == 4 else 5}" for n in range(9))),
+        lambda s: curves(s, "\n".join(f"{n} {n}" for n in range(9))),
+    ),
     Topic.CONCURRENT: (
         "was on for 1 run",
         lambda s: s().case([1], notes={"concurrent": "true"}),

@@ -186,7 +186,7 @@ def test_a_slowdown_under_the_threshold_is_the_same_on_new_timings_each_time(pro
     ("answers", "words"),
     [
         ({"answer": "("}, "app is broken: blocked: build of"),
-        ({"old_answer": "("}, "app is undecided: the old revision is blocked: build of"),
+        ({"old_answer": "("}, "app is unmeasured: the old revision is blocked: build of"),
     ],
 )
 def test_the_gate_blames_the_revision_that_does_not_build(project, answers, words):

@@ -11,7 +11,7 @@ from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.profiled import Profiled, best_first, profiles_of
 from perfstudy.analysis.ranking import Ranking, rankings_of
 from perfstudy.analysis.speedups import BaselinePair, Curve, scaling_curves
-from perfstudy.analysis.trends import Trend, along_commits
+from perfstudy.analysis.trends import Shift, Trend, along_commits
 from perfstudy.results.grouping import grouped
 from perfstudy.results.matching import baselines_in
 from perfstudy.results.outcomes import Results
@@ -35,12 +35,9 @@ class Analysis:
 
     @cached_property
     def estimates(self) -> list[Estimate]:
-        """The figure of merit of each case, and then each other single number that states `better`."""
+        """The figure of merit of each case, and then each other metric that states `better`."""
         stated = (
-            case.estimate(metric)
-            for case in self.cases
-            for metric in case.metrics
-            if metric.states_better and metric.is_single
+            case.estimate(metric) for case in self.cases for metric in case.metrics if metric.states_better
         )
         return [*(case.merit for case in self.cases), *(each for each in stated if not each.is_merit)]
 
@@ -86,6 +83,13 @@ class Analysis:
     @cached_property
     def trends(self) -> list[Trend]:
         return [*along_commits(self.cases), *self.history]
+
+    @cached_property
+    def shifts(self) -> list[Shift]:
+        """The steps of all trends, those for the worse first."""
+        return sorted(
+            (each for trend in self.trends for each in trend.shifts), key=lambda each: not each.is_worse
+        )
 
     @cached_property
     def searches(self) -> list[list[CaseResult]]:

@@ -9,10 +9,10 @@ from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.references import ReferenceCheck, reference_checks
 from perfstudy.formatting import Phrase, assignments, told_apart
 from perfstudy.results.grouping import determined_by, grouped, varying
-from perfstudy.results.measurements import Series
+from perfstudy.results.measurements import Series, geometric_means, shared_places
 from perfstudy.results.numbers import Place
 from perfstudy.results.outcomes import Results, RunResult, worst
-from perfstudy.spec.judging import MetricNotes
+from perfstudy.spec.judging import MetricNotes, merit_of
 from perfstudy.spec.names import PER_NODE, PLAIN
 from perfstudy.store import conditions
 from perfstudy.store.conditions import NODE, SOFTWARE, Conditions, Differences
@@ -55,8 +55,17 @@ class CaseResult:
         self.values, self.machine, self.application = self.key.values, self.key.machine, self.key.application
         self.attributes = {**first.attributes, "tool": PLAIN}
         self.experiment = self.machine, first.entry.rules
-        self._measurements = measurements
+        self.measurements = measurements
         self._estimates: dict[MetricNotes, Estimate] = {}
+        self.peers = Peers([self])
+
+    @cached_property
+    def problem(self) -> dict[str, str]:
+        """The values that define what it solves. With weak scaling, its counts are among them."""
+        names = ["machine", "application", *self.rules.rank_within]
+        if self.rules.scaling == "weak":
+            names += self.rules.baseline
+        return {str(name): self.values[name] for name in names if name in self.values}
 
     @property
     def label(self) -> str:
@@ -77,23 +86,38 @@ class CaseResult:
     @cached_property
     def merit(self) -> Estimate:
         """Its figure of merit."""
-        return self.estimate(self.rules.notes(self.rules.merit(self.attributes)))
+        return self.estimate(merit_of(self.metrics))
 
     def estimate(self, metric: MetricNotes) -> Estimate:
+        """That of a series is its geometric mean, over the points that it shares with its peers."""
         if metric not in self._estimates:
-            rows = self._measurements.get(metric.name, {}).get(None, ())
-            self._estimates[metric] = Estimate(self, metric, None, rows)
+            series = self.measurements.get(metric.name, {})
+            if metric.is_single:
+                self._estimates[metric] = Estimate(self, metric, None, series.get(None, ()))
+            else:
+                places = self.peers.shared_places(metric) or shared_places([series])
+                self._estimates[metric] = Estimate(
+                    self, metric, None, geometric_means(series, places), places
+                )
         return self._estimates[metric]
+
+    def at(self, metric: MetricNotes, place: Place | None) -> Estimate | None:
+        return self.estimate(metric) if place is None else self.series.get(metric, {}).get(place)
+
+    @cached_property
+    def measured_series(self) -> dict[MetricNotes, dict[Place, Estimate]]:
+        """The points of each series, also if the case is wrong."""
+        found = {}
+        for metric in self.metrics:
+            rows = self.measurements.get(metric.name, {})
+            points = {at: Estimate(self, metric, at, own) for at, own in rows.items() if at is not None}
+            found[metric] = {at: point for at, point in points.items() if point.measured}
+        return {metric: points for metric, points in found.items() if points}
 
     @cached_property
     def series(self) -> dict[MetricNotes, dict[Place, Estimate]]:
         """The points of each series. A case that is not correct has none."""
-        found = {}
-        for metric in self.metrics:
-            rows = self._measurements.get(metric.name, {})
-            points = {at: Estimate(self, metric, at, own) for at, own in rows.items() if at is not None}
-            found[metric] = {at: point for at, point in points.items() if point.correct}
-        return {metric: points for metric, points in found.items() if points}
+        return {} if self.has_wrong_run else self.measured_series
 
     @cached_property
     def checks(self) -> list[ReferenceCheck]:
@@ -135,6 +159,21 @@ class CaseResult:
         return conditions.differences(*(conditions.only(case.conditions, shared) for case in (self, other)))
 
 
+class Peers:
+    """The cases that solve one problem."""
+
+    def __init__(self, cases: Sequence[CaseResult]) -> None:
+        self._cases, self._places = cases, dict[str, tuple[Place, ...]]()
+
+    def shared_places(self, metric: MetricNotes) -> tuple[Place, ...]:
+        if metric.name not in self._places:
+            correct = (case for case in self._cases if not case.has_wrong_run)
+            self._places[metric.name] = shared_places(
+                case.measurements.get(metric.name, {}) for case in correct
+            )
+        return self._places[metric.name]
+
+
 def cases_of(results: Results) -> list[CaseResult]:
     swept = varying(run.key.tool_variables for run in results.runs)
 
@@ -157,6 +196,10 @@ def cases_of(results: Results) -> list[CaseResult]:
         names = short[key.application]
         label_values = {name: names[name][key.values[name]] for name in names if name in key.values}
         cases.append(CaseResult(grouped(runs, tool_label), results.measurements.of(key), label_values))
+    for alike in grouped(cases, lambda case: tuple(case.problem.items())).values():
+        peers = Peers(alike)
+        for case in alike:
+            case.peers = peers
     return cases
 
 

@@ -116,7 +116,11 @@ class Retester:
         return old == new or None
 
     def _changes_alike(self, change: Change) -> Answer:
-        old, new = (self._earlier.by_key[key].estimate(change.metric) for key in (change.old, change.new))
+        old, new = (
+            self._earlier.by_key[key].at(change.metric, change.place) for key in (change.old, change.new)
+        )
+        if not old or not new:
+            return None
         if not change.is_level:
             return self._is_ahead(new, old) if change.verdict == "better" else self._is_ahead(old, new)
         first, second = self._correct_now(old), self._correct_now(new)
@@ -176,7 +180,8 @@ class Retester:
 
     def _correct_now(self, old: Estimate) -> Estimate | None:
         twin = self._twins.get(old.case)
-        return now if twin and (now := twin.estimate(old.metric)).correct else None
+        now = twin.at(old.metric, old.place) if twin else None
+        return now if now and now.correct else None
 
     def _ranking_now(self, ranking: Ranking) -> Ranking | None:
         """Return the later ranking that holds the twin of this one's first."""

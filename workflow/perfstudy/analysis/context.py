@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from perfstudy.formatting import listing
 from perfstudy.results.matching import settings_of
@@ -36,11 +36,13 @@ def differing_settings(old: Sequence[CaseKey], new: Sequence[CaseKey]) -> Iterat
 
 
 class Context(BaseModel):
-    higher_is_better: dict[str, dict[str, bool]]  # by application and metric, in the application's order
+    metrics: dict[str, list[MetricNotes]] = {}  # by application, in its order
     conditions: dict[str, list[str]]  # all values of each key in the runs' records
-    judged: dict[str, list[str]] = {}  # by application, the metrics that state `better`
-    ragged: dict[str, list[str]] = {}  # by application, the series whose points may vary
     period: list[float] = []  # when the first and the last run started
+    # In place of `metrics`, release 0.2 wrote these by application, and left the rest to the tables.
+    higher_is_better: dict[str, dict[str, bool]] = Field({}, exclude=True)
+    judged: dict[str, list[str]] = Field({}, exclude=True)  # the metrics that state `better`
+    ragged: dict[str, list[str]] = Field({}, exclude=True)  # the series whose points may vary
 
     @classmethod
     def of(cls, results: Results) -> "Context":
@@ -57,9 +59,7 @@ class Context(BaseModel):
             conditions["env"] = {f"{key[4:]}={value}" for key, value in notes if key.startswith("env.")}
         starts = sorted(run.started for run in results.runs if run.pooled)
         return cls(
-            higher_is_better={app: {n: own[n].higher_is_better for n in own} for app, own in metrics.items()},
-            judged={app: [name for name in own if own[name].states_better] for app, own in metrics.items()},
-            ragged={app: [name for name in own if own[name].is_ragged] for app, own in metrics.items()},
+            metrics={application: list(own.values()) for application, own in metrics.items()},
             period=starts[:1] + starts[-1:],
             conditions={key: sorted(values - {""}) for key, values in conditions.items()},
         )

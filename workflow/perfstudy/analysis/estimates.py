@@ -15,12 +15,18 @@ if TYPE_CHECKING:
 
 
 class Estimate:
-    """The repeats of a single number, or of one point of a series."""
+    """The repeats of a single number, of one point of a series, or of a series' geometric mean."""
 
     def __init__(
-        self, case: "CaseResult", metric: MetricNotes, place: Place | None, rows: Sequence[Measurement]
+        self,
+        case: "CaseResult",
+        metric: MetricNotes,
+        place: Place | None,
+        rows: Sequence[Measurement],
+        averaged: tuple[Place, ...] = (),
     ) -> None:
         self.case, self.metric, self.place = case, metric, place
+        self.averaged = averaged  # the points of a mean
         self._counted = counted_values(rows)
         self._wrong = [row.value for row in rows if row.status == "wrong" and row.value is not None]
         # One wrong repeat casts doubt on the others.
@@ -66,22 +72,31 @@ class Estimate:
         return statistics.sample_of(values) if values else None
 
     def is_known_within(self, fraction: float, looks: int) -> bool:
-        """Whether the median's interval is within ±`fraction`, corrected for testing it `looks` times."""
+        """Whether the median's interval is within ±`fraction`, corrected for testing it `looks` times.
+
+        A series is known if each of its points is.
+        """
+        if self.place is None and not self.metric.is_single:
+            points = self.case.series.get(self.metric, {}).values()
+            return all(point.is_known_within(fraction, looks) for point in points)
         bounds = self.result.interval_at(statistics.jointly(looks))
         middle = self.result.median
         return bounds is not None and all(abs(bound - middle) <= fraction * abs(middle) for bound in bounds)
 
     def beats(self, other: "Estimate", confidence: float = CONFIDENCE) -> bool:
         """Whether it is better than the other by more than noise, under the same conditions."""
-        if self.case.differences(other.case):
+        if not self._is_like(other):
             return False
         return statistics.exceeds(*self._larger_if_better(other), confidence)
 
     def gain_over(self, other: "Estimate", confidence: float = CONFIDENCE) -> Ratio | None:
         """Return how many times better it is than the other."""
-        if self.case.differences(other.case):
+        if not self._is_like(other):
             return None
         return statistics.ratio(*self._larger_if_better(other), confidence)
+
+    def _is_like(self, other: "Estimate") -> bool:
+        return self.averaged == other.averaged and not self.case.differences(other.case)
 
     def _larger_if_better(self, other: "Estimate") -> tuple[Sample, Sample]:
         return (self.result, other.result) if self.metric.higher_is_better else (other.result, self.result)

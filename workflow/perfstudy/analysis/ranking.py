@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from perfstudy.analysis import statistics
-from perfstudy.analysis.case_results import CaseResult, mismatch
+from perfstudy.analysis.case_results import mismatch
 from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.statistics import FEWEST, jointly
 from perfstudy.formatting import digits_for, quantity
@@ -61,23 +61,16 @@ def rankings_of(estimates: Iterable[Estimate]) -> list[Ranking]:
     """Rank by the figures of merit, or by one other metric."""
 
     def contest(each: Estimate) -> object:
-        return each.metric.name, each.metric.unit, each.metric.higher_is_better, *_problem(each.case).items()
+        metric = each.metric
+        return metric.name, metric.unit, metric.higher_is_better, each.averaged, *each.case.problem.items()
 
     groups = grouped((each for each in estimates if each.measured), contest).values()
-    differing = varying(_problem(group[0].case) for group in groups)
+    differing = varying(group[0].case.problem for group in groups)
     # Among many rankings, one would otherwise have a winner by chance.
     confidence = jointly(sum(len(group) > 1 for group in groups))
     rankings = []
     for group in groups:
         case = group[0].case
-        shared = {n: case.label_values.get(n, value) for n, value in _problem(case).items() if n in differing}
+        shared = {n: case.label_values.get(n, value) for n, value in case.problem.items() if n in differing}
         rankings.append(Ranking(group, shared, confidence))
     return rankings
-
-
-def _problem(case: CaseResult) -> dict[str, str]:
-    """Return the values that define the case's problem. With weak scaling, its counts are among them."""
-    names = ["machine", "application", *case.rules.rank_within]
-    if case.rules.scaling == "weak":
-        names += case.rules.baseline
-    return {str(name): case.values[name] for name in names if name in case.values}

@@ -45,8 +45,9 @@ def reference_checks(runs: Iterable[RunResult]) -> list[ReferenceCheck]:
     found = []
     for repeats in grouped(held, lambda run: run.key).values():
         first, attributes = repeats[0], repeats[0].attributes
+        usual = next(metric for metric in first.rules.metrics_of(attributes) if metric.is_single)
         for reference in first.rules.references:
-            metric = reference.metric or first.rules.merit(attributes)
+            metric = reference.metric or usual.name
             at = None if reference.at is None else place_of(reference.at)
             values = [value for run in repeats if (value := run.value(metric, at)) is not None]
             if selects(reference.when, attributes) and values:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from statistics import NormalDist, fmean, median
 
 CONFIDENCE = 0.95
@@ -67,6 +67,7 @@ class Ratio:
         return Ratio(self.value * factor, bounds and (bounds[0] * factor, bounds[1] * factor))
 
 
+@lru_cache(maxsize=4096)
 def critical_t(confidence: float, freedom: float) -> float:
     """Return the t for which P(|T| < t) is `confidence`. The degrees of freedom need not be whole."""
     from scipy.special import stdtrit  # it is slow to import, and a command without a report may not need it

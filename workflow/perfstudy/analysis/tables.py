@@ -21,8 +21,8 @@ COLUMNS = {
     "summary": "metric unit n median low high reference speedup efficiency",
     "hotspots": "tool kind name seconds max_seconds share calls",
     "counters": "tool region name value unit",
-    "series": "metric unit by at n median low high",
-    "points": "metric at repeat value",
+    "series": "metric unit by at n median low high status",
+    "points": "metric at repeat value status",
 }
 SERIES_TABLES = ("series", "points")  # `perfstudy.load` leaves them out unless they have rows
 
@@ -43,7 +43,7 @@ def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
         "hotspots": ((each.run.key, _hotspots(each)) for each in analysis.profiles),
         "counters": ((each.run.key, _counters(each)) for each in analysis.profiles),
         "series": ((case.key, _series(case)) for case in cases),
-        "points": ((case.key, _points(case)) for case in cases if case.series),
+        "points": ((case.key, _points(case)) for case in cases if any(metric.by for metric in case.metrics)),
     }
     # One application's metric may be named like another's variable.
     metrics = " ".join(f"{name}.metric" if name in leading else name for name in singles)
@@ -93,7 +93,7 @@ def _run(run: RunResult, metrics: Iterable[str]) -> Cells:
 
 
 def _summary(analysis: Analysis, case: CaseResult) -> Iterator[Cells]:
-    for estimate in map(case.estimate, case.metrics):
+    for estimate in (case.estimate(metric) for metric in case.metrics if metric.is_single):
         if sample := estimate.passed:
             pair, metric = analysis.with_baseline(estimate), estimate.metric
             ratios = (pair.speedup, pair.efficiency) if pair else (None, None)
@@ -108,15 +108,16 @@ def _summary(analysis: Analysis, case: CaseResult) -> Iterator[Cells]:
 
 
 def _series(case: CaseResult) -> Iterator[Cells]:
-    for metric, points in case.series.items():
+    status = "wrong" if case.has_wrong_run else "passed"
+    for metric, points in case.measured_series.items():
         for at, point in points.items():
-            yield metric.name, metric.unit, metric.by, place_text(at), *point.result.cells.values()
+            yield metric.name, metric.unit, metric.by, place_text(at), *point.result.cells.values(), status
 
 
 def _points(case: CaseResult) -> Iterator[Cells]:
     for row in rows_of(case.plain):
-        if row.in_median and row.place is not None:
-            yield row.metric.name, place_text(row.place), row.repeat, row.value
+        if row.place is not None and (row.in_median or row.status in ("wrong", "unreadable")):
+            yield row.metric.name, place_text(row.place), row.repeat, row.value, row.status
 
 
 def _hotspots(profile: Profiled) -> Iterator[Cells]:

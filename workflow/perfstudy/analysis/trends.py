@@ -1,42 +1,44 @@
-"""A metric along commits or campaigns, and the steps in it. docs/adaptive.md gives the method."""
+"""A number along commits or campaigns, and the steps in it. docs/adaptive.md gives the method."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from statistics import fmean, median
-from typing import Any
 
 from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.statistics import CONFIDENCE, critical_t
-from perfstudy.formatting import labeller
-from perfstudy.results.grouping import grouped, varying
+from perfstudy.results.grouping import grouped
 from perfstudy.results.matching import without
-from perfstudy.spec import units
+from perfstudy.results.numbers import Place, at_text
 from perfstudy.spec.judging import MetricNotes
 from perfstudy.store import conditions
 from perfstudy.store.conditions import Conditions
 
+LOST = "missing"  # the status of a mark at which the case passed without this number
 _SMALLEST_STEP = 0.05
 _ENOUGH = 6  # points, from which their own scatter tells the noise
 _PENALTY = 5  # variances for each step, times the logarithm of the number of points
+_WINDOW = 600  # points that are searched at a time, since that takes time in the square of their number
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Mark:
     name: str  # a commit, or a time
-    median: float
-    n: int
-    interval: tuple[float, float] | None
+    median: float | None  # None in a gap
+    n: int = 0
+    interval: tuple[float, float] | None = None
     note: str = ""  # a commit's subject, or a campaign's commit
     conditions: Conditions = field(default_factory=dict)
+    status: str = "passed"  # the case's, or else why it lacks this number
 
 
 @dataclass(frozen=True)
 class Shift:
     trend: "Trend"
     index: int  # of the first mark at the new level
+    previous_index: int  # of the last at the old one
     before: float
     after: float
 
@@ -45,16 +47,27 @@ class Shift:
         return self.trend.marks[self.index]
 
     @property
+    def previous(self) -> Mark:
+        return self.trend.marks[self.previous_index]
+
+    @property
+    def candidates(self) -> Sequence[Mark]:
+        """Where the step may be: at its mark, or in a gap before that."""
+        return self.trend.marks[self.previous_index + 1 : self.index + 1]
+
+    @property
     def is_worse(self) -> bool:
         return (self.after < self.before) == self.trend.metric.higher_is_better
 
     @property
-    def size(self) -> float:
-        return max(self.after, self.before) / min(self.after, self.before)
+    def size(self) -> float | None:
+        """How many times apart the levels are. A step from zero, or across it, has no such size."""
+        low, high = sorted(map(abs, (self.before, self.after)))
+        return high / low if self.before * self.after > 0 else None
 
     @property
     def new_conditions(self) -> conditions.Differences:
-        return conditions.differences(self.trend.marks[self.index - 1].conditions, self.mark.conditions)
+        return conditions.differences(self.previous.conditions, self.mark.conditions)
 
 
 @dataclass(frozen=True)
@@ -64,82 +77,91 @@ class Trend:
     metric: MetricNotes
     marks: Sequence[Mark]
     is_by_commit: bool
+    place: Place | None = None
+
+    @property
+    def name(self) -> str:
+        return self.metric.name + at_text(self.metric.by, self.place)
+
+    @cached_property
+    def medians(self) -> dict[int, float]:
+        """By the index of their mark."""
+        return {index: mark.median for index, mark in enumerate(self.marks) if mark.median is not None}
 
     @cached_property
     def shifts(self) -> list[Shift]:
-        if min(mark.median for mark in self.marks) <= 0:
+        indices, values = list(self.medians), list(self.medians.values())
+        if len(set(values)) < 2:
             return []
-        logs = [math.log(mark.median) for mark in self.marks]
-        ends = [0, *_breaks(logs, self._noise(logs))]
-        levels = [median(mark.median for mark in self.marks[start:end]) for start, end in pairwise(ends)]
-        found = (Shift(self, index, *pair) for index, pair in zip(ends[1:], pairwise(levels), strict=False))
-        return [shift for shift in found if shift.size > 1 + _SMALLEST_STEP]
+        largest = max(map(abs, values))
+        scale = math.log if min(values) > 0 else lambda value: value / largest
+        heights = [*map(scale, values)]
+        ends = [0, *_breaks(heights, self._noise(heights, scale))]
+        levels = [median(values[start:end]) for start, end in pairwise(ends)]
+        steps = zip(ends[1:], pairwise(levels), strict=False)
+        found = (Shift(self, indices[at], indices[at - 1], *pair) for at, pair in steps if pair[0] != pair[1])
+        return [shift for shift in found if (shift.size or math.inf) > 1 + _SMALLEST_STEP]
 
-    def _noise(self, logs: Sequence[float]) -> float:
+    def _noise(self, heights: Sequence[float], scale: Callable[[float], float]) -> float:
         """Estimate a mark's standard error, from its repeats and from its neighbours."""
-        bounded = [(each.n, each.interval) for each in self.marks if each.interval and each.interval[0] > 0]
-        errors = [math.log(high / low) / 2 / critical_t(CONFIDENCE, n - 1) for n, (low, high) in bounded]
-        estimates = [math.sqrt(math.pi / 2 * fmean(error**2 for error in errors))] if errors else []
-        if len(logs) >= _ENOUGH:
-            estimates.append(1.048 * median(abs(right - left) for left, right in pairwise(logs)))
+        bounded = [(each.n, each.interval) for each in self.marks if each.interval and each.n > 1]
+        errors = [
+            (scale(high) - scale(low)) / 2 / critical_t(CONFIDENCE, n - 1)
+            for n, (low, high) in bounded
+            if min(low, high) > 0 or scale is not math.log
+        ]
+        estimates = [math.sqrt(math.pi / 2 * fmean([error**2 for error in errors]))] if errors else []
+        if len(heights) >= _ENOUGH:
+            estimates.append(1.048 * median(abs(right - left) for left, right in pairwise(heights)))
         return max(0.005, *estimates) if estimates else math.inf
 
 
-def _breaks(logs: Sequence[float], noise: float) -> list[int]:
+def _breaks(heights: Sequence[float], noise: float) -> list[int]:
     """Return the end of each level."""
-    penalty, mean = _PENALTY * noise**2 * math.log(max(len(logs), _ENOUGH)), fmean(logs)
-    if sum((each - mean) ** 2 for each in logs) <= penalty or max(logs) - min(logs) < _SMALLEST_STEP:
-        return [len(logs)]  # no step can pay for itself, so the slow import is spared
+    penalty, mean = _PENALTY * noise**2 * math.log(max(len(heights), _ENOUGH)), fmean(heights)
+    if sum((each - mean) ** 2 for each in heights) <= penalty or max(heights) - min(heights) < _SMALLEST_STEP:
+        return [len(heights)]  # no step can pay for itself, so the slow import is spared
 
     import numpy as np
     import ruptures
 
-    return list(ruptures.Pelt(model="l2", min_size=1, jump=1).fit(np.array(logs)).predict(pen=penalty))
+    def ends_from(start: int) -> list[int]:
+        search = ruptures.KernelCPD(kernel="linear", min_size=1)  # PELT for a change of the mean, in C
+        window = np.array(heights[start : start + _WINDOW]) - mean
+        return [start + int(end) for end in search.fit(window).predict(pen=penalty)]
+
+    ends, start = list[int](), 0
+    while start + _WINDOW < len(heights):
+        ends += (end for end in ends_from(start) if end <= start + 0.75 * _WINDOW)
+        start = max([start + _WINDOW // 2, *ends[-1:]])
+    return ends + ends_from(start)
 
 
 def along_commits(cases: Sequence[CaseResult]) -> Iterator[Trend]:
     def without_commit(case: CaseResult) -> dict[str, str]:
         return without(case.values, [case.rules.commit_variable])
 
-    swept = (c for c in cases if c.merit.correct and c.values.get(c.rules.commit_variable) in c.rules.commits)
+    swept = (case for case in cases if case.values.get(case.rules.commit_variable) in case.rules.commits)
     for own in grouped(swept, lambda case: tuple(without_commit(case).items())).values():
         first, name = own[0], own[0].rules.commit_variable
-        by_commit = {case.values[name]: case for case in own}
-        for metric in dict.fromkeys(
-            [first.merit.metric, *(each for each in first.metrics if each.states_better)]
-        ):
-            marks = [
-                Mark(commit, sample.median, sample.n, sample.interval, subject, case.conditions)
-                for commit, subject in first.rules.commits.items()
-                if (case := by_commit.get(commit)) and (sample := case.estimate(metric).passed)
-            ]
-            if len(marks) > 1:
-                yield Trend(
-                    without_commit(first), first.label_without([name]), metric, marks, is_by_commit=True
-                )
+        by_commit, label = {case.values[name]: case for case in own}, first.label_without([name])
+        for metric in (each for each in first.metrics if each.states_better or each == first.merit.metric):
+            places: dict[Place | None, None] = {None: None} if metric.is_single else {}
+            places.update(dict.fromkeys(at for case in own for at in case.series.get(metric, ())))
+            for place in places:
+                marks = [
+                    replace(_mark_of(by_commit.get(commit), metric, place), name=commit, note=subject)
+                    for commit, subject in first.rules.commits.items()
+                ]
+                trend = Trend(without_commit(first), label, metric, marks, is_by_commit=True, place=place)
+                if len(trend.medians) > 1:
+                    yield trend
 
 
-def over_time(history: Sequence[Mapping[str, Any]], variables: Sequence[str]) -> Iterator[Trend]:
-    """Take the rows of history.csv, with their `conditions` as mappings."""
-
-    def values_of(row: Mapping[str, Any]) -> dict[str, str]:
-        return {name: row[name] for name in variables if row[name]}
-
-    rows = [row for row in history if row["better"] and row["n"] is not None]
-    named = labeller(varying(map(values_of, rows)))
-    for own in grouped(rows, lambda row: (*values_of(row).items(), row["metric"], row["unit"])).values():
-        # A campaign that did not run a case again adds no new point for it.
-        by_time = {row["measured"]: row for row in own}
-        if len(by_time) > 1:
-            last, values = own[-1], values_of(own[-1])
-            is_higher = last["better"] == "higher"
-            is_speed = units.is_speed(last["unit"], is_higher)
-            metric = MetricNotes(last["metric"], last["unit"], higher_is_better=is_higher, is_speed=is_speed)
-            marks = [_mark_of(by_time[time]) for time in sorted(by_time)]
-            yield Trend(values, named(values) or last["application"], metric, marks, is_by_commit=False)
-
-
-def _mark_of(row: Mapping[str, Any]) -> Mark:
-    interval = None if None in (row["low"], row["high"]) else (row["low"], row["high"])
-    time = row["measured"][:19].replace("T", " ")
-    return Mark(time, row["median"], int(row["n"]), interval, row["commit"], row["conditions"])
+def _mark_of(case: CaseResult | None, metric: MetricNotes, place: Place | None) -> Mark:
+    if case is None:
+        return Mark("", None, status="not run")
+    if not (estimate := case.at(metric, place)) or not estimate.correct:
+        return Mark("", None, status=LOST if case.status == "passed" else case.status)
+    sample = estimate.result
+    return Mark("", sample.median, sample.n, sample.interval, conditions=case.conditions, status=case.status)

@@ -26,18 +26,18 @@ def compare(
     from perfstudy.formatting import printable
     from perfstudy.report import comparison_text, sheets
     from perfstudy.spec.errors import InputError, Where, suggestion
-    from perfstudy.spec.judging import WALL_TIME
 
     fraction = fraction_of(threshold)
     old, new = (OutputTables(sheets.read_all(side), Context.read(side)) for side in (first, second))
-    known = {ALL, WALL_TIME, *(name for own in new.context.higher_is_better.values() for name in own)}
+    known = {ALL, *(each.name for side in (old, new) for own in side.metrics.values() for each in own)}
     if metric and metric not in known:
         raise InputError(
             f'{second} has no metric "{metric}". {suggestion(metric, known)}', Where(option="--metric")
         )
     found = compare_folders(old, new, fraction, metric)
     numbers = [change for change in found.numbers.changes if change.metric.name]
-    if numbers and not any(change.is_gated for change in numbers):
+    has_it = any(change.metric.name == metric and change.verdict != "new" for change in numbers)
+    if numbers and metric not in ("", ALL) and not has_it:
         raise InputError(f"no case has {metric} on both sides. Name another.", Where(option="--metric"))
     if not found.numbers.changes and not found.moves and (found.numbers.only_old or found.numbers.only_new):
         raise InputError(f"{first} and {second} have no case in common. Give two results of one study.")

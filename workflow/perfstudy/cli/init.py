@@ -1,7 +1,6 @@
 """`perfstudy init`."""
 
 import shlex
-import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -13,27 +12,40 @@ def init(
     machine: Annotated[
         str | None, typer.Option(metavar="NAME", help="Draft a file for the cluster that you are on instead.")
     ] = None,
+    commands: Annotated[
+        list[str] | None,
+        typer.Option("--command", metavar="CMD", help="Write a study that times this. Repeat it to compare."),
+    ] = None,
 ) -> None:
     """Write a working study to edit, or draft a machine's file."""
+    from perfstudy.spec.errors import InputError
+
+    if machine is not None and commands:
+        raise InputError("--machine drafts a machine, and --command a study. Give one at a time.")
     if machine is None:
-        _start_study(folder)
+        _start_study(folder, commands or [])
     else:
         _draft_machine(folder, machine)
 
 
-def _start_study(folder: Path) -> None:
+def _start_study(folder: Path, commands: list[str]) -> None:
     from perfstudy.batch.schedulers import DIALECTS
+    from perfstudy.spec.command_study import study_text
     from perfstudy.spec.lookup import bundled
     from perfstudy.spec.schemas import schema_text
 
-    starter = bundled() / "apps" / "starter"
-    files = [file.relative_to(starter) for file in sorted(starter.rglob("*")) if file.is_file()]
+    if commands:
+        contents = {folder / "study.yaml": study_text(commands, folder).encode(errors="replace")}
+    else:
+        starter = bundled() / "apps" / "starter"
+        files = (file for file in sorted(starter.rglob("*")) if file.is_file())
+        contents = {folder / file.relative_to(starter): file.read_bytes() for file in files}
     schema = folder / "study.schema.json"
-    _make_room([*(folder / file for file in files), schema])
-    for file in files:
-        shutil.copyfile(starter / file, folder / file)
+    _make_room([*contents, schema])
+    for file, content in contents.items():
+        file.write_bytes(content)
     schema.write_text(schema_text("study", DIALECTS))
-    print(f"Wrote {' and '.join(str(folder / file) for file in files)}. Run it with:")
+    print(f"Wrote {' and '.join(map(str, contents))}. Run it with:")
     print(f"  perfstudy run {shlex.quote(str(folder / 'study.yaml'))}")
 
 

@@ -1,11 +1,11 @@
 """The one table of changes, and each command's words for their verdicts."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from perfstudy.analysis.compare import Change, Verdict
 from perfstudy.analysis.ranking import TIE
 from perfstudy.analysis.statistics import Ratio
-from perfstudy.formatting import counted, digits_for, margin, number, percent, quantity, span
+from perfstudy.formatting import Phrase, counted, digits_for, listing, margin, number, percent, quantity, span
 from perfstudy.results.grouping import grouped
 from perfstudy.spec.judging import MetricNotes
 
@@ -15,11 +15,14 @@ _POINTS_SHOWN = 10
 _WORDS: Mapping[Verdict, tuple[str, str, str, str]] = {
     "broken": ("broken", "{}: stopped passing", "broken", "DIFFERS: it does not pass now"),
     "failing": ("broken", "passes in neither", "failing", "passes in neither"),
-    "lost": ("undecided", "{}: the point is gone", "lost", "DIFFERS: the point is gone"),
+    "timeout": ("slower", "{}: it times out", "worse", "DIFFERS: it times out now"),
+    "lost": ("lost", "{}: it is gone", "lost", "DIFFERS: it is gone"),
+    "new": ("new", "only in B", "new", "only in yours"),
+    "incomparable": ("unmeasured", "{}: the units differ", "incomparable", "DIFFERS: in its unit"),
     "worse": ("slower", "{}", "worse", "DIFFERS"),
     "better": ("faster", "improved", "better", "DIFFERS"),
-    "mended": ("undecided", "passes now", "mended", "DIFFERS: it passes now"),
-    "unfinished": ("undecided", "not run in both", "unfinished", "not run in both"),
+    "mended": ("unmeasured", "passes now", "mended", "DIFFERS: it passes now"),
+    "unfinished": ("unmeasured", "not run in both", "unfinished", "not run in both"),
     "undecided": ("undecided", "unchanged", "same", "within noise"),
     "same": ("same", "unchanged", "same", "within noise"),
     "untested": ("undecided", "too few repeats", "untested", "too few repeats"),
@@ -77,18 +80,39 @@ def row(change: Change, ratio: Ratio | None) -> list[str]:
     """Return the case, the metric, both sides, and `ratio` with its interval."""
     if change.samples:
         sides = [number(sample.median, 4) for sample in change.samples]
+    elif change.verdict in ("lost", "new"):
+        sides = ["measured", "-"] if change.verdict == "lost" else ["-", "measured"]
     else:
         sides = list(change.statuses)
     return [change.label, change.name, *sides, signed(ratio.value) if ratio else "", interval(ratio)]
 
 
+def notes(changes: Sequence[Change], word: Callable[[Change], str], of_loss: bool = False) -> Iterator[str]:
+    """Say what a table of the points leaves out: each series' mean, units that differ, and the directions."""
+    for each in changes:
+        if each.averaged and (ratio := each.loss if of_loss else each.ratio):
+            points = counted(len(each.averaged), "point")
+            by = f"{'is worse' if of_loss else 'changes'} by {signed(ratio.value)}"
+            bounds = f" ({interval(ratio)})" if ratio.interval else ""
+            yield Phrase("In ", each.label, f", the {each.name} of {points} {by}{bounds}: {word(each)}.")
+        elif each.verdict == "incomparable":
+            yield Phrase("In ", each.label, f", {each.name} cannot be compared: {each.reason}.")
+    yield from directions(change.metric for change in changes if change.samples)
+
+
+def directions(metrics: Iterable[MetricNotes]) -> Iterator[str]:
+    for better, own in grouped(metrics, lambda metric: metric.better).items():
+        yield f"{better.capitalize()} is better for {listing(dict.fromkeys(each.name for each in own), 20)}."
+
+
 def folded_rows(changes: Sequence[Change], word: Callable[[Change], str]) -> Iterator[list[str]]:
-    """Of a series, show the points that changed most, and count the others."""
-    for alike in grouped(changes, lambda c: (c.new, c.metric.name, c.place is None, word(c))).values():
+    """Of a series, show the points that changed most, and count the others. Each lost one is named."""
+    numbers = (change for change in changes if not change.averaged)
+    for alike in grouped(numbers, lambda c: (c.new, c.metric.name, c.place is None, word(c))).values():
         first, shown = alike[0], alike
         if len(alike) > 1 and (first.is_level or first.verdict == "untested"):
             shown = []
-        elif len(alike) > _POINTS_SHOWN:
+        elif len(alike) > _POINTS_SHOWN and not (first.verdict == "lost" and first.is_gated):
             largest = {each.place for each in sorted(alike, key=lambda each: -each.size)[:_POINTS_SHOWN]}
             shown = [change for change in alike if change.place in largest]
         yield from ([*row(change, change.ratio), word(change)] for change in shown)

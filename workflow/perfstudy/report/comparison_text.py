@@ -8,7 +8,7 @@ from perfstudy.analysis.compare import Change
 from perfstudy.analysis.context import Difference
 from perfstudy.analysis.reproduction import Reproduction
 from perfstudy.formatting import counted, listing, percent, period, shortened, table
-from perfstudy.report.change_table import compare_word, folded_rows, json_word, reproduce_word
+from perfstudy.report.change_table import compare_word, folded_rows, json_word, notes, reproduce_word
 from perfstudy.report.wording import text_of
 from perfstudy.results.numbers import place_text
 
@@ -22,6 +22,8 @@ _ANSWERS = {False: "DOES NOT HOLD", None: "not confirmed", True: "holds"}
 def compare_lines(found: "FolderComparison") -> Iterator[str]:
     changes = found.numbers.changes
     yield _changes(["A", "B"], [*folded_rows(changes, compare_word)])
+    if sentences := [*notes(changes, compare_word)]:
+        yield "\n".join(["", *sentences])
     for side, cases in (("A", found.numbers.only_old), ("B", found.numbers.only_new)):
         if cases:
             yield f"\nOnly in {side}: {listing(cases, most=5)}."
@@ -35,7 +37,8 @@ def compare_lines(found: "FolderComparison") -> Iterator[str]:
             f"\nA and B were measured {period(found.apart)} apart, and a machine's drift looks like a "
             "change. `perfstudy gate` measures two commits in turns."
         )
-    if outside := dict.fromkeys(each.metric.name for each in changes if each.is_worse and not each.is_gated):
+    ungated = (each.metric for each in changes if each.verdict == "worse" and not each.is_gated)
+    if outside := dict.fromkeys(metric.name for metric in ungated if metric.can_regress):
         yield f"\nWorse, but outside the gate: {listing(outside, most=20)}. `--metric all` counts them."
     total = len({change.new for change in changes})
     ending = f"\n{counted(found.numbers.regressions, 'regression')} in {counted(total, 'case')}."
@@ -59,10 +62,15 @@ def compare_json(found: "FolderComparison") -> dict[str, object]:
             "ratio": change.ratio and change.ratio.value,
             "low": low,
             "high": high,
+            "unit": change.metric.unit,
+            "better": change.metric.better if change.metric.name else None,
+            "reason": change.reason,
         }
 
+    changes = found.numbers.changes
     return {
-        "cases": [*map(entry, found.numbers.changes)],
+        "cases": [entry(each) for each in changes if not each.averaged],
+        "means": [entry(each) | {"points": len(each.averaged)} for each in changes if each.averaged],
         "regressions": found.numbers.regressions,
         "only_in_a": found.numbers.only_old,
         "only_in_b": found.numbers.only_new,
@@ -90,6 +98,8 @@ def reproduce_lines(found: Reproduction, outside: Sequence[Sequence[str]], most:
     rows = [*folded_rows(changes, reproduce_word)]
     yield _changes(["author", "you"], rows[:most]) if rows else "\nThe two have no case in common."
     yield from the_rest(rows)
+    yield from notes(changes, reproduce_word)
+    changes = [change for change in changes if not change.averaged]
     for side, cases in (("the author has", found.numbers.only_old), ("you have", found.numbers.only_new)):
         if cases:
             yield f"Only {side} {listing(cases, most=5)}."

@@ -9,7 +9,7 @@ from perfstudy.report.wording import text_of
 from perfstudy.spec.judging import MetricNotes
 
 FILE = "findings.json"
-_NAMES = ("tool", "region", "status")  # the facts in words that a program may want
+_NAMES = ("tool", "region", "status", "at", "points")  # the facts in words that a program may want
 
 
 def as_json(findings: Iterable[Finding]) -> str:

@@ -10,14 +10,16 @@ from perfstudy.analysis.compare.revisions import Rivals
 from perfstudy.formatting import Phrase, code, counted, listing, margin, number, percent, shortened, table
 from perfstudy.plan.repository import SHORT
 from perfstudy.report import junit
-from perfstudy.report.change_table import gate_word, interval, row, signed
+from perfstudy.report.change_table import directions, gate_word, interval, notes, row, signed
 from perfstudy.report.markup import markdown
+from perfstudy.results.grouping import grouped
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.strategies.bisection import Trail
+from perfstudy.strategies.gating import fails
 
 _HEADER = ["case", "metric", "before", "now", "worse by", "interval", "pairs", "verdict"]
-_ORDER = ("broken", "slower", "undecided", "faster", "same")
-_MOST_REGIONS, _MOST_ROWS = 5, 60
+_ORDER = ("broken", "slower", "lost", "unmeasured", "undecided", "faster", "new", "same")
+_MOST_REGIONS, _MOST_ROWS, _MOST_POINTS = 5, 60, 10
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,15 @@ class GateSummary:
             low, high = (each.loss and each.loss.interval) or (None, None)
             figures = {"ratio": each.loss and each.loss.value, "low": low, "high": high, "pairs": each.pairs}
             named = {"case": each.label, "metric": each.name, "verdict": gate_word(each)}
-            return {**named, **figures, "reason": _reason(each)}
+            return {**named, **figures, "reason": _reason(each), "better": each.metric.better}
 
-        return {"cases": [*map(entry, self.changes)]}
+        means = (each for each in self.changes if each.averaged)
+        return {
+            "cases": [*map(entry, self._numbers)],
+            "means": [
+                entry(each) | {"metric": each.metric.name, "points": len(each.averaged)} for each in means
+            ],
+        }
 
     def as_markdown(self) -> str:
         header, *rows = (f"| {' | '.join(map(markdown, cells))} |" for cells in (_HEADER, *self._rows()))
@@ -49,49 +57,89 @@ class GateSummary:
     def as_junit(self, name: str, strict: bool) -> str:
         root = Element("testsuites", name=name)
         suite = SubElement(root, "testsuite", name=name)
-        tags = {"slower": "failure", "broken": "error", "undecided": "failure" if strict else "skipped"}
-        for each in self.changes:
+        # A series' mean is a test only where it fails alone.
+        failed = {(each.new, each.metric) for each in self._numbers if fails(each, strict)}
+        means = (each for each in self.changes if each.averaged and (each.new, each.metric) not in failed)
+        for each in (*self._numbers, *(mean for mean in means if fails(mean, strict))):
             test = SubElement(suite, "testcase", classname=name, name=f"{each.label}: {each.name}")
-            if (word := gate_word(each)) in tags:
+            if fails(each, strict) or each.is_open:
+                word, tag = gate_word(each), "skipped"
+                if fails(each, strict):
+                    tag = "error" if word in ("broken", "unmeasured") else "failure"
                 by = signed(each.loss.value) if each.loss else ""
-                message = _reason(each) or f"{by} ({interval(each.loss)}) in {counted(each.pairs, 'pair')}"
-                SubElement(test, tags[word], message=f"{word}: {message}", type=word)
+                measured = f"{by} ({interval(each.loss)}) in {counted(each.pairs, 'pair')}"
+                message = _reason(each) or f"{measured}; {each.metric.better} is better"
+                SubElement(test, tag, message=f"{word}: {message}", type=word)
         return junit.with_totals(root)
 
+    @property
+    def _numbers(self) -> list[Change]:
+        """All but the means, the worst first."""
+        numbers = (each for each in self.changes if not each.averaged)
+        return sorted(numbers, key=lambda c: (_ORDER.index(gate_word(c)), -c.loss.value if c.loss else -1))
+
     def _rows(self) -> list[list[str]]:
-        return [[*row(each, each.loss), str(each.pairs), gate_word(each)] for each in self._shown()]
+        """Show all that fails, and of the rest as much as fits."""
+        shown, seen = list[Change](), Counter[object]()
+        for each in self._numbers:
+            seen[kind := (each.new, each.metric, gate_word(each))] += 1
+            if fails(each) or (len(shown) < _MOST_ROWS and seen[kind] <= _MOST_POINTS):
+                shown.append(each)
+        rows = [[*row(each, each.loss), str(each.pairs), _word(each)] for each in shown]
+        if rest := seen.total() - len(shown):
+            rows.append([f"and {rest:,} more", *[""] * (len(_HEADER) - 1)])
+        return rows
 
     def _sentences(self) -> Iterator[str]:
-        for each in self._shown():
-            if reason := _reason(each):
-                yield Phrase(each.label, f" is {gate_word(each)}: {shortened(reason, 300).rstrip('.')}.")
-            elif each.verdict == "undecided" and each.loss and each.loss.interval:
-                most = each.loss.interval[1] - 1
-                excluded = f"a slowdown of more than {percent(most)}" if most > 0 else "any slowdown"
-                after = f"after {counted(each.pairs, 'pair')}, which exclude {excluded}"
-                yield Phrase(f"The {each.name} of ", each.label, f" is undecided {after}.")
-        for key, label in {each.new: each.label for each in self.changes if each.verdict == "worse"}.items():
+        numbers = self._numbers
+        for alike in grouped(numbers, lambda each: (each.new, each.metric, each.verdict)).values():
+            first = alike[0]
+            if first.verdict in ("lost", "new"):
+                names, verb = listing((each.name for each in alike), 20), "are" if alike[1:] else "is"
+                yield Phrase("In ", first.label, f", {names} {verb} {gate_word(first)}: {_reason(first)}.")
+            elif reason := _reason(first):
+                yield Phrase(first.label, f" is {gate_word(first)}: {shortened(reason, 400).rstrip('.')}.")
+            elif first.verdict == "undecided" and first.is_gated:
+                yield _undecided(alike)
+        yield from notes(self.changes, _word, of_loss=True)
+        slower = (each for each in self.changes if each.verdict == "worse" and each.is_gated)
+        for key, label in {each.new: each.label for each in slower}.items():
             yield from _regions(label, self.cases[key])
-        words = Counter(map(gate_word, self.changes))
+        words = Counter(map(gate_word, numbers))
         counts = listing((f"{words[word]} {word}" for word in _ORDER if words[word]), most=len(_ORDER))
-        yield f"{counted(len(self.changes), 'comparison')}: {counts or 'nothing could run'}."
+        yield f"{counted(len(numbers), 'comparison')}: {counts or 'nothing could run'}."
 
-    def _shown(self) -> list[Change]:
-        """Every broken or slower one, and of the others as many as fit. The worst come first."""
-        ordered = sorted(
-            self.changes, key=lambda c: (_ORDER.index(gate_word(c)), -c.loss.value if c.loss else -1)
-        )
-        failing = sum(gate_word(each) in ("broken", "slower") for each in ordered)
-        return ordered[: max(_MOST_ROWS, failing)]
+
+def _word(change: Change) -> str:
+    return f"{gate_word(change)} (allowed)" if change.is_worse and not change.is_gated else gate_word(change)
+
+
+def _undecided(alike: Sequence[Change]) -> str:
+    """`alike` are points of one metric, or its one number."""
+    first, after = alike[0], f"after {counted(max(each.pairs for each in alike), 'pair')}"
+    bounds = [each.loss.interval[1] for each in alike if each.loss and each.loss.interval]
+    if len(bounds) == len(alike):
+        after += f", which exclude a slowdown of more than {percent(max(bounds) - 1)}"
+    where = f" at {len(alike):,} points" if alike[1:] else ""
+    name = first.metric.name if where else first.name
+    return Phrase(f"The {name} of ", first.label, f" is undecided{where} {after}.")
 
 
 def bisect_lines(trail: Trail, subjects: Mapping[str, str]) -> Iterator[str]:
     """`subjects` has the subject of each commit."""
-    for commit, run in trail.skipped.items():
-        trouble = shortened(f"{run.status}: {run.outcome.reason}", 200)
-        yield f"Stepped over {commit[:SHORT]}, which is {trouble}"
-    if not (evidence := trail.evidence) or not evidence.pairs:
-        reason = _reason(evidence) if evidence else "nothing ran"
+    for commit, trouble in trail.skipped.items():
+        yield f"Stepped over {commit[:SHORT]}, which is {shortened(trouble, 200)}"
+    candidates = [f"  {commit} {subjects[commit]}" for commit in trail.candidates]
+    if (evidence := trail.evidence) and not evidence.pairs and trail.ending in ("found", "untestable"):
+        culprit = "This commit" if trail.ending == "found" else "One of these commits"
+        if evidence.verdict == "timeout":
+            yield f"{culprit} makes {evidence.label} slower: {evidence.reason}."
+        else:
+            yield f"{culprit} loses the {evidence.name} of {evidence.label}:"
+        yield from candidates
+        return
+    if not evidence or not evidence.pairs:
+        reason = f"{evidence.label}: {_reason(evidence)}" if evidence else "nothing ran"
         yield f"Nobody is blamed, as the commits cannot be compared: {reason}."
         return
     subject = f"{evidence.name} of {evidence.label}"
@@ -111,7 +159,8 @@ def bisect_lines(trail: Trail, subjects: Mapping[str, str]) -> Iterator[str]:
             "Nobody is blamed: the bad commit is not slower than the good one beyond noise. "
             f"The {subject} changes by {measured}."
         )
-    yield from (f"  {commit} {subjects[commit]}" for commit in trail.candidates)
+    yield from candidates
+    yield from directions([evidence.metric])
     if trail.rivals:
         yield from _regions(evidence.label, trail.rivals)
 
@@ -121,9 +170,13 @@ def _reason(change: Change) -> str:
     old, new = change.statuses
     if change.samples:
         return ""
+    if change.verdict in ("lost", "new"):
+        return f"measured only in the {'old' if change.verdict == 'lost' else 'new'} revision"
     if new != "passed":
         return f"{new}: {change.reason}"
-    return "no pair of runs has it" if old == "passed" else f"the old revision is {old}: {change.reason}"
+    if old != "passed":
+        return f"the old revision is {old}: {change.reason}"
+    return change.reason or "no pair of runs has it"
 
 
 def _regions(label: str, case: Rivals) -> Iterator[str]:

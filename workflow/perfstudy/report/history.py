@@ -1,18 +1,22 @@
 """history.csv: the summary of each campaign that ran something. It is only ever added to."""
 
 import json
+import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
+from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from perfstudy.plan import review
 from perfstudy.report import history_file
 from perfstudy.report.history_file import COLUMNS, VARIABLE, History, Row
-from perfstudy.results.outcomes import Results
+from perfstudy.results.numbers import place_text
+from perfstudy.results.outcomes import Results, RunResult
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import OPEN
@@ -21,6 +25,7 @@ from perfstudy.store import conditions
 from perfstudy.store.conditions import Conditions
 
 if TYPE_CHECKING:
+    from perfstudy.analysis.case_results import CaseResult
     from perfstudy.analysis.trends import Trend
 
 FILE = "history.csv"
@@ -28,41 +33,69 @@ FILE = "history.csv"
 
 def extend(results: Results, has_run: bool) -> None:
     """Add the results unless they are all there. Those of a killed campaign are added by the next."""
-    file, newest = results.folder / FILE, max((run.started for run in results.runs if run.pooled), default=0)
+    file, ended = results.folder / FILE, [run for run in results.runs if run.plain and not run.is_open]
     is_open = any(run.is_open and (run.rules.repeats or run.rules.search) for run in results.runs)
-    if not newest or is_open:
+    if not ended or is_open:
         return
     if _is_empty(file):
         if rows := list(_rows(results)):
             history_file.create(file, rows)
         return
-    if not has_run and _stamp(newest).encode() in file.read_bytes():
+    if not has_run and _holds_for_good(file.read_bytes(), ended):
         return
     try:
         earlier, rows = History.read(file), list(_rows(results))
-        if not {row["measured"] for row in rows} <= {row["measured"] for row in earlier.rows()}:
+        ending = itemgetter("measured", "status")
+        if not set(map(ending, rows)) <= set(map(ending, earlier.rows())):
             earlier.append(rows)
     except (InputError, PermissionError) as problem:
         print(f"Warning: {problem} The same command then adds these results to it.", file=sys.stderr)
+
+
+def _holds_for_good(history: bytes, runs: Sequence[RunResult]) -> bool:
+    """Spare reading the table if it has the newest run, and no verdict that an edited pattern could mend."""
+    return _stamp(_last_start(runs)).encode() in history and not re.search(rb"wrong|unreadable", history)
+
+
+def _last_start(runs: Sequence[RunResult]) -> float:
+    """A blocked run goes by the step that blocked it. If a check did, it has no time but now."""
+    causes = (run.outcome.cause for run in runs)
+    return max((cause.record.number("started") or 0 for cause in causes if cause), default=0) or time.time()
 
 
 def _rows(results: Results) -> Iterator[Row]:
     from perfstudy.analysis.case_results import cases_of
 
     now = _stamp(time.time())
-    for case in (case for case in cases_of(results) if case.merit.correct and case.status not in OPEN):
-        last = max((run for run in case.plain if run.pooled), key=lambda run: run.started)
-        assert last.outcome.attempt
+    for case in cases_of(results):
+        if not case.plain or case.status in (*OPEN, "skipped") or any(run.expected for run in case.plain):
+            continue
+        cause = max(case.plain, key=lambda run: run.started).outcome.cause
         shared = {name + VARIABLE: value for name, value in case.values.items()} | {
             "campaign": now,
-            "measured": _stamp(last.started),
-            "commit": last.outcome.attempt.record["commit"],
+            "measured": _stamp(_last_start(case.plain)),
+            "commit": cause.record["commit"] if cause else "",
             "conditions": json.dumps(case.conditions, ensure_ascii=False),
+            "at": "",
+            "status": case.status,
         }
-        for metric in case.metrics:
-            if sample := case.estimate(metric).passed:
-                better = metric.better if metric.states_better or metric == case.merit.metric else ""
-                yield {**shared, "metric": metric.name, "unit": metric.unit, **sample.cells, "better": better}
+        yield from ({**shared, **cells} for cells in _numbers(case))
+
+
+def _numbers(case: "CaseResult") -> Iterator[Row]:
+    """A case without a correct result has one row, which is for its status."""
+    merit = case.merit.metric
+    if not case.merit.correct:
+        yield {"metric": merit.name, "unit": merit.unit, "better": merit.better}
+        return
+    for metric in case.metrics:
+        is_ranked = metric.states_better or metric == merit
+        named = {"metric": metric.name, "unit": metric.unit, "better": metric.better if is_ranked else ""}
+        if metric.is_single and (sample := case.estimate(metric).passed):
+            yield {**named, **sample.cells}
+        if is_ranked:
+            for at, point in case.series.get(metric, {}).items():
+                yield {**named, **point.result.cells, "at": place_text(at)}
 
 
 def trends_in(folder: Path, only: Selector | None = None) -> list["Trend"]:
@@ -70,19 +103,20 @@ def trends_in(folder: Path, only: Selector | None = None) -> list["Trend"]:
         return []
     history = History.read(folder / FILE)
     variables = {name: _shown(name) for name in history.names if name.endswith(VARIABLE)}
-    rows = [{variables.get(name, name): cell for name, cell in row.items()} for row in history.rows()]
+    shown = replace(history, names=[variables.get(name, name) for name in history.names])
+    rows: list[dict[str, Any]] = list(shown.rows())
     if only:
         review.refuse_unknown("this", only, {*variables.values(), *COLUMNS})
         rows = [row for row in rows if selects(only, {name: str(cell) for name, cell in row.items()})]
     if len({row["campaign"] for row in rows}) < 2:
         return []
 
-    from perfstudy.analysis.trends import over_time
+    from perfstudy.analysis.history_trends import over_time
 
-    meanings = {text: _conditions_in(str(text)) for text in {row["conditions"] for row in rows}}
-    return list(
-        over_time([{**row, "conditions": meanings[row["conditions"]]} for row in rows], [*variables.values()])
-    )
+    meanings = {text: _conditions_in(text) for text in {row["conditions"] for row in rows}}
+    for row in rows:
+        row["conditions"] = meanings[row["conditions"]]
+    return list(over_time(rows, [*variables.values()]))
 
 
 def readable_trends(folder: Path) -> list["Trend"]:

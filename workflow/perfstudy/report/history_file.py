@@ -2,15 +2,20 @@
 
 import csv
 import io
+import math
 import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import zip_longest
 from pathlib import Path
+from typing import get_args
 
 from perfstudy.csv_rows import GUARD, guarded
 from perfstudy.formatting import printable
 from perfstudy.spec.errors import InputError, Where
+from perfstudy.spec.judging import Status
 from perfstudy.store import files
 
 COLUMNS = (
@@ -25,7 +30,10 @@ COLUMNS = (
     "measured",
     "commit",
     "conditions",
+    "at",
+    "status",
 )
+_LATER = ("at", "status")  # release 0.2 did not write these
 VARIABLE = ".variable"  # ends the heading of a variable that does not stand before `metric`
 _HEADER = re.compile(r"""(?im)^\ufeff?([^\r\n]*?[,;\t|])?? *"?machine"? *([,;\t|]) *"?application[^\r\n]*""")
 _NUMBERS = ("n", "median", "low", "high")
@@ -55,20 +63,21 @@ class History:
         except csv.Error as error:
             raise InputError(f"cannot read the table: {error}. {fix}.", Where(path)) from None
         names = _names_of([heading.strip() for heading in headings])
-        for name in set(COLUMNS).difference(names):
+        for name in set(COLUMNS).difference(names, _LATER):
             raise InputError(f'it lacks the column "{name}". {fix}.', Where(path))
         return cls(path, text, header.end(), header[2], names, lines)
 
     def rows(self) -> Iterator[dict[str, str | float | None]]:
         """Yield the rows that are results. Any other is somebody's note."""
-        for line in self.lines:
-            cells = dict(zip(self.names, [*line, *[""] * len(self.names)], strict=False))
-            row: dict[str, str | float | None] = {
-                name: _number(cell) if name in _NUMBERS else printable(cell).removeprefix(GUARD)
-                for name, cell in cells.items()
-                if name
-            }
-            if row["metric"] and row["measured"] and row["median"] is not None:
+        text = cache(_text)  # a long history has few distinct cells in most columns
+        by_column = zip_longest(self.names, *self.lines, fillvalue="")
+        columns: dict[str, Iterable[str | float | None]] = {name: [""] * len(self.lines) for name in _LATER}
+        columns |= {name: map(_number if name in _NUMBERS else text, own) for name, *own in by_column if name}
+        for cells in zip(*columns.values(), strict=True):
+            row = dict(zip(columns, cells, strict=True))
+            if row["status"] not in get_args(Status):  # a column of the user's may have that name
+                row["status"] = "passed"
+            if row["metric"] and row["measured"] and (row["median"] is not None or row["status"] != "passed"):
                 yield row
 
     def append(self, rows: Sequence[Row]) -> None:
@@ -131,6 +140,11 @@ def _as_csv(names: Sequence[str], rows: Sequence[Row], separator: str, newline: 
 
 def _number(cell: str) -> float | None:
     try:
-        return float(cell.removeprefix(GUARD).replace(",", "."))
+        number = float(cell.removeprefix(GUARD).replace(",", "."))
     except ValueError:
         return None
+    return number if math.isfinite(number) else None
+
+
+def _text(cell: str) -> str:
+    return printable(cell).removeprefix(GUARD)

@@ -92,10 +92,10 @@ def rerun_command(group: RunGroup, results: Results) -> str:
 
 
 def _medians(cases: list[CaseResult]) -> dict[MetricNotes, dict[CaseResult, float]]:
-    """Return each correct case's figure of merit, and then its other single numbers."""
+    """Return each correct case's figure of merit, and then its other single numbers but `wall_time`."""
     medians: dict[MetricNotes, dict[CaseResult, float]] = {}
     for case in cases:
-        for estimate in (case.merit, *map(case.estimate, case.metrics[:-1])):  # the last is `wall_time`
+        for estimate in (case.merit, *(case.estimate(each) for each in case.metrics[:-1] if each.is_single)):
             if estimate.correct:
                 medians.setdefault(estimate.metric, {})[case] = estimate.result.median
     return medians

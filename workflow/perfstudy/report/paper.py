@@ -82,7 +82,7 @@ class _Tabular(NamedTuple):
 
 def _ranking(analysis: Analysis, ranking: Ranking) -> _Tabular:
     metric, digits = ranking.metric, ranking.digits
-    heading = f"{metric.name} ({metric.unit})" if metric.unit else metric.name
+    heading = f"{metric.title} ({metric.unit})" if metric.unit else metric.title
     rows = [["Case", heading, "95 % interval", "Runs", "Speed-up"]]
     for each in ranking.ranked:
         sample, pair = each.result, analysis.with_baseline(each)

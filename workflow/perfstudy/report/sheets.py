@@ -13,7 +13,6 @@ from perfstudy.spec.errors import InputError, Where
 
 _TEXT = """machine application tool status reason commit compiler folder started host job_id metric unit kind
     name region"""
-_OPTIONAL = {"{metrics}", "in_median"}  # release 0.2 did not write the last
 
 
 def as_csv(table: pd.DataFrame) -> str:
@@ -48,7 +47,7 @@ def read(file: Path, columns: str) -> pd.DataFrame:
     if "machine" not in table:  # its letter case has been changed
         table.columns = table.columns.str.lower()
     names = [name for name in table.columns if not name.lower().startswith("unnamed: ")]
-    if names[:2] != ["machine", "application"] or not {*columns.split()} - _OPTIONAL <= {*names}:
+    if names[:2] != ["machine", "application"] or not _demanded(columns) <= {*names}:
         raise InputError(f"its first line is not the header that perfstudy wrote; {again}.", Where(file))
     table = table.loc[table["machine"].str.strip() != "", names].reset_index(drop=True)
     variables = names[2 : names.index(first_after_variables)]
@@ -66,6 +65,11 @@ def read(file: Path, columns: str) -> pd.DataFrame:
             raise InputError(message, Where(file)) from None
         table[name] = cells.take(order).array
     return table
+
+
+def _demanded(columns: str) -> set[str]:
+    """Release 0.2 did not write these at a table's end."""
+    return {*columns.removesuffix(" in_median").removesuffix(" status").split()} - {"{metrics}"}
 
 
 def _header_of(file: Path) -> tuple[int, str]:

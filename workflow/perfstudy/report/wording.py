@@ -14,7 +14,7 @@ from perfstudy.analysis.statistics import FEWEST, MOST_ADVISED
 from perfstudy.formatting import Phrase, joined, marked, pieces_of, printable, shortened
 from perfstudy.report.change_table import verdict_word
 from perfstudy.results.grouping import grouped
-from perfstudy.results.numbers import at_text
+from perfstudy.results.numbers import at_text, point_name
 from perfstudy.store import conditions
 from perfstudy.templating import templates_beside
 
@@ -70,7 +70,7 @@ def _sentences() -> Template:
         "each": lambda items, macro: [*map(macro, items)],
         "differences": lambda found, *form: conditions.described(found.items(), *form),
     }
-    templates.globals |= {"at_text": at_text, "verdict_word": verdict_word}
+    templates.globals |= {"at_text": at_text, "point_name": point_name, "verdict_word": verdict_word}
     templates.globals |= {"FEWEST": FEWEST, "MOST_ADVISED": MOST_ADVISED}
     return templates.get_template("findings.txt")
 

@@ -7,7 +7,7 @@ from math import ceil
 from pathlib import Path
 
 from perfstudy.batch.ledger import Ledger
-from perfstudy.results import cross_run_checks, losses, profiles
+from perfstudy.results import cross_run_checks, losses, profiles, undeclared
 from perfstudy.results.judge import Judge, Terms
 from perfstudy.results.logs import EndlessPattern, Excerpt
 from perfstudy.results.matching import baselines_in
@@ -103,6 +103,10 @@ class _MachineResults:
         return [self._by_its_output(run, terms, obstacle) for run in runs]
 
     def _by_its_output(self, run: RunResult, terms: Terms, obstacle: Outcome | None) -> RunResult:
+        if run.status == "failed" and self.manifest.is_ours:
+            return replace(
+                run, outcome=undeclared.with_advice(run.outcome, Path(self.manifest.study_file).parent)
+            )
         if run.status != "passed" or not (attempt := run.outcome.attempt):
             return run
         if lost := next(losses.lost_files(attempt, terms.rules, terms.attributes), None):

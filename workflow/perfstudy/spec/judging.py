@@ -208,7 +208,7 @@ class Reference(Model):
 
     when: Selector = {}
     metric: Text | None = None
-    """Default: the figure of merit."""
+    """Default: the first that is one number."""
     at: Text | None = None
     """A point of a series."""
     value: FiniteFloat
@@ -258,6 +258,20 @@ class MetricNotes:
     @property
     def better(self) -> str:
         return "higher" if self.higher_is_better else "lower"
+
+    @property
+    def title(self) -> str:
+        """The name of the one number that stands for it in a ranking."""
+        return self.name if self.is_single else f"geometric mean {self.name}"
+
+
+def merit_of(metrics: Sequence[MetricNotes]) -> MetricNotes:
+    """Choose the figure of merit among a case's metrics. docs/files.md gives the rule."""
+    declared = [metric for metric in metrics if metric.name != WALL_TIME] or metrics
+    single = next((metric for metric in declared if metric.is_single), None)
+    if single and single.states_better:
+        return single
+    return next((metric for metric in declared if metric.states_better or metric is single), declared[0])
 
 
 class SearchNotes(Model):
@@ -332,11 +346,6 @@ class Rules(Model):
         """Return each `file` of the metrics and checks that apply to a case, as written."""
         readers: list[Metric | Check] = [*self.metrics.values(), *self.checks]
         return [*dict.fromkeys(each.file for each in readers if each.file and selects(each.when, attributes))]
-
-    def merit(self, attributes: Mapping[str, str]) -> str:
-        """Return the metric that ranks a case: the first that applies to it, and is one number."""
-        fitting = (name for name, metric in self.metrics.items() if selects(metric.when, attributes))
-        return next(filter(self.is_single, fitting), WALL_TIME)
 
     def by(self, metric: str) -> str:
         """Return what a series runs along, or "" for any other metric."""

@@ -7,6 +7,9 @@ from functools import cache
 
 VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})", re.ASCII)
 _CLOSER = {"'": "'", '"': '"', "`": "`", "(": ")", "${": "}"}
+_LAUNCHER = re.compile(
+    r"(mpiexec|mpirun)(\.(hydra|mpich|openmpi))?|srun|aprun|jsrun|ibrun|prterun|orterun|oshrun"
+)
 
 
 @cache
@@ -34,12 +37,29 @@ class Command:
 
 @cache
 def command(text: str) -> Command:
-    """Split a command. Raise ValueError if the text is not one command."""
+    """Split a command. Raise ValueError if the text is not one command, or has its own launcher."""
     spans = _words(text)
     first = next((span for span in spans if not re.match(r"[A-Za-z_]\w*=", text[span[0] :])), None)
     if first is None:
         raise ValueError("names no program. Add the one to run")
+    if launcher := launcher_in(text):
+        raise ValueError(
+            f"starts {launcher} itself, so its ranks would not be the case's. Give only the program, since "
+            "the launcher goes in front of it. Write the count as `sweep: {ranks: 4}`, and any other options "
+            "into the machine's `launcher`"
+        )
     return Command(text[: first[0]], text[first[0] : first[1]], text[first[1] : spans[-1][1]])
+
+
+def launcher_in(text: str) -> str:
+    """Return the parallel launcher that a command starts with, also behind `env` or `time`, or else ""."""
+    for word in words(text):
+        name = word.strip("'\"").rpartition("/")[2]
+        if _LAUNCHER.fullmatch(name):
+            return name
+        if name not in ("env", "time", "exec", "command", "nice", "nohup") and not re.match(r"-|\w+=", word):
+            break
+    return ""
 
 
 def words(text: str) -> list[str]:

@@ -8,12 +8,13 @@ from typing import Literal
 from perfstudy.analysis import statistics
 from perfstudy.analysis.compare import Change
 from perfstudy.analysis.compare.revisions import Rivals, rivals_in
-from perfstudy.analysis.compare.significance import costs_of
+from perfstudy.analysis.compare.significance import Turn, costs_of
 from perfstudy.plan.choices import Choices, Match
-from perfstudy.results.outcomes import Results, RunResult
+from perfstudy.results.grouping import grouped
+from perfstudy.results.outcomes import Results
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.judging import BASELINE
-from perfstudy.strategies.gating import Gate
+from perfstudy.strategies.gating import Gate, fails
 
 _SURE = 0.98  # of each step, at each look
 
@@ -27,7 +28,7 @@ class Trail:
     matches: list[Match] = field(default_factory=list)
     ending: _Ending | None = None  # None while it goes on
     candidates: Sequence[str] = ()
-    skipped: dict[str, RunResult] = field(default_factory=dict)  # each commit with the run that went wrong
+    skipped: dict[str, str] = field(default_factory=dict)  # each commit with what went wrong
     evidence: Change | None = None  # of the culprit against its parent, or else of the ends
     rivals: Rivals | None = None  # the culprit and its parent
 
@@ -69,13 +70,21 @@ class Bisection:
 
         while between := [n for n in range(good + 1, bad) if self.commits[n] not in trail.skipped]:
             middle = _middle(between, good, bad)
-            if not (case := of_worst(good, middle, bad)):
+            # A timeout or a lost number shows without the bad commit beside it.
+            if not (case := of_worst(good, middle, bad) if worst.samples else of_worst(good, middle)):
                 return trail
-            if trouble := case.trouble(self.commits[middle]):
-                trail.skipped[self.commits[middle]] = trouble
-            elif not case.turns(worst.metric.name, worst.place):
+            trouble, turns = case.trouble(self.commits[middle]), case.turns(worst)
+            if not worst.samples and self._again(case, worst).verdict == worst.verdict:
+                bad = middle
+            elif trouble:
+                trail.skipped[self.commits[middle]] = f"{trouble.status}: {trouble.outcome.reason}"
+            elif not case.whole_count:
                 return replace(trail, ending="untestable", candidates=self.commits[good + 1 : bad + 1])
-            elif (is_bad := self._is_nearer_bad(case, worst)) is None:
+            elif not turns:
+                trail.skipped[self.commits[middle]] = f"without {worst.name}"
+            elif not worst.samples:
+                good = middle
+            elif (is_bad := self._is_nearer_bad(case, turns, worst)) is None:
                 self._extend(trail, case)
                 return trail
             else:
@@ -88,40 +97,57 @@ class Bisection:
     def _worst_of_the_ends(self, trail: Trail, cases: Mapping[CaseKey, Rivals]) -> Change | None:
         """Return what is most clearly worse. If nothing is, ask for more pairs or end the trail."""
         changes = self.gate.changes(cases, self.metric)
-        if slower := [change for change in changes if change.verdict == "worse"]:
+        failed = grouped(filter(fails, changes), lambda change: change.verdict)
+        if slower := failed.get("timeout") or failed.get("worse"):
             trail.evidence = max(slower, key=lambda change: _bounds_of_loss(change)[0])
             return trail.evidence
-        more = self.gate.extended(trail.matches[0], cases, changes)
-        if any(more.turns.get(key, 0) > case.count for key, case in cases.items()):
+        if (more := self.gate.extended(trail.matches[0], cases, changes)) != trail.matches[0]:
             trail.matches[0] = more
+        elif "lost" in failed:
+            trail.evidence = failed["lost"][0]
+            return trail.evidence
+        elif failed or not changes:
+            trail.evidence, trail.ending = next(filter(fails, changes), None), "broken"
         else:
-            trail.evidence = max(
-                changes, key=lambda each: (each.pairs > 0, _bounds_of_loss(each)[1]), default=None
-            )
-            trail.ending = "no slower" if trail.evidence and trail.evidence.pairs else "broken"
+            trail.evidence = max(changes, key=lambda each: (each.pairs > 0, _bounds_of_loss(each)[1]))
+            trail.ending = "no slower"
         return None
 
-    def _is_nearer_bad(self, case: Rivals, worst: Change) -> bool | None:
+    def _is_nearer_bad(self, case: Rivals, turns: Sequence[Turn], worst: Change) -> bool | None:
         """Return None if that takes more turns. Both ends are measured with it, so drift does not matter."""
-        costs = costs_of(case.turns(worst.metric.name, worst.place), worst.metric.higher_is_better)
+        costs = costs_of(turns, worst.metric.higher_is_better)
         mean, low, high = statistics.paired([middle - (good + bad) / 2 for good, middle, bad in costs], _SURE)
-        is_settled = low > 0 or high < 0 or low == high or case.count >= self.gate.most_pairs
+        is_settled = low > 0 or high < 0 or low == high or self.gate.turns_for(case) == case.count
         return mean > 0 if is_settled else None
 
     def _extend(self, trail: Trail, case: Rivals) -> None:
-        trail.matches[-1] = replace(trail.matches[-1], turns={case.key: self.gate.look_after(case.count)})
+        trail.matches[-1] = replace(trail.matches[-1], turns={case.key: self.gate.turns_for(case)})
+
+    def _again(self, case: Rivals, worst: Change) -> Change:
+        """Return the change of the same number between other commits, or else the one that says why not."""
+        changes = self.gate.changes({case.key: case}, worst.metric.name)
+        alike = (each for each in changes if each.name == worst.name)
+        return replace(next(alike, changes[0] if changes else _unmeasured(worst)), label=worst.label)
 
     def _confirm(self, trail: Trail, case: Rivals, worst: Change) -> None:
-        changes = self.gate.changes({case.key: case}, worst.metric.name)
-        change = next((each for each in changes if each.place == worst.place), changes[0])
-        trail.evidence, trail.rivals = replace(change, label=worst.label), case
-        if change.verdict == "worse":
-            trail.matches[-1] = replace(trail.matches[-1], profiled=frozenset([case.key]))
+        trail.evidence = change = self._again(case, worst)
+        if change.verdict == worst.verdict:
             trail.ending = "found" if len(trail.candidates) == 1 else "untestable"
-        elif change.verdict in ("undecided", "untested") and case.count < self.gate.most_pairs:
+            if change.samples:
+                trail.matches[-1], trail.rivals = (
+                    replace(trail.matches[-1], profiled=frozenset([case.key])),
+                    case,
+                )
+        elif change.is_open and self.gate.turns_for(case) > case.count:
             self._extend(trail, case)
         else:
             trail.ending = "unconfirmed"
+
+
+def _unmeasured(change: Change) -> Change:
+    return Change(
+        change.old, change.new, change.label, change.statuses, "unfinished", "it is expected to fail"
+    )
 
 
 def _bounds_of_loss(change: Change) -> tuple[float, float]:

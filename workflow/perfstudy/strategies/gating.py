@@ -33,27 +33,39 @@ class Gate:
         (match,) = choices.matches
         cases = rivals_in(results, match)
         changes = self.changes(cases)
-        slower = frozenset(change.new for change in changes if change.verdict == "worse")
+        slower = frozenset(change.new for change in changes if change.verdict == "worse" and change.is_gated)
         return Choices(matches=(replace(self.extended(match, cases, changes), profiled=slower),))
 
     def extended(self, match: Match, cases: Mapping[CaseKey, Rivals], changes: Sequence[Change]) -> Match:
-        """Give more pairs to each case that is neither worse nor decided in all its metrics."""
+        """Give more pairs to each case that is neither decided in all its numbers nor worse in one."""
         turns = dict(match.turns)
         for key, own in grouped(changes, lambda change: change.new).items():
-            verdicts = {change.verdict for change in own}
-            if verdicts & {"undecided", "untested"} and "worse" not in verdicts:
-                turns[key] = self.look_after(cases[key].count)
+            case, gated = cases[key], [change for change in own if change.is_gated]
+            # A mean that is worse does not yet say which points are.
+            is_worse = any(change.verdict == "worse" and not change.averaged for change in gated)
+            wanted = self.turns_for(case, not is_worse and any(change.is_open for change in gated))
+            if wanted > case.count and not case.trouble(case.revisions[-1]):
+                turns[key] = wanted
         return replace(match, turns=turns)
 
-    def look_after(self, pairs: int) -> int:
-        """Return the pairs of the next look. After the last one, that is no more than there are."""
-        return next((count for count in self.looks if count > pairs), pairs)
+    def turns_for(self, case: Rivals, goes_on: bool = True) -> int:
+        """Return the turns that complete this look, or if the case `goes_on` the next.
+
+        A turn that a failed run has spoilt is made up for, unless none is whole or that happens too often.
+        """
+        whole, spoilt = case.whole_count, case.count - case.whole_count
+        if not whole or spoilt > self.most_pairs:
+            return case.count
+        least = whole + 1 if goes_on else whole
+        return spoilt + next((look for look in self.looks if look >= least), whole)
+
+
+def fails(change: Change, strict: bool = False) -> bool:
+    """What was not measured has not passed. With `strict`, neither has what is undecided."""
+    if change.is_regression or change.verdict in ("failing", "mended", "unfinished"):
+        return True
+    return strict and change.is_open and change.is_gated
 
 
 def passes(changes: Sequence[Change], strict: bool) -> bool:
-    """Whether anything was measured, and nothing is worse or broken. With `strict`, all must be decided."""
-    if not any(change.pairs for change in changes):
-        return False
-    if strict:
-        return all(change.verdict in ("same", "better") for change in changes)
-    return not any(change.verdict in ("worse", "broken", "failing") for change in changes)
+    return any(change.pairs for change in changes) and not any(fails(change, strict) for change in changes)

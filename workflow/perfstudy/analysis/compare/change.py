@@ -11,7 +11,10 @@ from perfstudy.spec.judging import MetricNotes, Status
 Verdict = Literal[
     "broken",  # the case has stopped passing
     "failing",  # it passes on neither side
-    "lost",  # the new side lacks a point of a series
+    "timeout",  # it passed, and now exceeds its time limit
+    "lost",  # only the old side has the metric, or the point
+    "new",
+    "incomparable",  # the units of the two sides do not convert
     "worse",  # beyond noise, and by more than the threshold
     "better",
     "mended",  # the case passes only on the new side
@@ -29,9 +32,10 @@ class Change:
     label: str
     statuses: tuple[Status, Status]  # the worst of each side
     verdict: Verdict
-    reason: str = ""  # why the side that did not pass did not; the new one, if both
+    reason: str = ""  # why the side that did not pass did not; the new one, if both. Or the units
     metric: MetricNotes = MetricNotes("")  # noqa: RUF009 - it is frozen. A change of status has none
     place: Place | None = None
+    averaged: tuple[Place, ...] = ()  # the points, if it is of a series' geometric mean
     is_gated: bool = True  # whether it can be a regression
     samples: tuple[Sample, Sample] | None = None  # of a paired test, the pairs that it used
     ratio: Ratio | None = None  # the new value over the old
@@ -41,11 +45,18 @@ class Change:
     @property
     def name(self) -> str:
         """Like "latency at bytes=8"."""
+        if self.averaged:
+            return f"geometric mean {self.metric.name}"
         return self.metric.name + at_text(self.metric.by, self.place)
 
     @property
+    def is_whole(self) -> bool:
+        """Whether it is of the one number by which its metric is ranked."""
+        return self.place is None and bool(self.averaged) != self.metric.is_single
+
+    @property
     def is_worse(self) -> bool:
-        return self.verdict in ("worse", "broken", "lost")
+        return self.verdict in ("worse", "timeout", "broken", "lost", "incomparable")
 
     @property
     def is_regression(self) -> bool:
@@ -55,6 +66,11 @@ class Change:
     def is_level(self) -> bool:
         """Whether it was tested, and no change was shown."""
         return self.verdict in ("same", "undecided")
+
+    @property
+    def is_open(self) -> bool:
+        """Whether more repeats could decide it."""
+        return self.verdict in ("undecided", "untested")
 
     @property
     def is_exact(self) -> bool:

@@ -14,6 +14,7 @@ from perfstudy.results.grouping import grouped
 from perfstudy.results.matching import same_cases
 from perfstudy.results.measurements import Measurement, Measurements
 from perfstudy.results.numbers import Place
+from perfstudy.spec import units
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.judging import WALL_TIME, MetricNotes
 from perfstudy.spec.names import PLAIN
@@ -46,7 +47,7 @@ class OutputTables:
 
     @cached_property
     def measurements(self) -> Measurements:
-        metrics, columns = self._metrics(), self.tables["runs"].loc[:, WALL_TIME:].columns
+        metrics, columns = self.metrics, self.tables["runs"].loc[:, WALL_TIME:].columns
         points = grouped(self.rows("points"), lambda pair: (pair[0], pair[1]["repeat"], pair[1]["metric"]))
         rows = []
         for key, run in self.rows("runs"):
@@ -63,28 +64,36 @@ class OutputTables:
                     rows.append(Measurement(key, repeat, metric, place, value, status, in_median, reason))
         return Measurements(rows)
 
-    def _metrics(self) -> dict[str, list[MetricNotes]]:
-        """Return those of each application, with `wall_time` last."""
+    @cached_property
+    def metrics(self) -> dict[str, list[MetricNotes]]:
+        """Those of each application, with `wall_time` last."""
+        declared, wall_time = self.context.metrics or self._metrics_of_old(), MetricNotes(WALL_TIME, "s")
+        return {
+            each: [*declared.get(each, ()), wall_time] for each in self.tables["runs"]["application"].unique()
+        }
+
+    def _metrics_of_old(self) -> dict[str, list[MetricNotes]]:
         context = self.context
         described = (
             row for name in ("summary", "series") for row in self.rows(name, ["application", "metric"])
         )
         rows = {(key.application, row["metric"]): row for key, row in described}
 
-        def notes(application: str, name: str) -> MetricNotes:
-            row = rows.get((application, name), {})
+        def notes(application: str, name: str, is_higher: bool) -> MetricNotes:
+            row, is_stated = rows.get((application, name), {}), name in context.judged.get(application, ())
             return MetricNotes(
                 name,
                 row.get("unit", ""),
                 row.get("by", ""),
-                context.higher_is_better.get(application, {}).get(name, False),
-                states_better=name in context.judged.get(application, ()),
+                is_higher or (not is_stated and units.is_rate(row.get("unit", ""))),
+                states_better=is_stated,
                 is_ragged=name in context.ragged.get(application, ()),
             )
 
-        applications = self.tables["runs"]["application"].unique()
-        names = {each: [*context.higher_is_better.get(each, ()), WALL_TIME] for each in applications}
-        return {each: [notes(each, name) for name in names[each]] for each in applications}
+        return {
+            each: [notes(each, *pair) for pair in own.items()]
+            for each, own in context.higher_is_better.items()
+        }
 
 
 def _key(cells: dict[str, str]) -> CaseKey:
@@ -111,10 +120,13 @@ class FolderComparison:
 def compare_folders(old: OutputTables, new: OutputTables, threshold: float, metric: str) -> FolderComparison:
     """`metric` is the one whose worsening is a regression, or ALL. By default it is each case's first."""
     gated = {"": comparison.first, ALL: comparison.ranked}.get(metric, comparison.named(metric))
+    required = comparison.declared if metric in ("", ALL) else gated
     cases = old.measurements.cases, new.measurements.cases
     periods = sorted(side.context.period for side in (old, new))
     return FolderComparison(
-        comparison.compare(old.measurements, new.measurements, (), threshold, gated, comparison.ranked),
+        comparison.compare(
+            old.measurements, new.measurements, (), threshold, gated, comparison.ranked, required
+        ),
         sorted(_moves(old, new, cases), key=lambda move: -abs(move.shares[1] - move.shares[0])),
         [*differing_settings(*cases), *old.context.differences(new.context)],
         max(0, periods[1][0] - periods[0][1]) if all(periods) else 0,

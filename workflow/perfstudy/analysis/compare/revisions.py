@@ -6,13 +6,21 @@ from dataclasses import dataclass, replace
 from perfstudy.analysis.compare import comparison
 from perfstudy.analysis.compare.change import Change
 from perfstudy.analysis.compare.significance import Turn
+from perfstudy.analysis.statistics import FEWEST
+from perfstudy.formatting import counted
 from perfstudy.plan.choices import Match
 from perfstudy.results.grouping import grouped
-from perfstudy.results.measurements import Measurement, Measurements
-from perfstudy.results.numbers import Place
+from perfstudy.results.measurements import (
+    Measurement,
+    Measurements,
+    counted_values,
+    excused,
+    geometric_means,
+    given_in,
+)
 from perfstudy.results.outcomes import Results, RunResult, rows_of, worst
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import MetricNotes
+from perfstudy.spec.judging import WALL_TIME
 
 _GROWN = 0.05  # of the old run's time, below which a region's growth is not named
 
@@ -33,28 +41,48 @@ class Rivals:
         self._runs = grouped(runs, lambda run: run.key.revision)
         self._plain = {name: [run for run in self._runs[name] if run.plain] for name in match.revisions}
         self._unbuilt = unbuilt.intersection(match.revisions)
+        tables = {name: Measurements(rows_of(own)).of(own[0].key) for name, own in self._plain.items()}
+        given = {metric for table in tables.values() for metric in given_in(table)}
+        self._metrics = {name: excused(table, given) for name, table in tables.items()}
+        self._passed = {
+            name: {row.repeat for row in table[WALL_TIME][None] if row.status == "passed"}
+            for name, table in self._metrics.items()
+        }
         turns = list(zip(*self._plain.values(), strict=True))
-        self.count = len(turns)
         self.is_expected_to_fail = any(run.expected for turn in turns for run in turn)
-        self._whole_turns = [turn for turn in turns if _is_whole(turn)]
+        # A turn is whole if all its runs passed, in one job.
+        in_one_job = {turn[0].repeat for turn in turns if len(set(map(_job_of, turn))) == 1}
+        self._whole = in_one_job.intersection(*self._passed.values())
+        self.count, self.whole_count = len(turns), len(self._whole)
 
     def trouble(self, revision: str) -> RunResult | None:
-        """Return the run that shows why a revision gives no valid result, if there is one."""
-        run = worst(self._plain[revision])
-        return None if run.status == "passed" or run.is_open or self._only_waited(run) else run
+        """Return the worst run of a revision that gave no valid result, if there is one."""
+        if not (failed := [run for run in self._plain[revision] if run.repeat not in self._passed[revision]]):
+            return None
+        return None if (run := worst(failed)).is_open or self._only_waited(run) else run
 
-    def turns(self, metric: str, place: Place | None) -> list[Turn]:
-        found = (tuple(run.value(metric, place) for run in turn) for turn in self._whole_turns)
-        return [tuple(value for value in turn if value is not None) for turn in found if None not in turn]
+    def turns(self, change: Change) -> list[Turn]:
+        """Return the whole turns' values of the number that a change is about."""
+        sides = []
+        for table in self._metrics.values():
+            series = table.get(change.metric.name, {})
+            rows = (
+                geometric_means(series, change.averaged) if change.averaged else series.get(change.place, ())
+            )
+            sides.append(counted_values(row._replace(in_median=True) for row in rows))
+        repeats = sorted(self._whole.intersection(*sides))
+        return [tuple(side[repeat] for side in sides) for repeat in repeats]
 
     def measurements(self, revision: str) -> Iterator[Measurement]:
-        """Yield a revision's rows under the study's own key. Only the runs of whole turns count."""
-        whole = {turn[0].repeat for turn in self._whole_turns}
-        runs = self._plain[revision]
-        has_no_fault = self.trouble(revision) is None
-        for row in rows_of(runs):
-            status = "passed" if has_no_fault else row.status
-            yield row._replace(case=self.key, status=status, in_median=row.repeat in whole)
+        """Yield a revision's rows under the study's own key. Only the runs of whole turns count.
+
+        A failure of the oldest revision is no fault of the change, and costs only its turn.
+        """
+        is_good = not self.trouble(revision) or (revision == self.revisions[0] and self._passed[revision])
+        for series in self._metrics[revision].values():
+            for row in (row for rows in series.values() for row in rows):
+                status = "passed" if is_good else row.status
+                yield row._replace(case=self.key, status=status, in_median=row.repeat in self._whole)
 
     def grown_regions(self) -> list[Growth]:
         """Compare the profiles of the first and the last revision. The largest growth comes first."""
@@ -73,11 +101,8 @@ class Rivals:
         return run.status == "blocked" and bool(self._unbuilt) and run.key.revision not in self._unbuilt
 
 
-def _is_whole(turn: Sequence[RunResult]) -> bool:
-    """Whether all its runs passed, in one job."""
-    records = [run.outcome.attempt.record for run in turn if run.outcome.attempt]
-    jobs = {(record["job_id"], record["host"]) for record in records}
-    return len(jobs) == 1 and all(run.status == "passed" for run in turn)
+def _job_of(run: RunResult) -> object:
+    return run.outcome.attempt and (run.outcome.attempt.record["job_id"], run.outcome.attempt.record["host"])
 
 
 def rivals_in(results: Results, match: Match) -> dict[CaseKey, Rivals]:
@@ -97,22 +122,34 @@ def compare_revisions(
         Measurements(row for case in cases for row in case.measurements(case.revisions[end]))
         for end in (0, -1)
     )
-    choice = comparison.named(metric) if metric else _stated_or_first
-    by_case = grouped(comparison.compare(old, new, looks, threshold, choice).changes, lambda each: each.new)
-    label = comparison.labels_for(old.cases, new.cases)
+    choice = comparison.named(metric) if metric else comparison.of_a_gate
+    found = comparison.compare(
+        old, new, looks, threshold, choice, required=choice if metric else comparison.declared
+    )
+    by_case, label = (
+        grouped(found.changes, lambda each: each.new),
+        comparison.labels_for(old.cases, new.cases),
+    )
     changes: list[Change] = []
-    for key in new.cases:
-        unmeasured = Change(key, key, label(key), ("passed", "passed"), "unfinished")
+    for case in cases:
+        own = by_case.get(case.key, [])
         # A case without numbers is listed under the metric that it would have been judged by.
-        metrics = choice([next(iter(series.values()))[0].metric for series in new.of(key).values()])
-        wanted = metrics[0] if metrics else MetricNotes(metric)
-        changes += (
-            each if each.metric.name else replace(each, metric=wanted)
-            for each in by_case.get(key, [unmeasured])
-        )
+        metrics = choice([next(iter(series.values()))[0].metric for series in new.of(case.key).values()])
+        if metric and not metrics:  # it does not apply to this case
+            continue
+        if not any(each.pairs >= FEWEST or each.is_regression or not each.metric.name for each in own):
+            reason = _why_unmeasured(case)
+            own.append(
+                Change(case.key, case.key, label(case.key), ("passed", "passed"), "unfinished", reason)
+            )
+        changes += (each if each.metric.name else replace(each, metric=metrics[0]) for each in own)
     return changes
 
 
-def _stated_or_first(metrics: Sequence[MetricNotes]) -> Sequence[MetricNotes]:
-    stated = [metric for metric in metrics if metric.states_better]
-    return stated or [metric for metric in metrics if metric.is_single][:1]
+def _why_unmeasured(case: Rivals) -> str:
+    if case.whole_count >= FEWEST:
+        return "the two revisions print no judged number in common"
+    reason = f"{case.whole_count} of {counted(case.count, 'pair')} ran whole, in one job"
+    if trouble := case.trouble(case.revisions[0]):
+        return f"{reason}; the old revision is {trouble.status}: {trouble.outcome.reason}"
+    return reason

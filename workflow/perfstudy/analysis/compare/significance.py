@@ -15,14 +15,20 @@ _LARGEST_LOGARITHM = 700
 def independent(change: Change, old: Sample, new: Sample, threshold: float, confidence: float) -> Change:
     has_risen = new.median > old.median
     is_real = statistics.exceeds(*(new, old) if has_risen else (old, new), confidence)
+    ratio = statistics.ratio(new, old, confidence)
+    loss = replace(change, ratio=ratio).loss
+    is_large = (
+        ratio.size > 1 + threshold if ratio else abs(new.median - old.median) > threshold * abs(old.median)
+    )
     verdict: Verdict
     if min(old.n, new.n) < FEWEST:
         verdict = "untested"
-    elif is_real and abs(new.median - old.median) > threshold * abs(old.median):
+    elif is_real and is_large:
         verdict = "better" if has_risen == change.metric.higher_is_better else "worse"
+    elif loss and loss.interval:
+        verdict = "same" if loss.interval[1] <= 1 + threshold else "undecided"
     else:
-        verdict = "same" if statistics.is_within(new, old, threshold, confidence) else "undecided"
-    ratio = statistics.ratio(new, old, confidence)
+        verdict = "same" if len({*old.values, *new.values}) == 1 else "undecided"
     return replace(
         change,
         verdict=verdict,
@@ -76,6 +82,4 @@ def _verdict(mean: float, low: float, high: float, limit: float) -> Verdict:
         return "worse"
     if high < 0 and mean < -limit:
         return "better"
-    if high <= limit and (low >= -limit or high < 0):
-        return "same"
-    return "undecided"
+    return "same" if high <= limit else "undecided"

@@ -32,7 +32,8 @@ def against_baselines(
     }
     changes = []
     for change in _compared(table, pairs):
-        if change.samples and (own := confidence.get((change.new, change.old, change.metric.name))):
+        own = confidence.get((change.new, change.old, change.metric.name))
+        if own and change.samples and change.is_whole:
             changes.append(significance.independent(change, *change.samples, threshold=0, confidence=own))
         else:
             changes.append(change)
@@ -55,13 +56,13 @@ def across_machines(table: Measurements, cases: Sequence[CaseResult]) -> list[Ch
 
 
 def _compared(table: Measurements, pairs: Mapping[CaseResult, CaseResult]) -> list[Change]:
-    """Compare the single numbers of the runs that passed."""
+    """Compare the numbers that the passed runs of both cases have."""
     if not pairs:
         return []
-    numbers = table.where(lambda row: row.in_median and row.place is None)
+    numbers = table.where(lambda row: row.in_median)
     labels = {case.key: case.label for case in pairs}
     found = compare(numbers, numbers, counterparts={case.key: other.key for case, other in pairs.items()})
-    return [replace(change, label=labels[change.new]) for change in found.changes]
+    return [replace(change, label=labels[change.new]) for change in found.changes if change.samples]
 
 
 def _worst_first(changes: Iterable[Change]) -> list[Change]:

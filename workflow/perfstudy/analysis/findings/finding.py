@@ -19,6 +19,7 @@ class Topic(Enum):
     SEARCH = "Search", "good", "search"
     PLACEMENT = "Shared cores or GPUs", "caution", "placement"
     SHORT_SERIES = "Short series", "caution", "figures"
+    OUTLIERS = "Outliers", "caution", "figures"
     SERIES = "Series", "plain", "figures"
     BEST = "Best", "good", "ranking"
     FAST_BUT_WRONG = "Fast but wrong", "caution", "ranking"

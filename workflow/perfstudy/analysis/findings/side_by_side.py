@@ -1,5 +1,6 @@
 """How cases compare with their baseline, with themselves on another machine, and with their past."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis.analysis import Analysis
@@ -8,6 +9,7 @@ from perfstudy.analysis.compare import Change
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.trends import Shift
 from perfstudy.results.grouping import grouped
+from perfstudy.results.numbers import place_text
 from perfstudy.spec.selector import described
 
 
@@ -18,10 +20,16 @@ def find(analysis: Analysis) -> Iterator[Finding]:
     def machines(change: Change) -> object:
         return change.new.machine, change.old.machine, _is_of_merit(analysis, change) or change.metric.name
 
-    for changes in grouped(analysis.against_baselines, selector).values():
+    for changes in grouped(_wholes(analysis.against_baselines), selector).values():
         yield from _against_baseline(analysis, changes)
-    for changes in grouped(analysis.across_machines, machines).values():
+    for changes in grouped(_wholes(analysis.across_machines), machines).values():
         yield from _across_machines(analysis, changes)
+    for alike, total in _points_apart(analysis.against_baselines):
+        against = analysis.by_key[alike[0].old].label_with(analysis.by_key[alike[0].new].rules.baseline)
+        topic = Topic.REGRESSION if alike[0].verdict == "worse" else Topic.BASELINE
+        yield _points(analysis, topic, alike, total, against)
+    for alike, total in _points_apart(analysis.across_machines):
+        yield _points(analysis, Topic.MACHINES, alike, total, alike[0].old.machine)
     for trend in analysis.trends:
         yield from map(step, trend.shifts if trend.is_by_commit else trend.shifts[-1:])
 
@@ -33,13 +41,35 @@ def step(shift: Shift) -> Finding:
         "before": shift.before,
         "after": shift.after,
         "size": shift.size,
-        "at": shift.mark.name,
-        "notes": [trend.marks[shift.index - 1].note, shift.mark.note],
+        "place": trend.place,
+        "at": None if trend.place is None else place_text(trend.place),
+        "marks": shift.candidates,
+        "notes": [shift.previous.note, shift.mark.note],
         "conditions": shift.new_conditions,
         "is_by_commit": trend.is_by_commit,
     }
     topic = Topic.STEP_WORSE if shift.is_worse else Topic.STEP_BETTER
-    return Finding(topic, [trend], facts, weight=shift.size)
+    return Finding(topic, [trend], facts, weight=shift.size or math.inf)
+
+
+def _wholes(changes: Sequence[Change]) -> list[Change]:
+    return [change for change in changes if change.is_whole]
+
+
+def _points_apart(changes: Sequence[Change]) -> Iterator[tuple[list[Change], int]]:
+    """Yield the points that change otherwise than their series as a whole, with the number of all."""
+    for own in grouped(changes, lambda change: (change.new, change.metric)).values():
+        known = {"same", "undecided", "untested", *(change.verdict for change in _wholes(own))}
+        points = [change for change in own if change.place is not None]
+        news = (change for change in points if change.verdict not in known)
+        yield from ((alike, len(points)) for alike in grouped(news, lambda change: change.verdict).values())
+
+
+def _points(analysis: Analysis, topic: Topic, alike: Sequence[Change], total: int, against: str) -> Finding:
+    places = [change.place for change in alike if change.place is not None]
+    facts = _summed_up(alike) | {"total": total, "against": against}
+    facts |= {"places": places, "points": [*map(place_text, places)]}
+    return Finding(topic, _cases(analysis, alike[:1]), facts, alike, kind="points")
 
 
 def _is_of_merit(analysis: Analysis, change: Change) -> bool:

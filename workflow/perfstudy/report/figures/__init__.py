@@ -47,7 +47,11 @@ def for_paper(analysis: Analysis, formats: Sequence[str]) -> Iterator[paper.Name
 
 
 def _chosen(analysis: Analysis, lone: bool) -> dict[str, list[Callable[[], "Drawing"]]]:
-    trends = (each for each in analysis.trends if each.shifts or each.is_by_commit or len(each.marks) > 2)
+    trends = (
+        each
+        for each in analysis.trends
+        if each.shifts or each.is_by_commit or (each.medians and len(each.marks) > 2)
+    )
     return {
         "wanted": [_later("sweeps.draw", panel) for panel in shapes.wanted_panels(analysis.cases)],
         "series": [_later("series_curves.draw", group) for group in shapes.series_groups(analysis.cases)],

@@ -110,8 +110,9 @@ def sweep_axis(axes: Axes, values: Sequence[float], log: bool | None = None) -> 
         axes.xaxis.set_major_locator(FixedLocator([0, *(10.0**n for n in decades[:: 1 + len(decades) // 7])]))
 
 
-def axis_label(metric: MetricNotes) -> str:
-    return f"{metric.name} ({shortened(metric.unit, 24)})" if metric.unit else metric.name
+def axis_label(metric: MetricNotes, of_points: bool = False) -> str:
+    name = metric.name if of_points else metric.title
+    return f"{name} ({shortened(metric.unit, 24)})" if metric.unit else name
 
 
 def value_axis(axes: Axes, name: str, values: Sequence[float], log: bool | None = None) -> None:

@@ -50,7 +50,7 @@ def draw(group: list[Curve], cases: Sequence[CaseResult], of_efficiency: bool) -
         | dict(zip(("low", "high"), ratio.interval or (), strict=False))
         for pair, (_, ratio) in ratios.items()
     )
-    subtitle = Phrase(first.estimate.metric.name, " against ", assignments({first.resource: str(base)}))
+    subtitle = Phrase(first.estimate.metric.title, " against ", assignments({first.resource: str(base)}))
     return Drawing(title, subtitle, axes, [*legend, LegendItem("╌", "ideal")], data)
 
 

@@ -53,7 +53,7 @@ def draw(curves: Curves) -> Drawing:
         legend += sweeps.margins(axes, rows, hues, lines)
     if lines:
         canvas.sweep_axis(axes, [row[0] for row in rows], log_x)
-    label = canvas.axis_label(metric)
+    label = canvas.axis_label(metric, of_points=True)
     canvas.labelled(axes, *(metric.by, label) if lines else (label, metric.by))
     data = (
         {**case.values, "metric": metric.name, "unit": metric.unit, "at": place_text(at)} | sample.cells

@@ -42,7 +42,7 @@ class Panel:
         )
 
     def titles(self, variables: str) -> tuple[str, str]:
-        return f"{self.estimates[0].case.application}: {self.metric.name} by {variables}", assignments(
+        return f"{self.estimates[0].case.application}: {self.metric.title} by {variables}", assignments(
             self.fixed
         )
 

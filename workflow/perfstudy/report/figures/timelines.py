@@ -13,22 +13,29 @@ from perfstudy.report.figures.canvas import COLOURS, MUTED, Drawing, LegendItem
 
 def draw_trend(trend: Trend) -> Drawing:
     axes, marks = canvas.new_axes(), trend.marks
-    rows = [(index, "", each.median, each.interval) for index, each in enumerate(marks)]
+    rows = [
+        (index, "", trend.medians.get(index, math.nan), each.interval) for index, each in enumerate(marks)
+    ]
     legend = sweeps.medians(axes, rows, [""])
     for shift in trend.shifts:
-        axes.axvline(shift.index - 0.5, color=MUTED, linestyle="--", linewidth=1.2)
+        axes.axvline((shift.previous_index + shift.index) / 2, color=MUTED, linestyle="--", linewidth=1.2)
+    for index in set(range(len(marks))) - trend.medians.keys():
+        axes.axvspan(index - 0.5, index + 0.5, color=MUTED, alpha=0.15, linewidth=0)
     ticks = range(0, len(marks), math.ceil(len(marks) / 5))
     one_day = marks[0].name[:10] == marks[-1].name[:10]
     part = slice(7) if trend.is_by_commit else slice(11, 19) if one_day else slice(2, 10)
     axes.set_xticks(ticks, [marks[index].name[part] for index in ticks])
-    canvas.value_axis(axes, "y", [mark.median for mark in marks])
+    canvas.value_axis(axes, "y", list(trend.medians.values()))
     legend += sweeps.margins(axes, rows, [""])
-    data = ({"at": each.name, "n": each.n, "median": each.median, "note": each.note} for each in marks)
+    data = (
+        {"at": each.name, "n": each.n, "median": each.median, "note": each.note, "status": each.status}
+        for each in marks
+    )
     along = "commit" if trend.is_by_commit else "campaign"
-    canvas.labelled(axes, f"{along}, the oldest first", canvas.axis_label(trend.metric))
+    canvas.labelled(axes, f"{along}, the oldest first", canvas.axis_label(trend.metric, of_points=True))
     if trend.shifts:
         legend.append(LegendItem("┆", "step"))
-    return Drawing(f"{trend.metric.name} by {along}", trend.label, axes, legend, data, trend.metric.better)
+    return Drawing(f"{trend.name} by {along}", trend.label, axes, legend, data, trend.metric.better)
 
 
 def draw_search(tried: list[CaseResult]) -> Drawing:
