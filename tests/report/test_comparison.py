@@ -1,5 +1,6 @@
 """The one comparison, on tables of measurements."""
 
+from dataclasses import replace
 from typing import get_args
 
 import pytest
@@ -108,6 +109,75 @@ def test_a_variable_with_one_value_on_each_side_is_what_is_compared():
 def test_a_variable_that_only_some_cases_have_tells_them_apart():
     old, new = (rows(around(1)) + rows(around(seconds), tiled="yes") for seconds in (1, 2))
     assert [each.verdict for each in changes(old, new)] == ["same", "worse"]
+
+
+@pytest.mark.parametrize("paired", [(), LOOKS], ids=["independent", "paired"])
+def test_same_needs_only_that_a_slowdown_is_excluded(paired):
+    (change,) = changes(rows([100] * 6), rows([96, 100.5, 98, 99.5, 97.5, 100]), paired=paired)
+    assert change.verdict == "same" and change.ratio.interval[0] < 0.98
+
+
+def test_a_slowdown_of_every_fifth_run_is_not_the_same():
+    assert changes(rows([1] * 11), rows([1, 1, 9, 1, 1] * 2 + [1]), paired=LOOKS)[0].verdict == "undecided"
+
+
+def test_the_old_side_is_converted_to_the_new_unit():
+    (change,) = changes(rows([900] * 3, metric=replace(TIME, unit="ms")), rows([1.8] * 3))
+    assert (change.verdict, change.samples[0].median, change.ratio.value) == ("worse", 0.9, 2)
+
+
+@pytest.mark.parametrize(("unit", "reason"), [("J", '"J" against "s"'), ("", 'no unit against "s"')])
+def test_units_that_do_not_convert_are_a_regression(unit, reason):
+    (change,) = changes(rows([900] * 3, metric=replace(TIME, unit=unit)), rows([1.8] * 3))
+    assert (change.is_regression, change.reason) == (True, reason)
+
+
+@pytest.mark.parametrize(
+    ("keys", "is_regression"),
+    [({"threshold": 0.2}, False), ({"threshold": 0.05}, True), ({"can_regress": False}, False)],
+)
+def test_a_metrics_own_threshold_decides(keys, is_regression):
+    old, new = (rows(around(1)) + rows(around(rate), metric=replace(RATE, **keys)) for rate in (1, 0.9))
+    found = changes(old, new, gated=comparison.first, shown=comparison.declared)
+    assert [each.is_regression for each in found] == [False, is_regression]
+
+
+def test_wall_time_never_stands_in_for_a_renamed_metric():
+    found = changes(rows([1] * 3), rows([2] * 3, metric=replace(TIME, name="seconds")))
+    assert [(each.name, each.verdict) for each in found] == [("seconds", "new"), ("time", "lost")]
+
+
+def test_a_new_first_metric_does_not_push_the_old_one_out_of_the_gate():
+    found = changes(rows([1] * 3), rows([1] * 3, metric=RATE) + rows([2] * 3), gated=comparison.first)
+    assert [(each.name, each.is_regression) for each in found] == [("rate", False), ("time", True)]
+
+
+def test_runs_that_lack_only_a_new_metric_are_compared_in_the_rest():
+    old = rows([1] * 3, "unreadable") + [
+        row for row in rows([None] * 3, "unreadable", RATE) if row.metric is RATE
+    ]
+    found = changes(old, rows([2] * 3) + rows([1] * 3, metric=RATE))
+    assert [(each.name, each.verdict) for each in found] == [("time", "worse"), ("rate", "new")]
+
+
+def test_runs_that_are_unreadable_for_another_reason_are_not():
+    assert [each.verdict for each in changes(rows([1] * 3), rows([1] * 3, "unreadable"))] == ["broken"]
+
+
+def test_one_failed_old_run_hides_no_slowdown():
+    failed = [row._replace(repeat=4) for row in rows([None], "failed")]
+    assert [each.verdict for each in changes(rows([1] * 3) + failed, rows([2] * 3))] == ["mended", "worse"]
+
+
+@pytest.mark.parametrize("paired", [(), LOOKS], ids=["independent", "paired"])
+def test_a_series_has_the_geometric_mean_of_the_ratios_that_it_has(paired):
+    sides = {"a": 1, "b": 100, "zero": 0, "gone": 5}, {"a": 8, "b": 50, "zero": 0}
+    old, new = (
+        [row for at, value in side.items() for row in rows(around(value, 6), place=at)] for side in sides
+    )
+    mean = changes(old, new, paired=paired)[-1]
+    assert (mean.averaged, mean.verdict, mean.ratio.value) == (("a", "b"), "worse", pytest.approx(2))
+    assert mean.ratio.interval[0] <= mean.ratio.value <= mean.ratio.interval[1]
 
 
 def with_verdict(verdict):

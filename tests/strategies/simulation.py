@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import cycle, islice, product
 from pathlib import Path
 
+from perfstudy.results.measurements import Measurement, Measurements
 from perfstudy.results.outcomes import Outcome, Results, RunResult
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import Rules
+from perfstudy.spec.judging import WALL_TIME, MetricNotes, Rules
 from perfstudy.store.layout import Attempt
 from perfstudy.store.manifest import CaseEntry, Manifest
 from perfstudy.store.record import Record
@@ -51,7 +52,7 @@ class Machine:
         self._runs = {}
 
     def run(self, repeats, factor_of):
-        """Bring each case to its repeats, interleaved. A factor of None is a wrong answer."""
+        """Bring each case to its repeats, interleaved. A factor may be a status; None is a wrong answer."""
         for repeat in range(1, max(repeats.values()) + 1):
             for key in self._chance.sample(list(repeats), len(repeats)):
                 if len(runs := self._runs.setdefault(key, [])) < repeat <= repeats[key]:
@@ -70,9 +71,24 @@ class Machine:
 
     def _one_run(self, key, repeat, factor):
         entry = CaseEntry(application="app", variables=key.variables, tool="none", rules=0, needs=[], runs=[])
+        if isinstance(factor, str):
+            return RunResult(self._manifest, entry, key, self._rules, repeat, Outcome(factor, "", ATTEMPT))
         outcome = Outcome("passed", "", ATTEMPT) if factor else Outcome("wrong", "it is wrong", ATTEMPT)
         readings = {"time": {None: next(self._noise) * (factor or 1)}}
         return RunResult(self._manifest, entry, key, self._rules, repeat, outcome, readings)
+
+
+def suite_in_pairs(noise, seed, factors, pairs=50):
+    """Return the old and the new table of a suite, whose benchmarks have become slower by these factors."""
+    chance, key = random.Random(seed), case()
+    times = islice(cycle(noise), chance.randrange(len(noise)), None)
+    metric, sides = MetricNotes("time", "s", "name", is_single=False), ([], [])
+    for repeat in range(1, pairs + 1):
+        for is_new in chance.sample([False, True], 2):
+            numbers = [(MetricNotes(WALL_TIME), None, 1)]
+            numbers += ((metric, f"b{n}", next(times) * factor**is_new) for n, factor in enumerate(factors))
+            sides[is_new].extend(Measurement(key, repeat, *number, "passed", True) for number in numbers)
+    return map(Measurements, sides)
 
 
 def kernel_space(seed):

@@ -11,6 +11,7 @@ from statistics import fmean, median
 import pytest
 
 from perfstudy.analysis.case_results import cases_of
+from perfstudy.analysis.compare import compare
 from perfstudy.analysis.compare.revisions import rivals_in
 from perfstudy.analysis.ranking import rankings_of
 from perfstudy.analysis.statistics import sample_of
@@ -20,7 +21,7 @@ from perfstudy.spec.judging import MetricNotes
 from perfstudy.strategies import optimiser, repeats
 from perfstudy.strategies.bisection import Bisection
 from perfstudy.strategies.gating import Gate
-from strategies.simulation import STEADY, Machine, case, kernel_space, noise_of
+from strategies.simulation import STEADY, Machine, case, kernel_space, noise_of, suite_in_pairs
 from support import sample
 
 pytestmark = pytest.mark.slow
@@ -105,6 +106,35 @@ def test_the_gate_seldom_calls_an_unchanged_program_slower(noise):
 @when_quiet
 def test_the_gate_catches_a_slowdown_of_a_fifth(noise):
     assert share_called_slower(noise, 1.2) >= 0.95
+
+
+def slower_in_suites(noise, factors, gates=100):
+    """Return for each gate the points that it calls slower. None stands for their mean."""
+    found = (
+        compare(*suite_in_pairs(noise, seed, factors), GATE.looks, GATE.threshold) for seed in range(gates)
+    )
+    return [{change.place for change in each.changes if change.is_regression} for each in found]
+
+
+@under_any_load
+def test_the_gate_seldom_calls_any_of_200_unchanged_benchmarks_slower(noise):
+    false = sum(map(bool, slower_in_suites(noise, [1] * 200)))
+    print(f"slower in {false} of 100")
+    assert false <= 5
+
+
+@pytest.mark.parametrize(
+    ("noise", "slowdown"), [("quiet", 1.2), ("recorded quiet", 1.25)], indirect=["noise"]
+)
+def test_the_gate_finds_the_slower_one_among_200_benchmarks(noise, slowdown):
+    caught = sum("b0" in slower for slower in slower_in_suites(noise, [slowdown, *[1] * 199]))
+    print(f"found in {caught} of 100")
+    assert caught >= 95
+
+
+@when_quiet
+def test_the_mean_shows_a_slowdown_that_is_too_small_for_any_one_benchmark(noise):
+    assert all(None in slower for slower in slower_in_suites(noise, [1.08] * 200, gates=10))
 
 
 def bisected(noise, seed, factor_of):

@@ -159,6 +159,15 @@ def paired(differences: Sequence[float], confidence: float) -> tuple[float, floa
     return mean, mean - margin, mean + margin
 
 
+def trimmed(differences: Sequence[float], confidence: float) -> tuple[float, float, float]:
+    """Like `paired`, but without the extremes (Tukey and McLaughlin), so that stalls do not widen it."""
+    if len(differences) < _TRIM_FROM:
+        return paired(differences, confidence)
+    mean, error, kept = _centre(sorted(differences))
+    margin = critical_t(confidence, kept - 1) * math.sqrt(error)
+    return mean, mean - margin, mean + margin
+
+
 def jointly(claims: int) -> float:
     """Return the confidence that each claim needs for all to hold together (Bonferroni)."""
     return 1 - (1 - CONFIDENCE) / max(1, claims)

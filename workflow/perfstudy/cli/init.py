@@ -45,6 +45,8 @@ def _start_study(folder: Path, commands: list[str]) -> None:
     for file, content in contents.items():
         file.write_bytes(content)
     schema.write_text(schema_text("study", DIALECTS))
+    if commands:
+        print("Each run starts in an empty folder, with copies of the files that the commands name.")
     print(f"Wrote {' and '.join(map(str, contents))}. Run it with:")
     print(f"  perfstudy run {shlex.quote(str(folder / 'study.yaml'))}")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 import regex
-from pydantic import Field, FiniteFloat, PositiveInt, model_validator
+from pydantic import FiniteFloat, PositiveInt, model_validator
 
 from perfstudy.spec import units
 from perfstudy.spec.adaptive import Repeats
@@ -63,7 +63,7 @@ class Metric(Model):
     """Whether it is a time or a rate, and so has a speed-up. Default: its unit tells."""
     file: Text | None = None
     """Read this file of the run's folder instead of its output. It may be a glob."""
-    between: Annotated[list[Pattern], Field(min_length=2, max_length=2)] | None = None
+    between: Many[Pattern] | None = None
     """Read only what follows the first pattern, up to the second."""
     pick: Annotated[Literal["first", "last", "min", "max", "sum"], ANY_CASE] | None = None
     """Which of several matches counts."""
@@ -102,6 +102,9 @@ class Metric(Model):
                 "an `expr` reads no file. Make the number in the file a metric of its own.",
                 self.file or self.expr,
             )
+        if self.between is not None and len(self.between) != 2:
+            fix = "Write it like ['^Allreduce', '^Bcast']"
+            raise mistake(f"`between` takes two patterns. {fix}.", next(iter(self.between), None))
         if self.unit_from and not self.unit:
             raise mistake("`unit_from` needs a `unit` to convert to. Add one, such as us.", self.unit_from)
         if self.format and units.factor("s", self.unit) is None:

@@ -9,6 +9,7 @@ from perfstudy.analysis.compare.change import Change, Verdict
 from perfstudy.analysis.statistics import FEWEST, Ratio, Sample, sample_of
 
 Turn = tuple[float, ...]  # the values of runs that were made back to back, the old one first
+_Interval = tuple[float, float, float]  # a mean and its bounds
 _LARGEST_LOGARITHM = 700
 
 
@@ -45,8 +46,8 @@ def paired(
     """Test the first pairs of each look in turn. The first verdict stands, whatever was measured later."""
     differences = [new - old for old, new in costs_of(turns, change.metric.higher_is_better)]
     for count in dict.fromkeys(min(look, len(turns)) for look in looks):
-        mean, low, high = statistics.paired(differences[:count], confidence)
-        if (verdict := _verdict(mean, low, high, math.log1p(threshold))) != "undecided":
+        verdict, (mean, low, high) = _look(differences[:count], math.log1p(threshold), confidence)
+        if verdict != "undecided":
             break
     ratio = None
     if (_are_positive(turns) or not any(differences)) and abs(mean) < _LARGEST_LOGARITHM:
@@ -75,6 +76,19 @@ def costs_of(turns: Sequence[Turn], higher_is_better: bool) -> list[Turn]:
 
 def _are_positive(turns: Sequence[Turn]) -> bool:
     return all(value > 0 for turn in turns for value in turn)
+
+
+def _look(differences: Sequence[float], limit: float, confidence: float) -> tuple[Verdict, _Interval]:
+    """Either of two tests can show a worsening, each with half of the error.
+
+    Only the plain one can exclude it, since trimming would hide a slowdown of every fifth run.
+    """
+    plain = statistics.paired(differences, confidence)
+    if (verdict := _verdict(*plain, limit)) == "undecided":
+        trimmed = statistics.trimmed(differences, confidence)
+        if _verdict(*trimmed, limit) == "worse":
+            return "worse", trimmed
+    return verdict, plain
 
 
 def _verdict(mean: float, low: float, high: float, limit: float) -> Verdict:
