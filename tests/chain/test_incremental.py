@@ -68,7 +68,10 @@ def test_a_changed_flag_redoes_what_depends_on_it_and_changing_it_back_nothing(p
 
 def test_a_changed_source_spares_what_it_needs_and_a_changed_need_does_not(project, redo):
     project.edit("src/double.c", "FACTOR *", "10 + FACTOR *")
-    assert "the source of double, which makes 4 runs new" in project.perfstudy("plan", "s.yaml").out
+    assert (
+        "the source of double (src/double.c), which makes 4 runs new"
+        in project.perfstudy("plan", "s.yaml").out
+    )
     steps = redo()
     assert len(steps) == 8
     assert "build factor 2" not in steps

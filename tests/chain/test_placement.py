@@ -38,12 +38,11 @@ def test_bind_moves_the_ranks_and_the_launcher_is_asked_once_for_each_shape(proj
         assert "the 2 threads of rank 0 share 1 core" in said
 
 
-def test_a_studys_own_bind_keeps_its_meaning_and_default_keeps_the_hash(project, command):
+def test_bind_reaches_the_script_and_its_default_keeps_the_hash(project, command):
     def scripts(application, *arguments, code=0):
         project.write("s.yaml", {"application": {"name": "app", "run": "true", **application}, "repeats": 1})
         return command("plan", "s.yaml", "--scripts", *arguments, code=code).text
 
-    assert "ps_bind" not in scripts({"parameters": {"bind": 1}}, "--set", "bind=cores")
     assert "ps_bind" in scripts({}, "--set", "bind=cores")
     assert scripts({}, "--set", "bind=default").split("runs/")[1][:30] == scripts({}).split("runs/")[1][:30]
     assert 'Did you mean "cores"' in scripts({}, "--set", "bind=core", code=2)

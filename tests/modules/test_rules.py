@@ -2,7 +2,7 @@
 
 import pytest
 
-from perfstudy.plan.host import cpu_in
+from perfstudy.inputs.processor import cpu_in
 from perfstudy.preflight.trial import Trial
 from perfstudy.scripts.bash import Library
 from perfstudy.scripts.writer import ScriptContext

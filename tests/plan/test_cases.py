@@ -2,7 +2,8 @@
 
 import pytest
 
-from perfstudy.plan.plan import expand
+from perfstudy.plan.expansion import expand
+from perfstudy.spec.errors import InputError
 from perfstudy.spec.load import Study
 
 APPLICATION = {"name": "app", "parameters": {"size": 1, "shape": "a"}, "run": "true"}
@@ -108,10 +109,26 @@ def test_the_study_and_set_overrule_what_is_derived(cases):
     ) == ["1", "2"]
 
 
-def test_set_goes_to_a_variable_that_is_named_like_a_newer_key(cases):
-    application = APPLICATION | {"parameters": {"warmup": 1, "size": 1}}
-    settings = ["warmup=9", "where=size > 1"]
-    assert cases("warmup size", settings=settings, application=application, sweep={"size": [1, 2]}) == ["9 2"]
+@pytest.mark.parametrize("name", ["bind", "derived", "where", "warmup", "concurrent", "search", "figures"])
+def test_no_variable_is_named_like_a_key_that_set_would_change(cases, name):
+    with pytest.raises(InputError, match=f'Rename it, say to "my_{name}"'):
+        cases("size", application=APPLICATION | {"parameters": {name: 1}})
+
+
+def test_a_count_that_is_a_fraction_is_refused_with_the_fix(cases):
+    assert cases("threads", sweep={"size": 8, "threads": "size / 2"}) == ["4"]
+    assert cases("threads", sweep={"size": 7, "threads": "size // 2"}) == ["3"]
+    with pytest.raises(InputError, match=r"3\.5 is not a whole number\. To round down, write //"):
+        cases("threads", sweep={"size": 7, "threads": "size / 2"})
+
+
+def test_a_needed_application_derives_what_its_build_uses(cases):
+    derived = {"tile": "2 * half", "half": "block // 2", "ranks": "4", "unused": "1"}
+    library = {"name": "lib", "options": {"block": 8}, "derived": derived, "build": "make TILE=$tile"}
+    found = cases(
+        "tile ranks unused", application=APPLICATION | {"needs": [library]}, sweep={"block": [4, 7]}
+    )
+    assert found == ["4 1 -", "6 1 -"]
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,7 @@ import os
 
 import pytest
 
-from perfstudy.plan.plan import make
-from perfstudy.spec.load import Study
-from perfstudy.store.digests import Digests
+from support import plans
 from support.project import BIN
 
 VALUE = {"v": {"pattern": r"v: (\S+)"}}
@@ -27,7 +25,7 @@ def planned(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     monkeypatch.setenv("HOME", str(project.folder))
     monkeypatch.setenv("PATH", f"{project.folder}/bin:{os.environ['PATH']}")
-    return lambda: make(Study("s.yaml"), "local", project.results, Digests(project.results)).runs[0].digest
+    return lambda: plans.planned("s.yaml", "local", project.results).runs[0].digest
 
 
 @pytest.mark.parametrize("key", ["files", "source"])
@@ -185,13 +183,31 @@ def test_no_build_takes_the_products_of_another_or_of_the_users_own_make(project
     (project.folder / "src").mkdir()
     (project.folder / "src/Makefile").write_text(f"{rules}text: m.c\n\techo v: $(V)0 > text\n")
     project.write("src/m.c", '#include <stdio.h>\nint main() { printf("v: %d\\n", V); }')
+    project.call(["git", "-C", "src", "init", "-q"])
+    project.call(["git", "-C", "src", "add", "."])
     project.call(["make", "-C", "src", "V=7"])
     metrics = {"v": {**VALUE["v"], "pick": "sum"}}
     write_study(
         project, sweep={"V": [1, 2]}, source={"path": "src"}, options={"V": 1}, metrics=metrics, **keys
     )
-    project.perfstudy("run", "s.yaml")
+    assert "leaves out m and m.o: compiled" in project.perfstudy("run", "s.yaml").out
     assert values(project) == [11, 22]
+
+
+@pytest.mark.slow
+def test_outside_git_a_compiled_file_is_built_again_and_a_generated_one_is_kept(project):
+    rules = "m: m.c libv.a\n\tcc -DV=$(V) m.c libv.a -o m\nm.c: m.y\n\tno-such-generator\n"
+    project.write("src/m.y", "")
+    (project.folder / "src/Makefile").write_text(rules)
+    project.write("src/m.c", '#include <stdio.h>\nint v(); int main() { printf("v: %d\\n", V * v()); }')
+    project.write("v.c", "int v() { return 10; }")
+    project.call(
+        ["bash", "-ec", "cc -c v.c; ar r src/libv.a v.o; touch -d yesterday src/m.y; make -C src V=7"]
+    )
+    keys = {"build": "make V=$V", "in_source": True, "run": "$build/m"}
+    write_study(project, sweep={"V": [1, 2]}, source={"path": "src"}, options={"V": 1}, metrics=VALUE, **keys)
+    project.perfstudy("run", "s.yaml")
+    assert values(project) == [10, 20]
 
 
 @pytest.mark.slow

@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -67,9 +66,7 @@ def _become_perfstudy(command, folder, environment, umask, outputs):
     os.environ.clear()
     os.environ.update(environment)
     sys.argv, tempfile.tempdir = command, None
-    # These two are noted on import.
-    import_module("perfstudy.spec.errors")._START = Path.cwd()
-    import_module("perfstudy.plan.own_output")._STARTED = time.time()
+    import_module("perfstudy.spec.errors")._START = Path.cwd()  # it is noted on import
     signal.alarm(600)
     sys.exit(import_module("perfstudy.cli").main())
 

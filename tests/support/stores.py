@@ -72,16 +72,16 @@ class MadeUpStudy:
             self.tools[tool] = {"reader": "perf" if profile else "none", "view": f"{tool}-view $profile/data"}
         entry = {"application": application, "variables": variables, "tool": tool, "runs": runs}
         if status in ("blocked", "skipped"):
-            entry["hold"] = {"status": status, "reason": log}
+            entry["blocked"] = {"status": status, "reason": log}
         self.series.append({**entry, "rules": len(self.all_rules) - 1, "needs": [digest(application)]})
         return self
 
     def save(self):
         parts = {
             "rules": self.all_rules,
-            "series": self.series,
+            "entries": self.series,
             "tools": self.tools,
-            "supports": self.dependencies,
+            "dependencies": self.dependencies,
         }
         file = {"study_file": f"/nowhere/{self.head['study']}.yaml", "study_text": "application: app\n"}
         manifest.write(self.results_folder, manifest.Manifest(**self.head, **file, **parts))

@@ -7,11 +7,13 @@ from pathlib import Path
 from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.campaign.view import View
 from perfstudy.plan.manifests import manifest_of
-from perfstudy.plan.steps import Run, Step, digest_of
+from perfstudy.plan.steps import Run, Step
 from perfstudy.plan.work import Work
-from perfstudy.preflight import stale
+from perfstudy.preflight import outdated, stale
 from perfstudy.preflight.stale import Present, Stale
 from perfstudy.store import reruns
+from perfstudy.store.digests import Digests
+from perfstudy.store.hashes import digest_of
 from perfstudy.store.layout import Store
 from perfstudy.store.reruns import Rerun
 from perfstudy.strategies import remaining
@@ -20,8 +22,8 @@ from perfstudy.strategies import remaining
 class Agenda:
     """What --rerun means is decided once, by the plan and the store at the start. Nothing here writes."""
 
-    def __init__(self, here: MachinePlan, view: View) -> None:
-        self._first, self._first_view = here, view
+    def __init__(self, here: MachinePlan, view: View, digests: Digests) -> None:
+        self._first, self._first_view, self._digests = here, view, digests
         self.present = Present(here.plan.machine)
 
     @property
@@ -31,6 +33,14 @@ class Agenda:
     @cached_property
     def stale(self) -> Stale:
         return stale.find(self._first.selected, self._first_store, self.present)
+
+    @cached_property
+    def _outdated(self) -> dict[Step, list[str]]:
+        return outdated.find(self._first.selected, self._first_store, self._digests)
+
+    def to_redo(self, store: Store) -> set[str]:
+        """Return the steps that --rerun or a changed file calls for, and that have not been redone yet."""
+        return self.rerun.remaining(store) | self._replacing("", self._outdated).remaining(store)
 
     @property
     def rerun_file(self) -> Path:
@@ -50,7 +60,10 @@ class Agenda:
         steps: list[Step] = [run for run in here.selected if run.digest in wanted]
         if "stale" in statuses:
             steps += self.stale.steps
-        standing = ((step, store.standing(step.kind, step.digest)) for step in steps)
+        return self._replacing(key, steps)
+
+    def _replacing(self, key: str, steps: Iterable[Step]) -> Rerun:
+        standing = ((step, self._first_store.standing(step.kind, step.digest)) for step in steps)
         return Rerun(
             request=key, steps={step.digest: (step.kind, made.folder.name) for step, made in standing if made}
         )
@@ -63,19 +76,22 @@ class Agenda:
         if (left := len(self.rerun.remaining(self._first_store))) < steps:
             yield f"Going on with an interrupted --rerun: {left} of {steps} are left."
         if "stale" not in here.request.rerun and not here.plan.choices.matches:
-            yield from self.stale.notice()
+            yield from Stale(
+                {s: each for s, each in self.stale.steps.items() if s not in self._outdated}
+            ).notice()
+        yield from outdated.notice(self._outdated)
 
     def runs(self, here: MachinePlan, view: View, forced: Collection[str] = ()) -> list[Run]:
         """Return the selected runs to start or wait for. `forced` holds the hashes of steps to redo."""
         so_far = view.results([manifest_of(here.plan)], here.only, judged=False)
         due = remaining.to_run(so_far, here.request.rerun)
-        due.update(self.rerun.remaining(view.store(here.name)), forced)
+        due.update(self.to_redo(view.store(here.name)), forced)
         return [run for run in here.selected if run.digest in due and not run.case.unfit_reason]
 
     def work(self, here: MachinePlan, view: View, runs: Iterable[Run], forced: Collection[str] = ()) -> Work:
         """Return the attempts that these runs take, or with --until build all but the runs themselves."""
         store = view.store(here.name)
-        again = {*forced, *self.rerun.remaining(store)}
+        again = {*forced, *self.to_redo(store)}
         if here.plan.choices.matches:  # a build of another day may be another compiler's
             steps = stale.find(here.selected, store, self.present).steps
             again.update(step.digest for step in steps if step.kind == "builds")

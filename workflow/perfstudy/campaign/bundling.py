@@ -4,16 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from perfstudy.campaign.planning import Planning
-from perfstudy.parcels.bundler import Bundler, fetch_of
-from perfstudy.parcels.prefetch import Prefetcher
-from perfstudy.parcels.sending import parcel_for
-from perfstudy.parcels.survey import Survey, survey_of
-from perfstudy.plan.repository import CommitLists
+from perfstudy.inputs.pins import CommitLists
+from perfstudy.preflight import outdated
 from perfstudy.results import transfer
 from perfstudy.results.loading import stored, trusted_settings
+from perfstudy.sharing.bundler import Bundler, stored_fetch
+from perfstudy.sharing.prefetch import Prefetcher
+from perfstudy.sharing.sending import parcel_for
+from perfstudy.sharing.survey import Survey, survey_of
 from perfstudy.spec import lookup
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.request import Request
+from perfstudy.store import migrate
 from perfstudy.store.digests import Digests
 from perfstudy.store.manifest import Manifest
 
@@ -59,13 +61,18 @@ def _as_run(request: Request, found: Manifest) -> Request:
 def _is_proven(found: Manifest, request: Request, survey: Survey, digests: Digests) -> bool:
     if found.sent:
         now = parcel_for(survey, digests, Prefetcher(request.results_folder, print, may_fetch=False))
-        return found.sent.is_back and found.sent.fingerprint == now.fingerprint
-    (here,) = Planning(request, survey.study).of_machines(request.machines).machines
-    return {run.digest for run in here.plan.runs}.issuperset(entry.runs[0] for entry in found.entries)
+        return found.sent.is_current and found.sent.fingerprint == now.fingerprint
+    planned = Planning(request, survey.study).of_machines(request.machines)
+    (here,) = planned.machines
+    store = planned.view.store(here.name)
+    if outdated.find(here.plan.runs, store, digests):
+        return False
+    entries = found.with_hashes(migrate.renamed_hashes(store)).entries
+    return {run.digest for run in here.plan.runs}.issuperset(entry.runs[0] for entry in entries)
 
 
 def _looks_the_same(found: Manifest, survey: Survey, root: Path) -> bool:
     """The hashes of imported results can depend on the host that made them."""
-    copies = ((source, fetch_of(root, found, source)) for source in survey.sources)
+    copies = ((fetch.source, stored_fetch(root, found, fetch)) for fetch in survey.fetches)
     same_sources = all(copy and copy.record["content"] in ("", source.content) for source, copy in copies)
     return same_sources and found.study_text == survey.study.public_text

@@ -14,8 +14,7 @@ from perfstudy.campaign.progress import Lines
 from perfstudy.campaign.round import MachineWork, Round
 from perfstudy.campaign.view import View
 from perfstudy.plan import manifests
-from perfstudy.plan.plan import with_dependencies
-from perfstudy.plan.steps import Run
+from perfstudy.plan.steps import Run, with_dependencies
 from perfstudy.preflight import environments
 from perfstudy.preflight.readiness import refuse_unready
 from perfstudy.results.outcomes import Results

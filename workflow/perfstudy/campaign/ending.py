@@ -57,10 +57,11 @@ def settle(
     if here.plan.is_adaptive and has_more and not is_interrupted:
         remarks.append("Another round remains. The same command goes on with it.")
     if runs_were_wanted:
-        if left := agenda.rerun.remaining(view.store(here.name)):
+        if left := agenda.to_redo(view.store(here.name)):
             code = exits.NOT_PASSED
             remarks.append(
-                f"--rerun has not redone {counted(len(left), 'step')}, whose earlier results stand."
+                f"{'--rerun' if here.request.rerun else 'It'} has not redone {counted(len(left), 'step')}, "
+                "whose earlier results stand."
             )
         elif not is_interrupted:
             agenda.rerun_file.unlink(missing_ok=True)

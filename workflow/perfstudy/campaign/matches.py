@@ -6,15 +6,18 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from perfstudy import exits
 from perfstudy.campaign import driver, ending
 from perfstudy.campaign.planning import Planning
 from perfstudy.campaign.progress import Lines
-from perfstudy.plan import plan
-from perfstudy.plan.choices import Choices, Match
-from perfstudy.plan.repository import Repository
-from perfstudy.plan.steps import digest_of
+from perfstudy.inputs.revisions import PastTree
+from perfstudy.inputs.wanted import WantedSource
+from perfstudy.plan import resolving
+from perfstudy.plan.choices import NOW, Choices, Match
+from perfstudy.plan.expansion import expand
+from perfstudy.plan.plan import Plan
 from perfstudy.results.outcomes import Results
 from perfstudy.spec import settings
 from perfstudy.spec.errors import InputError
@@ -23,7 +26,7 @@ from perfstudy.spec.load import Study
 from perfstudy.spec.request import Request
 from perfstudy.spec.selector import selects
 from perfstudy.store import files
-from perfstudy.store.digests import Digests
+from perfstudy.store.hashes import digest_of
 from perfstudy.strategies import Strategy
 
 _DAY = 24 * 3600
@@ -43,20 +46,15 @@ class Matches:
             raise InputError(f"{command} measures on one machine. Choose one with --machine.")
         self._machine, self.folder = machines[0], request.results_folder / self._study.name
         self._unfinished = self.folder / "unfinished.json"
-        expansion, only = plan.expand(self._study, self._machine), settings.only(request.only)
+        expansion, only = expand(self._study, self._machine), settings.only(request.only)
         if expansion.searches or any(rules.commit_variable for rules in expansion.rules):
             raise InputError(
                 f"{command} takes a study without `search` or `commits`. Set one value, with --set."
             )
         cases = [case for case, *_ in expansion.cases if selects(only, case.attributes)]
-        options = {
-            (id(c.application), *(c.variables[name] for name in c.application.built_with & {*c.variables})): c
-            for c in cases
-        }
-        repositories = {
-            Repository.of(case.application, case.variables, expansion.study.passwords())
-            for case in options.values()
-        }
+        self._resolver = resolving.resolver_for(self._study, self._machine, request.results_folder)
+        sources = {WantedSource.of(case.application, case.variables) for case in cases}
+        repositories = {self._resolver.sources.repository(source) for source in sources}
         if len(repositories) != 1:
             raise InputError(
                 f"{command} takes one source, and the cases have {len(repositories)}. Choose with --only."
@@ -64,12 +62,28 @@ class Matches:
         (self.repository,) = repositories
         self.metrics = {WALL_TIME, *(str(name) for case in cases for name in case.application.metrics)}
 
+    def differ(self, old: str, new: str) -> bool:
+        """Whether the study reads anything that the two revisions do not share."""
+        if new != NOW:
+            return old != new
+        tree = PastTree(Path(self.repository.address), old)
+        return self._resolver.differs_from(tree, self._plan((NOW,)).resolved.inputs)
+
+    def edited_definitions(self, old: str) -> list[Path]:
+        """Return the study's YAML files that a commit had otherwise. Every revision is run with today's."""
+        if self.repository.ref is not None:
+            return []
+        return sorted(
+            filter(PastTree(Path(self.repository.address), old).differs_at, self._resolver.here.files)
+        )
+
+    def _plan(self, revisions: tuple[str, ...]) -> Plan:
+        choices = Choices(matches=(Match("", revisions, 1),))
+        return resolving.make(self._study, self._machine, self._resolver, choices)
+
     def token(self, revisions: tuple[str, ...]) -> str:
         """Name the timings. An interrupted command keeps its own for a day, if it runs the same."""
-        results = self.request.results_folder
-        planned = plan.make(
-            self._study, self._machine, results, Digests(results), Choices(matches=(Match("", revisions, 1),))
-        )
+        planned = self._plan(revisions)
         key = digest_of(runs=[run.digest for run in planned.runs], only=self.request.only)
         self._state = {"key": key, "token": secrets.token_hex(4), "started": time.time()}
         with suppress(OSError, ValueError, KeyError, TypeError):

@@ -9,11 +9,11 @@ from perfstudy import readers, strategies
 from perfstudy.campaign.agenda import Agenda
 from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.campaign.view import View
-from perfstudy.plan import manifests, review
-from perfstudy.plan import plan as plans
+from perfstudy.inputs.pins import CommitLists
+from perfstudy.inputs.resolver import Resolver
+from perfstudy.plan import crosscheck, manifests, resolving
 from perfstudy.plan.choices import NOTHING_YET, Choices
 from perfstudy.plan.refetch import move_to_new_commits
-from perfstudy.plan.repository import CommitLists
 from perfstudy.results.judge import Judge
 from perfstudy.results.loading import manifests_of
 from perfstudy.spec.errors import InputError, suggestion
@@ -33,7 +33,9 @@ class Planning:
     ) -> None:
         """Without a `strategy`, it follows the study's own. That starts from the `first` choices."""
         self.request, self.study, self._strategy, self._first = request, study, strategy, first
-        self._digests = Digests(request.results_folder)
+        self.digests = Digests(request.results_folder)
+        self._resolvers: dict[str, Resolver] = {}
+        self._claimed: dict[str, dict[str, str]] = {}  # the old attempts that each machine's plan has found
         self._commits = CommitLists(request.results_folder, request.refetch)
 
     @property
@@ -41,31 +43,41 @@ class Planning:
         """The study's output folder."""
         return self.request.results_folder / self.study.name
 
-    def plan(self, machine: str, choices: Choices) -> MachinePlan:
-        results = self.request.results_folder
-        return MachinePlan(
-            self.request, plans.make(self.study, machine, results, self._digests, choices, self._commits)
-        )
+    def resolver(self, machine: str, view: View) -> Resolver:
+        """Return the one that serves all of a machine's plans."""
+        if machine not in self._resolvers:
+            here = self.study.on(machine)
+            store = view.store(here.machine.name)
+            self._resolvers[machine] = Resolver(here, self.study.finder, store, self.digests, self._commits)
+        return self._resolvers[machine]
+
+    def plan(self, machine: str, choices: Choices, view: View) -> MachinePlan:
+        plan = resolving.make(self.study, machine, self.resolver(machine, view), choices)
+        store = view.store(plan.machine.name)
+        resolving.claim_old_attempts(plan, store, self.digests)
+        self._claimed[plan.machine.name] = dict(store.unsaved)
+        return MachinePlan(self.request, plan)
 
     def save(self) -> None:
         """Keep what was learnt about files and commits, for the next command."""
-        self._digests.save()
+        self.digests.save()
         self._commits.save()
 
     def of_machines(self, machines: Sequence[str]) -> "Planned":
         view = View(self.folder, Judge())
-        found = [self.advanced(self.plan(machine, self._first), view) for machine in machines]
+        found = [self.advanced(self.plan(machine, self._first, view), view) for machine in machines]
         for here in found:
-            review.refuse_unknown("this", here.only, here.plan.variables)
+            crosscheck.refuse_unknown("this", here.only, here.plan.variables)
             _refuse_unknown_readers(here)
         return Planned(self, found, view)
 
     def advanced(self, here: MachinePlan, view: View) -> MachinePlan:
         """Let the strategy add to the plan for as long as the store has all that it has asked for."""
+        view.store(here.name).rename(self._claimed[here.name])
         if not here.plan.is_adaptive:
             return here
         if self.request.rerun and here.plan.choices != self._first:  # new results may lead another way
-            here = self.plan(here.plan.reference, self._first)
+            here = self.plan(here.plan.reference, self._first, view)
         # With --only, the other cases stay as far as they had come. A search cannot be narrowed.
         for only in [{}, here.only] if here.only and not here.plan.searches else [{}]:
             while True:
@@ -75,7 +87,7 @@ class Planning:
                 propose = self._strategy or strategies.of_study(here.plan)
                 if (choices := propose(here.plan.choices, found)) == here.plan.choices:
                     break
-                here = self.plan(here.plan.reference, choices)
+                here = self.plan(here.plan.reference, choices, view)
         return here
 
 
@@ -89,7 +101,7 @@ class Planned:
 
     @cached_property
     def agendas(self) -> dict[str, Agenda]:
-        return {here.name: Agenda(here, self.view) for here in self.machines}
+        return {here.name: Agenda(here, self.view, self.planning.digests) for here in self.machines}
 
     @cached_property
     def _other_machines(self) -> list[Manifest]:

@@ -22,7 +22,7 @@ def preview(planned: Planned, here: MachinePlan) -> Preview:
     agenda, view = planned.agendas[here.name], planned.view
     runs = agenda.runs(here, view)
     if here.plan.is_adaptive and runs:
-        here = planned.planning.plan(here.plan.reference, strategies.costliest(here.plan))
+        here = planned.planning.plan(here.plan.reference, strategies.costliest(here.plan), view)
         runs = agenda.runs(here, view)
     return Preview(here.plan, here.selected, agenda.work(here, view, runs))
 

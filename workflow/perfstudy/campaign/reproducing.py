@@ -14,11 +14,11 @@ from datetime import datetime
 from pathlib import Path
 
 from perfstudy.batch.schedulers import SUBMITTERS
-from perfstudy.parcels import bundle as bundles
-from perfstudy.parcels.bundle import Bundle
-from perfstudy.parcels.survey import survey_of
-from perfstudy.plan.repository import CommitLists
+from perfstudy.inputs.pins import CommitLists
 from perfstudy.results import transfer
+from perfstudy.sharing import bundle_file
+from perfstudy.sharing.bundle_file import Bundle
+from perfstudy.sharing.survey import survey_of
 from perfstudy.spec import lookup, parcel
 from perfstudy.spec.errors import InputError, Where, shown
 from perfstudy.spec.load import Study, is_this_host
@@ -88,7 +88,7 @@ class Opened:
         lacking = self.bundle.link_large(root, self.file.absolute().parent, digests)
         digests.save()
         for machine in request.machines if lacking else ():
-            for _, path in survey_of(request, machine, digests, CommitLists(request.results_folder)).noted:
+            for _, path in survey_of(request, machine, digests, CommitLists(request.results_folder)).located:
                 if path in lacking:
                     raise InputError(lacking[path], Where(self.file.absolute()))
 
@@ -97,7 +97,7 @@ class Opened:
 def opened(file: Path, machines: Sequence[str], results: Path, settings: Sequence[str]) -> Iterator[Opened]:
     request, where = Request("", machines, results, settings), Where(file.absolute())
     with transfer.staged(file, request.results_folder) as (scratch, manifests):
-        bundle = bundles.read(scratch / "store", where)
+        bundle = bundle_file.read(scratch / "store", where)
         try:
             bundle.unpack(scratch / "store", scratch / "parcel")
         except (
@@ -142,12 +142,13 @@ def _reference(name: str, bundle: Bundle) -> str:
 
 
 def _fitting(study: Study, bundle: Bundle) -> list[str]:
-    """Return the author's machines that this host is, or can stand for, or else `local`."""
+    """Choose the machines whose hostname matches, else those whose scheduler is here, else `local`."""
     named, able = [], {}
     for name, reference in bundle.machines.items():
         machine = study.on(reference).machine
         submitter = machine.scheduler and SUBMITTERS.get(machine.scheduler.kind)
-        named += [reference] * is_this_host(study.machine(reference)[1])
+        if is_this_host(study.machine(reference)[1]):
+            named.append(reference)
         if not machine.scheduler or (
             not machine.hostname and submitter and shutil.which(submitter.SUBMIT[0])
         ):

@@ -8,9 +8,8 @@ from perfstudy.batch.packing import BatchStep, pack
 from perfstudy.batch.schedulers import dialect
 from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.campaign.view import View
-from perfstudy.plan import allocation, products
-from perfstudy.plan.plan import with_dependencies
-from perfstudy.plan.steps import Build, Run, Step
+from perfstudy.plan import allocation, reuse
+from perfstudy.plan.steps import Build, Run, Step, with_dependencies
 from perfstudy.plan.work import PlannedAttempt, Work, rules_of
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.cores import host_cores
@@ -87,7 +86,7 @@ def rebuild_markers(here: MachinePlan, view: View, results: Results) -> None:
     finished = {
         (rule, step.digest): _name(step)
         for step in steps
-        if (step.digest in final if isinstance(step, Run) else products.finished(store, step))
+        if (step.digest in final if isinstance(step, Run) else reuse.finished(store, step))
         for rule in rules_of(step)
     }
     markers.rebuild(results.folder / markers.FOLDER / here.name, finished, {step.digest for step in steps})
@@ -140,7 +139,7 @@ def _finished(here: MachinePlan, work: Work, cores: int) -> tuple[Table, dict[st
     names = markers.existing(here.request.results_folder / here.plan.study.name / markers.FOLDER / here.name)
     table, last = Table(), dict[str, str]()
     for step in with_dependencies(here.selected):
-        if step.digest in due or not (isinstance(step, Run) or products.finished(work.store, step)):
+        if step.digest in due or not (isinstance(step, Run) or reuse.finished(work.store, step)):
             continue
         needs = [last[need.digest] for need in step.needs if need.digest in last]
         for rule in rules_of(step):

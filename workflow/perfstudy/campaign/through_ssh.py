@@ -40,7 +40,7 @@ def run(
     is_interrupted = local.is_interrupted or bool(interrupts.received)
     folder = planned.planning.folder
     results = View(folder, planned.view.judge).results(manifests_of(folder, request))
-    current = {found.machine for found in results.manifests if found.sent and found.sent.is_back}
+    current = {found.machine for found in results.manifests if found.sent and found.sent.is_current}
     shares = [
         *local.shares,
         *(_share_of(each, each.name in current, is_interrupted) for each in following.remotes),

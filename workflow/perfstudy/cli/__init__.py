@@ -67,7 +67,9 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    pass
+    from perfstudy.store import written
+
+    written.note_logs()
 
 
 def main() -> None:

@@ -37,9 +37,10 @@ def gate(
     from perfstudy.campaign import progress
     from perfstudy.campaign.matches import Matches
     from perfstudy.formatting import printable
+    from perfstudy.inputs.git import SHORT
     from perfstudy.plan.choices import NOW, Choices
-    from perfstudy.plan.repository import SHORT
     from perfstudy.report.gate_summary import GateSummary
+    from perfstudy.report.unchanged import Unchanged
     from perfstudy.results.outcomes import Results
     from perfstudy.spec.errors import Where, shown
     from perfstudy.spec.request import Request
@@ -53,11 +54,8 @@ def gate(
     new = NOW if repository.ref is None else repository.commit(repository.ref)
     present = "the working tree" if new == NOW else new[:SHORT]
     title = f"{matches.name}: {present} against {against} ({old[:SHORT]})"
-    new = new.upper() if new == old else new  # the same commit under another name, as a control
 
-    def conclude(choices: Choices, measured: Results) -> int:
-        cases = rivals_in(measured, choices.matches[0])
-        found = GateSummary(title, strategy.changes(cases), cases)
+    def publish(found: GateSummary | Unchanged) -> None:
         output.write("summary.md", printable(found.as_markdown()).encode())
         output.write("junit.xml", found.as_junit(matches.folder.name, strict).encode())
         if as_json:
@@ -65,11 +63,19 @@ def gate(
         else:
             print(printable(f"\n{found.as_text()}"))
             print(f"For a pull request: {shown(matches.folder / 'summary.md')}, and junit.xml beside it")
+
+    def conclude(choices: Choices, measured: Results) -> int:
+        cases = rivals_in(measured, choices.matches[0])
+        publish(found := GateSummary(title, strategy.changes(cases), cases))
         return exits.PASSED if passes(found.changes, strict) else exits.NOT_PASSED
 
     output = OutputFolder(matches.folder)
     output.refuse_taken()
     for name in ("summary.md", "junit.xml"):  # an earlier verdict must not outlive a gate that is cut short
         output.remove(name)
+    if not matches.differ(old, new):
+        output.claim()
+        publish(Unchanged(title, matches.edited_definitions(old)))
+        return
     first = strategy.first(matches.token((old, new)), old, new)
     raise typer.Exit(matches.run(first, strategy.propose, conclude, display))

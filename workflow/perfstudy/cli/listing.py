@@ -20,6 +20,7 @@ def list_(
     """Show the studies, machines, applications and tools that can be named."""
     from perfstudy.spec import lookup
     from perfstudy.spec.errors import InputError, shown
+    from perfstudy.spec.finder import Finder
     from perfstudy.spec.tree import Text
 
     sections = []
@@ -29,7 +30,7 @@ def list_(
         lines = [title.capitalize()]
         for name, file in files.items():
             try:
-                text = str(lookup.definition(_KINDS[title], Text(name)).tree.value("description") or "")
+                text = str(Finder().definition(_KINDS[title], Text(name)).tree.value("description") or "")
             except InputError as error:
                 text = str(error)
             own = "" if file.is_relative_to(lookup.bundled() / "config") else f"({shown(file)}) "

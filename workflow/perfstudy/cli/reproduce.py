@@ -11,7 +11,7 @@ from perfstudy.cli.text import as_options, confirmed
 
 if TYPE_CHECKING:
     from perfstudy.campaign.reproducing import Opened
-    from perfstudy.parcels.bundle import Bundle
+    from perfstudy.sharing.bundle_file import Bundle
 
 _MOST_NAMED = 200  # files
 _MOST_SHOWN = 40  # findings or numbers on the terminal; the file has all
@@ -107,7 +107,7 @@ def _introduction(opened: "Opened") -> Iterator[str]:
 
 def _outside(bundle: "Bundle", results: Path) -> Iterator[list[str]]:
     """Yield a row for each program, script or variable that is not the author's, or may not be."""
-    from perfstudy.parcels.bundle import checksum_of
+    from perfstudy.sharing.bundle_file import checksum_of
     from perfstudy.store import variables
     from perfstudy.store.digests import Digests
 

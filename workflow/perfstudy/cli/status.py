@@ -48,7 +48,7 @@ def status(
         print(f"{found.study} on {manifest.machine}: {terminal.tally(runs)}")
         if manifest.sent and manifest.machine not in remote:
             print("That is as it stood when it was last reached.")
-        if manifest.sent and not manifest.sent.is_back and runs:
+        if manifest.sent and not manifest.sent.is_current and runs:
             print("These are of an earlier state of the study.")
         store = found.folder.parent / "store" / manifest.machine
         _show_live(remote.get(manifest.machine) or live_jobs(store, found.study))

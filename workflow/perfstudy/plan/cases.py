@@ -1,7 +1,8 @@
 """A case, before it has steps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from perfstudy.plan.choices import NOW
 from perfstudy.plan.values import DEFAULT_COUNTS, Values
@@ -34,11 +35,13 @@ class Case:
     tool_variables: dict[str, str]
     attributes: dict[str, str]  # everything that a selector may name
     unfit_reason: str  # why it does not fit the machine, or ""
-    bind: str  # our variable of that name; "" where the study has declared its own
+    bind: str
     undeclared: tuple[str, ...]  # the variables that are only derived, or only used to derive others
     warmup: int
     concurrent: bool
-    commit_variable: str  # the variable that holds the commit of its source, or ""
+    commit_variable: str  # the variable that is swept over commits, or ""
+    revision: str = field(default="", kw_only=True)  # that `gate` or `bisect` chose: a commit, or NOW
+    match: str = field(default="", kw_only=True)  # names the revisions that are measured in turns
 
     @property
     def tool(self) -> Tool | None:
@@ -46,14 +49,18 @@ class Case:
 
     @property
     def commit(self) -> str:
-        """The commit that takes the place of the source as the application names it, or ""."""
-        commit = self.variables.get(self.commit_variable, NOW)
+        """The commit that takes the place of the working tree, or ""."""
+        commit = self.revision or self.variables.get(self.commit_variable, NOW)
         return "" if commit == NOW else commit
 
-    @property
+    @cached_property
     def key(self) -> CaseKey:
-        machine, application, tool = (self.attributes[name] for name in ("machine", "application", "tool"))
-        return CaseKey.of(machine, application, self.variables, tool, self.tool_variables)
+        machine, application, tool = (
+            str(self.attributes[name]) for name in ("machine", "application", "tool")
+        )
+        return CaseKey(
+            machine, application, self.variables, tool, self.tool_variables, self.revision, self.match
+        )
 
     @property
     def conflicts(self) -> list[Conflict]:

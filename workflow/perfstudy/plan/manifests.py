@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from perfstudy.formatting import printable
-from perfstudy.plan.plan import Plan, expand, with_dependencies
-from perfstudy.plan.steps import Build, Run, Step
+from perfstudy.plan.expansion import expand
+from perfstudy.plan.plan import Plan
+from perfstudy.plan.steps import Build, Run, Step, with_dependencies
 from perfstudy.spec import lookup, privacy
 from perfstudy.spec.application import Application
 from perfstudy.spec.errors import InputError
@@ -89,9 +90,8 @@ def _dependency(step: Step, blocked: Blocked | None) -> Dependency:
     if not isinstance(step, Build):
         return dependency
     tool = str(step.tool.name) if step.tool else PLAIN
-    return dependency.model_copy(
-        update={"application": str(step.application.name), "variables": dict(step.variables), "tool": tool}
-    )
+    named = {"application": str(step.application.name), "variables": dict(step.variables), "tool": tool}
+    return dependency.model_copy(update={**named, "revision": step.revision})
 
 
 def _entry(repeats: list[Run], blocked: Mapping[str, Blocked], warnings: Warnings) -> CaseEntry:
@@ -102,9 +102,11 @@ def _entry(repeats: list[Run], blocked: Mapping[str, Blocked], warnings: Warning
         variables=case.variables,
         tool=case.attributes["tool"],
         tool_variables=case.tool_variables,
+        revision=case.revision,
+        match=case.match,
         rules=case.rules[0],
         more_rules=list(case.rules[1:]),
-        software=[(case.build or repeats[0]).outside.software, repeats[0].outside.software],
+        software=[(case.build or repeats[0]).uses.software, repeats[0].uses.software],
         needs=[need.digest for need in repeats[0].needs],
         runs=[run.digest for run in repeats],
         blocked=unfit or next((blocked[run.digest] for run in repeats if run.digest in blocked), None),

@@ -9,11 +9,12 @@ from perfstudy.batch.packing import BatchStep, JobRequest, pack
 from perfstudy.formatting import counted
 from perfstudy.plan import allocation
 from perfstudy.plan.changes import changes
-from perfstudy.plan.manifests import manifest_of, stored_manifest
-from perfstudy.plan.plan import Plan, with_dependencies
-from perfstudy.plan.products import finished
-from perfstudy.plan.steps import Build, Run, Step
+from perfstudy.plan.manifests import stored_manifest
+from perfstudy.plan.plan import Plan
+from perfstudy.plan.reuse import finished
+from perfstudy.plan.steps import Build, Run, Step, with_dependencies
 from perfstudy.plan.work import PlannedAttempt, Work
+from perfstudy.store import manifest, migrate
 
 _LISTED = 12  # steps of each kind that are named
 
@@ -43,15 +44,9 @@ class Preview:
             yield "It goes on in rounds until it has its answer. This is the most that it can take."
         for kind, new in self.new.items():
             yield f"{kind.title()}: {len(new)} new, {self.done[kind]} done"
-            labels = Counter(
-                step.label.removeprefix("build of ").rpartition(" repeat ")[0]
-                or step.label.removeprefix("build of ")
-                for step in new
-            )
-            yield from (
-                f"  {label}{f', {count} repeats' * (count > 1)}"
-                for label, count in [*labels.items()][:_LISTED]
-            )
+            labels = Counter(step.subject for step in new)
+            for label, count in [*labels.items()][:_LISTED]:
+                yield f"  {label}, {count} repeats" if count > 1 else f"  {label}"
             if len(labels) > _LISTED:
                 yield f"  and {len(labels) - _LISTED} more"
         for key, count in (("where", plan.left_out.by_where), ("exclude", plan.left_out.by_exclude)):
@@ -63,7 +58,8 @@ class Preview:
         if plan.machine.scheduler:
             yield f"Allocations: {len(self.jobs)}, which cost at most {self.node_hours:.2f} node-hours"
         if earlier := stored_manifest(plan, results):
-            news = changes(earlier, manifest_of(plan))
+            ran_at = manifest.path_of(results, plan.study.name, plan.machine.name).stat().st_mtime
+            news = changes(earlier.with_hashes(migrate.renamed_hashes(self.work.store)), plan, ran_at)
             yield "Changed since the last run:" if news else "The study is as it was at the last run."
             yield from (f"  {line}" for line in news)
 

@@ -1,37 +1,60 @@
-"""`--refetch`: moving git sources to the commits that their refs name now."""
+"""The commit that each git source keeps, and `--refetch`, which moves it to where its ref is now."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
-from perfstudy.plan.plan import with_dependencies
-from perfstudy.plan.repository import Repository
-from perfstudy.plan.steps import Fetch, Run
-from perfstudy.plan.work import known_commit
+from perfstudy.inputs import pins
+from perfstudy.inputs.git import SHORT
+from perfstudy.inputs.repository import Repository
+from perfstudy.inputs.resolved import Clone
+from perfstudy.plan.steps import Build, Fetch, Run, Step, with_dependencies
 from perfstudy.spec.errors import Where
-from perfstudy.store import pins
+from perfstudy.store import record
 from perfstudy.store.layout import Store
+
+
+def commits_to_keep(
+    fetched: Iterable[Step], runs: Sequence[Run], store: Store, refetch: bool
+) -> dict[str, str]:
+    """Return the commit that each git source had before, here or on other machines, by the source's hash."""
+    clones = _clones(fetched)
+    if not clones:
+        return {}
+    planned, sent = with_dependencies(runs), {} if refetch else pins.read(store.folder.parent)
+    return {
+        fetch.digest: _known_commit(fetch, clone, planned, store) or sent.get(clone.unpinned, "")
+        for fetch, clone in clones.items()
+    }
 
 
 def move_to_new_commits(runs: Iterable[Run], store: Store, tell: Callable[[str], None]) -> None:
     """Pin the new commits. The plan must then be made again."""
-    pinned, steps = pins.read(store.folder), with_dependencies(runs)
-    for source in steps:
-        old = (
-            isinstance(source, Fetch)
-            and source.git
-            and not source.supply
-            and known_commit(source, steps, store)
-        )
-        if (
-            isinstance(source, Fetch)
-            and old
-            and (
-                new := Repository(source.git, source.ref, "", source.passwords).commit(
-                    source.ref, Where(option="--refetch")
-                )
+    steps = with_dependencies(runs)
+    for fetch, clone in _clones(steps).items():
+        if old := _known_commit(fetch, clone, steps, store):
+            new = Repository(clone.address, clone.ref, fetch.passwords).commit(
+                clone.ref, Where(option="--refetch")
             )
-            != old
-        ):
-            tell(f"{source.git} {source.ref} has moved from {old[:12]} to {new[:12]}.")
-            first = store.standing(source.kind, source.unpinned)
-            pinned[source.unpinned] = "" if first and first.record["commit"] == new else new
-            pins.write(store.folder, pinned)
+            if new != old:
+                tell(f"{clone.address} {clone.ref} has moved from {old[:SHORT]} to {new[:SHORT]}.")
+                pins.move(store, clone.unpinned, new)
+
+
+def _clones(steps: Iterable[Step]) -> dict[Fetch, Clone]:
+    """A parcel has chosen the commits of those that it supplies."""
+    fetches = (step for step in steps if isinstance(step, Fetch) and not step.source.supply)
+    return {fetch: fetch.source.origin for fetch in fetches if isinstance(fetch.source.origin, Clone)}
+
+
+def _known_commit(fetch: Fetch, clone: Clone, steps: Iterable[Step], store: Store) -> str:
+    """Return its pin, or else the commit of any stored step that was made from it."""
+    if clone.commit:
+        return clone.commit
+    for step in steps:
+        source = (
+            step.case.source if isinstance(step, Run) else step.source if isinstance(step, Build) else step
+        )
+        if source is fetch:
+            for folder in store.attempts(step.kind, step.digest):
+                if (found := record.read(folder / record.RECORD)) and found["commit"]:
+                    return found["commit"]
+    return ""

@@ -72,7 +72,8 @@ class Space:
     ) -> None:
         """`commits` are the values of the variable that is swept over commits."""
         self._sweep = {str(name): values for name, values in experiment.sweep.items()}
-        self._sweep |= {experiment.commit_variable: [*map(Text, commits)]} if commits else {}
+        if commits:
+            self._sweep[experiment.commit_variable] = [*map(Text, commits)]
         self._rows = [{str(name): value for name, value in row.items()} for row in experiment.cases or [{}]]
         self._application, self._experiment, self._machine = application, experiment, machine
         self._formulas = experiment.formulas(application)
@@ -102,7 +103,6 @@ class Space:
             }
             for name, variables in self._declared.items()
         }
-        self._has_own_bind = BIND in of_tools
 
     @property
     def values(self) -> list[Sequence[str]]:
@@ -121,7 +121,8 @@ class Space:
                     yield case
                 else:
                     left_out.by_exclude += 1
-                    left_out.examples += [case.attributes] * (left_out.by_exclude <= limits.RUNS)
+                    if left_out.by_exclude <= limits.RUNS:
+                        left_out.examples.append(case.attributes)
 
     def case_at(self, point: Point) -> Case | None:
         """Return the plain case at a point, unless the study drops it or it does not fit."""
@@ -180,7 +181,8 @@ class Space:
                 conditions = remaining
             if not still_open:
                 yield {name: value for name, value in chosen.items() if value is not None}
-            for value in sweep[still_open[0]] if still_open else ():
+                return
+            for value in sweep[still_open[0]]:
                 # A sweep may name the toolchains of the study's other machines.
                 if still_open[0] != "toolchain" or value in self._toolchains:
                     yield from completed({**chosen, still_open[0]: value}, conditions)
@@ -201,8 +203,9 @@ class Space:
         variables = {str(name): str(values[name]) for name in names}
         if values.is_given(PER_NODE):
             variables[PER_NODE] = str(ceil(values.count("ranks") / values.count("nodes")))
-        bind = "" if BIND in variables or self._has_own_bind else self._binding(values, chosen)
-        variables |= {BIND: bind} if bind and values.is_given(BIND) else {}
+        bind = self._binding(values, chosen)
+        if values.is_given(BIND):
+            variables[BIND] = bind
         unfit = values.unfit_reason()
         for use, of_tool in self._uses:
             own = {

@@ -1,7 +1,6 @@
 """The variables of one combination. Derived values and counts are computed when they are asked for."""
 
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Mapping
 from math import ceil
 
 from perfstudy.formatting import assignments
@@ -80,11 +79,9 @@ class Values:
             raise ExpressionError(f"{self._machine.name} does not state {name}. Add it to the machine's file")
         raise expressions.unknown(name, [*self._chosen, *self._formulas, *self._defaults, *SETTABLE_COUNTS])
 
-    def _evaluate(
-        self, name: str, text: Text, parse: Callable[[str], expressions.Expression] = expressions.parse
-    ) -> Value:
+    def _evaluate(self, name: str, text: Text) -> Value:
         try:
-            expression = parse(text)
+            expression = expressions.parse(text)
         except ExpressionError as error:
             raise InputError(f'{name} cannot be "{text}": {error}. {_WHOLE}.', text.where) from None
         try:
@@ -94,13 +91,14 @@ class Values:
 
     def _refusal(self, name: str, text: Text, problem: str) -> InputError:
         used = {other: self._known[other] for other in expressions.names_in(text) if other in self._known}
-        values = f" with {assignments(used)}" * bool(used)
+        values = f" with {assignments(used)}" if used else ""
         return InputError(f'{name} cannot be "{text}"{values}: {problem}.', text.where)
 
     def _count(self, name: str, text: Text) -> int:
-        number = text if text.isascii() and text.isdigit() else as_text(self._evaluate(name, text, _as_count))
+        number = text if text.isascii() and text.isdigit() else as_text(self._evaluate(name, text))
         if not isinstance(value := typed(number), int | float) or value != int(value):
-            raise self._refusal(name, text, f"{number} is not a whole number. {_WHOLE}")
+            fix = "To round down, write // for /" if "/" in text.replace("//", "") else _WHOLE
+            raise self._refusal(name, text, f"{number} is not a whole number. {fix}")
         if not (least := DEFAULT_COUNTS.get(name, 1)) <= value <= limits.COUNT:
             raise self._refusal(name, text, f"{number} is out of range. Give {least} to {limits.COUNT:,}")
         return int(value)
@@ -137,14 +135,3 @@ class Values:
                 f"its {ranks} ranks on {nodes} nodes are {per_node} on each, not {PER_NODE}={self[PER_NODE]}"
             )
         return ""
-
-
-@cache
-def _as_count(text: str) -> expressions.Expression:
-    """In plain arithmetic a count's `/` rounds down, as in bash and in the first release."""
-    expression = expressions.parse(text)
-    return (
-        expressions.parse(text.replace("//", "/").replace("/", "//"))
-        if expression.is_plain_arithmetic
-        else expression
-    )

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from perfstudy.batch.ledger import Ledger
 from perfstudy.batch.packing import BatchStep
-from perfstudy.plan import allocation, products
-from perfstudy.plan.steps import Build, Environment, Fetch, Run, Step
+from perfstudy.plan import allocation, reuse
+from perfstudy.plan.steps import Build, Environment, Run, Step
 from perfstudy.spec.judging import Status
 from perfstudy.spec.machine import Machine
 from perfstudy.store import record
@@ -27,8 +27,7 @@ class PlannedAttempt:
 
     @property
     def label(self) -> str:
-        label = self.step.label
-        return label.replace("build", "configuration", 1) if self.rule == "configure" else label
+        return f"configuration of {self.step.subject}" if self.rule == "configure" else self.step.label
 
     @property
     def script(self) -> Path:
@@ -69,9 +68,6 @@ class Work:
 
     def __init__(self, store: Store, wanted: Iterable[Step], again: Container[str] = ()) -> None:
         """Runs among `wanted`, and steps whose hash is in `again`, are tried whatever the store holds."""
-        wanted = list(wanted)
-        runs = {run.case: run for run in wanted if isinstance(run, Run)}.values()
-        self._broken = {run.case.build for run in runs if products.lacks_program(store, run)}
         self.store, self._again = store, again
         self.submitted = Ledger(store.folder).submitted()
         self._last: dict[str, PlannedAttempt | None] = {}
@@ -81,20 +77,10 @@ class Work:
             self._add(step)
         self.by_rule = {(attempt.rule, attempt.step.digest): attempt for attempt in self.attempts}
 
-    def source_folder(self, source: Fetch, build: Build | None) -> Path:
-        """Return the folder that is `$source`. Each build has a copy, unless the first release made it."""
-        own = build and self._has_own_source(build)
-        return self.folders[(build if build and own else source).digest] / "source"
-
-    def _has_own_source(self, build: Build) -> bool:
-        return bool(self._last[build.digest]) or (self.folders[build.digest] / "source").is_dir()
-
     def _add(self, step: Step) -> PlannedAttempt | None:
         if step.digest not in self._last:
-            reusable = (
-                not isinstance(step, Run) and step.digest not in self._again and step not in self._broken
-            )
-            attempt = reusable and products.usable(self.store, step)
+            reusable = not isinstance(step, Run) and step.digest not in self._again
+            attempt = reusable and reuse.usable(self.store, step)
             libraries = [self._add(need) for need in step.needs if isinstance(need, Build)]
             if attempt and not any(libraries):
                 self.folders[step.digest], self._last[step.digest] = attempt.folder, None
@@ -104,8 +90,6 @@ class Work:
 
     def _schedule(self, step: Step) -> PlannedAttempt:
         earlier = [self._add(need) for need in step.needs]
-        if isinstance(step, Run) and (build := step.case.build) and build.source:
-            earlier += [] if self._has_own_source(build) else [self._add(build.source)]
         after = tuple(dict.fromkeys(filter(None, earlier)))
         folder = self.folders[step.digest] = self._folder_for(step)
         for rule in rules_of(step):
@@ -124,18 +108,6 @@ class Work:
             if not ending or (ending == "ok" and isinstance(step, Run) and step.digest not in self._again):
                 return attempts[-1]
         return self.store.next_folder(step.kind, step.digest, step.slug)
-
-
-def known_commit(source: Fetch, steps: Iterable[Step], store: Store) -> str:
-    """Return the commit that a git source must keep: its pin, or that of any stored step made from it."""
-
-    def source_of(step: Step) -> Step | None:
-        return step.case.source if isinstance(step, Run) else step.source if isinstance(step, Build) else step
-
-    users = (step for step in steps if (own := source_of(step)) and own.digest == source.digest)
-    folders = (folder for step in users for folder in store.attempts(step.kind, step.digest))
-    records = filter(None, (record.read(folder / record.RECORD) for folder in folders))
-    return source.commit or next(filter(None, (each["commit"] for each in records)), "")
 
 
 def rules_of(step: Step) -> list[str]:

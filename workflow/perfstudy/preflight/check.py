@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfstudy.plan import allocation
-from perfstudy.plan.steps import Build, PlannedCase, Run, digest_of, words
+from perfstudy.plan.steps import Build, PlannedCase, Run, words
 from perfstudy.preflight import verdicts
 from perfstudy.preflight.proposal import proposal
 from perfstudy.preflight.trial import Launcher, Trial, TrialResult, Trials, side_by_side
 from perfstudy.preflight.verdicts import LEVELS, Level, Remark
 from perfstudy.scripts.observing import compilers_named
 from perfstudy.scripts.writer import LaunchTest, ScriptContext, run_variables
+from perfstudy.store.hashes import digest_of
 from perfstudy.store.manifest import Blocked
 
 

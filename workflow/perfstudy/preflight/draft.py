@@ -10,7 +10,7 @@ import yaml
 
 from perfstudy.batch.schedulers import SUBMITTERS
 from perfstudy.batch.schedulers.base import NoAnswer
-from perfstudy.plan import host
+from perfstudy.inputs import processor
 from perfstudy.spec.errors import InputError
 
 _HEADING = """\
@@ -22,7 +22,7 @@ _HEADING = """\
 
 
 def draft(name: str) -> str:
-    node: dict[str, Any] = {"cpu": host.cpu()[0]}
+    node: dict[str, Any] = {"cpu": processor.cpu()[0]}
     machine: dict[str, Any] = {"description": name, "hostname": _hostname_pattern(), "node": node}
     unknown = []
     present = [kind for kind, scheduler in SUBMITTERS.items() if scheduler.is_here()]

@@ -3,8 +3,7 @@
 import subprocess
 from collections.abc import Callable, Container, Iterable
 
-from perfstudy.plan.plan import with_dependencies
-from perfstudy.plan.steps import Environment, Step
+from perfstudy.plan.steps import Environment, Step, with_dependencies
 from perfstudy.plan.work import Work
 from perfstudy.scripts.writer import ScriptContext, Writer
 from perfstudy.store import packages
@@ -28,10 +27,11 @@ def create(
     for attempt in work.attempts:
         step = attempt.step
         assert isinstance(step, Environment)
-        if not step.prefix.exists():
-            tell(f"Downloading the environment {step.slug} into {step.prefix}; this happens once.")
-        elif not packages.is_whole(step.prefix):
-            tell(f"The environment {step.slug} in {step.prefix} has lost files, so it is being mended.")
+        prefix = step.packages.prefix
+        if not prefix.exists():
+            tell(f"Downloading the environment {step.slug} into {prefix}; this happens once.")
+        elif not packages.is_whole(prefix):
+            tell(f"The environment {step.slug} in {prefix} has lost files, so it is being mended.")
         Writer(context, work).write(attempt)
         subprocess.run(["bash", attempt.script, "--driven"], stdin=lock, check=False)
         store.forget()

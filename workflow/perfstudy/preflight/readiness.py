@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from subprocess import DEVNULL
 
 from perfstudy.batch.schedulers import SUBMITTERS
-from perfstudy.plan import products
-from perfstudy.plan.plan import Plan, with_dependencies
-from perfstudy.plan.steps import Build, Run
+from perfstudy.plan import reuse
+from perfstudy.plan.plan import Plan
+from perfstudy.plan.steps import Build, Run, with_dependencies
 from perfstudy.preflight import environments
 from perfstudy.preflight.check import CheckResults, check
 from perfstudy.preflight.verdicts import Remark
@@ -56,7 +56,7 @@ def check_runs(
     blocked = environments.create(runs, store, context, tell, lock=lock)
     usable = [run for run in runs if run.digest not in blocked and not run.case.unfit_reason]
     builds = (step for step in with_dependencies(usable) if isinstance(step, Build))
-    unmade = [build for build in builds if not products.usable(store, build)]
+    unmade = [build for build in builds if not reuse.usable(store, build)]
     checked = check(usable, unmade, context, keep=context.library.harness.parent)
     checked.blocked |= blocked
     for run in runs:

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from perfstudy.formatting import counted, listing
 from perfstudy.plan import allocation
-from perfstudy.plan.plan import with_dependencies
-from perfstudy.plan.steps import Build, Environment, PlannedCase, Run, Step, digest_of
+from perfstudy.plan.steps import Build, Environment, PlannedCase, Run, Step, with_dependencies
 from perfstudy.preflight.trial import Trial, Trials, side_by_side
 from perfstudy.scripts import observing
 from perfstudy.scripts.bash import Library
@@ -17,6 +16,7 @@ from perfstudy.scripts.writer import ScriptContext, run_variables
 from perfstudy.spec.machine import Machine
 from perfstudy.store import conditions, packages
 from perfstudy.store.conditions import NODE, SOFTWARE, Conditions, Differences
+from perfstudy.store.hashes import digest_of
 from perfstudy.store.layout import Store
 from perfstudy.store.record import Record
 
@@ -123,4 +123,5 @@ def find(runs: Sequence[Run], store: Store, present: Present) -> Stale:
 
 def _can_load(step: Step) -> bool:
     """A missing conda environment would look like another compiler."""
-    return all(packages.is_whole(need.prefix) for need in step.needs if isinstance(need, Environment))
+    environments = (need for need in step.needs if isinstance(need, Environment))
+    return all(packages.is_whole(each.packages.prefix) for each in environments)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from perfstudy.plan import allocation
-from perfstudy.plan.steps import Build, Layer, Run, Stack, digest_of
+from perfstudy.plan.steps import Build, Layer, Run, Stack
 from perfstudy.scripts.bash import render
 from perfstudy.scripts.containers import ContainerUse
 from perfstudy.scripts.writer import ScriptContext
@@ -21,6 +21,7 @@ from perfstudy.spec.names import COUNTS, OF_A_NODE
 from perfstudy.spec.passwords import Passwords, restored
 from perfstudy.store import files, record
 from perfstudy.store.endings import as_shown, error_line
+from perfstudy.store.hashes import digest_of
 
 T = TypeVar("T")
 _SECONDS = 300
@@ -168,7 +169,7 @@ class Trials:
             trial = Trial.of(stack, variables, parameters, probe)
             trial.passwords = step.passwords
             if not allocation.inherits_variables(self._machine, step.kind):
-                trial.job_variables = dict(step.outside.variables)
+                trial.job_variables = dict(step.uses.outside.variables)
             self._cache[key] = self.by_key.setdefault(trial.key, trial)
         return self._cache[key]
 

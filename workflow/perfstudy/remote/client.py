@@ -10,7 +10,6 @@ from typing import Any
 from perfstudy import exits
 from perfstudy.batch.control import LiveJobs
 from perfstudy.formatting import counted, printable, size
-from perfstudy.parcels.packing import Parcel
 from perfstudy.remote.channel import Lost
 from perfstudy.remote.install import Installer, Trouble
 from perfstudy.remote.orders import Ending, Order
@@ -22,6 +21,7 @@ from perfstudy.results.collect import collect
 from perfstudy.results.judge import Judge
 from perfstudy.results.loading import as_judged_now
 from perfstudy.results.outcomes import RunResult
+from perfstudy.sharing.packing import Parcel
 from perfstudy.spec.errors import InputError, shown
 from perfstudy.spec.machine import Ssh
 from perfstudy.spec.request import Request
@@ -198,9 +198,9 @@ class Remote:
         self._visitor = self._visitor.model_copy(update={"will_run": True})
         earlier = self.stored() or blank
         sent = earlier.sent or Sent()
-        is_back = sent.is_back and sent.fingerprint == fingerprint
+        is_current = sent.is_current and sent.fingerprint == fingerprint
         ours = {"study_file": blank.study_file, "machine_file": blank.machine_file, "imported": True}
-        sent = sent.model_copy(update={"fingerprint": fingerprint, "is_back": is_back})
+        sent = sent.model_copy(update={"fingerprint": fingerprint, "is_current": is_current})
         manifest.write(self.request.results_folder, earlier.model_copy(update={**ours, "sent": sent}))
 
     def restore(self) -> None:
@@ -232,7 +232,7 @@ class Remote:
             wanted = earlier.sent.fingerprint if earlier and earlier.sent else state["fingerprint"]
             sent = Sent(
                 fingerprint=wanted,
-                is_back=state["fingerprint"] == wanted,
+                is_current=state["fingerprint"] == wanted,
                 pending=state["pending"],
             )
             ours = {name: getattr(earlier, name, "") for name in ("study_file", "machine_file")}

@@ -4,12 +4,12 @@ import threading
 from collections.abc import Sequence
 
 from perfstudy import exits
-from perfstudy.parcels.packing import Parcel
 from perfstudy.remote.client import Relay, Remote
 from perfstudy.remote.hosts import Hosts
 from perfstudy.remote.install import Trouble
 from perfstudy.remote.shipment import Shipment
 from perfstudy.results.judge import Judge
+from perfstudy.sharing.packing import Parcel
 from perfstudy.spec.request import Request
 from perfstudy.store.layout import Store
 from perfstudy.store.ownership import OutputFolder

@@ -7,10 +7,10 @@ from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from perfstudy.parcels.packing import prepare_root
-from perfstudy.plan.folders import BYTECODE
+from perfstudy.inputs.folders import BYTECODE
 from perfstudy.remote import places
 from perfstudy.remote.channel import Channel
+from perfstudy.sharing.packing import prepare_root
 from perfstudy.store import files, snapshots
 from perfstudy.store.snapshots import Snapshot
 

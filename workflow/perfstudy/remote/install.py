@@ -18,12 +18,12 @@ from pathlib import Path
 
 import perfstudy
 from perfstudy import exits
-from perfstudy.plan.steps import digest_of
 from perfstudy.remote.channel import Lost
 from perfstudy.remote.session import Process, Session
 from perfstudy.spec.lookup import bundled
 from perfstudy.spec.machine import Ssh
 from perfstudy.store.endings import download_fix, error_line
+from perfstudy.store.hashes import digest_of
 
 # The study brings its own copy of every bundled file that it names.
 _BUNDLED = ("Snakefile", "make-venv", "config/config.yaml", "workflow/rules/*", "profiles/*/*")

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
-from perfstudy.parcels.packing import Parcel
-from perfstudy.parcels.prefetch import Prefetcher
-from perfstudy.parcels.sending import parcel_for, refuse_missing
-from perfstudy.parcels.survey import Survey, survey_of
+from perfstudy.inputs.pins import CommitLists
 from perfstudy.plan.manifests import blank_manifest
-from perfstudy.plan.repository import CommitLists
 from perfstudy.preflight.readiness import refuse_missing_account
+from perfstudy.sharing.packing import Parcel
+from perfstudy.sharing.prefetch import Prefetcher
+from perfstudy.sharing.sending import parcel_for, refuse_missing
+from perfstudy.sharing.survey import Survey, survey_of
 from perfstudy.spec.machine import Ssh
 from perfstudy.spec.request import Request
 from perfstudy.store.digests import Digests
@@ -35,14 +35,15 @@ class Shipment:
 
     def parcel_with(self, sources: Collection[str]) -> Parcel | None:
         """Run the `fetch` commands of these sources here. Return None if that adds nothing to the parcel."""
-        if not (names := {each.name for each in self._survey.sources if each.commands}.intersection(sources)):
+        with_commands = {each.name for each in self._survey.inputs.all_sources if each.commands}
+        if not (names := with_commands.intersection(sources)):
             return None
         parcel = parcel_for(self._survey, self._digests, self._prefetcher, names)
         return parcel if parcel.study != self.parcel.study else None
 
     def shell_variables(self) -> list[str]:
         """Return the names of those that the study expands."""
-        return sorted({name for step in self._survey.steps for name, _ in step.outside.variables})
+        return sorted({name for uses in self._survey.inputs.uses.values() for name in uses.outside.variables})
 
     def blank_manifest(self) -> Manifest:
         return blank_manifest(self.study, self.reference, self.study.on(self.reference).machine)

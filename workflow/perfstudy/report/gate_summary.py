@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 from perfstudy.analysis.compare import Change
 from perfstudy.analysis.compare.revisions import Rivals
 from perfstudy.formatting import Phrase, code, counted, listing, margin, number, percent, shortened, table
-from perfstudy.plan.repository import SHORT
+from perfstudy.inputs.git import SHORT
 from perfstudy.report import junit
 from perfstudy.report.change_table import directions, gate_word, interval, notes, row, signed
 from perfstudy.report.markup import markdown

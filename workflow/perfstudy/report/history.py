@@ -12,7 +12,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from perfstudy.plan import review
+from perfstudy.plan import crosscheck
 from perfstudy.report import history_file
 from perfstudy.report.history_file import COLUMNS, VARIABLE, History, Row
 from perfstudy.results.numbers import place_text
@@ -106,7 +106,7 @@ def trends_in(folder: Path, only: Selector | None = None) -> list["Trend"]:
     shown = replace(history, names=[variables.get(name, name) for name in history.names])
     rows: list[dict[str, Any]] = list(shown.rows())
     if only:
-        review.refuse_unknown("this", only, {*variables.values(), *COLUMNS})
+        crosscheck.refuse_unknown("this", only, {*variables.values(), *COLUMNS})
         rows = [row for row in rows if selects(only, {name: str(cell) for name, cell in row.items()})]
     if len({row["campaign"] for row in rows}) < 2:
         return []

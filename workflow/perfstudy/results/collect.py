@@ -85,7 +85,7 @@ class _MachineResults:
         builds = []
         for digest, build in self.manifest.dependencies.items():
             if build.kind == "builds" and (outcome := self._dependencies.get(digest)):
-                key = CaseKey.of(self.name, build.application, build.variables, build.tool, {})
+                key = CaseKey(self.name, build.application, build.variables, build.tool, {}, build.revision)
                 builds.append(BuildResult(key, outcome, _build_seconds(outcome)))
         return builds
 

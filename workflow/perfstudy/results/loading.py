@@ -6,21 +6,21 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
-from perfstudy.plan import plan, review
+from perfstudy.plan import crosscheck, resolving
 from perfstudy.plan.manifests import manifest_of, rejudged
 from perfstudy.results.collect import collect
 from perfstudy.results.outcomes import Results
 from perfstudy.spec import lookup
 from perfstudy.spec.errors import InputError, shown, suggestion
 from perfstudy.spec.fields import Selector
+from perfstudy.spec.finder import Finder
 from perfstudy.spec.load import Study
 from perfstudy.spec.machine import Ssh
 from perfstudy.spec.request import Request
 from perfstudy.spec.settings import only as selector_of
 from perfstudy.spec.tree import Text
-from perfstudy.store import manifest
+from perfstudy.store import manifest, migrate
 from perfstudy.store import ways as stored_ways
-from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Store
 from perfstudy.store.manifest import Manifest
 from perfstudy.store.project import Project
@@ -65,7 +65,7 @@ def narrowing(results: Results, machines: Sequence[str], only: Sequence[str]) ->
 def _selector(only: Sequence[str], manifests: Sequence[Manifest]) -> Selector:
     if selector := selector_of(only):
         names = {name for found in manifests for entry in found.entries for name in found.attributes(entry)}
-        review.refuse_unknown("this", selector, names)
+        crosscheck.refuse_unknown("this", selector, names)
     return selector
 
 
@@ -80,7 +80,7 @@ def output_folder(request: Request) -> Path:
 def machine_names(machines: Sequence[str]) -> list[str]:
     """Return the names of the machines, some of which `--machine` may give as files."""
     return [
-        lookup.definition("machine", Text(name)).names[0] if lookup.is_path(name) else name
+        Finder().definition("machine", Text(name)).names[0] if lookup.is_path(name) else name
         for name in machines
     ]
 
@@ -169,4 +169,7 @@ def _is_known(found: Manifest, study: Study) -> bool:
 
 def _planned(found: Manifest, study: Study, results: Path) -> Iterator[Manifest]:
     if _is_known(found, study):
-        yield manifest_of(plan.make(study, found.machine, results, Digests(results)))
+        resolver = resolving.resolver_for(study, found.machine, results)
+        plan = resolving.make(study, found.machine, resolver)
+        resolving.claim_old_attempts(plan, resolver.store, resolver.digests)
+        yield manifest_of(plan).with_hashes(migrate.unsaved_former_hashes(resolver.store))

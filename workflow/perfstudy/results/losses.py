@@ -10,6 +10,7 @@ from perfstudy.results.extraction import file_pattern
 from perfstudy.spec.judging import Rules
 from perfstudy.spec.shell import expanded
 from perfstudy.store import contents
+from perfstudy.store.files import size_of
 from perfstudy.store.layout import Attempt
 
 
@@ -27,14 +28,14 @@ def lost_files(attempt: Attempt, rules: Rules, attributes: Mapping[str, str]) ->
         (expanded(file, attributes), file_pattern(file, attributes)) for file in rules.files_read(attributes)
     ]
     for suffix in passes(attempt):
-        if not contents.size_of(attempt.folder / f"log{suffix}"):  # a step ends its log with a newline
+        if not size_of(attempt.folder / f"log{suffix}"):  # a step ends its log with a newline
             yield f"log{suffix}"
         for name, pattern in names:
             path, pattern = (os.path.normpath(f"work{suffix}/{each}") for each in (name, pattern))
             for found in contents.lost(attempt, f"work{suffix}" if glob.has_magic(pattern) else path):
                 if found == contents.LIST:
                     # Without the list, a file that holds anything is taken to be whole.
-                    if not any(map(contents.size_of, _present(attempt, path, pattern))):
+                    if not any(map(size_of, _present(attempt, path, pattern))):
                         yield path
                 elif f"{found}/".startswith(f"{path}/") or fnmatchcase(found, pattern.replace("**/", "*")):
                     yield found

@@ -8,6 +8,7 @@ from pathlib import Path
 from perfstudy import readers
 from perfstudy.readers import Counter, Profile, Region, Unreadable
 from perfstudy.store import contents, files
+from perfstudy.store.files import size_of
 from perfstudy.store.layout import Attempt
 
 NORMAL_FORM = "profile.json"
@@ -33,7 +34,7 @@ def save(attempt: Attempt, reader: str) -> None:
 
 def is_lost(attempt: Attempt) -> bool:
     """Whether the normal form is gone, and the raw data too, in whole or in part."""
-    return not contents.size_of(attempt.folder / NORMAL_FORM) and not _has_raw_data(attempt)
+    return not size_of(attempt.folder / NORMAL_FORM) and not _has_raw_data(attempt)
 
 
 def _has_raw_data(attempt: Attempt) -> bool:

@@ -50,6 +50,7 @@ def contents_of(
         entries = [run.entry for run in results.runs if run.manifest is found and run.repeat == 1]
         manifests.append(found.narrowed(entries))
         store = Store(results.folder.parent, found.machine)
+        paths.append(store.folder / layout.RENAMED)
         for digest, dependency in manifests[-1].dependencies.items():
             if (attempt := store.standing(dependency.kind, digest)) and attempt.record.ending:
                 paths += attempt.folder.iterdir()

@@ -12,23 +12,27 @@ from typing import Any
 import jinja2
 
 from perfstudy.batch.schedulers import DIALECTS
-from perfstudy.plan import git
+from perfstudy.inputs import git
+from perfstudy.inputs.files import LFS_POINTER
+from perfstudy.inputs.programs import SCRIPT_SUFFIXES, SYSTEM
 from perfstudy.spec.environment import module_commands
 from perfstudy.spec.names import prefix_variable
 from perfstudy.spec.shell import VARIABLE
 from perfstudy.spec.tool import module_rule
-from perfstudy.store import files, variables
+from perfstudy.store import conditions, files, variables
 from perfstudy.templating import templates_beside
 
 _LIBRARY = Path(__file__).with_name("lib")
 # Every step parses the harness, so it holds only what all need. A step opens at most three files.
 _PARTS = {
     "harness": ("step", "conditions", "processes", "supervisor"),
-    "extras": ("paths", "versions", "files", "launcher", "container"),
+    "extras": ("paths", "versions", "files", "used", "launcher", "container"),
     "modules": ("modules",),
 }
 # Users' commands are pasted as they are, with their unquoted and unused variables and their sourced files.
-_QUIET = "SC1090,SC1091,SC2016,SC2030,SC2031,SC2034,SC2046,SC2086,SC2154,SC2164,SC2206,SC2317,SC2319,SC2320"
+_QUIET = (
+    "SC1090,SC1091,SC2016,SC2030,SC2031,SC2034,SC2046,SC2086,SC2154,SC2164,SC2206,SC2207,SC2317,SC2319,SC2320"
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,8 @@ def _text(name: str) -> str:
     text = text.replace("@GIT_KEPT@", " | ".join(f"{prefix}*" for prefix in git.KEPT))
     text = text.replace("@FAMILIES@", " ".join(f'"${{!{prefix}@}}"' for prefix in variables.FAMILIES))
     text = text.replace("@STEERING@", " ".join(sorted(variables.STEERING)))
+    text = text.replace("@SCRIPTS@", " -o ".join(f"-name '*{suffix}'" for suffix in SCRIPT_SUFFIXES))
+    text = text.replace("@SYSTEM@", SYSTEM).replace("@LARGE@", str(conditions.LARGE_FILE))
     text = text.replace("@RANK@", _rank())
     text = text.replace("@NODE@", _first_of(each.NODE_VARIABLE for each in DIALECTS.values()))
     binding = {f"{each.BIND_VARIABLE}=$1" for each in DIALECTS.values() if each.BIND_VARIABLE}
@@ -100,7 +106,12 @@ def _templates() -> jinja2.Environment:
         "module_rule": module_rule,
         "prefix_variable": prefix_variable,
     }
-    templates.globals |= {"QUIET": _QUIET, "RANK": _rank(), "DESCRIBE": git.DESCRIBE}
+    templates.globals |= {
+        "QUIET": _QUIET,
+        "RANK": _rank(),
+        "DESCRIBE": git.DESCRIBE,
+        "LFS_POINTER": LFS_POINTER,
+    }
     return templates
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -23,6 +24,9 @@ def main(listing: Path, origin: Path, destination: Path) -> None:
         with copy.open("rb") as file:
             if not planned.startswith(hashlib.file_digest(file, "sha256").hexdigest()):
                 sys.exit(f"error: {origin / name} changed after the study was planned; run it again")
+    # The user's own make may have generated these. Dated back, they are made again with a build's options.
+    for name in entries["untracked"]:
+        os.utime(destination / name, (2, 2))  # but not as far as compiled files
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
 from shlex import quote
 
 from perfstudy.plan.steps import Build, PlannedCase
@@ -15,6 +17,8 @@ _COMPILER = re.compile(
     r"|ic[cx]|icp[cx]|ifort|ifx|nvc|nvc\+\+|nvfortran|nvcc|hipcc|mpi(?:cc|cxx|c\+\+|fort|f90|f77)|rustc)"
     r"(?:-[\d.]+)?)(?![\w./=+-])"
 )
+_LOOKED_UP = re.compile(r"(?:\$\(|`)(?:which|command -v|type -[pP]) +(\w[\w.+-]*) *[)`]")
+_RUNS_A_COMMAND = re.compile(r"\$\((?!\()|`")
 
 
 def compilers_named(application: Application) -> list[str]:
@@ -43,3 +47,39 @@ def for_run(case: PlannedCase, variables: Mapping[str, str]) -> Iterator[str]:
     program = shell.expanded(shell.command(case.application.run).program, variables).strip("'\"")
     if re.fullmatch(r"(/[\w./+-]+/)?\w[\w.+-]*", program) and not case.stack.container:
         yield f"ps_note_program {program}"
+    elif found := _LOOKED_UP.fullmatch(program):
+        yield f"ps_note_program {found[1]}"
+
+
+@dataclass(frozen=True)
+class Started:
+    """The `run` command, written so that the step can note what its words named, and run none twice."""
+
+    computed: dict[str, str]  # the words that run a command, by the array that takes each one's result
+    program: str
+    rest: str
+    words: list[str]  # those that may name a file
+    assignments: str  # unless they run a command
+
+
+@cache
+def started(run: str, has_tool: bool, is_contained: bool) -> Started:
+    command = shell.command(run)
+    text, computed, words, previous = command.program + command.rest, dict[str, str](), [], ""
+    pieces, end = [], 0
+    for start, stop in shell.spans(text):
+        word, piece = text[start:stop], text[start:stop]
+        is_plain = not re.match(r"[<>|({]|&>", word) and not re.fullmatch(r"&?>[>&|]?|<<<?", previous)
+        if has_tool and not start:
+            words.append('"${_ps_words[@]}"')
+        elif is_plain and _RUNS_A_COMMAND.search(word):
+            name = f"_ps_word_{len(computed)}"
+            computed[name], piece = word, f'${{{name}[@]+"${{{name}[@]}}"}}'
+            words.append(piece)
+        elif is_plain and not re.fullmatch(r"[-\d][^$/]*", word):
+            words.append(word)
+        pieces.append(text[end:start] + piece)
+        previous, end = word, stop
+    assignments = "" if _RUNS_A_COMMAND.search(command.assignments) else command.assignments
+    # Inside a container the same words name other files.
+    return Started(computed, pieces[0], "".join(pieces[1:]), [] if is_contained else words, assignments)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from perfstudy.batch.schedulers import dialect
 from perfstudy.plan import allocation
-from perfstudy.plan.steps import Build, Fetch, Run, Stack, Step, digest_of
+from perfstudy.plan.steps import Build, Fetch, Run, Stack, Step
 from perfstudy.plan.work import PlannedAttempt, Work
 from perfstudy.scripts import observing
 from perfstudy.scripts.bash import Library, render
@@ -20,13 +20,14 @@ from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import BIND, COUNTS, prefix_variable
 from perfstudy.spec.passwords import restored
 from perfstudy.store import files
+from perfstudy.store.hashes import digest_of
 from perfstudy.store.layout import PRIVATE, Store
-from perfstudy.store.record import RECORD
+from perfstudy.store.record import CONFIGURE_RECORD, RECORD
 
 _MOVES_RANKS = re.compile(
     r"MPI|PRTE|HYDRA|UCX|FI_|BIND|PIN|HINT|DEVICES|DISTRIBUTION"
 )  # in a variable's name
-_PROGRAMS = {"python": sys.executable, "copier": Path(__file__).with_name("copy_source.py")}
+_PROGRAMS = {"python": sys.executable, "programs": Path(__file__).parent}
 
 
 @dataclass(frozen=True)
@@ -62,18 +63,18 @@ def run_variables(context: ScriptContext, run: Run) -> dict[str, str]:
     return {**case.variables, **case.tool_variables, **allocation.implied_variables(context.machine, case)}
 
 
-def write_prefetch(source: Fetch, folder: Path) -> Path:
+def write_prefetch(source: Fetch, commit: str, folder: Path) -> Path:
     """Write a script that fetches into the folder on any system, and return it."""
     _write_listing(source, folder)
     script = folder / "prefetch.sh"
-    text = render("prefetch", step=source, folder=folder, commit=source.commit, **_PROGRAMS)
+    text = render("prefetch", step=source, folder=folder, commit=commit, **_PROGRAMS)
     files.write(script, restored(text, source.passwords), private=True)
     return script
 
 
 def _write_listing(source: Fetch, folder: Path) -> None:
-    if listing := source.listing:
-        entries = {"folders": listing.folders, "links": listing.links, "files": listing.files}
+    if listing := source.source.listing:
+        entries = {name: getattr(listing, name) for name in ("folders", "links", "files", "untracked")}
         files.write(folder / "files", json.dumps(entries))
 
 
@@ -116,13 +117,17 @@ class Writer:
             return self._run_scripts(attempt, attempt.step, common)
         if isinstance(attempt.step, Build):
             return {attempt.script: self._build_script(attempt, attempt.step, common)}
-        commit = self.commits.get(attempt.step.digest, getattr(attempt.step, "commit", ""))
+        commit = self.commits.get(attempt.step.digest, "")
+        if isinstance(attempt.step, Fetch) and attempt.step.source.supply:
+            commit = attempt.step.source.supply.commit
         return {attempt.script: render(attempt.rule, commit=commit, **_PROGRAMS, **common)}
 
     def _build_script(self, attempt: PlannedAttempt, build: Build, common: Mapping[str, object]) -> str:
         machine = self.context.machine
         shape, seconds = allocation.size_of(machine, build)
         jobs = str(shape.threads) if allocation.is_submitted(machine, build.kind) else "${_ps_jobs:-$(nproc)}"
+        is_second = attempt.rule == "build" and build.application.configure
+        configured = [attempt.folder / CONFIGURE_RECORD] if is_second else []
         return render(
             "build",
             phase=attempt.rule,
@@ -135,6 +140,7 @@ class Writer:
             },
             jobs=jobs,
             fetched=build.source and self.work.folders[build.source.digest],
+            earlier_builds=[*self._records_of_needs(build.stack), *configured],
             observations=observing.for_build(build),
             probed=self.probed(build),
             **common,
@@ -161,6 +167,9 @@ class Writer:
             values=values,
             decks={name: deck.filled(paths) for name, deck in case.decks.items()},
             command=shell.command(application.run),
+            started=observing.started(application.run, bool(tool), bool(case.stack.container)),
+            store=self.work.store.folder,
+            earlier_builds=self._records_of_needs(case.stack),
             made_by=maker and self.work.folders[maker.digest] / RECORD,
             observations=observing.for_run(case, values),
             probed=self.probed(run),
@@ -171,6 +180,9 @@ class Writer:
             **common,
         )
         return {**passes, attempt.script: script}
+
+    def _records_of_needs(self, stack: Stack) -> list[Path]:
+        return [self.work.folders[layer.install.digest] / RECORD for layer in stack.layers if layer.install]
 
     def _container(self, step: Step) -> ContainerUse | None:
         stack = step.case.stack if isinstance(step, Run) else step.stack if isinstance(step, Build) else None
@@ -191,7 +203,7 @@ class Writer:
         """Return the variables that a job would otherwise lack."""
         if allocation.inherits_variables(self.context.machine, step.kind):
             return {}
-        return dict(step.outside.variables)
+        return dict(step.uses.outside.variables)
 
     def _private_name(self, attempt: PlannedAttempt) -> str:
         """Name the copy of the script that may hold secrets, if the step needs one."""
@@ -217,7 +229,7 @@ class Writer:
         return digest_of(
             texts=texts,
             values={name: values.get(name) for name in named},
-            software=run.outside.software,
+            software=run.uses.software,
             writer=self._token,
             run=allocation.own_cores(case) and run.digest,  # each has other cores
         )
@@ -226,12 +238,17 @@ class Writer:
         paths: dict[str, Path | str] = {prefix_variable(name): "" for name in stack.absent}
         for layer in stack.layers:
             paths |= {name: file.path for name, file in layer.files.items()}
+            for name, fetch in layer.fetches.items():
+                file, fetched = layer.files[name].path, self.work.folders[fetch.digest] / "source"
+                paths[name] = fetched if file.is_dir() else fetched / file.name
             if layer.install:
                 paths[prefix_variable(layer.install.application.name)] = (
                     self.work.folders[layer.install.digest] / "prefix"
                 )
         if source:
-            paths["source"] = self.work.source_folder(source, build)
+            paths["source"] = (
+                self.work.folders[(build or source).digest] / "source"
+            )  # each build has its own copy
         if build:
             paths |= {name: self.work.folders[build.digest] / name for name in ("build", "prefix")}
         return {name: str(path) for name, path in paths.items()}

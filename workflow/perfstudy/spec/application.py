@@ -7,6 +7,7 @@ from pydantic import AfterValidator, model_validator
 from perfstudy.spec import shell
 from perfstudy.spec.environment import Block
 from perfstudy.spec.errors import suggestion
+from perfstudy.spec.expressions import names_in
 from perfstudy.spec.fields import (
     AS_TEXT,
     NO_TEXT,
@@ -20,7 +21,7 @@ from perfstudy.spec.fields import (
     mistake,
 )
 from perfstudy.spec.judging import WALL_TIME, Check, Metric, refuse_inconsistent
-from perfstudy.spec.names import Derived, refuse_reserved
+from perfstudy.spec.names import BIND, SETTABLE_COUNTS, Derived, refuse_reserved
 from perfstudy.spec.tree import Text
 
 
@@ -56,6 +57,12 @@ class Source(Model):
 
 def _one_command(text: Text) -> Text:
     shell.command(text)
+    if launcher := shell.launcher_in(text):
+        raise ValueError(
+            f"starts {launcher} itself, so its ranks would not be the case's. Give only the program, since "
+            "the launcher goes in front of it. Write the count as `sweep: {ranks: 4}`, and any other options "
+            "into the machine's `launcher`"
+        )
     return text
 
 
@@ -137,6 +144,20 @@ def with_needs(needs: list[Need]) -> list[Application]:
         if found.setdefault(application.name, application) is application:
             waiting += [need.application for need in application.needs if need.application.name not in found]
     return list(found.values())
+
+
+def needed_formulas(application: Application) -> dict[Text, Text]:
+    """Return what its needs derive for their builds. Their parameters and counts are for their own runs."""
+    formulas = {}
+    for needed in reversed(with_needs(application.needs)):
+        wanted = [name for name in needed.derived if name in (*needed.built_with, *needed.options)]
+        while wanted:
+            name = wanted.pop()
+            if name not in (*application.variables, *SETTABLE_COUNTS, BIND):
+                formulas[name] = needed.derived[name]
+                used = names_in(formulas[name])
+                wanted += [each for each in needed.derived if each in used and each not in formulas]
+    return formulas
 
 
 def defaults(owner: Block, needs: list[Need]) -> dict[str, Text]:

@@ -6,9 +6,6 @@ from functools import cached_property
 
 from perfstudy.spec.names import PLAIN
 
-# The variables in which a plan gives a case its revision and its match.
-REVISION, MATCH = "perfstudy_revision", "perfstudy_match"
-
 
 @dataclass(frozen=True, eq=False)
 class CaseKey:
@@ -21,19 +18,6 @@ class CaseKey:
     tool_variables: Mapping[str, str] = field(default_factory=dict)
     revision: str = ""  # of the source, if `gate` or `bisect` chose it
     match: str = ""  # names the revisions that are measured in turns
-
-    @classmethod
-    def of(
-        cls,
-        machine: str,
-        application: str,
-        variables: Mapping[str, str],
-        tool: str,
-        tool_variables: Mapping[str, str],
-    ) -> "CaseKey":
-        own = dict(variables)
-        revision, match = own.pop(REVISION, ""), own.pop(MATCH, "")
-        return cls(str(machine), str(application), own, str(tool), tool_variables, revision, match)
 
     @cached_property
     def values(self) -> dict[str, str]:

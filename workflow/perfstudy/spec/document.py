@@ -15,15 +15,19 @@ _NO_BREAK_SPACE = re.compile("^[ -]*\xa0|^[^#]*:\xa0")  # where YAML needs a pla
 
 
 def read(path: Path) -> Map:
-    where = Where(path, 1)
     try:
         with path.open("rb") as file:
-            data = file.read(limits.YAML_BYTES + 1)
-        if len(data) > limits.YAML_BYTES:
-            raise InputError("the file is larger than the limit of 1 MB. Put data under `files`.", where)
-        document = parse(data.decode("utf-8-sig"), where)
+            return of_content(file.read(limits.YAML_BYTES + 1), path)
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror}.", Where(path)) from None
+
+
+def of_content(data: bytes, path: Path) -> Map:
+    where = Where(path, 1)
+    if len(data) > limits.YAML_BYTES:
+        raise InputError("the file is larger than the limit of 1 MB. Put data under `files`.", where)
+    try:
+        document = parse(data.decode("utf-8-sig"), where)
     except UnicodeDecodeError as error:
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         found = "UTF-16" if wide else "another encoding, perhaps Latin-1 or Windows-1252"
@@ -88,7 +92,7 @@ class _Converter:
         self.nodes = 0
 
     def convert(self, node: yaml.Node) -> Tree:
-        where = Where(self.start.file, node.start_mark.line + 1, self.start.option, self.start.study)
+        where = Where(self.start.file, node.start_mark.line + 1, self.start.option)
         self.nodes += 1
         if self.nodes > limits.YAML_NODES:
             message = f"the file expands to more than {limits.YAML_NODES:,} values. Use fewer aliases."

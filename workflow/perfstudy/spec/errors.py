@@ -14,7 +14,6 @@ class Where:
     file: Path | None = None
     line: int = 0
     option: str = ""
-    study: Path | None = None  # the file of the study that the option is for
 
     def __str__(self) -> str:
         if self.file is None:

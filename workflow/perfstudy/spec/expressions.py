@@ -34,6 +34,17 @@ class _AsTyped:
     def __str__(self) -> str:
         return self.text
 
+    def __repr__(self) -> str:
+        return repr(self.text) if isinstance(self, str) else self.text
+
+    def __format__(self, form: str) -> str:
+        """Padding keeps the text. Only a number format, such as .2f or 05, writes the number anew."""
+        padding = re.fullmatch(r"(?P<align>.?[<>^])?([1-9]\d*)?(?P<as_text>s)?", form, re.DOTALL)
+        if not padding:
+            return super().__format__(form)
+        has_side = padding["align"] or padding["as_text"] or isinstance(self, str)
+        return format(self.text, form if has_side else f">{form}")
+
     def __eq__(self, other: object) -> bool:
         if isinstance(other, bool) and self.text.lower() in _TRUTHS:
             return bool(self) == other
@@ -135,6 +146,8 @@ _OPERATORS: dict[type, Any] = {
     **{kind: DEFAULT_OPERATORS[kind] for kind in (ast.Eq, ast.NotEq, ast.In, ast.NotIn, ast.Not)},
     **{kind: _numeric(function) for kind, function in _ARITHMETIC.items()},
 }
+_CALLABLE = {name: _numeric(function) for name, function in FUNCTIONS.items()}
+_CALLABLE["tuple"] = lambda *items: items
 _SYNTAX = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.And, ast.Or, ast.Compare, ast.IfExp, ast.Load, *_OPERATORS)
 _LANGUAGE = f"Write arithmetic, comparisons, and, or, not, `a if c else b` and {', '.join(FUNCTIONS)}"
 
@@ -173,19 +186,8 @@ class Expression:
     tree: ast.expr
     names: tuple[str, ...]
 
-    @property
-    def is_plain_arithmetic(self) -> bool:
-        """Whether it has only whole numbers, variables and operators between two of them."""
-        return all(
-            isinstance(node, ast.BinOp | ast.operator | ast.Load)
-            or (isinstance(node, ast.Name) and node.id not in OF_THE_NODE)
-            or (isinstance(node, ast.Constant) and type(node.value) is int)
-            for node in ast.walk(self.tree)
-        )
-
     def evaluate(self, value_of: Callable[[str], Value]) -> Value:
-        evaluator = _evaluators.pop() if _evaluators else _new_evaluator()
-        evaluator.names = lambda node: value_of(node.id)
+        evaluator = SimpleEval(_OPERATORS, _CALLABLE, lambda node: value_of(node.id))
         try:
             result: Value = evaluator.eval("", self.tree)
         except ZeroDivisionError:
@@ -196,17 +198,7 @@ class Expression:
             raise
         except (TypeError, ValueError) as error:
             raise ExpressionError(f"it cannot be computed ({error}). Check each function's values") from None
-        finally:
-            _evaluators.append(evaluator)
         return result
-
-
-_evaluators: list[Any] = []  # idle ones, since making one takes longer than most expressions
-
-
-def _new_evaluator() -> Any:
-    functions = {name: _numeric(function) for name, function in FUNCTIONS.items()}
-    return SimpleEval(_OPERATORS, functions | {"tuple": lambda *items: items})
 
 
 @cache

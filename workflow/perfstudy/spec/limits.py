@@ -12,3 +12,7 @@ ARCHIVE_BYTES = 200_000_000_000  # unpacked
 ARCHIVE_FILES = 5_000_000
 PATTERN_SIZE = 100_000  # of a pattern, with its counted repeats written out
 COUNT = 100_000_000  # ranks, threads, GPUs or nodes
+DECK_LENGTH = 20_000_000  # characters of a filled template
+DECK_SECONDS = 10  # to fill one
+FILES_BESIDE_A_SCRIPT = 5_000
+BYTES_BESIDE_A_SCRIPT = 500_000_000

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import regex
 
-from perfstudy.spec import document, limits, lookup, parcel, privacy, ranges
+from perfstudy.spec import document, limits, lookup, privacy, ranges
 from perfstudy.spec.application import Application, Need, defaults
 from perfstudy.spec.errors import InputError, Where
+from perfstudy.spec.finder import Definition, Finder
 from perfstudy.spec.machine import Machine, Ssh
 from perfstudy.spec.passwords import Passwords, by_mask
 from perfstudy.spec.settings import Settings, addresses_in
@@ -48,8 +49,8 @@ class MachineStudy:
 class Catalog:
     """Loads applications and tools, with what a machine adds to them."""
 
-    def __init__(self, machine: Machine | None = None) -> None:
-        self.machine = machine
+    def __init__(self, machine: Machine | None = None, finder: Finder | None = None) -> None:
+        self.machine, self._finder = machine, finder or Finder()
         self.files: set[Path] = set()
         self._applications: dict[tuple[str, Path], Application] = {}
 
@@ -88,7 +89,7 @@ class Catalog:
         return validated(Experiment, tree)
 
     def _tree(self, kind: lookup.Kind, reference: Tree) -> Map:
-        found = lookup.definition(kind, reference)
+        found = self._finder.definition(kind, reference)
         self.files.update(found.files)
         if self.machine is None or not isinstance(found.tree["name"], Text):
             return found.tree
@@ -117,10 +118,12 @@ class Study:
     """A study file with the command line's settings applied."""
 
     def __init__(self, reference: str, settings: Sequence[str] = ()) -> None:
-        found = lookup.definition("study", Text(reference))
+        file = lookup.find("study", Text(reference))
+        self.finder = Finder(file)
+        found = self.finder.definition_in("study", file)
         self.files = found.files
         self.options = tuple(settings)
-        self._settings = Settings.parse(settings, self.files[0])
+        self._settings = Settings.parse(settings)
         top = found.tree.without("experiments")
         blocks = listed(found.tree.value("experiments"))
         for block in (found.tree, *blocks):
@@ -142,22 +145,22 @@ class Study:
         return privacy.public_text(self.files[0].read_text(encoding="utf-8-sig"))
 
     @cached_property
-    def _machines_by_block(self) -> list[dict[str, lookup.Definition]]:
+    def _machines_by_block(self) -> list[dict[str, Definition]]:
         found = [
-            [lookup.definition("machine", entry) for entry in listed(block.value("machines"))]
+            [self.finder.definition("machine", entry) for entry in listed(block.value("machines"))]
             for block in self._blocks
         ]
         return [{validated(Machine, each.tree).name: each for each in named} for named in found]
 
     @property
-    def machines(self) -> dict[str, lookup.Definition]:
+    def machines(self) -> dict[str, Definition]:
         """The machines that the study names."""
         return {name: found for named in self._machines_by_block for name, found in named.items()}
 
-    def machine(self, machine: str) -> tuple[lookup.Definition, Map]:
+    def machine(self, machine: str) -> tuple[Definition, Map]:
         """Return the definition for a machine's name or file, and its tree with the settings applied."""
-        reference = Text.at(machine, Where(option="--machine", study=self.files[0]))
-        found = self.machines.get(machine) or lookup.definition("machine", reference)
+        reference = Text.at(machine, Where(option="--machine"))
+        found = self.machines.get(machine) or self.finder.definition("machine", reference)
         return found, self._settings.for_machine(found.tree, [each.tree for each in self.machines.values()])
 
     def on(self, machine: str) -> MachineStudy:
@@ -167,15 +170,10 @@ class Study:
         name = next((name for name in found.names if name in self.machines), None)
         pairs = zip(self._blocks, self._machines_by_block, strict=True)
         blocks = [block for block, named in pairs if not name or not named or name in named]
-        catalog = Catalog(model)
+        catalog = Catalog(model, self.finder)
         experiments = tuple(catalog.experiment(block) for block in blocks)
-        if self._settings.undecided:
-            declared = {*MachineStudy(model, experiments, frozenset()).declared()}
-            decided = self._settings.decided(declared)
-            experiments = tuple(catalog.experiment(decided.for_experiment(block)) for block in blocks)
-        return MachineStudy(
-            model, experiments, frozenset({*self.files, *found.files, *catalog.files}), self.options
-        )
+        files = frozenset({*self.files, *found.files, *catalog.files})
+        return MachineStudy(model, experiments, files, self.options)
 
     def here(self) -> list[str]:
         """Return the study's machines that match this host. If it names none, search all machines."""
@@ -184,7 +182,7 @@ class Study:
             anywhere = [name for name, tree in trees.items() if not any(map(tree.value, ("hostname", "ssh")))]
             return [name for name, tree in trees.items() if is_this_host(tree)] or anywhere
         known = (name for name, file in lookup.available("machine").items() if _may_be_this_host(file))
-        matching = [name for name in known if is_this_host(lookup.definition("machine", Text(name)).tree)]
+        matching = [name for name in known if is_this_host(Finder().definition("machine", Text(name)).tree)]
         if len(matching) > 1:
             raise InputError(f"this host is {' and '.join(matching)}. Choose one with --machine.")
         return matching or ["local"]
@@ -197,7 +195,7 @@ class Study:
     def ssh_to(self, machine: str) -> Ssh | None:
         """Return the way to a machine, or None if its steps start on this host."""
         _, tree = self.machine(machine)
-        if not tree.value("ssh") or parcel.index_of(self.files[0]).is_sent or is_this_host(tree):
+        if not tree.value("ssh") or self.finder.index.is_sent or is_this_host(tree):
             return None
         return validated(Machine, tree).ssh
 

@@ -1,14 +1,11 @@
-"""Finds a file by its name, and follows `extends`."""
+"""Finds a file by its name."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
-from perfstudy.spec import document, limits, parcel
 from perfstudy.spec.errors import InputError, shown, suggestion
 from perfstudy.spec.parcel import Kind as Kind
-from perfstudy.spec.parcel import Reference, Role
-from perfstudy.spec.tree import Map, Text, Tree, merged
+from perfstudy.spec.tree import Text
 
 _FOLDERS = {
     "study": "config/studies",
@@ -55,16 +52,6 @@ def _candidates(kind: Kind, name: str) -> list[Path]:
 
 def find(kind: Kind, reference: Text, after: Path | None = None) -> Path:
     """Return the file for a name or a path. With `after`, return the next one in the search order."""
-    return parcel.located(Reference(kind, reference, reference, after), lambda: _find(kind, reference, after))
-
-
-def path_of(role: Role, entry: Text, text: str) -> Path:
-    """Resolve the path of an input. `text` is the entry with the case's variables expanded."""
-    path = text if role in ("template", "address") else os.path.expandvars(text)
-    return parcel.located(Reference(role, entry, text), lambda: entry.path(path))
-
-
-def _find(kind: Kind, reference: Text, after: Path | None) -> Path:
     if is_path(reference):
         path = reference.path()
         if kind == "study" and (path / "study.yaml").is_file():
@@ -81,50 +68,3 @@ def _find(kind: Kind, reference: Text, after: Path | None) -> Path:
         problem = f'there is no {"further " if after in files else ""}{kind} named "{reference}".'
         raise InputError(f"{problem} {suggestion(reference, others)}", reference.where)
     return found[0]
-
-
-@dataclass(frozen=True)
-class Definition:
-    """A file or an inline block, merged over the files that it extends."""
-
-    tree: Map
-    names: tuple[str, ...]  # its own, then those that it extends
-    files: tuple[Path, ...]
-
-
-def definition(kind: Kind, reference: Tree) -> Definition:
-    if isinstance(reference, Text):
-        return _from_file(kind, find(kind, reference), ())
-    if not isinstance(reference, Map):
-        raise InputError(
-            f"this list cannot be one {kind}. Give a name, a path or a mapping.", reference.where
-        )
-    if not reference.value("name") and not reference.value("extends"):
-        raise InputError(f'this inline {kind} lacks "name". Add it.', reference.where)
-    return _extended(kind, reference, ())
-
-
-def _from_file(kind: Kind, path: Path, chain: tuple[Path, ...]) -> Definition:
-    tree = document.read(path)
-    if not tree.value("name"):
-        stem = path.parent.name if path.name == "study.yaml" else path.stem
-        tree = tree.replacing(name=Text.at("-".join(stem.split()), tree.where))
-    return _extended(kind, tree, (*chain, path), path)
-
-
-def _extended(kind: Kind, tree: Map, chain: tuple[Path, ...], file: Path | None = None) -> Definition:
-    own = Definition(tree.without("extends"), (tree.value("name"),), (file,) if file else ())
-    parent = tree.value("extends")
-    if parent is None:
-        return own
-    if not isinstance(parent, Text):
-        raise InputError(f"extends takes one name or path. Name one {kind}.", parent.where)
-    path = find(kind, parent, after=file)
-    route = " -> ".join(link.stem for link in (*chain, path))
-    if path in chain:
-        raise InputError(f"extends forms a cycle: {route}. Remove one link.", parent.where)
-    if len(chain) > limits.DEPTH:
-        raise InputError(f"extends is deeper than {limits.DEPTH}: {route}. Merge some files.", parent.where)
-    base = _from_file(kind, path, chain)
-    tree = merged(base.tree, own.tree)
-    return Definition(tree, (tree["name"], *base.names), own.files + base.files)

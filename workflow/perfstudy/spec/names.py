@@ -15,7 +15,7 @@ PER_NODE = "ranks_per_node"
 SETTABLE_COUNTS = (*COUNTS, PER_NODE)
 OF_EVERY_CASE = ("toolchain", *COUNTS)
 OF_SELECTORS = ("machine", "application", "tool", "cpu", "cpu_model")
-BIND = "bind"  # not reserved: a study that declares this name keeps its own meaning
+BIND = "bind"
 BINDINGS = ("default", "none", "cores", "sockets")
 OF_A_NODE = (PER_NODE, "gpus_per_node")
 PLAIN = "none"  # the tool of a run that has none
@@ -23,14 +23,16 @@ PLAIN = "none"  # the tool of a run that has none
 _IN_SCRIPTS = "gpu source build prefix jobs profile program rank log"
 _COLUMNS = """status reason seconds commit compiler folder repeat wall_time started host job_id metric unit n
     median low high reference speedup efficiency kind name max_seconds share calls region value in_median"""
+_KEYS = "derived where warmup concurrent search figures"
 _OF_THE_SHELL = """CC CXX FC CFLAGS CXXFLAGS FFLAGS LDFLAGS PATH HOME IFS PWD UID EUID PPID RANDOM SECONDS
     LINENO GROUPS SHELLOPTS BASHOPTS BASHPID"""
 
 _RESERVED = {
     **dict.fromkeys(_COLUMNS.split(), "a column of the result tables"),
+    **dict.fromkeys(_KEYS.split(), "a key of a study, which --set would change"),
     **dict.fromkeys(_OF_THE_SHELL.split(), "a variable of the shell"),
     **dict.fromkeys(
-        [*OF_EVERY_CASE, *OF_SELECTORS, *OF_A_NODE, *_IN_SCRIPTS.split()], "one of perfstudy's own"
+        [*OF_EVERY_CASE, BIND, *OF_SELECTORS, *OF_A_NODE, *_IN_SCRIPTS.split()], "one of perfstudy's own"
     ),
 }
 
@@ -52,7 +54,7 @@ def prefix_variable(application: str) -> str:
 
 
 def _derivable(formulas: dict[Text, Text]) -> dict[Text, Text]:
-    refuse_reserved((name for name in formulas if name not in SETTABLE_COUNTS), "derived value")
+    refuse_reserved((name for name in formulas if name not in (*SETTABLE_COUNTS, BIND)), "derived value")
     return formulas
 
 

@@ -4,14 +4,10 @@
     ROOT/study-HASH/N/FOLDER/*.yaml             the files of one original folder
     ROOT/NAME-HASH/NAME                         a source or an input
 
-Every name and path is resolved through `located`, so packing misses none of them.
+Every name and path is resolved by a `Finder`, so packing misses none of them.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -39,8 +35,9 @@ class Index(BaseModel):
 
     model_config = ConfigDict(defer_build=True)
     paths: dict[str, str] = {}  # by `Reference.key`
-    sources: dict[str, Supply] = {}  # by `Fetch.name`
+    sources: dict[str, Supply] = {}  # by `Source.name`
     commits: dict[str, dict[str, str]] = {}  # of each sweep over commits, with their subjects
+    texts: dict[str, str] = {}  # of the templates and conda files at those commits
     packages: dict[str, list[str]] = {}  # "NAME VERSION BUILD" lines, by the hash of a conda environment
     fingerprint: str = ""  # of all that can change a result
     is_sent: bool = False  # it came through ssh, so this host is its machine
@@ -60,41 +57,14 @@ class Reference:
         return " ".join([folder, self.role, self.extender.name if self.extender else "", self.text])
 
 
-Noted = list[tuple[Reference, Path]]
-_noted: ContextVar[Noted | None] = ContextVar("noted", default=None)
+def index_folder(study: Path) -> Path:
+    """Return where the index is, if this study's file is in a parcel."""
+    return study.parent.parent.parent
 
 
-@contextmanager
-def noting() -> Iterator[Noted]:
-    """Collect every reference that the block resolves, with its path."""
-    token = _noted.set(noted := Noted())
-    try:
-        yield noted
-    finally:
-        _noted.reset(token)
-
-
-def located(reference: Reference, otherwise: Callable[[], Path]) -> Path:
-    """Return the parcel's copy if the reference is written in a parcel that has one."""
-    where = reference.entry.where
-    file = where.file or where.study
-    key = reference.key(where.file.parent.parent.name if where.file else "")
-    copy = file and index_of(file).paths.get(key)
-    path = (index_folder(file) / copy).resolve() if file and copy else otherwise()
-    if (noted := _noted.get()) is not None:
-        noted.append((reference, path))
-    return path
-
-
-def index_folder(file: Path) -> Path:
-    """Return where the index is, if this YAML file is in a parcel."""
-    return file.parent.parent.parent
-
-
-@cache
-def index_of(file: Path) -> Index:
-    """Return the index of the parcel that a YAML file is in, or an empty one."""
-    path = index_folder(file) / INDEX
+def index_of(study: Path) -> Index:
+    """Return the index of the parcel that a study's file is in, or an empty one."""
+    path = index_folder(study) / INDEX
     try:
         return Index.model_validate_json(path.read_bytes())
     except OSError:

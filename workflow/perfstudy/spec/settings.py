@@ -1,8 +1,7 @@
 """Parses `--set` and `--only`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from perfstudy.spec import document, passwords, privacy
 from perfstudy.spec.errors import InputError, Where
@@ -11,14 +10,13 @@ from perfstudy.spec.machine import Machine
 from perfstudy.spec.study import Experiment
 from perfstudy.spec.tree import Items, Map, Text, Tree, listed, merged
 
-_NEWER_KEYS = ("derived", "where", "warmup", "concurrent", "search", "figures")
 _OF_A_MACHINE = ("launcher", "hostname", "scheduler", "node", "module_init")
 
 
-def pair(option: str, text: str, study: Path | None = None) -> tuple[Text, Tree]:
+def pair(option: str, text: str) -> tuple[Text, Tree]:
     text = passwords.hidden(text)
     shown = text if privacy.public_settings([text]) == [text] else f"{text.partition('=')[0]}=…"
-    where = Where(option=f"{option} {shown}", study=study)
+    where = Where(option=f"{option} {shown}")
     name, equals, value = text.partition("=")
     if not equals or not name.strip():
         raise InputError(f"this lacks a name or a value. Write {option} NAME=VALUE.", where)
@@ -58,33 +56,25 @@ class Settings:
     study: Map
     machine: Map
     variables: Map
-    undecided: Map  # keys that are newer than the first release, whose studies may have variables so named
 
     @classmethod
-    def parse(cls, options: Sequence[str], file: Path | None = None) -> "Settings":
-        """`file` is that of the study."""
-        study, machine, variables, undecided = Map({}), Map({}), Map({}), Map({})
+    def parse(cls, options: Sequence[str]) -> "Settings":
+        study, machine, variables = Map({}), Map({}), Map({})
         for option in options:
-            name, value = pair("--set", option, file)
+            name, value = pair("--set", option)
             first, *inner = name.split(".")
             for key in reversed(inner):
                 value = Map({Text.at(key, name.where): value}, name.where)
             change = Map({Text.at(first, name.where): value}, name.where)
             if first == "sweep" and isinstance(value, Map):
                 variables = Map(variables | value)
-            elif first in _NEWER_KEYS:
-                undecided = merged(undecided, change)
             elif first in Experiment.model_fields and not (inner and first in Machine.model_fields):
                 study = merged(study, change)
             elif inner or first in _OF_A_MACHINE or (first == "ssh" and isinstance(value, Map)):
                 machine = merged(machine, change)
             else:
                 variables = Map(variables | change)
-        return cls(study, machine, variables, undecided)
-
-    def decided(self, declared: Collection[str]) -> "Settings":
-        """Return the undecided settings alone: as variables if they are declared, or else as keys."""
-        return Settings(self.undecided.without(*declared), Map({}), self.undecided.only(*declared), Map({}))
+        return cls(study, machine, variables)
 
     def for_machine(self, tree: Map, others: Sequence[Map] = ()) -> Map:
         """A setting under `scheduler` or `ssh` skips a machine without it, if one of `others` has it."""

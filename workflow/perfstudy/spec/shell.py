@@ -37,18 +37,12 @@ class Command:
 
 @cache
 def command(text: str) -> Command:
-    """Split a command. Raise ValueError if the text is not one command, or has its own launcher."""
-    spans = _words(text)
-    first = next((span for span in spans if not re.match(r"[A-Za-z_]\w*=", text[span[0] :])), None)
+    """Split a command. Raise ValueError if the text is not one command."""
+    found = spans(text)
+    first = next((span for span in found if not re.match(r"[A-Za-z_]\w*=", text[span[0] :])), None)
     if first is None:
         raise ValueError("names no program. Add the one to run")
-    if launcher := launcher_in(text):
-        raise ValueError(
-            f"starts {launcher} itself, so its ranks would not be the case's. Give only the program, since "
-            "the launcher goes in front of it. Write the count as `sweep: {ranks: 4}`, and any other options "
-            "into the machine's `launcher`"
-        )
-    return Command(text[: first[0]], text[first[0] : first[1]], text[first[1] : spans[-1][1]])
+    return Command(text[: first[0]], text[first[0] : first[1]], text[first[1] : found[-1][1]])
 
 
 def launcher_in(text: str) -> str:
@@ -63,12 +57,12 @@ def launcher_in(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return [text[start:end] for start, end in _words(text)]
+    return [text[start:end] for start, end in spans(text)]
 
 
-def _words(text: str) -> list[tuple[int, int]]:
+def spans(text: str) -> list[tuple[int, int]]:
     """Return the start and end of each word. Quotes and substitutions are part of a word."""
-    spans: list[tuple[int, int]] = []
+    found: list[tuple[int, int]] = []
     waiting: list[str] = []  # the closing quotes and brackets still to come
     in_word = False
     skip_to = 0
@@ -81,8 +75,8 @@ def _words(text: str) -> list[tuple[int, int]]:
                 skip_to = (text + "\n").index("\n", match.start())
                 continue
             if token == "<" and text.startswith("<<", match.start()) and "\n" in text[match.start() :]:
-                return [*spans, (match.start(), len(text))]  # a here-document takes the rest
-            if token in (";", "&", "||") or (token == "\n" and spans):
+                return [*found, (match.start(), len(text))]  # a here-document takes the rest
+            if token in (";", "&", "||") or (token == "\n" and found):
                 raise ValueError(
                     "is more than one command, so a launcher cannot go in front of it. "
                     "Move the others to `prepare` or `finish`, or into a script"
@@ -99,8 +93,8 @@ def _words(text: str) -> list[tuple[int, int]]:
             substitution = token in ("`", "${") or text[match.start() - 1 : match.end()] == "$("
             if top != '"' or substitution:
                 waiting.append(_CLOSER[token])
-        spans.append((spans.pop()[0] if in_word else match.start(), max(match.end(), skip_to)))
+        found.append((found.pop()[0] if in_word else match.start(), max(match.end(), skip_to)))
         in_word = True
     if waiting:
         raise ValueError(f"lacks a closing {waiting[-1]}. Add it")
-    return spans
+    return found

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from perfstudy.spec import ranges
 from perfstudy.spec.adaptive import Repeats, Search
-from perfstudy.spec.application import Application
+from perfstudy.spec.application import Application, needed_formulas
 from perfstudy.spec.expressions import Formula
 from perfstudy.spec.fields import (
     ANY_CASE,
@@ -104,7 +104,8 @@ class Experiment(Model):
     def formulas(self, application: Application) -> dict[str, Text]:
         """Return the derived values. What the study chooses, the application does not derive."""
         chosen = {name for _, name, _ in self.chosen}
-        own = {name: text for name, text in application.derived.items() if name not in chosen}
+        of_needs = needed_formulas(application)
+        own = {name: text for name, text in (of_needs | application.derived).items() if name not in chosen}
         return {str(name): text for name, text in (own | self.derived).items()}
 
     @model_validator(mode="after")

@@ -25,13 +25,16 @@ from pydantic import BaseModel
 from perfstudy.spec import limits, lookup
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.fields import NAME
-from perfstudy.store import files, manifest
-from perfstudy.store.layout import FORMAT, KINDS
+from perfstudy.store import files, manifest, written
+from perfstudy.store.digests import sha256_of
+from perfstudy.store.layout import FORMAT, KINDS, RENAMED
 from perfstudy.store.manifest import Manifest
 
 _HEADING = "export.json"
 BUNDLE = ".bundle"
-_MEMBER = re.compile(rf"manifest\.{NAME}\.json|({NAME}/({'|'.join(KINDS)})/[^/]+|\{BUNDLE})/.+", re.DOTALL)
+_MEMBER = re.compile(
+    rf"manifest\.{NAME}\.json|{NAME}/{RENAMED}|({NAME}/({'|'.join(KINDS)})/[^/]+|\{BUNDLE})/.+", re.DOTALL
+)
 _DAMAGE = (
     tarfile.TarError,
     gzip.BadGzipFile,
@@ -79,6 +82,7 @@ def write(file: Path, manifests: Sequence[Manifest], members: Mapping[str, Membe
                 entry.size = content.tell()
                 content.seek(0)
                 tar.addfile(entry, content)
+    written.note(sha256_of(file))
 
 
 def opened(member: Member) -> BinaryIO | mmap:

@@ -25,7 +25,9 @@ SOFTWARE = {
     "program": "program",
     "container": "image",
 }
-_NOUNS = {**NODE, "compiler": "compiler", **SOFTWARE, "env": "variable"}
+FILE = "file"  # of the user's, that the step has read and that no hash holds
+LARGE_FILE = 16_000_000  # bytes, above which such a file goes by its size and time
+_NOUNS = {**NODE, FILE: "file", "compiler": "compiler", **SOFTWARE, "env": "variable"}
 _SETS = ("modules", "conda")  # of names between colons
 
 

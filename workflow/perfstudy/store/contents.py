@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from perfstudy.store.files import size_of
 from perfstudy.store.layout import Attempt
 from perfstudy.store.record import RECORD
 
@@ -11,7 +12,7 @@ LIST = "contents"  # "SIZE PATH" entries, each ended by a NUL, and then the word
 
 
 def is_listed(attempt: Attempt) -> bool:
-    """The first release wrote no list."""
+    """Whether the attempt wrote a list of its files."""
     return bool(attempt.record["contents"])
 
 
@@ -48,10 +49,3 @@ def lost(attempt: Attempt, under: str = "") -> Iterator[str]:
             found = size_of(attempt.folder / path)
             if found is None or size not in ("-", str(found)):
                 yield path
-
-
-def size_of(path: Path) -> int | None:
-    try:
-        return path.lstat().st_size
-    except (OSError, ValueError):
-        return None

@@ -24,6 +24,7 @@ _LAUNCHER_LINE = re.compile(
 )
 # How Python, git, curl, rattler and Apptainer say so. All but git read the same two variables.
 _DOWNLOAD_FIXES = {
+    "dubious ownership": "if you trust its owner, run `git config --global --add safe.directory PATH`",
     r"certificate verif|certificate problem|peer certificate|UnknownIssuer|x509:": (
         "set SSL_CERT_FILE, and for git GIT_SSL_CAINFO, to the file with your site's certificates"
     ),
@@ -85,7 +86,7 @@ def job_log_cause(log: Path) -> str:
 
 def error_line(lines: Sequence[str]) -> str:
     """Return the first line that reads like an error, or else the last, without bash's file and line."""
-    errors = [line for line in lines if re.search(r"(?i)error|not found|no such|cannot", line)]
+    errors = [line for line in lines if re.search(r"(?i)error|^fatal:|not found|no such|cannot", line)]
     return re.sub(r"^.*\.sh: line \d+: ", "", (errors or lines[-1:] or [""])[0]).strip()[:240]
 
 

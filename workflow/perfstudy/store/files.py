@@ -1,4 +1,4 @@
-"""Writes files atomically, so that no reader sees half a file, even after a crash."""
+"""Small helpers for files. Writing is atomic, so no reader sees half a file, even after a crash."""
 
 import os
 from collections.abc import Iterator
@@ -26,3 +26,10 @@ def write(path: Path, text: str, private: bool = False) -> None:
         if private:
             draft.touch(0o600)
         draft.write_text(text, encoding="utf-8", errors="surrogateescape")
+
+
+def size_of(path: Path) -> int | None:
+    try:
+        return path.lstat().st_size
+    except (OSError, ValueError):
+        return None

@@ -3,25 +3,29 @@
     store/format
     store/MACHINE/KIND/SLUG-HASH       a step's first attempt
     store/MACHINE/KIND/SLUG-HASH.2     the next one
+    store/MACHINE/renamed              lines "HASH FOLDER": attempts that an earlier release named otherwise
 
 A step is found by its hash alone, so one listing of a folder shows every attempt of every step.
 """
 
 import os
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from perfstudy.spec.errors import InputError, Where
-from perfstudy.store import files, record
+from perfstudy.store import files, packages, record
 from perfstudy.store.record import Record
 
 FORMAT = 1
 Kind = Literal["environments", "sources", "builds", "runs"]
 KINDS: tuple[Kind, ...] = ("environments", "sources", "builds", "runs")
 HASH_LENGTH = 16
+RENAMED = "renamed"
 PRIVATE = "private-"  # starts the name of a script that has secrets. Its step removes it as it starts
 ATTEMPT = re.compile(rf"(?P<slug>.*)-(?P<hash>[0-9a-f]{{{HASH_LENGTH}}})(?:\.[0-9]+)?")
 
@@ -101,6 +105,22 @@ class Store:
         self.folder = results / "store" / machine
         self._listings: dict[Kind, dict[str, list[str]]] = {}
         self._record_in = cache(_record_in)
+        self.renamed = _renamed_in(self.folder)  # hashes, by the name of an attempt's folder
+        self.unsaved: dict[str, str] = {}
+        self._whole_environments: set[Path] = set()
+
+    def rename(self, renamed: Mapping[str, str]) -> None:
+        """Find these attempts under their new hashes too. This writes nothing."""
+        if new := {name: digest for name, digest in renamed.items() if name not in self.renamed}:
+            self.renamed |= new
+            self.unsaved |= new
+            self._listings.clear()
+
+    def has_environment(self, prefix: Path) -> bool:
+        """Whether a conda environment has all its files."""
+        if prefix not in self._whole_environments and packages.is_whole(prefix):
+            self._whole_environments.add(prefix)
+        return prefix in self._whole_environments
 
     def forget(self) -> None:
         """Read everything anew, after a step has run."""
@@ -152,7 +172,18 @@ class Store:
         for name in sorted(os.listdir(folder) if folder.is_dir() else (), key=_number):  # noqa: PTH208 - faster
             if match := ATTEMPT.fullmatch(name):
                 found.setdefault(match["hash"], []).append(name)
+        for digest, names in [*found.items()]:
+            for name in reversed(names):
+                if (new := self.renamed.get(name, digest)) != digest:
+                    found.setdefault(new, []).insert(0, name)
         return found
+
+
+def _renamed_in(folder: Path) -> dict[str, str]:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        lines = (folder / RENAMED).read_text("utf-8", "replace").split("\n")
+        return {name: digest for digest, _, name in (line.partition(" ") for line in lines) if name}
+    return {}
 
 
 def _number(name: str) -> int:

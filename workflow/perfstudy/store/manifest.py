@@ -1,30 +1,28 @@
 """A manifest is a study's plan on one machine. A report needs only the manifests and the store."""
 
-import json
 import re
+from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from perfstudy.spec import passwords, privacy
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.fields import NAME
 from perfstudy.spec.judging import Rules
 from perfstudy.spec.machine import Node
 from perfstudy.spec.names import PLAIN
-from perfstudy.store import files
-from perfstudy.store.layout import FORMAT, Kind
+from perfstudy.store import files, migrate
+from perfstudy.store.layout import Kind
 
+FORMAT = 2
 _Name = Annotated[str, Field(pattern=re.compile(rf"\A{NAME}\Z"))]
 
 
 class _Frozen(BaseModel):
-    """An alias is a field's key in the stored file, which must not change."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True, validate_by_name=True, serialize_by_alias=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Blocked(_Frozen):
@@ -43,7 +41,8 @@ class Dependency(_Frozen):
     application: str = ""
     variables: dict[str, str] = {}
     tool: str = PLAIN
-    blocked: Blocked | None = Field(None, alias="hold")
+    revision: str = ""  # that `gate` or `bisect` chose
+    blocked: Blocked | None = None
 
 
 class CaseEntry(_Frozen):
@@ -53,12 +52,14 @@ class CaseEntry(_Frozen):
     variables: dict[str, str]  # of the case
     tool: str
     tool_variables: dict[str, str] = {}
+    revision: str = ""  # that `gate` or `bisect` chose
+    match: str = ""
     rules: int  # an index into the manifest's rules
     more_rules: list[int] = []  # of further experiments that have this case
     software: list[str] = []  # hashes of what the study says about the software of its build and its runs
     needs: list[str]
     runs: list[str]  # hashes, by repeat
-    blocked: Blocked | None = Field(None, alias="hold")
+    blocked: Blocked | None = None
     warnings: list[str] = []  # from the checks before its runs
 
 
@@ -71,7 +72,7 @@ class Sent(_Frozen):
     """How the results stand of a machine that this computer drives through ssh."""
 
     fingerprint: str = ""  # of the study as it was last sent, or was to be
-    is_back: bool = False  # whether the results are of that state
+    is_current: bool = False  # whether the fetched results belong to the study as it was last sent
     pending: dict[str, str] = {}  # the runs that were still to end there, each with its reason
 
 
@@ -90,8 +91,8 @@ class Manifest(_Frozen):
     node_values: dict[str, str] = {}  # node.cores and node.gpus, as expressions saw them
     rules: list[Rules]
     tools: dict[str, ToolNotes] = {}
-    dependencies: dict[str, Dependency] = Field({}, alias="supports")  # by hash, in dependency order
-    entries: list[CaseEntry] = Field(alias="series")
+    dependencies: dict[str, Dependency] = {}  # by hash, in dependency order
+    entries: list[CaseEntry]
     warnings: list[str] = []  # the study's own, and those of all entries
 
     @model_validator(mode="after")
@@ -120,12 +121,23 @@ class Manifest(_Frozen):
         """Return a copy with only these entries and the dependencies that they need."""
         wanted = {need for each in entries for need in each.needs}
         for digest, dependency in reversed(self.dependencies.items()):
-            wanted.update(dependency.needs if digest in wanted else ())
+            if digest in wanted:
+                wanted.update(dependency.needs)
         kept = {digest: dependency for digest, dependency in self.dependencies.items() if digest in wanted}
         return self.model_copy(update={"entries": entries, "dependencies": kept})
 
+    def with_hashes(self, replaced: Mapping[str, str]) -> Self:
+        """Return a copy with each of these hashes replaced."""
+        if not replaced:
+            return self
+        text = re.sub(
+            r'"([0-9a-f]{16})"', lambda found: f'"{replaced.get(found[1], found[1])}"', as_text(self)
+        )
+        return self.model_validate_json(text)
+
     def key_of(self, entry: CaseEntry) -> CaseKey:
-        return CaseKey.of(self.machine, entry.application, entry.variables, entry.tool, entry.tool_variables)
+        named = (entry.application, entry.variables, entry.tool, entry.tool_variables)
+        return CaseKey(self.machine, *named, entry.revision, entry.match)
 
     def by_key(self) -> dict[CaseKey, CaseEntry]:
         return {self.key_of(entry): entry for entry in self.entries}
@@ -173,8 +185,7 @@ def read(path: Path, origin: Where | None = None) -> Manifest:
     """Read a manifest. Errors name `origin`, if given, such as the archive that it came from."""
     where = origin or Where(path)
     try:
-        content = path.read_bytes()
-        manifest = _public(Manifest.model_validate_json(_without_passwords(content)))
+        manifest = Manifest.model_validate_json(migrate.manifest(path.read_bytes()))
     except ValueError:
         message = (
             "the manifest is damaged, or from a newer perfstudy. Run the study again: finished runs are kept."
@@ -183,23 +194,6 @@ def read(path: Path, origin: Where | None = None) -> Manifest:
     if manifest.format > FORMAT:
         raise InputError(f"the manifest has the newer format {manifest.format}. Upgrade perfstudy.", where)
     return manifest
-
-
-def _without_passwords(content: bytes) -> bytes:
-    def hidden(part: Any) -> Any:
-        if isinstance(part, dict):
-            return {key: hidden(value) for key, value in part.items()}
-        if isinstance(part, list):
-            return [hidden(value) for value in part]
-        return passwords.hidden(part) if isinstance(part, str) else part
-
-    return json.dumps(hidden(json.loads(content))).encode() if b"://" in content else content
-
-
-def _public(found: Manifest) -> Manifest:
-    """Release 0.2 stored the study's text and settings whole."""
-    text, settings = privacy.public_text(found.study_text), privacy.public_settings(found.settings)
-    return found.model_copy(update={"study_text": text, "settings": settings})
 
 
 def read_all(folder: Path, origin: Where | None = None) -> list[Manifest]:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from perfstudy.spec import passwords
-from perfstudy.store import manifest, record
+from perfstudy.store import manifest, migrate, record
 from perfstudy.store.archive import Member
 from perfstudy.store.manifest import Manifest
 
@@ -15,8 +15,6 @@ ELSEWHERE = "/elsewhere"  # stands for the folder that the results were made in
 _LARGE = 10_000_000  # bytes of a file, above which it is not read into memory
 # The first has the values of a container's variables, and the second a checksum of each file of a source.
 _KEPT_BACK = ("inside.sh", "files")
-# Release 0.2 wrote the variables of the user's shell into the scripts of some jobs.
-_USERS_VARIABLES = re.compile(rb"(?ms)^export \w+=.*?(?=^ps_note inputs )")
 
 
 class Outgoing:
@@ -48,7 +46,7 @@ class Outgoing:
             content = bytearray(path.read_bytes())
         passwords.hide_in_place(content)
         if path.suffix == ".sh":
-            content = bytearray(_USERS_VARIABLES.sub(b"", content, count=1))
+            content = bytearray(migrate.script(content))
         return self._without_folders(bytes(content))
 
     def _without_folders(self, content: bytes) -> bytes:

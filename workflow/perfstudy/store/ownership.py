@@ -10,9 +10,10 @@ import sys
 from pathlib import Path
 
 from perfstudy.spec.errors import InputError, Where, shown
-from perfstudy.store import files, layout, manifest
+from perfstudy.store import files, layout, manifest, written
+from perfstudy.store.digests import sha256_of
 
-_LIST = ".written"  # a line "SHA256 NAME" is added before each file is written
+LIST = ".written"  # a line "SHA256 NAME" is added before each file is written
 _TITLE = "perfstudy\n"  # tells a list without files from one that a purge has emptied
 _UNKNOWN = "-"  # in place of the checksum of a file that is ours, but came without the list
 _TABLES = ("builds", "runs", "summary", "series", "points", "hotspots", "counters")
@@ -27,7 +28,7 @@ class OutputFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._checksums: dict[str, set[str]] = {}
-        listed = path / _LIST
+        listed = path / LIST
         lines = listed.read_text("utf-8", "replace").splitlines() if listed.is_file() else []
         for checksum, _, name in (line.partition(" ") for line in lines):
             if name and not Path(name).is_absolute() and ".." not in Path(name).parts:
@@ -53,7 +54,7 @@ class OutputFolder:
         self.path.mkdir(exist_ok=True)
         for name in self._checksums.keys() & set(_REPORT):
             self._save_edit(name)
-        if not (self.path / _LIST).exists():
+        if not (self.path / LIST).exists():
             self.tidy()
 
     def names(self, subfolder: str) -> set[str]:
@@ -64,7 +65,9 @@ class OutputFolder:
         if _checksum(self.path / name) != checksum:
             self._refuse_foreign(name)
             self._save_edit(name)
-        with (self.path / _LIST).open("a", encoding="utf-8") as listed:
+            if name in _REPORT:
+                written.note(checksum)
+        with (self.path / LIST).open("a", encoding="utf-8") as listed:
             listed.write(f"{checksum} {name}\n")
         (self.path / name).parent.mkdir(exist_ok=True)
         with files.replacing(self.path / name) as draft:
@@ -80,7 +83,7 @@ class OutputFolder:
     def tidy(self) -> None:
         """Write the list anew, without the files that were replaced or removed."""
         lines = (f"{each} {name}\n" for name, own in self._checksums.items() for each in sorted(own))
-        files.write(self.path / _LIST, "".join([_TITLE, *lines]))
+        files.write(self.path / LIST, "".join([_TITLE, *lines]))
 
     def _refuse_foreign(self, name: str) -> None:
         if name not in self._checksums and _holds_something(self.path / name):
@@ -104,7 +107,7 @@ def _usual_files(folder: Path) -> list[str]:
     """Return the files that a study's output folder has for sure from us."""
     stacks = (path for path in folder.glob("stacks/*.folded") if layout.ATTEMPT.fullmatch(path.stem))
     names = [*_REPORT, *(f"stacks/{path.name}" for path in stacks)]
-    for listed in folder.glob(f"*/{_LIST}"):
+    for listed in folder.glob(f"*/{LIST}"):
         names += [f"{listed.parent.name}/{Path(name).name}" for name in listed.read_text().split()]
     return [name for name in names if (folder / name).is_file()]
 
@@ -127,10 +130,7 @@ def _holds_something(path: Path) -> bool:
 
 
 def _checksum(path: Path) -> str:
-    if not path.is_file():
-        return ""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return sha256_of(path) if path.is_file() else ""
 
 
 def _taken(path: Path) -> InputError:

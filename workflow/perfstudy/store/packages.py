@@ -3,10 +3,9 @@
 import json
 from pathlib import Path
 
-from perfstudy.store.contents import size_of
+from perfstudy.store.files import size_of
 
 READY = ".perfstudy-ready"  # written last: a line "NAME VERSION" for each package
-_whole: set[Path] = set()  # a campaign asks several times
 
 
 def listed(prefix: Path) -> list[str]:
@@ -21,9 +20,7 @@ def resolved(prefix: Path) -> list[str]:
 
 def is_whole(prefix: Path) -> bool:
     lists = len([*prefix.glob("conda-meta/*.json")])
-    if prefix not in _whole and 0 < len(listed(prefix)) == lists and not damaged(prefix):
-        _whole.add(prefix)
-    return prefix in _whole
+    return 0 < len(listed(prefix)) == lists and not damaged(prefix)
 
 
 def damaged(prefix: Path) -> list[Path]:

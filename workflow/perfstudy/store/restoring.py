@@ -4,7 +4,8 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from perfstudy.store import archive, contents, merge
+from perfstudy.store import archive, merge
+from perfstudy.store.files import size_of
 from perfstudy.store.layout import Store
 
 Held = Mapping[
@@ -29,7 +30,7 @@ def lacking(store: Store, theirs: Held) -> list[str]:
     for digest, (started, names) in theirs.items():
         attempt = store.standing("runs", digest)
         own = attempt.record.number("started") if attempt and attempt.record.ending else None
-        is_whole = attempt and all(contents.size_of(attempt.folder / name) for name in names)
+        is_whole = attempt and all(size_of(attempt.folder / name) for name in names)
         if own is None or own < started or (own == started and not is_whole):
             found.append(digest)
     return found

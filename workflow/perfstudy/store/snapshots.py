@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel, model_validator
 
 from perfstudy.spec.errors import InputError, shown
-from perfstudy.store.digests import Digests
+from perfstudy.store.digests import Digests, sha256_of, without_mode
 
 
 class File(NamedTuple):
@@ -22,7 +22,7 @@ class File(NamedTuple):
 
     @property
     def sha256(self) -> str:
-        return self.digest.removesuffix("x")
+        return without_mode(self.digest)
 
 
 class Snapshot(BaseModel):
@@ -92,9 +92,8 @@ def assemble(snapshot: Snapshot, folder: Path, origin: Callable[[str], Path]) ->
         each.mkdir(parents=True, exist_ok=True)
     for name, file in snapshot.files.items():
         path = Path(shutil.copyfile(origin(name), folder / name))
-        with path.open("rb") as copy:
-            if hashlib.file_digest(copy, "sha256").hexdigest() != file.sha256:
-                raise InputError(f"{shown(Path(name))} changed or was damaged on its way. Send it again.")
+        if sha256_of(path) != file.sha256:
+            raise InputError(f"{shown(Path(name))} changed or was damaged on its way. Send it again.")
         mode = path.stat().st_mode & ~(file.withheld & 0o077)
         path.chmod(mode if file.digest == file.sha256 else mode | (mode & 0o444) >> 2)
         os.utime(path, ns=(path.stat().st_atime_ns, file.modified_ns))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from perfstudy.store import contents, record
-from perfstudy.store.layout import ATTEMPT, KINDS, Attempt, is_step
+from perfstudy.store.layout import ATTEMPT, KINDS, Attempt, Store, is_step
 from perfstudy.store.manifest import Manifest
 
 _LISTED = ("source", "build", "prefix", "profile", "work*")  # the folders whose files a step lists
@@ -29,8 +29,9 @@ def unused_steps(machine_folder: Path, manifests: Iterable[Manifest], submitted:
     kinds = KINDS if submitted <= used else ("runs",)
     used |= submitted
     folders = (folder for kind in kinds for folder in machine_folder.glob(f"{kind}/*"))
+    renamed = Store(machine_folder.parents[1], machine_folder.name).renamed
     unused = (f for f in folders if (named := ATTEMPT.fullmatch(f.name)) and named["hash"] not in used)
-    return sorted(filter(is_step, unused))
+    return sorted(folder for folder in unused if is_step(folder) and renamed.get(folder.name) not in used)
 
 
 def added_files(folder: Path) -> list[str]:

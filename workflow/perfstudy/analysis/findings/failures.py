@@ -15,7 +15,7 @@ _MOST_CAUSES = 3  # of one status, that get a finding each
 def find(analysis: Analysis) -> Iterator[Finding]:
     runs = analysis.results.runs
     for found in analysis.results.manifests:
-        if found.sent and not found.sent.is_back:
+        if found.sent and not found.sent.is_current:
             facts = {"machine": found.machine, "has_results": bool(found.entries)}
             yield Finding(Topic.UNFINISHED, [], facts, kind="not-reported")
     if not runs:

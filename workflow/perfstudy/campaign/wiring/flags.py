@@ -8,7 +8,7 @@ from typing import Any
 from perfstudy.batch.schedulers import SUBMITTERS
 from perfstudy.campaign.machine_plan import MachinePlan, by_local_rules, profile_of
 from perfstudy.campaign.wiring import internals
-from perfstudy.plan.plan import with_dependencies
+from perfstudy.plan.steps import with_dependencies
 from perfstudy.plan.work import rules_of
 from perfstudy.preflight.readiness import refuse_unready
 from perfstudy.spec.errors import InputError

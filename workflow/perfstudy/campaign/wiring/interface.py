@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfstudy.campaign.step_table import Row, Table
-from perfstudy.plan.steps import digest_of
 from perfstudy.spec.request import Request
+from perfstudy.store.hashes import digest_of
 
 
 def plan_file(results: Path, request: Request) -> Path:

@@ -30,6 +30,19 @@ declare -gA _ps_touched=()
 # ps_watch_tree FOLDER SINCE: the same for a container's sandbox, whose links lead nowhere out here.
 ps_watch_tree() { [[ -d $1 && ! $(find "$1/" -newerct "@$2" -print -quit 2>/dev/null) ]] || _ps_input_changed "$1"; }
 
+# ps_watch_scripts FOLDER SINCE NOTES [PATTERN...]: the same for the scripts beside one that the step starts.
+# Any other file there that has changed during the step is its output, and is added to NOTES: see store/written.py.
+ps_watch_scripts() {
+    local found pattern pruned=(-false)
+    for pattern in "${@:4}"; do pruned+=(-o -path "$pattern"); done
+    _ps_tick
+    while IFS= read -r found; do
+        [[ $found == '>'* ]] || _ps_input_changed "$found"
+        { printf '%s\n' "$found" >>"$3"; } 2>/dev/null || true
+    done < <(find "$1/" \( "${pruned[@]}" \) -prune -o -type f \( \( @SCRIPTS@ \) \( -newerct "@$2" -print -o -true \) \
+        -o -newermt "@$_ps_started" -printf ">$_ps_now %p\n" \) 2>/dev/null)
+}
+
 # ps_write_deck NAME TEXT
 ps_write_deck() {
     [[ $1 != */* ]] || mkdir -p -- "${1%/*}"
@@ -37,17 +50,17 @@ ps_write_deck() {
     [[ $2 != '#!'* ]] || chmod +x -- "$1"
 }
 
-# ps_copy_source FOLDER [OWN]: give this build a copy of its own, since builds often write into their source.
+# ps_copy_source FOLDER: give this build a copy of its own, since builds often write into their source.
 ps_copy_source() {
     ps_enter "$source"
     chmod --reference="$1" .
     find "$1" -mindepth 1 -maxdepth 1 ! -name .git -exec cp --archive --reflink=auto --target-directory=. {} +
     [[ ! -e $1/.git ]] || cp --archive --link "$1/.git" . 2>/dev/null || cp --archive --update "$1/.git" .
-    _ps_age_products "${2-}"
+    _ps_date_back_compiled_files
 }
 
-# Date back what an earlier build left in the source, so that make builds it again with this build's options.
-_ps_age_products() {
+# So make builds them again with this build's options, and a library that has no rule can still be linked.
+_ps_date_back_compiled_files() {
     local file magic
     find . -name .git -prune -o -type f \( -name '*.[oa]' -o -name '*.so' -o -name '*.so.*' -o -name '*.l[oa]' \
         -o -name '*.mod' -o -name '*.obj' -o -name '*.[gp]ch' -o -name '*.class' -o -name '*.cubin' \
@@ -56,12 +69,4 @@ _ps_age_products() {
         IFS= LC_ALL=C read -r -n 4 magic <"$file" || continue
         [[ $magic != $'\177ELF' ]] || touch --date=@1 "$file"
     done < <(find . -name .git -prune -o -type f -perm -u+x -print0)
-    [[ $1 ]] || return 0
-    # In the user's own folder, also the targets of hand-written makefiles. Autotools ship theirs on purpose.
-    while IFS= read -r -d '' file; do
-        [[ ! -e $file.in && ! -e $file.am ]] || continue
-        sed -nE 's/^([[:alnum:]_][^:=$%#]*):([^=]|$).*/\1/p' "$file" | tr -s ' \t' '\n' |
-            { grep -vE '^(.*/)?(GNUm|m|M)akefile$|\.\./' || true; } |
-            (cd "${file%/*}" && xargs --no-run-if-empty --delimiter='\n' touch --no-create --no-dereference --date=@1 --)
-    done < <(find . -name .git -prune -o -type f \( -iname makefile -o -name GNUmakefile \) -print0)
 }

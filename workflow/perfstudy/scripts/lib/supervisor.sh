@@ -27,8 +27,9 @@ _ps_claim() {
     for line in "${lines[@]}"; do [[ $line != 'model name'* ]] || cpu=${line#*: }; done
     read -r load _ </proc/loadavg
     _ps_tick
+    _ps_started=$_ps_now
     set -o noclobber
-    printf 'started=%s\nhost=%s\ncpu=%s\nload=%s\njob_id=%s\ntime_limit=%s\nfolder=%s\n' "$_ps_now" "$HOSTNAME" \
+    printf 'format=2\nstarted=%s\nhost=%s\ncpu=%s\nload=%s\njob_id=%s\ntime_limit=%s\nfolder=%s\n' "$_ps_now" "$HOSTNAME" \
         "$cpu" "$load" "$_ps_job_id" "$1" "$_ps_folder" >"$_ps_record" && _ps_claimed=1
     [[ ! $_ps_claimed || ! ${PERFSTUDY_JOB_LOG-} ]] || ps_note job_log "$PERFSTUDY_JOB_LOG"
     set +o noclobber

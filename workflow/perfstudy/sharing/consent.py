@@ -8,7 +8,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from perfstudy.formatting import counted
-from perfstudy.plan import git
+from perfstudy.inputs import git
 from perfstudy.spec import passwords
 from perfstudy.spec.errors import InputError, shown
 from perfstudy.store.snapshots import is_private

@@ -18,7 +18,7 @@ from perfstudy.spec.study import Experiment
 from perfstudy.spec.tree import Text
 
 
-def review(here: MachineStudy, others: Sequence[MachineStudy], named: bool) -> set[str]:
+def variables_of(here: MachineStudy, others: Sequence[MachineStudy], named: bool) -> set[str]:
     """Raise on a name that nothing declares. Return the variables of the study on all of its machines.
 
     A sweep may list the other machines' toolchains only if this machine is `named` in the study too.
@@ -54,8 +54,8 @@ def review(here: MachineStudy, others: Sequence[MachineStudy], named: bool) -> s
             refuse_unknown(key, selector, variables)
         for metric in filter(None, (reference.metric for reference in experiment.references)):
             _require("a reference", metric, metrics, "is not a metric")
-        _review_formulas(experiment, variables)
-        _review_judging(experiment)
+        _check_formulas(experiment, variables)
+        _check_judging(experiment)
         places = {
             experiment.rules(each).by(name) for each in experiment.application for name in each.metrics
         } - {""}
@@ -92,7 +92,7 @@ def _require(key: str, name: Text, known: set[str], problem: str) -> None:
         raise InputError(f'{key} names "{name}", which {problem}. {suggestion(name, known)}', name.where)
 
 
-def _review_formulas(experiment: Experiment, variables: set[str]) -> None:
+def _check_formulas(experiment: Experiment, variables: set[str]) -> None:
     """Look at every name, also in a branch that no case takes."""
 
     def require(key: str, text: Text, more: Iterable[str] = ()) -> None:
@@ -112,7 +112,7 @@ def _review_formulas(experiment: Experiment, variables: set[str]) -> None:
                 require(name, metric.expr, [*application.metrics, WALL_TIME, *filter(None, [rules.by(name)])])
 
 
-def _review_judging(experiment: Experiment) -> None:
+def _check_judging(experiment: Experiment) -> None:
     for application in experiment.application:
         rules = experiment.rules(application)
         for check in application.checks:

@@ -3,17 +3,17 @@
 from collections.abc import Container
 from pathlib import Path
 
-from perfstudy.parcels.packing import Packer, Parcel
-from perfstudy.parcels.prefetch import Prefetcher
-from perfstudy.parcels.survey import Survey, is_relative
-from perfstudy.plan.steps import Fetch
+from perfstudy.inputs.resolved import Copy, Source
+from perfstudy.sharing.packing import Packer, Parcel
+from perfstudy.sharing.prefetch import Prefetcher
+from perfstudy.sharing.survey import Survey, is_relative
 from perfstudy.store.digests import Digests
 
 
 def refuse_missing(survey: Survey) -> None:
     """An absolute path may be the machine's own, but a relative one can only be here."""
     stays = survey.of_the_machine()
-    for reference, path in survey.noted:
+    for reference, path in survey.located:
         is_here = is_relative(reference) or (path.exists() and reference not in stays)
         if is_here and path in survey.inputs.missing:
             raise survey.inputs.missing[path]
@@ -26,24 +26,27 @@ def parcel_for(
     packer, stays = Packer(digests), survey.of_the_machine()
     packer.index.is_sent = True
     packer.add(survey, stays)
-    there = {path for reference, path in survey.noted if reference in stays or not path.exists()}
-    for source in (source for source in survey.sources if not _lies_in(source, there)):
+    there = {path for reference, path in survey.located if reference in stays or not path.exists()}
+    for fetch in survey.fetches:
+        source = fetch.source
+        if _lies_in(source, there):
+            continue
         if source.supply:
             tree = Path(source.supply.tree) if source.supply.tree else None
-            packer.supply(source, source.supply.commit, tree, source.supply.is_complete)
+            packer.supply(fetch, source.supply.commit, tree, source.supply.is_complete)
             continue
-        commit = prefetcher.commit(source)
-        if source.git and not commit:
+        commit = prefetcher.commit(fetch)
+        if source.is_from_git and not commit:
             continue
         obtain = prefetcher.fetch if source.name in to_complete else prefetcher.fetched
-        complete = obtain(source, commit, True) if source.commands else None
-        fetched = complete or (prefetcher.fetch(source, commit, False) if source.git or source.url else None)
+        complete = obtain(fetch, commit, True) if source.commands else None
+        fetched = complete or (prefetcher.fetch(fetch, commit, False) if source.address else None)
         tree = fetched.folder / "source" if fetched and prefetcher.may_fetch else None
-        packer.supply(source, (fetched and fetched.record["commit"]) or commit, tree, bool(complete))
+        packer.supply(fetch, (fetched and fetched.record["commit"]) or commit, tree, bool(complete))
     return packer.sealed(survey.study.options)
 
 
-def _lies_in(source: Fetch, paths: set[Path]) -> bool:
-    return any(
-        source.folder == path or source.git == str(path) or source.url == path.as_uri() for path in paths
-    )
+def _lies_in(source: Source, paths: set[Path]) -> bool:
+    if isinstance(source.origin, Copy):
+        return source.origin.path in paths
+    return any(source.address in (str(path), path.as_uri()) for path in paths)

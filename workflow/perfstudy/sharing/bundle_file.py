@@ -13,16 +13,16 @@ from typing import Annotated, Self
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from perfstudy.formatting import counted, size
-from perfstudy.parcels.packing import prepare_root
-from perfstudy.plan.folders import BYTECODE, Lister
+from perfstudy.inputs.folders import BYTECODE, Lister
+from perfstudy.sharing.packing import prepare_root
 from perfstudy.spec.errors import InputError, Where, shown
 from perfstudy.store import snapshots, variables
 from perfstudy.store.archive import BUNDLE
-from perfstudy.store.digests import Digests
+from perfstudy.store.digests import Digests, without_mode
 from perfstudy.store.snapshots import Snapshot
 
 FILE = f"{BUNDLE}/bundle.json"
-FORMAT = 1
+FORMAT = 2
 LARGE = 10_000_000  # bytes of an input, above which only its checksums travel
 LARGE_SOURCE = 100_000_000  # of a source that can be fetched again
 
@@ -102,9 +102,7 @@ def checksum_of(name: str, digests: Digests) -> str:
     if name.startswith("$"):
         value = os.environ.get(name[1:])
         return "" if value is None else variables.as_recorded(name[1:], value)
-    return (
-        digests.of(Path(name)).removesuffix("x") if os.access(name, os.R_OK) and Path(name).is_file() else ""
-    )
+    return digests.sha256(Path(name)) if os.access(name, os.R_OK) and Path(name).is_file() else ""
 
 
 def _places(written: str, name: str, folders: Sequence[Path]) -> list[Path]:
@@ -115,14 +113,14 @@ def _places(written: str, name: str, folders: Sequence[Path]) -> list[Path]:
 def _matches(path: Path, snapshot: Snapshot, digests: Digests) -> bool:
     wanted = {name.partition("/")[2]: file.sha256 for name, file in snapshot.files.items()}
     if path.is_file():
-        return wanted == {"": digests.of(path).removesuffix("x")}
+        return wanted == {"": digests.sha256(path)}
     if not path.is_dir():
         return False
     # A container's sandbox is listed without following its links, and any other folder with.
     if wanted == {name: file.sha256 for name, file in snapshots.as_it_is(path, digests).files.items()}:
         return True
-    followed = {} if snapshot.links else Lister(path, False, (), digests).listing().files
-    return wanted == {name: digest.removesuffix("x") for name, digest in followed.items()}
+    followed = {} if snapshot.links else Lister(digests).folder(path, "files").files
+    return wanted == {name: without_mode(digest) for name, digest in followed.items()}
 
 
 def _why_not(written: str, name: str, snapshot: Snapshot, found: Sequence[Path]) -> str:

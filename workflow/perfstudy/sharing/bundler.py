@@ -9,16 +9,17 @@ from pathlib import Path
 
 from perfstudy import __version__
 from perfstudy.formatting import counted, listing, size
-from perfstudy.parcels import bundle
-from perfstudy.parcels.bundle import LARGE, LARGE_SOURCE, Bundle
-from perfstudy.parcels.consent import refuse_doubtful
-from perfstudy.parcels.packing import DEFINITIONS, Packer, Parcel
-from perfstudy.parcels.prefetch import Prefetcher
-from perfstudy.parcels.survey import Survey
-from perfstudy.plan import products
-from perfstudy.plan.steps import Environment, Fetch
+from perfstudy.inputs.resolved import Checkout, Copy
+from perfstudy.plan import reuse
+from perfstudy.plan.steps import Fetch
 from perfstudy.results import transfer
 from perfstudy.results.outcomes import Results
+from perfstudy.sharing import bundle_file
+from perfstudy.sharing.bundle_file import LARGE, LARGE_SOURCE, Bundle
+from perfstudy.sharing.consent import refuse_doubtful
+from perfstudy.sharing.packing import DEFINITIONS, Packer, Parcel
+from perfstudy.sharing.prefetch import Prefetcher
+from perfstudy.sharing.survey import Survey
 from perfstudy.spec import lookup, privacy
 from perfstudy.spec.errors import InputError, shown
 from perfstudy.spec.machine import REQUIRED
@@ -50,7 +51,9 @@ class Bundler:
             names = listing(found.machine for found in results.manifests)
             raise InputError(f"{names} were last run with different --set. Choose one with --machine.")
         self.settings = [*settings.pop()]
-        definitions = (path for survey in surveys for each, path in survey.noted if each.role in DEFINITIONS)
+        definitions = (
+            path for survey in surveys for each, path in survey.located if each.role in DEFINITIONS
+        )
         self._packer = Packer(digests, kept_out=set(definitions))
         self._large: dict[str, str] = {}
         self._outside: dict[str, str] = {}
@@ -58,15 +61,15 @@ class Bundler:
     def write(self, file: Path, included: Sequence[str]) -> None:
         for found, survey in self._machines:
             self._add_inputs(found, survey)
-            for source in survey.sources:
-                self._add_source(found, source)
+            for fetch in survey.fetches:
+                self._add_source(found, fetch)
             self._add_packages(found, survey)
         refuse_doubtful([*self._own_files()], included)
         parcel = self._packer.sealed(self.settings, for_others=True)
         manifests, members, amount = transfer.for_others(self.results, raw=False)
         # The study writes the steps' scripts again.
         members = {n: each for n, each in members.items() if n.count("/") > 3 or not n.endswith(".sh")}
-        members[bundle.FILE] = self._described(parcel).model_dump_json(indent=1).encode()
+        members[bundle_file.FILE] = self._described(parcel).model_dump_json(indent=1).encode()
         for name, content in parcel.contents.items():
             if name.partition("/")[0] not in self._large:
                 members[f"{BUNDLE}/{name}"] = content
@@ -106,7 +109,7 @@ class Bundler:
 
     def _described(self, parcel: Parcel) -> Bundle:
         return Bundle(
-            format=bundle.FORMAT,
+            format=bundle_file.FORMAT,
             version=__version__,
             author=f"{getpass.getuser()} on {socket.gethostname()}",
             made=f"{datetime.now(UTC):%Y-%m-%d}",
@@ -122,52 +125,55 @@ class Bundler:
 
     def _add_inputs(self, found: Manifest, survey: Survey) -> None:
         holders = self._packer.add(survey, survey.of_the_machine() if found.imported else ())
-        for reference in (each for each, _ in survey.noted if each.role in ("source", "file", "container")):
+        for reference in (each for each, _ in survey.located if each.role in ("source", "file", "container")):
             if reference not in holders:
                 self._outside[reference.text] = ""
             elif (
                 reference.role != "source" and self._packer.parcel.snapshots[holders[reference]].size > LARGE
             ):
                 self._large[holders[reference]] = reference.text
+        if found.imported:
+            return
         # What bash names by itself, no parcel can move.
-        named = {path for _, path in survey.noted}
-        for step in () if found.imported else survey.steps:
-            names = [str(file.path) for file in step.outside.watched if file.path not in named]
-            for name in {*names, *(f"${name}" for name, _ in step.outside.variables)} - self._outside.keys():
-                self._outside[name] = bundle.checksum_of(name, self._digests)
+        for uses in survey.inputs.uses.values():
+            paths = (*(each.root for each in uses.outside.programs), *uses.data)
+            names = {*map(str, paths), *(f"${name}" for name in uses.outside.variables)}
+            for name in sorted(names - self._outside.keys()):
+                self._outside[name] = bundle_file.checksum_of(name, self._digests)
 
-    def _add_source(self, found: Manifest, source: Fetch) -> None:
-        made = fetch_of(self._root, found, source)
+    def _add_source(self, found: Manifest, fetch: Fetch) -> None:
+        source, made = fetch.source, stored_fetch(self._root, found, fetch)
         if not made or made.record.ending != "ok":
             return  # no result rests on it
-        commit, earlier = made.record["commit"], self._packer.index.sources.get(source.name)
-        if earlier and source.ref and earlier.commit != commit:
+        commit = source.origin.commit if isinstance(source.origin, Checkout) and source.version else ""
+        commit, earlier = commit or made.record["commit"], self._packer.index.sources.get(source.name)
+        if earlier and source.is_from_git and earlier.commit != commit:
             raise InputError(
-                f"the machines have different commits in the {source.label}. "
+                f"the machines have different commits in the {fetch.label}. "
                 "Choose one with --machine, or run them all with --refetch."
             )
         prefetcher, tree, whole = Prefetcher(self._root, print, may_fetch=True), None, None
-        if source.commands or not source.folder:
-            whole = products.usable(Store(self._root, found.machine), source)
-            whole = whole or prefetcher.fetched(source, commit, complete=True)
-            copy = whole or (prefetcher.fetch(source, commit, False) if source.git or source.url else None)
+        if source.commands or not isinstance(source.origin, Copy):
+            whole = reuse.usable(Store(self._root, found.machine), fetch)
+            whole = whole or prefetcher.fetched(fetch, commit, complete=True)
+            copy = whole or (prefetcher.fetch(fetch, commit, False) if source.address else None)
             tree = copy.folder / "source" if copy else None
-        is_local = (source.git or source.url).startswith(("/", "file:"))
+        is_local = source.address.startswith(("/", "file:"))
         if tree and not is_local and _size_of(tree) > LARGE_SOURCE:
             tree = None
-            self.notes.append(f"The {source.label} is large, so it will be repeated, at the same commit.")
+            self.notes.append(f"The {fetch.label} is large, so it will be repeated, at the same commit.")
         # A clone's history can hold what was never meant to be shared.
-        self._packer.supply(source, commit, tree, complete=bool(whole), left_out=[".git"])
+        self._packer.supply(fetch, commit, tree, complete=bool(whole), left_out=[".git"])
 
     def _add_packages(self, found: Manifest, survey: Survey) -> None:
         """An environment step's log is its list of packages."""
         store = Store(self._root, found.machine)
-        for step in (step for step in survey.steps if isinstance(step, Environment)):
-            made = store.standing(step.kind, step.digest)
+        for packages in survey.inputs.packages.values():
+            made = store.standing("environments", packages.digest)
             if made and made.record.ending == "ok" and made.log.is_file():
                 lines = made.log.read_text(errors="replace").splitlines()
                 pins = [line for line in lines if len(line.split()) in (2, 3)]
-                self._packer.index.packages.setdefault(step.digest, pins)
+                self._packer.index.packages.setdefault(packages.digest, pins)
 
     def _warn_of_account(self, members: Mapping[str, Member]) -> None:
         """It may be in a path, a comment or a log, which we must not edit."""
@@ -183,12 +189,12 @@ class Bundler:
             self.notes.append(f"Warning: your account still shows in {listing(telling)}.")
 
 
-def fetch_of(results: Path, found: Manifest, source: Fetch) -> Attempt | None:
+def stored_fetch(results: Path, found: Manifest, fetch: Fetch) -> Attempt | None:
     """On another host the step has another hash, so its record names the source."""
     store = Store(results, found.machine)
     for digest in found.dependencies:
         made = store.standing("sources", digest)
-        if made and (digest == source.digest or made.record["source"] == source.name):
+        if made and (digest == fetch.digest or made.record["source"] == fetch.source.name):
             return made
     return None
 

@@ -1,24 +1,25 @@
-"""Finds all that a study names on one machine, by planning its cases."""
+"""Resolves all that a study names on one machine, for a parcel."""
 
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 
 from pydantic import BaseModel
 
+from perfstudy.inputs.pins import CommitLists
+from perfstudy.inputs.resolved import Inputs
+from perfstudy.inputs.resolver import Resolver
 from perfstudy.plan.choices import Point
-from perfstudy.plan.decks import Decks
-from perfstudy.plan.inputs import Inputs
-from perfstudy.plan.plan import expand, with_dependencies
-from perfstudy.plan.planner import Planner
-from perfstudy.plan.repository import CommitLists
+from perfstudy.plan.expansion import expand
+from perfstudy.plan.outline import Outliner
+from perfstudy.plan.planner import fetch_of
 from perfstudy.plan.space import LeftOut, Space
-from perfstudy.plan.steps import Fetch, Step
-from perfstudy.spec import parcel
+from perfstudy.plan.steps import Fetch
 from perfstudy.spec.load import Study
 from perfstudy.spec.machine import Machine
-from perfstudy.spec.parcel import Noted, Reference
+from perfstudy.spec.parcel import Reference
 from perfstudy.spec.request import Request
 from perfstudy.spec.tree import Text
 from perfstudy.store.digests import Digests
@@ -32,21 +33,20 @@ class Survey:
     study: Study
     reference: str  # the machine's name or file
     machine: Machine
-    noted: Noted
+    located: list[tuple[Reference, Path]]
     inputs: Inputs
-    decks: Decks
-    commits: CommitLists
-    steps: list[Step]
+    resolver: Resolver
 
     @property
-    def sources(self) -> list[Fetch]:
+    def fetches(self) -> list[Fetch]:
         """Without the images that are pulled."""
-        return [step for step in self.steps if isinstance(step, Fetch) and step.name]
+        return [fetch_of(source, self.inputs.passwords) for source in self.inputs.all_sources]
 
     def of_the_machine(self) -> set[Reference]:
         """Return the absolute paths in the machine's own definition, which are paths on that machine."""
-        own = {*map(id, _texts_in(self.machine))}
-        return {each for each, _ in self.noted if id(each.entry) in own and not is_relative(each)}
+        own = {(text.where, text) for text in _texts_in(self.machine)}
+        absolute = (each for each, _ in self.located if not is_relative(each))
+        return {each for each in absolute if (each.entry.where, each.entry) in own}
 
 
 def is_relative(reference: Reference) -> bool:
@@ -54,21 +54,20 @@ def is_relative(reference: Reference) -> bool:
 
 
 def survey_of(request: Request, machine: str, digests: Digests, commits: CommitLists) -> Survey:
-    with parcel.noting() as noted:
-        study = Study(request.study, request.settings)
-        expansion = expand(study, machine, commits_of=commits.of)
-        store = Store(request.results_folder, expansion.machine.name)
-        inputs = Inputs(store, study.files[0], expansion.study, digests)
-        planner = Planner(expansion.machine, "", inputs, [])
-        cases = [case for case, *_ in expansion.cases]
-        for space, _ in expansion.searches.values():
-            cases += space.cases(LeftOut(), _sample(space))
-        runs = [run for case in cases for run in planner.runs(planner.planned(case, (), 0), 1)]
-    distinct = {(id(each.entry), each.role, each.text): (each, path) for each, path in noted}
-    steps = with_dependencies(runs)
-    return Survey(
-        study, machine, expansion.machine, [*distinct.values()], inputs, planner.decks, commits, steps
+    study = Study(request.study, request.settings)
+    here = study.on(machine)
+    resolver = Resolver(
+        here, study.finder, Store(request.results_folder, here.machine.name), digests, commits
     )
+    expansion = expand(study, machine, commits_of=resolver.commits_of)
+    cases = [asked.case for asked in expansion.cases]
+    for space, _ in expansion.searches.values():
+        cases += space.cases(LeftOut(), _sample(space))
+    outliner = Outliner(expansion.machine)
+    for case in cases:
+        outliner.of(case)
+    inputs = resolver.resolve(outliner.wanted)
+    return Survey(study, machine, expansion.machine, study.finder.located, inputs, resolver)
 
 
 def _sample(space: Space) -> list[Point]:

@@ -9,14 +9,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
-from perfstudy.parcels.survey import Survey
-from perfstudy.plan.repository import SHORT
-from perfstudy.plan.steps import Fetch, digest_of
-from perfstudy.spec import lookup, parcel, privacy
+from perfstudy.inputs.git import SHORT
+from perfstudy.inputs.resolved import Inputs
+from perfstudy.plan.steps import Fetch
+from perfstudy.sharing.survey import Survey
+from perfstudy.spec import lookup, privacy
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.parcel import INDEX, Index, Kind, Reference, Role, Supply
 from perfstudy.store import files, snapshots
 from perfstudy.store.digests import Digests
+from perfstudy.store.hashes import Listing, digest_of
 from perfstudy.store.snapshots import File, Snapshot
 
 DEFINITIONS = get_args(Kind)
@@ -54,7 +56,7 @@ class Packer:
         self.parcel.machines[name] = f"{name}.yaml" if is_file else survey.reference
         packed: dict[tuple[Role, Path], str] = {}
         holders = {}
-        for reference, path in survey.noted:
+        for reference, path in survey.located:
             if reference.role in DEFINITIONS:
                 self._definitions.setdefault(path, reference.role)  # type: ignore[arg-type]
                 is_chosen = reference.role == "machine" and reference.text == survey.reference
@@ -66,16 +68,19 @@ class Packer:
                     packed[reference.role, path] = self._add_input(survey, reference.role, path)
                 holders[reference] = packed[reference.role, path]
                 self._link(reference, f"../{holders[reference]}/{path.name}")
-        self.index.commits |= survey.commits.listed
-        self.index.packages |= parcel.index_of(survey.study.files[0]).packages
+        self.index.commits |= survey.resolver.commits
+        self.index.texts |= survey.resolver.past_texts
+        self.index.packages |= survey.study.finder.index.packages
         return holders
 
     def supply(
-        self, source: Fetch, commit: str, tree: Path | None, complete: bool, left_out: Container[str] = ()
+        self, fetch: Fetch, commit: str, tree: Path | None, complete: bool, left_out: Container[str] = ()
     ) -> None:
-        if self._sources.setdefault(source.name, source.digest) != source.digest:
-            raise InputError(f"the {source.label} has two sources that are written alike. Rename one.")
-        self._commits |= {source.name: commit[:SHORT]} if source.ref else {}
+        source = fetch.source
+        if self._sources.setdefault(source.name, fetch.digest) != fetch.digest:
+            raise InputError(f"the {fetch.label} has two sources that are written alike. Rename one.")
+        if source.is_from_git:
+            self._commits[source.name] = commit[:SHORT]
         place = ""
         if tree:
             snapshot = snapshots.as_it_is(tree, self._digests, left_out)
@@ -83,7 +88,7 @@ class Packer:
                 name for name in snapshot.files if ".git" in left_out and self._is_kept_out(tree / name)
             ]:
                 del snapshot.files[name]
-            place = f"../{self._keep(source.slug, snapshot, tree)}"
+            place = f"../{self._keep(fetch.slug, snapshot, tree)}"
         self.index.sources[source.name] = Supply(
             commit=commit, tree=place, is_complete=complete and bool(tree)
         )
@@ -99,6 +104,7 @@ class Packer:
             settings=privacy.public_settings(settings),
             commits=self._commits,
             index=self.index.model_dump(include={"paths", "commits", "packages"}),
+            past_texts=self.index.texts,
         )
         texts[INDEX] = self.index.model_dump_json(indent=1, exclude_defaults=True).encode()
         now = time.time_ns()
@@ -127,12 +133,13 @@ class Packer:
 
         snapshot = Snapshot()
         if role == "template":
-            names = [os.path.relpath(each, path.parent) for each in sorted(survey.decks.read_in(path.parent))]
+            read = (each for each in survey.resolver.texts_read if each.is_relative_to(path.parent))
+            names = [os.path.relpath(each, path.parent) for each in sorted(read)]
         elif path.is_file():
             names = [path.name]
         else:
             # A container's sandbox has no listing, as its links must not be followed.
-            listing = survey.inputs.listings.get((role, path)) or snapshots.as_it_is(path, self._digests)
+            listing = _listing_of(survey.inputs, role, path) or snapshots.as_it_is(path, self._digests)
             names = under(listing.files)
             snapshot.links = {f"{path.name}/{name}": target for name, target in listing.links.items()}
             snapshot.folders = [path.name, *under(listing.folders)]
@@ -155,6 +162,13 @@ class Packer:
         self.parcel.snapshots[folder] = snapshot
         self.parcel.contents |= {f"{folder}/{name}": origin / name for name in snapshot.files}
         return folder
+
+
+def _listing_of(inputs: Inputs, role: Role, path: Path) -> Listing | None:
+    if role == "container":
+        return None
+    holders = inputs.sources.values() if role == "source" else inputs.files.values()
+    return next((each.listing for each in holders if each.listing and each.listing.root == path), None)
 
 
 def prepare_root(root: Path) -> None:

@@ -1,0 +1,1 @@
+"""Files, git and packages, resolved once into `Inputs`."""

@@ -1,0 +1,177 @@
+"""Finds the files and shell variables of the user's that a step's bash names.
+
+It follows plain words and assignments. What only bash can work out, the step notes as it ends.
+"""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from perfstudy.inputs.wanted import Section
+from perfstudy.spec import shell
+from perfstudy.spec.names import OF_A_NODE
+
+SYSTEM = "^/(usr/(bin|sbin|lib|lib32|lib64|libexec|share|include|src)|bin|sbin|lib|lib64|etc|dev|proc|sys)/"
+SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".pl", ".pm", ".rb", ".jl", ".R", ".r", ".js", ".lua", ".tcl")
+_INTERPRETER = re.compile(r"(ba|da|z|k)?sh|(python|pypy)[\d.]*|perl|ruby|julia|Rscript|node|lua|tclsh")
+_SEARCH_PATH = re.compile(r"(C|LD_LIBRARY_|LIBRARY_|PYTHON|MAN|MODULE|PKG_CONFIG_|CMAKE_PREFIX_)?PATH")
+# These differ from one shell or job to the next without meaning anything, or never reach a step.
+_INCIDENTAL = re.compile(
+    rf"{_SEARCH_PATH.pattern}|(OLD)?PWD|TMPDIR|HOSTNAME|SHLVL|DISPLAY|_|(SSH|XDG_RUNTIME|SLURM|PBS|LSB)_\w+"
+    r"|CC|CXX|FC|(C|CXX|F|LD)FLAGS|\w+_NUM_THREADS|LOADEDMODULES|MODULESHOME|CONDA_PREFIX"
+)
+_OF_MODULES = re.compile(r"\w+_(PATH|ROOT|DIR|HOME|PREFIX|VERSION)|(EB|PE_|CRAY_|OLCF_)\w+")
+_PICKS_SOFTWARE = re.compile(r"(\w+_)?(CC|CXX|FC|F77|F90|COMPILER|HOME)|\w*PATH")
+_OWN_FOLDER = re.compile(r"""\$\(dirname "?\$\{?BASH_SOURCE(\[0\])?\}?"?\)|\$\{BASH_SOURCE(\[0\])?%/\*\}""")
+_KEYWORDS = ("then", "else", "do", "if", "!", "{", "export")  # a command or an assignment may follow these
+_IN_THE_STORE = re.compile(r"\$\{?(source|build|\w*prefix)\b")
+
+
+def is_a_script(path: Path) -> bool:
+    if path.suffix in SCRIPT_SUFFIXES:
+        return True
+    with path.open("rb") as file:
+        return file.read(2) == b"#!"
+
+
+def is_the_users(path: Path) -> bool:
+    """What lies in the system's folders is the site's, and so a condition."""
+    if not path.is_absolute() or not os.path.isfile(path):  # noqa: PTH113 - it never raises
+        return False
+    return not re.match(SYSTEM, os.path.realpath(path)) and os.access(path, os.R_OK, effective_ids=True)
+
+
+class BashReader:
+    """Follows a step's script in order, with the values that its variables will have."""
+
+    def __init__(self, variables: Mapping[str, str], which: Callable[[str, str | None], str | None]) -> None:
+        """`which` finds a program on a search path."""
+        self._which = which
+        self._own = {*variables, *OF_A_NODE, "source", "build", "prefix", "profile", "jobs", "gpu", "log"}
+        self._values = dict(variables)
+        self._loads = False  # whether modules or a script may have set variables by now
+        self.programs: dict[Path, None] = {}  # what `run` starts, and the scripts that are sourced
+        self.scripts: list[Path] = []  # those that `run` starts, which may use what lies beside them
+        self.data: dict[Path, None] = {}  # any other file
+        self.inherited: dict[str, str] = {}
+        self.software: list[object] = [variables["toolchain"]]
+
+    def read_section(self, section: Section, files: Mapping[str, Path], software: list[str]) -> None:
+        """`software` has the hashes of its conda environment and its container."""
+        self._set({name: str(path) for name, path in files.items()})
+        self.software += software
+        for text in filter(None, (*section.modules, *section.unload, section.setup)):
+            self._note_variables(text)
+            self.software += [text, *self._own_values(text)]
+        self._loads |= bool(section.modules or software)
+        self.read_commands(section.setup)
+        for name, text in section.env.items():
+            self._note_variables(text)
+            if _PICKS_SOFTWARE.fullmatch(name):
+                self.software += [name, text, *self._own_values(text)]
+            self._set({name: self._expanded(text)})
+            self._add_data(self._values[name])
+
+    def read_commands(self, text: str, is_sourced: bool = False) -> None:
+        for words in _commands(text):
+            while words and (words[0] in _KEYWORDS or re.match(r"\w+=", words[0])):
+                name, equals, value = words[0].partition("=")
+                if equals:
+                    self._set({name: self._expanded(value)})
+                    if not is_sourced:
+                        self._add_data(self._values[name])
+                words = words[1:]
+            if words[1:] and words[0] in ("source", "."):
+                self._read_sourced(Path(self._expanded(words[1])))
+            elif not is_sourced:
+                for word in words:
+                    self._add_data(self._expanded(word))
+
+    def read_run(self, run: str) -> None:
+        for words in _commands(run):
+            has_started = False  # whether the user's own program has been named
+            awaits_script = False
+            for written in words:
+                word = self._expanded(written)
+                if not has_started and not self._loads and re.fullmatch(r"[A-Za-z_][\w.+-]*", word):
+                    word = self._which(word, self._value("PATH")) or word
+                path = Path(word)
+                is_interpreter = bool(_INTERPRETER.fullmatch(path.name))
+                if not is_the_users(path):
+                    self._add_data(word)
+                    if _IN_THE_STORE.match(word) and not is_interpreter:
+                        has_started, awaits_script = True, False
+                elif is_a_script(path) or (awaits_script and not is_interpreter):
+                    self.programs[path] = None
+                    if not is_interpreter:
+                        self.scripts.append(path)
+                        has_started, awaits_script = True, False
+                elif not has_started and os.access(path, os.X_OK):
+                    self.programs[path], has_started = None, not is_interpreter
+                else:
+                    self._add_data(word)
+                awaits_script |= is_interpreter and not has_started
+
+    def _read_sourced(self, path: Path) -> None:
+        self._loads = True
+        if path not in self.programs and is_the_users(path):
+            self.programs[path] = None
+            content = _OWN_FOLDER.sub(lambda _: str(path.parent), path.read_text(errors="replace"))
+            self.read_commands(content, is_sourced=True)
+
+    def _add_data(self, word: str) -> None:
+        """A word may also end in a file, as in --mesh=FILE and @FILE."""
+        if (found := re.match(r"(?:[^/]*[=@])?(/.*)", word)) and is_the_users(Path(found[1])):
+            self.data[Path(found[1])] = None
+
+    def _set(self, values: Mapping[str, str]) -> None:
+        self._values |= values
+        self._own.update(values)
+
+    def _value(self, name: str) -> str | None:
+        return self._values.get(name) if name in self._own else os.environ.get(name)
+
+    def _own_values(self, text: str) -> list[str]:
+        names = sorted(shell.mentioned(text) & self._own)
+        return [self._values.get(name, "") for name in names if not _SEARCH_PATH.fullmatch(name)]
+
+    def _note_variables(self, text: str) -> None:
+        for name in shell.mentioned(text) - self._own:
+            is_of_a_module = self._loads and _OF_MODULES.fullmatch(name)
+            if name in os.environ and not _INCIDENTAL.fullmatch(name) and not is_of_a_module:
+                self.inherited[name] = os.environ[name]
+
+    def _expanded(self, word: str) -> str:
+        """A variable without a known value stays, and so names no file."""
+        if "$" in word:
+            word = re.sub(r"\$\{(\w+):?-([^}]*)\}", lambda match: self._value(match[1]) or match[2], word)
+            known = {name: self._value(name) for name in shell.mentioned(word)}
+            word = shell.expanded(word, {name: value for name, value in known.items() if value is not None})
+        return os.path.expanduser(word)  # noqa: PTH111 - it never raises
+
+
+@cache
+def _commands(text: str) -> list[tuple[str, ...]]:
+    """Return the words of each simple command, without the files that its output is redirected to."""
+    commands: list[list[str]] = []
+    for line in text.replace("\\\n", "").split("\n"):
+        commands.append([])
+        previous = ""
+        for word in _words(line):
+            if word and not word.strip("();&|"):
+                commands.append([])
+            elif word.strip("<>&|(") and not re.fullmatch(r"&?>[>&|]?", previous):
+                commands[-1].append(word)
+            previous = word
+    return [tuple(words) for words in commands if words]
+
+
+def _words(line: str) -> Iterator[str]:
+    lexer = shlex.shlex(re.sub(r"(^|\s)#.*", "", line), posix=True, punctuation_chars=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    with suppress(ValueError):  # a quotation goes on in the next line
+        yield from lexer

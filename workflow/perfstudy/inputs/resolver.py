@@ -1,0 +1,212 @@
+"""Answers what a study's cases ask of the world. Whatever it has found stays so for the whole command."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from perfstudy.inputs.files import Files
+from perfstudy.inputs.git import SHORT
+from perfstudy.inputs.packages import packages_in
+from perfstudy.inputs.pins import CommitLists
+from perfstudy.inputs.programs import BashReader
+from perfstudy.inputs.repository import logins_from_the_shell
+from perfstudy.inputs.resolved import Input, Inputs, Pull, Source, Uses, image_digest
+from perfstudy.inputs.revisions import PastTree
+from perfstudy.inputs.sources import Sources
+from perfstudy.inputs.templates import Deck, Templates
+from perfstudy.inputs.wanted import Named, Revision, Wanted, WantedBash, WantedDeck, WantedSource
+from perfstudy.spec import document
+from perfstudy.spec.application import Application
+from perfstudy.spec.errors import NOWHERE, InputError, shown
+from perfstudy.spec.finder import Finder
+from perfstudy.spec.load import MachineStudy
+from perfstudy.spec.passwords import by_mask
+from perfstudy.spec.ranges import Commits
+from perfstudy.spec.tree import Text
+from perfstudy.store import written
+from perfstudy.store.digests import Digests
+from perfstudy.store.hashes import Listing, Outside, digest_of
+from perfstudy.store.layout import Store
+
+
+class Resolver:
+    """For one study on one machine."""
+
+    def __init__(
+        self, here: MachineStudy, finder: Finder, store: Store, digests: Digests, commits: CommitLists
+    ) -> None:
+        self.here, self.store, self.digests = here, store, digests
+        self._finder, self._commits = finder, commits
+        self._found = Inputs(passwords=dict(here.passwords()))
+        # The study's own files are left out of folders, so that editing a pattern reruns nothing.
+        excluded = {store.folder.parents[1].resolve(), *here.files, *written.own_folders()}
+        self._files = Files(digests, excluded, self._found.missing)
+        self.sources = Sources(finder, self._files, store, self._found.passwords)
+        self._templates: dict[Named, tuple[Path, Templates]] = {}
+        self._which = cache(lambda name, path: shutil.which(name, path=path))
+        # A parcel holds these in place of the repository.
+        self.commits: dict[str, dict[str, str]] = {}
+        self.past_texts: dict[str, str] = {}
+        self.texts_read: set[Path] = set()  # the templates, with all that they include, and the conda files
+
+    def commits_of(self, application: Application, commits: Commits) -> dict[str, str]:
+        """Return the commits of a sweep, each with its subject."""
+        name = digest_of(application=application.name, commits=commits, last=commits.last)
+        if supplied := self._finder.index.commits.get(name):
+            self.commits[name] = supplied
+        else:
+            repository = self.sources.repository(WantedSource.of(application, application.variables))
+            self.commits[name] = self._commits.of(repository, commits)
+        return self.commits[name]
+
+    def resolve(self, wanted: Iterable[Wanted]) -> Inputs:
+        """Bash and decks come after the files that they see."""
+        found = replace(self._found, uses={}, decks={})
+        for each in wanted:
+            if isinstance(each, WantedBash):
+                found.uses[each] = self._uses(each)
+            elif isinstance(each, WantedDeck):
+                found.decks[each] = self._deck(each)
+            elif isinstance(each, Named):
+                self._add(each)
+            elif each not in found.sources:
+                found.passwords.update(logins_from_the_shell(each.application, each.options))
+                found.sources[each] = self.sources.of(each)
+        return found
+
+    def differs_from(self, tree: PastTree, inputs: Inputs) -> bool:
+        """Whether a commit had anything otherwise that these inputs of the working tree hold."""
+        images = (each.path for each in inputs.images.values() if isinstance(each, Input))
+        paths = [*self.texts_read, *images, *(path for uses in inputs.uses.values() for path in uses.data)]
+        clones = (each for each in inputs.sources.values() if each.address == str(tree.top))
+        return bool(
+            inputs.missing
+            or any(clones)
+            or any(map(tree.differs, inputs.listings))
+            or any(tree.differs_at(path.resolve()) for path in paths)
+        )
+
+    def _add(self, named: Named) -> None:
+        found = self._found
+        if named.role == "environment" and named not in found.packages:
+            file = self._finder.file("environment", Text.at(named.text, named.where))
+            content = self._text(file.parent, named, file.name) or b""
+            tree = document.of_content(content, file)
+            found.passwords.update(by_mask(document.addresses_in(content.decode("utf-8-sig"))))
+            found.packages[named] = packages_in(tree, file, self._finder.index.packages)
+        elif named.role == "container" and named not in found.images:
+            found.images[named] = self._image(named)
+        elif named.role == "file" and named not in found.files:
+            file_now = self._files.input(self._finder.path("file", named.entry, named.text), named.where)
+            found.files[named] = (
+                self.sources.file_at(named.revision, named, file_now) if named.revision else file_now
+            )
+
+    def _image(self, named: Named) -> Input | Source:
+        address = os.path.expandvars(named.text)
+        if re.match(r"[a-z-]+:(//|[^/]+:)", address):
+            return Source(f"image {address.rpartition('/')[2]}", "", Pull(address))
+        path = self._finder.path("container", named.entry, named.text)
+        self._refuse_unmovable([path], named.revision, "Keep the image outside the repository.")
+        return self._files.sandbox(path) if path.is_dir() else self._files.input(path, named.where)
+
+    def _text(self, folder: Path, named: Named, name: str) -> bytes | None:
+        """Read a template or conda file. One that the case's commit lacks stays as it is now."""
+        path = folder / name
+        if path.is_file():
+            self.texts_read.add(path)
+        if named.revision:
+            key = digest_of(named=named.text, name=name, commit=named.revision.commit)
+            tree, supplied = self.sources.past_tree(named.revision), self._finder.index.texts.get(key)
+            if supplied is not None:
+                self.past_texts[key] = supplied
+                return supplied.encode()
+            if (
+                tree
+                and tree.differs_at(path.resolve())
+                and (past := tree.content(path.resolve())) is not None
+            ):
+                self.past_texts[key] = past.decode("utf-8-sig")
+                return past
+        return path.read_bytes() if path.is_file() else None
+
+    def _deck(self, wanted: WantedDeck) -> Deck:
+        named = wanted.template
+        if named not in self._templates:
+            file = self._finder.path("template", named.entry, named.text)
+            self._templates[named] = file, Templates(file.parent, partial(self._text, file.parent, named))
+        file, templates = self._templates[named]
+        paths = {name: f"/store/{name}-0/{name.rpartition('_')[2]}" for name in wanted.made}
+        paths |= {name: str(self._found.files[each].path) for name, each in wanted.files.items()}
+        return templates.deck(file, named.where, wanted.variables, paths)
+
+    def _uses(self, bash: WantedBash) -> Uses:
+        reader, declared, images = self._read(bash)
+
+        def holder_of(path: Path) -> Input | None:
+            return next((each for each in declared.values() if path.is_relative_to(each.path)), None)
+
+        programs = [self._files.input(path, NOWHERE) for path in reader.programs if not holder_of(path)]
+        data = tuple(path for path in reader.data if not holder_of(path) and path not in reader.programs)
+        beside, unmovable = [], [*(each.path for each in programs), *data]
+        for script in reader.scripts:
+            holder = holder_of(script)
+            is_covered = holder and (holder.version or holder.path != script)
+            if (
+                not is_covered
+                and _is_not_the_sites(script)
+                and (folder := self._files.beside(script, bool(holder)))
+            ):
+                beside.append(folder)
+                if not holder and folder.listing and self._differs(folder.listing, bash.revision):
+                    unmovable.append(folder.path)
+        self._refuse_unmovable(unmovable, bash.revision, "Name it through $source, or under `files`.")
+        outside = Outside(
+            {name: each.listing for name, each in declared.items() if each.listing},
+            [each.listing for each in programs if each.listing],
+            [each.listing for each in beside if each.listing],
+            reader.inherited,
+            bash.request,
+        )
+        watched = (*(each for each in declared.values() if not each.source), *programs, *beside, *images)
+        watches = tuple(dict.fromkeys(each.watch for each in watched))
+        return Uses(outside, watches, data, digest_of(software=reader.software))
+
+    def _read(self, bash: WantedBash) -> tuple[BashReader, dict[str, Input], list[Input]]:
+        """Return what its bash names, its `files` by name, and its image."""
+        found, reader = self._found, BashReader(bash.variables, self._which)
+        declared, images = dict[str, Input](), []
+        for section in bash.sections:
+            files = {name: found.files[each] for name, each in section.files.items()}
+            software = [found.packages[section.conda].digest] if section.conda else []
+            if section.container:
+                image = found.images[section.container]
+                software.append(image_digest(image))
+                if isinstance(image, Input):
+                    images.append(image)
+            reader.read_section(section, {name: each.path for name, each in files.items()}, software)
+            declared |= files
+        for text in bash.commands:
+            reader.read_commands(text)
+        reader.read_run(bash.run)
+        return reader, declared, images
+
+    def _differs(self, listing: Listing, revision: Revision | None) -> bool:
+        tree = self.sources.past_tree(revision)
+        return bool(tree and tree.differs(listing))
+
+    def _refuse_unmovable(self, paths: Iterable[Path], revision: Revision | None, fix: str) -> None:
+        if tree := self.sources.past_tree(revision):
+            for path in filter(tree.differs_at, map(Path.resolve, paths)):
+                raise InputError(
+                    f"the study uses {shown(path)} in place, and {tree.commit[:SHORT]} has another. "
+                    f"So that commit would be measured with today's. {fix}"
+                )
+
+
+def _is_not_the_sites(script: Path) -> bool:
+    return script.stat().st_uid != 0 or os.geteuid() == 0

@@ -1,0 +1,161 @@
+"""Fills an application's templates with a case's variables."""
+
+import math
+import os
+import re
+import signal
+import threading
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from jinja2.loaders import split_template_path
+from jinja2.runtime import Context
+from jinja2.sandbox import SandboxedEnvironment
+
+from perfstudy.spec import limits
+from perfstudy.spec.errors import InputError, Where, shown, suggestion
+from perfstudy.spec.expressions import FUNCTIONS, as_text, typed
+
+_TOO_LARGE = f"it gives over {limits.DECK_LENGTH:,} characters"
+_TOO_SLOW = f"it takes over {limits.DECK_SECONDS} s"
+
+
+class _PastALimit(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Deck:
+    """A template with one case's variables. The paths of its source and builds come with an attempt."""
+
+    template: jinja2.Template
+    variables: Mapping[str, str]  # they may have names such as node.cores
+    portable: str  # the text with marks in place of paths, which must not change a hash
+
+    def filled(self, paths: Mapping[str, str]) -> str:
+        return _filled(self.template, self.variables, paths)
+
+
+class Templates(SandboxedEnvironment):
+    """Those of one folder. `read` takes a name in it, and returns None if there is no such file."""
+
+    intercepted_binops = frozenset(["*", "**"])
+
+    def __init__(self, folder: Path, read: Callable[[str], bytes | None]) -> None:
+        def load(name: str) -> tuple[str, str, None] | None:
+            name = "/".join(split_template_path(name))
+            content = read(name)
+            return None if content is None else (content.decode("utf-8-sig"), str(folder / name), None)
+
+        super().__init__(
+            loader=jinja2.FunctionLoader(load),
+            undefined=jinja2.StrictUndefined,
+            keep_trailing_newline=True,
+            auto_reload=False,
+            cache_size=-1,
+            finalize=_as_written,
+        )
+        self.globals |= FUNCTIONS
+
+    def deck(self, file: Path, where: Where, variables: Mapping[str, str], paths: Mapping[str, str]) -> Deck:
+        with _explained(file, where, ()):
+            template = self.get_template(file.name)
+        return Deck(template, variables, _with_marks(_filled(template, variables, paths), paths))
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        """Refuse what would fill the memory in one go."""
+        if operator == "**" and isinstance(left, int | float) and isinstance(right, int | float):
+            math.pow(abs(left), right)
+        for repeated, count in ((left, right), (right, left)):
+            is_repetition = (
+                operator == "*" and isinstance(repeated, str | list | tuple) and isinstance(count, int)
+            )
+            if is_repetition and len(repeated) * count > limits.DECK_LENGTH:
+                raise _PastALimit(_TOO_LARGE)
+        return super().call_binop(context, operator, left, right)
+
+
+def _as_written(value: object) -> object:
+    return as_text(value) if isinstance(value, bool | float) and math.isfinite(value) else value
+
+
+def _filled(template: jinja2.Template, variables: Mapping[str, str], paths: Mapping[str, str]) -> str:
+    values: dict[str, object] = {name: typed(value) for name, value in variables.items()}
+    node = {name.removeprefix("node."): value for name, value in values.items() if name.startswith("node.")}
+    values |= paths
+    file, pieces, length = Path(template.filename or ""), [], 0
+    with _explained(file, Where(file), values), _in_limited_time():
+        for piece in template.generate({"node": node, **values}):
+            pieces.append(piece)
+            length += len(piece)
+            if length > limits.DECK_LENGTH:
+                raise _PastALimit(_TOO_LARGE)
+    text = "".join(pieces)
+    if "\x00" in text:
+        raise InputError("the template has a NUL character. Remove it.", Where(file))
+    return text
+
+
+@contextmanager
+def _in_limited_time() -> Iterator[None]:
+    """It counts processor time, so a busy host changes nothing. Other threads only fill a deck again."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def stop(*_: object) -> None:
+        raise _PastALimit(_TOO_SLOW)
+
+    signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, limits.DECK_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _with_marks(text: str, paths: Mapping[str, str]) -> str:
+    """Mark each path, and its folder, which a filter may have kept."""
+    marks = {f"{os.path.dirname(path)}/": f"\x00{name}\x00/../" for name, path in paths.items()}  # noqa: PTH120
+    marks |= {path: f"\x00{name}\x00" for name, path in paths.items()}
+    marks.pop("//", None)
+    longest_first = "|".join(map(re.escape, sorted(marks, key=len, reverse=True)))
+    return re.sub(longest_first, lambda match: marks[match[0]], text) if marks else text
+
+
+@contextmanager
+def _explained(file: Path, where: Where, names: Iterable[str]) -> Iterator[None]:
+    try:
+        yield
+    except jinja2.TemplateNotFound as error:
+        message = f"there is no template {shown(file.parent / str(error.name))}. Check the path."
+        raise InputError(message, where) from None
+    except (_PastALimit, MemoryError) as error:
+        fix = "Check its loops, or write so large an input in `prepare`."
+        raise InputError(
+            f"the template cannot be filled: {str(error) or _TOO_LARGE}. {fix}", _place(error, file)
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError("the template is not UTF-8. Save it as UTF-8.", Where(file)) from None
+    except jinja2.TemplateSyntaxError as error:
+        message = f"this is not valid Jinja2: {error.message} Put literal braces in {{% raw %}}."
+        raise InputError(message, Where(Path(error.filename or file), error.lineno)) from None
+    except InputError:
+        raise
+    except Exception as error:  # a template can call any method of a text, a list or a number
+        name = re.fullmatch(r"'(\w+)' is undefined", str(error))
+        fix = f"{suggestion(name[1], names)} A new one must be declared." if name else "Check this line."
+        raise InputError(f"the template cannot be filled: {error}. {fix}", _place(error, file)) from None
+
+
+def _place(error: Exception, file: Path) -> Where:
+    """Jinja2 puts the template's lines into the traceback."""
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.endswith(".py")
+    ]
+    return Where(Path(frames[-1].filename), frames[-1].lineno or 0) if frames else Where(file)

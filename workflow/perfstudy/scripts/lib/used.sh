@@ -1,0 +1,50 @@
+# shellcheck shell=bash disable=SC2154
+# Records the user's files that a step has used, and that no hash holds. preflight/outdated.py reads the notes.
+
+# ps_note_used STORE WORD...: each word may name a file, or a program on PATH. With a STORE, whose files are
+# left out, it also notes the libraries that the programs load.
+ps_note_used() {
+    local word line programs=() files=() libraries=()
+    for word in "${@:2}"; do
+        if [[ $word =~ ^[A-Za-z_][A-Za-z0-9_.+-]*$ ]] && hash "$word"; then word=${BASH_CMDS[$word]-}; fi
+        [[ $word == /* ]] || word=/${word#*[=@]/}
+        [[ -f $word ]] || continue
+        if _ps_is_unwatched "$word" "$1"; then files+=("$word"); fi
+        [[ ! -x $word ]] || { [[ $word =~ @SYSTEM@ && ! ${LD_LIBRARY_PATH-}${LD_PRELOAD-} ]] || programs+=("$word"); }
+    done
+    if [[ $1 ]] && ((${#programs[@]})); then
+        while IFS= read -r line; do
+            [[ $line =~ [[:space:]](/.*)\ \(0x ]] || continue
+            word=${BASH_REMATCH[1]}
+            if _ps_is_unwatched "$word" "$1"; then libraries+=("$word"); fi
+        done < <(ldd "${programs[@]}")
+    fi
+    ((${#files[@]} == 0)) || _ps_note_files '' "${files[@]}"
+    ((${#libraries[@]} == 0)) || _ps_note_files changed "${libraries[@]}"
+} 2>/dev/null
+
+# _ps_is_unwatched FILE STORE
+_ps_is_unwatched() {
+    local input
+    [[ ! $1 =~ @SYSTEM@ && $1 != *$'\n'* && $1 != "${2:-/nowhere}"/* ]] || return 1
+    [[ $1 != "${CONDA_PREFIX:-/nowhere}"/* || ! ${_ps_conda-} ]] || return 1
+    for input in "${!_ps_touched[@]}"; do [[ $1 != "$input" && $1 != "$input"/* ]] || return 1; done
+}
+
+# _ps_note_files STATE FILE...: one that has changed during the step gets STATE. With none, it is the step's output.
+# Root's files are the site's, and differ between a login node and the others.
+_ps_note_files() {
+    local owner mode size modified file state
+    while read -r owner mode size modified file; do
+        ((owner != 0 || EUID == 0)) || continue
+        modified=${modified/,/.}
+        if ((${modified/./} > ${_ps_started/./} - 10000)); then # the kernel's clock for files lags by a tick
+            state=$1
+        elif ((size > @LARGE@)) || [[ $mode == *00 ]]; then # a checksum could give a short secret away
+            state="$size bytes of ${modified%.*}"
+        else
+            state=$(sha256sum <"$file") state=${state:0:16}
+        fi
+        [[ ! $state ]] || ps_note "file.${file//=/%3D}" "$state"
+    done < <(stat --dereference --format='%u %a %s %.6Y %n' -- "${@:2}")
+}
