@@ -100,6 +100,7 @@ def qsub():
     job = {"number": len(jobs()), "name": flags.get("-N", Path(script).name), "script": script, "comment": ""}
     job |= {"state": "H" if "-h" in flags else "Q", "queue": queue, "seconds": seconds, "cores": cores}
     job |= {"log": str(Path(flags.get("-o", "log")).absolute()), "flags": flags}
+    job["slots"] = int([1, *re.findall(r"(?:mpiprocs|ppn)=(\d+)", str(resources))][-1])
     if queue == "route":
         job |= {"state": "F", "comment": "Job rejected by all possible destinations"}
     elif cores > CORES:
@@ -139,7 +140,8 @@ def serve():
 def execute(job, stop):
     """With nothing of the submitter's environment."""
     env = {"PATH": "/usr/bin:/bin", "HOME": str(STATE), "PBS_JOBID": f"{job['number']}.{SERVER}"}
-    env |= {"OMP_NUM_THREADS": str(job["cores"])}
+    env |= {"OMP_NUM_THREADS": str(job["cores"]), "PBS_NODEFILE": str(STATE / f"{job['number']}.nodes")}
+    Path(env["PBS_NODEFILE"]).write_text("node01\n" * job["slots"])
     umask = int(job["flags"].get("-W", "umask=0077").removeprefix("umask="), 8)
     with (STATE / f"{job['number']}.spool").open("w") as spool:
         command, folder = ["bash", STATE / f"{job['number']}.sh"], job["flags"].get("-d", STATE)

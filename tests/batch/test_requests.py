@@ -71,12 +71,43 @@ def test_the_first_queue_that_fits_is_taken_and_a_case_that_fits_none_is_named(p
 @pytest.mark.parametrize(
     ("scheduler", "allocations", "node_hours"),
     [
-        ({}, 2, 4.0),
+        ({}, 1, 4.0),
         ({"pack_time": "3h"}, 1, 4.0333),
         ({"pack_time": 0}, 12, 4.4),
-        ({"max_time": "30m"}, 4, 4.0),
+        ({"max_time": "30m"}, 1, 4.0),
     ],
 )
-def test_runs_share_allocations_up_to_the_caps(plan, scheduler, allocations, node_hours):
+def test_runs_share_allocations_up_to_the_caps_and_the_most_covers_every_limit(
+    plan, scheduler, allocations, node_hours
+):
     totals = plan(scheduler, "--json", sweep={"ranks": 16}, repeats=12).json()
     assert (totals["allocations"], totals["node_hours"]) == (allocations, node_hours)
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "sweep", "allocations"),
+    [
+        ({}, {"ranks": [1, 2, 4], "threads": [1, 2]}, 1),
+        ({}, {"ranks": [2, 16]}, 2),
+        ({}, {"gpus": [1, 2]}, 2),
+        ({"exclusive": False}, {"ranks": [1, 2]}, 2),
+        ({"request": "--nodes=$nodes --ntasks-per-node=$ranks_per_node"}, {"ranks": [1, 2]}, 1),
+        ({"request": "--nodes=$nodes --mem=${ranks}G"}, {"ranks": [1, 2]}, 2),
+        ({"kind": "pbs"}, {"ranks": [1, 2, 4], "threads": [1, 2]}, 1),
+        ({"kind": "pbs"}, {"ranks": [2, 4], "nodes": 2}, 2),  # mpiexec would fill the first node's slots
+    ],
+    ids=str,
+)
+def test_on_whole_nodes_cases_share_a_job_whatever_their_ranks_and_threads(
+    plan, scheduler, sweep, allocations
+):
+    assert plan(scheduler, "--json", sweep=sweep).json()["allocations"] == allocations
+
+
+@pytest.mark.parametrize(
+    ("kind", "wanted"),
+    [("slurm", "--ntasks=6 --mincpus=8"), ("pbs", "ncpus=8:mpiprocs=6"), ("torque", "ppn=8")],
+)
+def test_a_shared_job_covers_the_most_ranks_and_the_most_cores(plan, kind, wanted):
+    cases = [{"ranks": 6, "threads": 1}, {"ranks": 1, "threads": 8}]
+    assert wanted in " ".join(directives(plan({"kind": kind}, "--scripts", cases=cases)))

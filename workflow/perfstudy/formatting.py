@@ -82,6 +82,12 @@ def period(seconds: float) -> str:
     return counted(math.ceil(seconds), "second")
 
 
+def clock(seconds: float) -> str:
+    """Format a time such as 1:05:09."""
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
+
+
 def percent(fraction: float, sign: str = "") -> Phrase:
     """Pass "+" as `sign` to mark positive values too."""
     return marked(f"{100 * fraction:{sign},.{1 if abs(fraction) < 0.0995 else 0}f} %", "figure")

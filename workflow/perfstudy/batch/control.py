@@ -3,60 +3,21 @@
 import subprocess
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from shlex import quote
-from typing import NamedTuple
 
+from perfstudy.batch.job_script import batch_script
 from perfstudy.batch.ledger import Job, Ledger
 from perfstudy.batch.packing import JobRequest
 from perfstudy.batch.schedulers import submitter
 from perfstudy.batch.schedulers.base import TIMEOUT, JobState, NoAnswer, one_line, without
-from perfstudy.store import files, lock
+from perfstudy.store import files
 
 # A job that was being submitted when its driver died may take this long to show in the queue.
 _UNNOTED_GRACE = 5
 
 
-class LiveJobs(NamedTuple):
-    is_driven: bool
-    rows: list[list[str]]  # each job's id, steps, state and reason
-    silence: str  # why the scheduler gave no states
-
-
-def live_jobs(machine_folder: Path, study: str) -> LiveJobs:
-    ledger, states, silence = Ledger(machine_folder), {}, ""
-    jobs = ledger.jobs(study)
-    try:
-        states = {token: [each.state, each.reason] for token, each in survey(ledger, jobs).items()}
-    except NoAnswer as error:
-        silence = str(error)
-    rows = [[j.job_id or "-", str(len(j.records)), *states.get(j.token, ["unknown", ""])] for j in jobs]
-    return LiveJobs(lock.driven_study(machine_folder) == study, rows, silence)
-
-
-def batch_script(request: JobRequest, ledger: Ledger, token: str) -> str:
-    scheduler = submitter(request.scheduler.kind)
-    options = [*scheduler.options(request, ledger.file(token, "log")), *request.own_options]
-    lines = [
-        "#!/usr/bin/env bash",
-        *(f"{scheduler.DIRECTIVE} {option}" for option in options),
-        "",
-        f"ledger={quote(str(ledger.folder / token))}",
-        f'echo "${scheduler.JOB_ID_VARIABLE}" >"$ledger.began"',
-        f"export PERFSTUDY_JOB_LOG={token}.log",
-        "started=0",
-        """trap 'echo "$started" >"$ledger.ended"' EXIT""",
-        "trap 'exit 143' TERM",
-        "",
-        *(f"started={number}; ({step.command})" for number, step in enumerate(request.steps, 1)),
-        "exit 0 # each step has recorded its own end",
-    ]
-    return "\n".join(lines) + "\n"
-
-
 def submit(ledger: Ledger, job: Job, request: JobRequest, lock: int) -> str:
     """Note the job, then submit it. Return the scheduler's words if it gave no id."""
-    ledger.folder.mkdir(parents=True, exist_ok=True)
+    ledger.file(job.token, "claims").mkdir(parents=True)
     ledger.note(job)
     files.write(path := ledger.file(job.token, "sh"), batch_script(request, ledger, job.token))
     scheduler = submitter(job.kind)

@@ -1,6 +1,7 @@
 """Following a job. Its steps' records count for more than what the scheduler says of it."""
 
 import time
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +18,7 @@ class Watch:
         self.job, self._ledger = job, ledger
         self.unfinished = list(job.records)
         self.ended_at: float | None = None
+        self.running: tuple[str, float] | None = None  # a record, and since when we have seen it
         self._state: JobState | None = None
         self._doubted_since: float | None = None
 
@@ -36,24 +38,61 @@ class Watch:
     def log(self) -> Path:
         return self._ledger.file(self.job.token, "log")
 
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._ledger.text(self.job.token, "began"))
+
     def refusal(self) -> str:
         """Return why a job that has ended could not begin, if that would happen again."""
-        if not self.job.job_id or self._ledger.text(self.job.token, "began"):
+        if not self.job.job_id or self.has_begun:
             return ""
         said = job_log_cause(self.log)
         return said if "exec of" in said else submitter(self.job.kind).final_refusal(self.job.job_id)
 
-    def newly_finished(self) -> dict[str, bool]:
-        """Return the records that have ended since the last call, each with whether its step succeeded."""
-        finished = {}
+    def news(self) -> tuple[dict[str, bool], list[str]]:
+        """Return the records that have ended since the last call, each with whether its step succeeded.
+
+        Also return those of the steps that the job has declined to start, which it no longer holds.
+        """
+        finished, declined, running = {}, [], None
         for path in self.unfinished:
-            if (found := record.read(Path(path))) and found.ending:
+            found = record.read(Path(path))
+            if found and found.ending:
                 finished[path] = found.ending == "ok"
+            elif not found and self._declines(path):
+                declined.append(path)
             elif self.ended_at is None:
+                if found:
+                    is_new = not self.running or self.running[0] != path
+                    running = (path, time.monotonic()) if is_new else self.running
                 break  # steps run in turn, so no later one has ended
+        self.running = running
         if finished:
             self.unfinished = [path for path in self.unfinished if path not in finished]
-        return finished
+        self._drop(declined)
+        return finished, declined
+
+    def take_back(self, turns: Iterable[Sequence[str]]) -> list[str]:
+        """Return the records of those turns that had not started, and that the job now leaves alone."""
+        taken = []
+        for turn in turns:
+            for path in turn:
+                if not self._ledger.give_up(self.job, path):
+                    break
+                taken.append(path)
+        self._drop(taken)
+        return taken
+
+    def _declines(self, path: str) -> bool:
+        if self._ledger.file(self.job.token, "full").exists():
+            return self._ledger.give_up(self.job, path)
+        return self._ledger.is_given_up(self.job, path)
+
+    def _drop(self, records: Iterable[str]) -> None:
+        if gone := set(records):
+            self.unfinished = [path for path in self.unfinished if path not in gone]
+            self.job.records = [path for path in self.job.records if path not in gone]
+            self._ledger.note(self.job)
 
     def is_over(self, record_wait: float) -> bool:
         """Whether the job has ended, and none of its records can still be on its way to this host."""
@@ -61,9 +100,8 @@ class Watch:
             return False
         if not self.unfinished or not self._state.may_have_run:
             return True
-        started = self._ledger.text(self.job.token, "ended").strip()
-        if started.isdigit() and set(self.unfinished).isdisjoint(self.job.records[: int(started)]):
-            return True
+        if self.has_begun and self._ledger.give_up(self.job, self.unfinished[0]):
+            return True  # it did not get as far as this step
         return time.monotonic() - self.ended_at >= record_wait
 
     def how_it_ended(self) -> str:
@@ -81,15 +119,14 @@ class Watch:
         return unstarted
 
 
-def close_ended_jobs(ledger: Ledger, record_wait: float) -> None:
-    """Clear the ledger of the jobs that ended without a driver, so that their steps can be tried again."""
-    jobs = ledger.jobs()
+def close_ended_jobs(ledger: Ledger, jobs: Sequence[Job], record_wait: float) -> None:
+    """Clear the ledger of those of these jobs that have ended, so that their steps can be tried again."""
     with suppress(NoAnswer):  # the dispatcher goes on asking
         states = control.survey(ledger, jobs)
         watches = [Watch(job, ledger) for job in jobs if job.token in states]
         for watch in watches:
             watch.update(states[watch.job.token])
         for watch in (watch for watch in watches if watch.ended_at is not None):
-            while watch.newly_finished() or not watch.is_over(record_wait):
+            while any(watch.news()) or not watch.is_over(record_wait):
                 time.sleep(0.1)
             watch.close()

@@ -46,27 +46,31 @@ def cancel(request: Request, tell: Callable[[str], None]) -> Cancelled:
 def _cancel_on(folder: Path, outcome: Cancelled, tell: Callable[[str], None]) -> None:
     study, ledger = outcome.study, Ledger(folder)
     outcome.was_running |= bool(ledger.jobs(study))
-    if lock.driven_study(folder) == study:
+    own = lock.study_folder(folder, study)
+    if lock.is_driven(folder, study):
         tell(f"Stopping the driver on {folder.name}, which cancels its jobs.")
         outcome.was_running = True
-        lock.ask_to_stop(folder)
-        if not _ends_within(_DRIVER_WAIT, lambda: lock.driven_study(folder) == study):
+        lock.ask_to_stop(own)
+        if not _ends_within(_DRIVER_WAIT, lambda: lock.is_driven(folder, study)):
             outcome.alive.append(f"the driver on {folder.name}")
     outcome.alive += [job.job_id or job.token for job in control.cancel(ledger, study, tell)]
-    owner, host = lock.last_driver(folder)
-    if owner != study:
-        return
-    StockJobs(folder).ask_to_stop()
-    if lock.in_use(folder):
+    stock_jobs, owns_stock_jobs = StockJobs(folder), lock.last_alone(folder) == study
+    if owns_stock_jobs:
+        stock_jobs.ask_to_stop()
+
+    def has_steps() -> bool:
+        return lock.has_steps(own) or (owns_stock_jobs and stock_jobs.any_alive())
+
+    if has_steps():
         tell("Stopping the steps that outlived their driver.")
         outcome.was_running = True
-        _ask_supervisors_to_end(folder)
-        if _ends_within(_STEPS_WAIT, lambda: lock.in_use(folder)):
+        _ask_supervisors_to_end(own)
+        if _ends_within(_STEPS_WAIT, has_steps):
             return
-        if StockJobs(folder).any_alive():
-            outcome.alive.append("steps in a stock executor's jobs, which do not answer")
+        if lock.has_steps(own):
+            outcome.alive.append(f"steps on {lock.last_driver(own)[1]}, which only a cancel there can stop")
         else:
-            outcome.alive.append(f"steps on {host}, which only a cancel there can stop")
+            outcome.alive.append("steps in a stock executor's jobs, which do not answer")
 
 
 def _ends_within(seconds: float, is_alive: Callable[[], bool]) -> bool:
@@ -78,9 +82,9 @@ def _ends_within(seconds: float, is_alive: Callable[[], bool]) -> bool:
     return True
 
 
-def _ask_supervisors_to_end(machine_folder: Path) -> None:
-    """A process that holds the machine's lock is ours. psutil checks its start time as it signals."""
-    file = str(lock.steps_file(machine_folder))
+def _ask_supervisors_to_end(study_folder: Path) -> None:
+    """A process that holds the study's lock is ours. psutil checks its start time as it signals."""
+    file = str(lock.steps_file(study_folder))
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             is_step = process.name() == "bash" and "--driven" in process.cmdline()

@@ -42,7 +42,7 @@ def driven(
                 progress.tell(notice)
             on_start(interrupts)
             for round_ in campaign.rounds():
-                busy = (here for here, work, _ in round_.machines.values() if work.attempts)
+                busy = (each.here for each in round_.machines.values() if each.work.attempts)
                 for machines in by_local_rules(busy):
                     if not interrupts.received:
                         _run_round(round_, machines, interrupts, before_runs)

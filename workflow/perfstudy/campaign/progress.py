@@ -3,11 +3,18 @@
 import json
 import sys
 import threading
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, TextIO
 
 from perfstudy.plan.work import PlannedAttempt
+from perfstudy.store.spending import Outlook
+
+_LONG_STEP, _BETWEEN_OUTLOOKS = (
+    10,
+    60,
+)  # seconds; plain lines tell of the first such step, and then this often
 
 
 @dataclass(frozen=True)
@@ -29,11 +36,15 @@ class StepEnd:
 
 
 class Lines:
+    INTERVAL: float = 5  # seconds between two calls of `foresee`
+
     def __init__(self, stream: TextIO | None = None) -> None:
         self._stream = stream  # None for standard output
         self._total = self._done = 0
         self.told: list[str] = []
         self._counting = threading.Lock()
+        self._began = time.monotonic()
+        self._foreseen: dict[str, float] = {}  # when, by machine
 
     def begin(self, more: int) -> None:
         self._total += more
@@ -48,6 +59,16 @@ class Lines:
     def started(self, attempt: PlannedAttempt) -> None:
         """Only the bar shows a start."""
 
+    def foresee(self, outlook: Outlook, machine: str = "") -> None:
+        now = time.monotonic()
+        is_first_long = machine not in self._foreseen and any(
+            each.seconds >= _LONG_STEP for each in outlook.running
+        )
+        if is_first_long or now - self._foreseen.get(machine, self._began) >= _BETWEEN_OUTLOOKS:
+            self._foreseen[machine] = now
+            for line in outlook.lines():
+                self._show_news(line, machine)
+
     def ended(self, attempt: PlannedAttempt, status: str, reason: str, seconds: float) -> None:
         with self._counting:
             self._done += 1
@@ -56,9 +77,11 @@ class Lines:
             )
 
     def relay(self, machine: str, event: str | Mapping[str, Any]) -> None:
-        """Show news of another machine, or a step's end as `Records` has written it there."""
+        """Show news of another machine, or any other event as `Records` has written it there."""
         if isinstance(event, str):
             self._show_news(event, machine)
+        elif "running" in event:
+            self.foresee(Outlook.model_validate(event), machine)
         else:
             self._show_end(StepEnd(**event), machine)
 
@@ -73,7 +96,10 @@ class Lines:
 
 
 class Records(Lines):
-    """Each line is JSON: a string for news, and an object for a step's end."""
+    """Each line is JSON: a string for news, and an object for a step's end or for an outlook."""
+
+    def foresee(self, outlook: Outlook, machine: str = "") -> None:
+        self._print(outlook.model_dump_json())
 
     def _show_news(self, news: str, machine: str) -> None:
         self._print(json.dumps(news))
@@ -83,11 +109,21 @@ class Records(Lines):
 
 
 class Bar(Lines):
+    INTERVAL = 1
+
     def __init__(self) -> None:
-        from rich import progress, table
+        from rich import progress, table, text
 
         super().__init__()
-        self._bar = progress.Progress(
+        outlooks = self._outlooks = dict[str, list[str]]()  # lines, by machine
+
+        class WithOutlooks(progress.Progress):
+            def get_renderables(self) -> Iterator[Any]:
+                yield from super().get_renderables()
+                for lines in list(outlooks.values()):
+                    yield from map(text.Text, lines)
+
+        self._bar = WithOutlooks(
             progress.BarColumn(bar_width=24),
             progress.MofNCompleteColumn(),
             progress.TimeElapsedColumn(),
@@ -104,10 +140,16 @@ class Bar(Lines):
 
     def end(self) -> None:
         self._bar.update(self._tasks[""], visible=False)
+        self._outlooks.clear()
         self._bar.stop()
 
     def started(self, attempt: PlannedAttempt) -> None:
         self._bar.update(self._tasks[""], description=attempt.label)
+
+    def foresee(self, outlook: Outlook, machine: str = "") -> None:
+        self._outlooks[machine] = [f"{machine}: {line}" if machine else line for line in outlook.lines()]
+        if machine:
+            self._bar.start()
 
     def _show_end(self, end: StepEnd, machine: str) -> None:
         if machine not in self._tasks:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from perfstudy import strategies
-from perfstudy.batch.control import batch_script
+from perfstudy.batch.job_script import batch_script
 from perfstudy.batch.ledger import Ledger
 from perfstudy.batch.schedulers import SUBMITTERS
 from perfstudy.campaign.machine_plan import MachinePlan

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from perfstudy.batch.dispatcher import Dispatcher
 from perfstudy.batch.ledger import Ledger
+from perfstudy.campaign.brake import Brake
 from perfstudy.campaign.core_pool import CorePool
 from perfstudy.campaign.interrupts import Interrupts
 from perfstudy.campaign.machine_plan import MachinePlan
@@ -20,17 +21,20 @@ from perfstudy.plan import allocation
 from perfstudy.plan.work import PlannedAttempt, Work
 from perfstudy.spec.judging import Status
 from perfstudy.store.endings import ending_of
+from perfstudy.store.spending import Outlook
 from perfstudy.store.variables import FAMILIES
 
 _TICK, _IDLE_TICK = 0.1, 0.5  # seconds between two looks at the records, while they change and after
 _QUIET = 2  # seconds without a local step or an arrival, after which Snakemake has no more for us
 _LONGEST_WAIT = 60  # for local builds, whose runs could share a job with those that are ready
+_ATTEMPTS_A_SECOND = 2000  # whose expected costs are added up
 
 
 class MachineWork(NamedTuple):
     here: MachinePlan
     work: Work
     lock: int  # each step holds this descriptor, so that the next driver waits for it if we are killed
+    brake: Brake
 
 
 class Round:
@@ -44,29 +48,35 @@ class Round:
         self._running: set[PlannedAttempt] = set()
         self._to_come = sum(
             allocation.is_submitted(here.plan.machine, attempt.step.kind)
-            for here, work, _ in machines.values()
+            for here, work, *_ in machines.values()
             for attempt in work.attempts
         )
         self._arrivals = queue.SimpleQueue[tuple[str, Sequence[PlannedAttempt], Callable[[], None]]]()
         self._last_change = time.monotonic()
         self._closed = threading.Event()
+        self._dispatchers: dict[str, Dispatcher] = {}
         self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._reporter = threading.Thread(target=self._report, daemon=True)
+        if any(each.work.attempts for each in machines.values()):
+            self._reporter.start()
 
     def run(self, machine: str, attempts: Sequence[PlannedAttempt], cores: int) -> None:
         """Run the attempts on this host, one after the other."""
-        bash, lock = shutil.which("bash") or "bash", self.machines[machine].lock
+        bash, (_, _, lock, brake) = shutil.which("bash") or "bash", self.machines[machine]
         steering = " ".join(name for name in os.environ if name.startswith(FAMILIES) and name.isidentifier())
         environment = os.environb | {b"PERFSTUDY_VARIABLES": steering.encode()}
         for attempt in attempts:
-            if self._interrupts.received:
-                return
-            self._running.add(attempt)
-            self._progress.started(attempt)
-            command = [bash, str(attempt.script), "--driven", str(cores)]
-            with self._cores.confined(attempt.own_cores):
-                subprocess.run(command, stdin=lock, cwd=attempt.folder, env=environment, check=False)
-            self._ended(attempt)
-            self._running.remove(attempt)
+            with brake.permission(attempt) as is_allowed:
+                if self._interrupts.received:
+                    return
+                if is_allowed:
+                    self._running.add(attempt)
+                    self._progress.started(attempt)
+                    command = [bash, str(attempt.script), "--driven", str(cores)]
+                    with self._cores.confined(attempt.own_cores):
+                        subprocess.run(command, stdin=lock, cwd=attempt.folder, env=environment, check=False)
+                self._ended(brake, attempt, is_allowed)
+                self._running.discard(attempt)
 
     def submit(self, machine: str, attempts: Sequence[PlannedAttempt], on_end: Callable[[], None]) -> None:
         """Hand the attempts to the scheduler. `on_end` is called once all of them have ended."""
@@ -77,25 +87,40 @@ class Round:
     def close(self) -> None:
         """Stop submitting. Jobs that were submitted go on."""
         self._closed.set()
-        if self._thread.ident:
-            self._thread.join()
+        for thread in (self._thread, self._reporter):
+            if thread.ident:
+                thread.join()
 
-    def _ended(self, attempt: PlannedAttempt) -> None:
+    def _ended(self, brake: Brake, attempt: PlannedAttempt, has_started: bool) -> None:
         self._last_change = time.monotonic()
+        if not has_started:
+            brake.note_held_back(attempt)
         stored = attempt.stored()
         status, reason = self.endings[attempt] = (
             ending_of(stored) if stored.record.notes else attempt.ending()
         )
         self.has_failures |= status != "passed"
-        self._progress.ended(attempt, status, reason, stored.record.seconds or 0)
+        if stored.record.notes:
+            brake.note_end(attempt, stored.record)
+        if stored.record.notes or has_started:  # the ending speaks of all that `max_node_hours` has stopped
+            self._progress.ended(attempt, status, reason, stored.record.seconds or 0)
+
+    def _report(self) -> None:
+        """Show what runs and what it costs. A large round does so less often, as that disturbs local runs."""
+        attempts = sum(len(each.work.attempts) for each in self.machines.values())
+        while not self._closed.wait(max(self._progress.INTERVAL, attempts / _ATTEMPTS_A_SECOND)):
+            running = [str(attempt.record) for attempt in list(self._running)]
+            running += [path for each in list(self._dispatchers.values()) for path in each.running()]
+            self._progress.foresee(
+                Outlook.of_all(each.brake.outlook(running) for each in self.machines.values())
+            )
 
     def _serve(self) -> None:
-        dispatchers: dict[str, Dispatcher] = {}
-        waiting_since = 0.0
+        dispatchers, waiting_since = self._dispatchers, 0.0
         with self._interrupts.on_error():
             while not self._closed.wait(_TICK if time.monotonic() - self._last_change < 5 else _IDLE_TICK):
                 while not self._arrivals.empty():
-                    self._accept(dispatchers, *self._arrivals.get())
+                    self._accept(*self._arrivals.get())
                     waiting_since = waiting_since or time.monotonic()
                 quiet = not self._running and time.monotonic() - self._last_change > _QUIET
                 if not self._to_come or quiet or time.monotonic() - waiting_since > _LONGEST_WAIT:
@@ -105,21 +130,15 @@ class Round:
             for dispatcher in dispatchers.values():
                 dispatcher.close()
 
-    def _accept(
-        self,
-        dispatchers: dict[str, Dispatcher],
-        name: str,
-        attempts: Sequence[PlannedAttempt],
-        on_end: Callable[[], None],
-    ) -> None:
-        here, _, lock = self.machines[name]
-        machine, unfinished = here.plan.machine, set(attempts)
+    def _accept(self, name: str, attempts: Sequence[PlannedAttempt], on_end: Callable[[], None]) -> None:
+        here, _, lock, brake = self.machines[name]
+        machine, unfinished, dispatchers = here.plan.machine, set(attempts), self._dispatchers
         if machine.scheduler and name not in dispatchers:
             ledger, study = Ledger(here.store_folder), here.plan.study.name
-            dispatchers[name] = Dispatcher(machine.scheduler, ledger, study, self._progress.tell, lock)
+            dispatchers[name] = Dispatcher(machine.scheduler, ledger, study, self._progress.tell, lock, brake)
 
         def ended(attempt: PlannedAttempt) -> None:
-            self._ended(attempt)
+            self._ended(brake, attempt, has_started=attempt.record.exists())
             unfinished.remove(attempt)
             if not unfinished:
                 on_end()

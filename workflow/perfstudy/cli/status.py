@@ -1,15 +1,17 @@
 """`perfstudy status`."""
 
-from collections.abc import Sequence
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import typer
 
-from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
+from perfstudy.cli.options import RESULTS, AsJson, Machines, Only, ResultsFolder, Settings, StudyName
 
 if TYPE_CHECKING:
-    from perfstudy.batch.control import LiveJobs
-    from perfstudy.results.outcomes import RunResult
+    from perfstudy.batch.live import Live
+    from perfstudy.results.outcomes import Results, RunResult
 
 _SHOWN = 20
 
@@ -20,54 +22,90 @@ def status(
     results: ResultsFolder = RESULTS,
     only: Only = None,
     settings: Settings = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Count the runs by status, list live jobs, and show each failure's cause."""
+    """Count the runs by status, show what is running and what it costs, and give each failure's cause."""
     from perfstudy import exits
-    from perfstudy.analysis.references import reference_checks
     from perfstudy.analysis.success import passed_so_far
-    from perfstudy.batch.control import live_jobs
-    from perfstudy.report import terminal
-    from perfstudy.results.loading import output_folder, stored, ways_to
+    from perfstudy.batch import live
+    from perfstudy.results.loading import machine_names, output_folder, stored, ways_to
     from perfstudy.spec.request import Request
+    from perfstudy.store import lock
 
     request = Request(study, machines or (), results, settings or ())
     folder = output_folder(Request(study, results=results))
-    remote, code = dict[str, "LiveJobs"](), exits.PASSED
+    doing, code = dict[str, "Live"](), exits.PASSED
     if ways := ways_to(request, folder):
         from perfstudy.remote import commands
 
-        remote, code = commands.refresh(request, folder.name, ways)
-    if not any(folder.glob("manifest.*.json")):
+        doing, code = commands.refresh(request, folder.name, ways)
+    found = None
+    if any(folder.glob("manifest.*.json")):
+        found = stored(study, machines or (), results, settings or (), only or ())
+    names = {manifest.machine for manifest in found.manifests if not manifest.sent} if found else set()
+    wanted = machine_names(request.machines)
+    for store in folder.parent.glob("store/*/"):  # a first campaign has no manifest while it waits or checks
+        if store.name in names or (
+            lock.is_driven(store, folder.name) and (not wanted or store.name in wanted)
+        ):
+            doing[store.name] = live.of_study(store, folder.name)
+    if as_json:
+        _print_json(found, doing)
+    elif found or doing:
+        _show(folder.name, found, doing)
+    else:
         print(
             f"{folder.name} has not been run into {results}. `perfstudy plan {study}` shows what it would do."
         )
-        raise typer.Exit(code)
-    found = stored(study, machines or (), results, settings or (), only or ())
-    for manifest in found.manifests:
-        runs = [run for run in found.runs if run.manifest is manifest]
-        print(f"{found.study} on {manifest.machine}: {terminal.tally(runs)}")
-        if manifest.sent and manifest.machine not in remote:
+    raise typer.Exit(max(code, exits.PASSED if not found or passed_so_far(found.runs) else exits.NOT_PASSED))
+
+
+def _print_json(found: "Results | None", doing: Mapping[str, "Live"]) -> None:
+    from perfstudy.store.spending import Outlook
+
+    outlook = Outlook.of_all(each.outlook for each in doing.values())
+    answer = {
+        "running": [each.model_dump() for each in outlook.running],
+        "node_hours": {"spent": outlook.spent, "expected": outlook.expected},
+        "runs": Counter(run.status for run in found.runs) if found else {},
+    }
+    print(json.dumps(answer, indent=2))
+
+
+def _show(study: str, found: "Results | None", doing: Mapping[str, "Live"]) -> None:
+    from perfstudy.analysis.references import reference_checks
+    from perfstudy.report import terminal
+
+    manifests, all_runs = (found.manifests, found.runs) if found else ((), ())
+    for manifest in manifests:
+        runs = [run for run in all_runs if run.manifest is manifest]
+        print(f"{study} on {manifest.machine}: {terminal.tally(runs)}")
+        if manifest.sent and manifest.machine not in doing:
             print("That is as it stood when it was last reached.")
         if manifest.sent and not manifest.sent.is_current and runs:
             print("These are of an earlier state of the study.")
-        store = found.folder.parent / "store" / manifest.machine
-        _show_live(remote.get(manifest.machine) or live_jobs(store, found.study))
+        if manifest.machine in doing:
+            _show_live(doing[manifest.machine])
         for missed in (each for each in reference_checks(runs) if not each.met):
             figures = f"{missed.name} is {missed.median:.4g}, and the reference {missed.reference.value:g}"
             print(f"\nreference missed: {_case(missed.run)}\n  {figures}")
         _show_troubles([run for run in runs if run.status not in ("passed", "pending")])
-    raise typer.Exit(max(code, exits.PASSED if passed_so_far(found.runs) else exits.NOT_PASSED))
+    for machine in sorted(doing.keys() - {manifest.machine for manifest in manifests}):
+        print(f"{study} on {machine}: no run has started yet")
+        _show_live(doing[machine])
 
 
-def _show_live(live: "LiveJobs") -> None:
+def _show_live(live: "Live") -> None:
     from perfstudy.formatting import table
 
     if live.is_driven:
         print("A driver is running it now.")
+    for line in live.outlook.lines():
+        print(line)
     if live.silence:
         print(f"The scheduler does not answer: {live.silence}")
-    if live.rows:
-        print(f"\n{table(['job', 'steps', 'state', 'reason'], live.rows, right=['steps'])}")
+    if live.jobs:
+        print(f"\n{table(['job', 'steps', 'state', 'reason'], live.jobs, right=['steps'])}")
 
 
 def _show_troubles(runs: Sequence["RunResult"]) -> None:

@@ -64,6 +64,16 @@ def run_shape(machine: Machine, case: PlannedCase) -> Shape:
     return Shape(**count, options=options)
 
 
+def whole_nodes(machine: Machine, case: PlannedCase) -> object:
+    """Return what cases must have in common to share a job, or None if that is their whole shape."""
+    scheduler = machine.scheduler
+    if not scheduler or not scheduler.exclusive:
+        return None
+    shape = run_shape(machine, case)
+    fixed = dialect(scheduler.kind).fixed_by_job(shape, scheduler.request, case.launcher)
+    return shape.nodes, shape.gpus_per_node, shape.options, fixed
+
+
 def size_of(machine: Machine, step: Step) -> tuple[Shape, float]:
     """Return the allocation that a run or build needs, and its time limit."""
     if isinstance(step, Run):

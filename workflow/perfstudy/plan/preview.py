@@ -1,20 +1,22 @@
 """What `run` would do on one machine, and what that can cost."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from perfstudy.batch.packing import BatchStep, JobRequest, pack
-from perfstudy.formatting import counted
+from perfstudy.formatting import counted, number
 from perfstudy.plan import allocation
 from perfstudy.plan.changes import changes
+from perfstudy.plan.cost import Costs, max_node_hours
 from perfstudy.plan.manifests import stored_manifest
 from perfstudy.plan.plan import Plan
 from perfstudy.plan.reuse import finished
 from perfstudy.plan.steps import Build, Run, Step, with_dependencies
 from perfstudy.plan.work import PlannedAttempt, Work
-from perfstudy.store import manifest, migrate
+from perfstudy.store import manifest, migrate, spending
 
 _LISTED = 12  # steps of each kind that are named
 
@@ -34,8 +36,12 @@ class Preview:
             "builds": sum(b not in self.new["builds"] and bool(finished(work.store, b)) for b in builds),
             "runs": len(selected) - self._unfit.total() - len(self.new["runs"]),
         }
-        self.jobs = self._jobs()
-        self.node_hours = sum(job.shape.nodes * job.seconds for job in self.jobs) / 3600
+        self._costs = Costs(plan, work.store)
+        self.jobs = self._jobs(self._costs.times())
+        self._asked = _node_hours(self.jobs)
+        # If every run takes its whole limit, that is soon known, and the jobs are packed accordingly.
+        self.node_hours = max(self._asked, _node_hours(self._jobs(None)))
+        self.expected_node_hours = self._costs.expected_node_hours(work.attempts)
 
     def lines(self, results: Path) -> Iterator[str]:
         plan = self.plan
@@ -55,8 +61,7 @@ class Preview:
         yield from (f"Cannot run: {count}, {reason}" for reason, count in self._unfit.items())
         if waiting := sum(step.digest in self.work.submitted for step in self.new["runs"]):
             yield f"Already submitted: {waiting} of the new runs"
-        if plan.machine.scheduler:
-            yield f"Allocations: {len(self.jobs)}, which cost at most {self.node_hours:.2f} node-hours"
+        yield from self._cost_lines()
         if earlier := stored_manifest(plan, results):
             ran_at = manifest.path_of(results, plan.study.name, plan.machine.name).stat().st_mtime
             news = changes(earlier.with_hashes(migrate.renamed_hashes(self.work.store)), plan, ran_at)
@@ -65,7 +70,26 @@ class Preview:
 
     def totals(self) -> dict[str, Any]:
         counts = {kind: {"new": len(new), "done": self.done[kind]} for kind, new in self.new.items()}
-        return {**counts, "allocations": len(self.jobs), "node_hours": self.node_hours}
+        costs = {"node_hours": self.node_hours, "expected_node_hours": self.expected_node_hours}
+        return {**counts, "allocations": len(self.jobs), **costs}
+
+    def _cost_lines(self) -> Iterator[str]:
+        expected = f"about {number(self.expected_node_hours)}" if self.expected_node_hours else ""
+        if self.plan.machine.scheduler:
+            yield f"Allocations: {len(self.jobs)}, which ask for {self._asked:.2f} node-hours"
+            if self.jobs:
+                most = f"at most {self.node_hours:.2f} node-hours"
+                yield (
+                    f"Cost: {expected}, and {most}"
+                    if expected
+                    else f"Cost: {most}; no run's time is known yet"
+                )
+        elif expected:
+            yield f"Cost: {expected} node-hours"
+        if (allowed := max_node_hours(self.plan)) is not None:
+            spent = spending.read(self.work.store.folder, self.plan.study.name) or spending.Spending()
+            spent.close_ended(self.work.store.folder)
+            yield f"Spent: {number(spent.node_seconds / 3600)} of the {allowed:g} that max_node_hours allows"
 
     def _rounds(self) -> dict[Step, int]:
         """Number the runs so that those of different rounds differ, since they cannot share a job."""
@@ -84,7 +108,8 @@ class Preview:
                     rounds[run] = (look + 1) * search.budget + tries[index]
         return rounds
 
-    def _jobs(self) -> list[JobRequest]:
+    def _jobs(self, times: Mapping[str, float] | None) -> list[JobRequest]:
+        """Pack the steps by the times of their cases, or with None as if each took its limit."""
         machine = self.plan.machine
         # A step that waits for a submitted one cannot share its job.
         waves: dict[PlannedAttempt, int] = {}
@@ -94,16 +119,21 @@ class Preview:
             submitted = allocation.is_submitted(machine, attempt.step.kind)
             waves[attempt] = max((waves[earlier] for earlier in attempt.after), default=0) + submitted
             if submitted and attempt.step.digest not in self.work.submitted:
-                steps.setdefault((rounds.get(attempt.step, 0), waves[attempt]), []).append(
-                    attempt.batch_step(machine)
-                )
+                step = attempt.batch_step(machine)
+                expected = step.seconds if times is None else times.get(self._costs.opened(attempt).case)
+                wave = steps.setdefault((rounds.get(attempt.step, 0), waves[attempt]), [])
+                wave.append(replace(step, expected=expected))
         return [
             job for wave in sorted(steps) if machine.scheduler for job in pack(machine.scheduler, steps[wave])
         ]
+
+
+def _node_hours(jobs: Sequence[JobRequest]) -> float:
+    return sum(job.shape.nodes * job.seconds for job in jobs) / 3600
 
 
 def added(totals: Sequence[Any]) -> Any:
     """Add the totals of several machines, key by key."""
     if isinstance(totals[0], dict):
         return {key: added([each[key] for each in totals]) for key in totals[0]}
-    return round(sum(totals), 4)
+    return None if None in totals else round(sum(totals), 4 if sum(totals) >= 0.01 else 8)

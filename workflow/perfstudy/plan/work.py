@@ -58,9 +58,8 @@ class PlannedAttempt:
         command = f"bash {shlex.quote(str(self.script))} --driven"
         case = self.step.case if isinstance(self.step, Run) else None
         size, warmup = allocation.size_of(machine, self.step), case.warmup * case.time_limit if case else 0
-        return BatchStep(
-            str(self.record), command, *size, self.position, case, warmup, getattr(self.step, "turn", "")
-        )
+        turn, nodes = getattr(self.step, "turn", ""), case and allocation.whole_nodes(machine, case)
+        return BatchStep(str(self.record), command, *size, self.position, case, warmup, turn, nodes)
 
 
 class Work:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from perfstudy import exits, process
-from perfstudy.batch import control
+from perfstudy.batch import live
 from perfstudy.remote import inbox, places
 from perfstudy.remote.channel import Channel, ForTheRelay, Lost
 from perfstudy.remote.orders import READY, DriverFolder, Order
@@ -152,8 +152,9 @@ class Agent:
             self._driver.collected.touch()
 
     def live(self) -> dict[str, Any]:
-        jobs = control.live_jobs(self._results / "store" / self._machine, self._study)
-        return jobs._replace(is_driven=jobs.is_driven or self._driver.is_alive())._asdict()
+        found = live.of_study(self._results / "store" / self._machine, self._study)
+        found.is_driven |= self._driver.is_alive()
+        return found.model_dump()
 
     def cancel(self) -> tuple[int, str, str]:
         """The driver may still be planning, before it has the lock that `perfstudy cancel` looks for."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from perfstudy import exits
-from perfstudy.batch.control import LiveJobs
+from perfstudy.batch.live import Live
 from perfstudy.formatting import counted, printable, size
 from perfstudy.remote.channel import Lost
 from perfstudy.remote.install import Installer, Trouble
@@ -184,8 +184,8 @@ class Remote:
         for line in (out + errors).splitlines():
             self.tell(line)
 
-    def live_jobs(self) -> LiveJobs:
-        return LiveJobs(**self.ask("live"))
+    def live(self) -> Live:
+        return Live.model_validate(self.ask("live"))
 
     def stored(self) -> Manifest | None:
         with suppress(FileNotFoundError, InputError):  # a damaged one is about to be replaced

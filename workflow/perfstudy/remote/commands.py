@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
-from perfstudy.batch.control import LiveJobs
+from perfstudy.batch.live import Live
 from perfstudy.remote.client import Relay, Remote
 from perfstudy.remote.hosts import Hosts
 from perfstudy.remote.shipment import shipments
@@ -39,12 +39,12 @@ def command_on(
     return {machine: answers[machine] for machine in machines if machine in answers}, hosts.code
 
 
-def refresh(request: Request, study: str, ways: Mapping[str, Ssh]) -> tuple[dict[str, LiveJobs], int]:
-    """Bring back what has ended. Return each machine's live jobs, and the exit code of any trouble."""
+def refresh(request: Request, study: str, ways: Mapping[str, Ssh]) -> tuple[dict[str, Live], int]:
+    """Bring back what has ended. Return what each machine is doing, and the exit code of any trouble."""
     live = {}
 
     def ask(remote: Remote) -> None:
-        live[remote.name] = remote.live_jobs()
+        live[remote.name] = remote.live()
         remote.bring_back()
 
     return live, _visit(request, study, ways, ask, _to_stderr)

@@ -65,7 +65,7 @@ class Scheduler(Model):
     """Allocations queued or running at once."""
     max_time: TimeLimit | None = None
     pack_time: Duration = 3600
-    """Runs share an allocation up to this sum of time limits; 0 gives each its own."""
+    """The longest allocation that runs share; 0 gives each its own."""
     poll: TimeLimit = 30
     """The longest wait between two questions to the scheduler."""
     record_wait: Duration = 30

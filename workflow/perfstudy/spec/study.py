@@ -72,6 +72,8 @@ class Experiment(Model):
     """Without a scheduler: runs that fit share the machine, each on cores of its own."""
     tools: Many[Annotated[ToolUse, AS_TEXT]] = []
     time_limit: TimeLimit = 600
+    max_node_hours: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    """The most that the study may spend on one machine, over all its campaigns."""
     baseline: Selector = {}
     """Selects the case that speed-ups are measured against."""
     scaling: Annotated[Literal["strong", "weak"], ANY_CASE] = "strong"

@@ -1,10 +1,16 @@
-"""Keeping two drivers off one machine's part of a store. Both locks die with their holders."""
+"""The locks in one machine's part of a store. All die with their holders.
+
+driver.lock       shared by the campaigns; a clean-up or an import has it alone
+turn.lock         held by the campaign that prepares a round, or that needs the machine to itself
+drivers/STUDY/    the `Lock` of one study, which keeps a second driver off it
+"""
 
 import fcntl
 import json
 import os
 import socket
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from perfstudy.spec.errors import InputError
@@ -12,6 +18,8 @@ from perfstudy.store.stock_jobs import StockJobs
 
 _DRIVER = "driver.lock"  # held by the driver alone
 _STEPS = "steps.lock"  # held by its steps too, which may outlive it
+_TURN = "turn.lock"
+_STUDIES = "drivers"
 _STOP = "stop"
 
 
@@ -20,7 +28,7 @@ class Busy(Exception):
 
 
 class Lock:
-    def __init__(self, folder: Path, study: str) -> None:
+    def __init__(self, folder: Path, study: str, machine: str = "") -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
         self._driver = os.open(folder / _DRIVER, os.O_RDWR | os.O_CREAT, 0o666)
@@ -31,10 +39,12 @@ class Lock:
             time.sleep(0.05)
         else:
             os.close(self._driver)
-            holder = _holder(folder)
+            sharing = driven_studies(folder)
+            holder = _holder(study_folder(folder, sharing[0]) if sharing else folder)
             raise Busy(
-                f"another perfstudy is already running {holder.get('study', 'a study')} on {folder.name} "
-                f"in this store (process {holder.get('pid', '?')} on {holder.get('host', '?')}). "
+                f"another perfstudy is already running {holder.get('study', 'a study')} on "
+                f"{machine or folder.name} in this store (process {holder.get('pid', '?')} on "
+                f"{holder.get('host', '?')}). "
                 "Wait for it, stop it with `perfstudy cancel`, or choose another --results."
             )
         (folder / _STOP).unlink(missing_ok=True)
@@ -65,14 +75,77 @@ class Lock:
         os.close(self._driver)
 
 
+class SharedLock:
+    """A campaign's part in a machine's folder."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._driver = os.open(folder / _DRIVER, os.O_RDWR | os.O_CREAT, 0o666)
+        self._turn = os.open(folder / _TURN, os.O_RDWR | os.O_CREAT, 0o666)
+
+    def __enter__(self) -> "SharedLock":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._turn)
+        os.close(self._driver)
+
+    def join(self) -> bool:
+        """Return False while somebody has the folder's `Lock`."""
+        return _take(self._driver, fcntl.LOCK_SH)
+
+    def take_turn(self, alone: str = "") -> bool:
+        """`alone` names the study, if that will keep its turn."""
+        if not _take(self._turn, fcntl.LOCK_EX):
+            return False
+        if alone:
+            os.ftruncate(self._turn, 0)
+            os.pwrite(self._turn, alone.encode(), 0)
+        return True
+
+    def end_turn(self) -> None:
+        fcntl.flock(self._turn, fcntl.LOCK_UN)
+
+
+def study_folder(machine_folder: Path, study: str) -> Path:
+    return machine_folder / _STUDIES / study
+
+
+def is_driven(machine_folder: Path, study: str) -> bool:
+    return _held(study_folder(machine_folder, study) / _DRIVER)
+
+
+def driven_studies(machine_folder: Path) -> list[str]:
+    """Return the studies that have a live driver, which may be waiting for its turn."""
+    return sorted(path.parent.name for path in machine_folder.glob(f"{_STUDIES}/*/{_DRIVER}") if _held(path))
+
+
+def studies_at_work(machine_folder: Path) -> list[str]:
+    """Return the studies whose driver may start steps, or whose steps have outlived it."""
+    return sorted(path.name for path in machine_folder.glob(f"{_STUDIES}/*") if has_steps(path))
+
+
+def last_alone(machine_folder: Path) -> str:
+    """Return the last study that had the machine to itself, which may have ended."""
+    with suppress(OSError):
+        return (machine_folder / _TURN).read_text(errors="replace")
+    return ""
+
+
+def has_steps(folder: Path) -> bool:
+    return _held(folder / _STEPS)
+
+
 def driven_study(folder: Path) -> str | None:
     """Return the study that a live driver is working on."""
     return str(_holder(folder).get("study", "")) if _held(folder / _DRIVER) else None
 
 
-def in_use(folder: Path) -> bool:
-    """Whether a driver, or a step that outlived one, is alive."""
-    return _held(folder / _STEPS) or StockJobs(folder).any_alive()
+def in_use(machine_folder: Path) -> bool:
+    """Whether any driver, or a step that outlived one, is alive."""
+    if has_steps(machine_folder) or studies_at_work(machine_folder):
+        return True
+    return StockJobs(machine_folder).any_alive()
 
 
 def last_driver(folder: Path) -> tuple[str, str]:

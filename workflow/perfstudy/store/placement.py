@@ -26,9 +26,13 @@ def ranks_of(record: Record) -> tuple[Rank, ...]:
     return tuple(sorted(ranks, key=lambda rank: rank.number))
 
 
+def answers_in(machine_folder: Path) -> Path:
+    """Return the folder in which the runs of a round share what they find, such as the launcher's answers."""
+    return machine_folder / "placements"
+
+
 def forget_answers(machine_folder: Path) -> None:
-    """Remove the files in which the runs of an allocation share what the launcher answered."""
-    for path in machine_folder.glob("placements/*"):
+    for path in answers_in(machine_folder).glob("*"):
         if re.match(r"[0-9a-f]{16}\.", path.name):
             path.unlink(missing_ok=True)
 

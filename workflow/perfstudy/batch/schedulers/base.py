@@ -10,7 +10,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from perfstudy.batch.packing import JobRequest
+from perfstudy.batch.packing import JobRequest, Shape
 
 TIMEOUT = 180  # seconds for one command, which may itself retry for two minutes
 
@@ -59,6 +59,9 @@ class Dialect(Protocol):
     def whole_cores(self, settings: str) -> tuple[str, ...]:
         """Return the options that make CPUs mean cores, given the machine's own options and launcher."""
 
+    def fixed_by_job(self, shape: Shape, request: str, launcher: str) -> object:
+        """Return what of a shape `as_own_job` cannot change within a job on whole nodes."""
+
     def resources(self, request: JobRequest) -> dict[str, int | str]:
         """Return the resources that only this scheduler's stock executor reads."""
 
@@ -72,6 +75,9 @@ class Submitter(Dialect, Protocol):
     OVERRIDING: re.Pattern[str]  # the caller's variables that would outrank a directive or mislead a client
 
     def options(self, request: JobRequest, log: Path) -> list[str]: ...
+
+    def as_own_job(self, request: JobRequest, shape: Shape) -> list[str]:
+        """Return the bash after which a launcher takes the job for one of this shape."""
 
     def job_id(self, answer: str) -> str | None: ...
 

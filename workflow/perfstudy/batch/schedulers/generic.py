@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from perfstudy.batch.packing import JobRequest
+from perfstudy.batch.packing import JobRequest, Shape
 
 LAUNCHER = "mpiexec -n $ranks"
 JOB_ID_VARIABLE = "LSB_JOBID"
@@ -17,6 +17,10 @@ def exports_variables(options: Sequence[str]) -> bool:
 
 def whole_cores(settings: str) -> tuple[str, ...]:
     return ()
+
+
+def fixed_by_job(shape: Shape, request: str, launcher: str) -> object:
+    return shape
 
 
 def resources(request: JobRequest) -> dict[str, int | str]:

@@ -10,9 +10,10 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from perfstudy.batch.packing import JobRequest
+from perfstudy.batch.packing import JobRequest, Shape
 from perfstudy.batch.schedulers import generic, pbs_site
 from perfstudy.batch.schedulers.base import JobState, NoAnswer, Refusal, ask, one_line, output_of, refusal_by
+from perfstudy.spec.shell import mentioned
 
 PROFILE = "pbs"
 LAUNCHER = "mpiexec -n $ranks"
@@ -44,10 +45,30 @@ def exports_variables(options: Sequence[str]) -> bool:
     return any("-V" in option.split() for option in options)
 
 
+def fixed_by_job(shape: Shape, request: str, launcher: str) -> object:
+    """Some launchers ask the server for the job's slots, and fill them in order unless they are told more."""
+    named = mentioned(launcher)
+    knows_the_count = not launcher or "ranks" in named
+    knows_the_spread = shape.nodes == 1 or "ranks_per_node" in named
+    slots = None if knows_the_count and knows_the_spread else shape.ranks_per_node
+    return slots, shape.filled_in(request)
+
+
+def as_own_job(request: JobRequest, shape: Shape) -> list[str]:
+    if not request.is_mixed or request.own_size:
+        return []
+    each_slot = f'for ((slot = 0; slot < {shape.ranks_per_node}; slot++)); do echo "$host"; done'
+    return [
+        f"export NCPUS={shape.threads}",
+        f'[[ ! -r ${{PBS_NODEFILE-}} ]] || {{ uniq "$PBS_NODEFILE" | while read -r host; do {each_slot}; done'
+        ' >"$ledger.claims/nodes" && export PBS_NODEFILE=$ledger.claims/nodes; }',
+    ]
+
+
 def options(request: JobRequest, log: Path) -> list[str]:
     shape = request.shape
     ranks = shape.ranks_per_node
-    chunk = f"ncpus={ranks * shape.threads}:mpiprocs={ranks}:ompthreads={shape.threads}"
+    chunk = f"ncpus={request.cores_per_node}:mpiprocs={ranks}:ompthreads={shape.threads}"
     gpus = f":ngpus={shape.gpus_per_node}" if shape.gpus else ""
     placed = any("place=" in option for option in (request.own_size, *request.own_options))
     place = "-l place=scatter:excl" if request.scheduler.exclusive else "-l place=scatter"

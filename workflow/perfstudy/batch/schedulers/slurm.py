@@ -10,7 +10,7 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from perfstudy.batch.packing import JobRequest
+from perfstudy.batch.packing import JobRequest, Shape
 from perfstudy.batch.schedulers.base import JobState, NoAnswer, Refusal, ask, one_line, refusal_by
 
 PROFILE = "slurm"
@@ -40,8 +40,9 @@ _ENDED = {
 }
 _NEVER = re.compile(
     r"Partition(TimeLimit|Config)|BadConstraints|Invalid(Account|QOS)|(Account|QOS)NotAllowed"
-    r"|DependencyNeverSatisfied|(QOS|Assoc)Max\w+PerJob|QOSMin"
+    r"|DependencyNeverSatisfied|(QOS|Assoc)Max\w+Per(Job|Node)|QOSMin|MaxMemPerLimit"
 )
+_TASK_OPTION = re.compile(r"(?<!\S)(--ntasks(-per-node)?[= ]|-n ?)\$\{?ranks(_per_node)?\}?(?!\S)")
 _DOUBTFUL_FOR = 120  # seconds; without accounting, Slurm 23.11 calls every account invalid at first
 _REFUSALS = {
     Refusal.FULL: r"SubmitJob",
@@ -65,11 +66,37 @@ def whole_cores(settings: str) -> tuple[str, ...]:
     return () if is_settled else ("--threads-per-core=1",)
 
 
+def fixed_by_job(shape: Shape, request: str, launcher: str) -> object:
+    return shape.filled_in(_TASK_OPTION.sub("", request))
+
+
+def as_own_job(request: JobRequest, shape: Shape) -> list[str]:
+    """srun, Open MPI and Hydra all read a job's tasks from these variables."""
+    fewer, extra = divmod(shape.ranks, shape.nodes)
+    if request.own_size:
+        if shape.filled_in(request.scheduler.request) == request.own_size:
+            return []
+    elif not request.is_mixed and not extra:
+        return []
+    spread = f"{fewer}(x{shape.nodes - extra})"
+    counts = f"SLURM_NTASKS={shape.ranks} SLURM_NPROCS={shape.ranks}"
+    if not request.own_size:
+        counts += f" SLURM_CPUS_PER_TASK={shape.threads}"
+    if extra:
+        return [
+            f"export {counts} SLURM_TASKS_PER_NODE='{fewer + 1}(x{extra}),{spread}'",
+            "unset SLURM_NTASKS_PER_NODE",
+        ]
+    return [f"export {counts} SLURM_TASKS_PER_NODE='{spread}' SLURM_NTASKS_PER_NODE={fewer}"]
+
+
 def options(request: JobRequest, log: Path) -> list[str]:
     shape, scheduler = request.shape, request.scheduler
-    usual = [f"--nodes={shape.nodes}", f"--ntasks={shape.ranks}", f"--cpus-per-task={shape.threads}"]
-    if shape.ranks % shape.nodes == 0:
-        usual.append(f"--ntasks-per-node={shape.ranks_per_node}")
+    usual = [f"--nodes={shape.nodes}", f"--ntasks={shape.ranks}"]
+    if request.is_mixed:
+        usual.append(f"--mincpus={request.cores_per_node}")
+    else:
+        usual += [f"--cpus-per-task={shape.threads}", f"--ntasks-per-node={shape.ranks_per_node}"]
     if shape.gpus:
         usual.append(f"--gpus-per-node={shape.gpus_per_node}")
     account = scheduler.account or shlex.quote(os.environ.get("SBATCH_ACCOUNT", "")).removesuffix("''")

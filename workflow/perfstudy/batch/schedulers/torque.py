@@ -11,7 +11,7 @@ JOB_ID_VARIABLE, RANK_VARIABLE, NODE_VARIABLE = pbs.JOB_ID_VARIABLE, pbs.RANK_VA
 BIND_VARIABLE, STEP_VARIABLES, OVERRIDING = pbs.BIND_VARIABLE, pbs.STEP_VARIABLES, pbs.OVERRIDING
 resources, job_id, refusal, query, cancel = pbs.resources, pbs.job_id, pbs.refusal, pbs.query, pbs.cancel
 describe_site, has_other_jobs, whole_cores = pbs.describe_site, pbs.has_other_jobs, pbs.whole_cores
-exports_variables = pbs.exports_variables
+exports_variables, fixed_by_job, as_own_job = pbs.exports_variables, pbs.fixed_by_job, pbs.as_own_job
 
 
 def final_refusal(job_id: str) -> str:
@@ -28,6 +28,6 @@ def options(request: JobRequest, log: Path) -> list[str]:
     return [
         *pbs.common_options(request, log),
         f"-d {log.parent}",
-        request.own_size or f"-l nodes={shape.nodes}:ppn={shape.ranks_per_node * shape.threads}{gpus}",
+        request.own_size or f"-l nodes={shape.nodes}:ppn={request.cores_per_node}{gpus}",
         *(["-n"] if request.scheduler.exclusive else []),
     ]

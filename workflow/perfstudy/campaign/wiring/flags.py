@@ -7,6 +7,7 @@ from typing import Any
 
 from perfstudy.batch.schedulers import SUBMITTERS
 from perfstudy.campaign.machine_plan import MachinePlan, by_local_rules, profile_of
+from perfstudy.campaign.round import Round
 from perfstudy.campaign.wiring import internals
 from perfstudy.plan.steps import with_dependencies
 from perfstudy.plan.work import rules_of
@@ -54,6 +55,15 @@ def refuse_executor(workflow: Any, executor: str, machines: Sequence[MachinePlan
         raise InputError(f"{names} has a scheduler. Use profiles/{profile_of(machine)}.")
     for here in machines:
         refuse_unready(here.plan)
+
+
+def refuse_to_pass_the_brake(round_: Round) -> None:
+    for name, each in round_.machines.items():
+        if not each.brake.covers_every_limit():
+            raise InputError(
+                f"a stock executor cannot stop at max_node_hours, and the time limits on {name} add up to "
+                "more than is left. Raise it, choose fewer runs with --only, or leave out --executor."
+            )
 
 
 def adjust(workflow: Any, executor: str, machines: Sequence[MachinePlan]) -> None:

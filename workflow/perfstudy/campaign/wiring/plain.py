@@ -63,7 +63,7 @@ class PlainWiring(DriverWiring):
             self._forced = flags.forced_steps(self._workflow, self._planned.machines, self.folder)
             if flags.is_stock(executor):  # it would submit blocked runs too, so for it the checks come first
                 self._begin(executor)
-                self._round()
+                flags.refuse_to_pass_the_brake(self._round())
             self._fill_table(grouped=bool(executor) and not flags.is_stock(executor))
         internals.force(self._workflow, str(self.plan))
         yield
@@ -79,7 +79,7 @@ class PlainWiring(DriverWiring):
         view, cores = self._planned.view, internals.cores(self._workflow)
         for here in self._planned.machines:
             if self._only_round:
-                here, work, _ = self._only_round.machines[here.name]
+                here, work, *_ = self._only_round.machines[here.name]
             else:
                 agenda = self._planned.agendas[here.name]
                 work = agenda.work(here, view, agenda.runs(here, view, self._forced), self._forced)
@@ -176,19 +176,20 @@ class PlainWiring(DriverWiring):
     def _campaign(self) -> Campaign:
         with self._starting:
             if not self._started:
+                alone = flags.is_stock(internals.executor(self._workflow))  # its jobs are in no ledger
                 self._started = self._held.enter_context(
-                    Campaign(self._planned, self._progress, self._interrupts)
+                    Campaign(self._planned, self._progress, self._interrupts, alone)
                 )
             return self._started
 
     def _round(self) -> Round:
         with self._starting:
             if not self._only_round:
-                self._only_round = next(self._campaign().rounds(self._forced))
+                self._only_round = next(self._campaign().rounds(self._forced, only_one=True))
             return self._only_round
 
     def _add_stock_steps(self, plan: PlanFile) -> None:
-        for here, _, _ in self._round().machines.values():
+        for here, *_ in self._round().machines.values():
             scheduler, permit = here.plan.machine.scheduler, StockJobs(here.store_folder).permit()
             assert scheduler
             for row in self.table.values():
