@@ -1,113 +1,120 @@
-"""The trends in the rows of history.csv, which go on while the study's variables and units change."""
+"""The trends in a study's history, which go on while its variables and units change."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from operator import itemgetter
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import attrgetter
+from typing import NamedTuple
 
 from perfstudy.analysis.trends import LOST, Mark, Trend
 from perfstudy.formatting import labeller
 from perfstudy.results.grouping import grouped, varying
+from perfstudy.results.past import PastResult, Values
 from perfstudy.spec import units
 from perfstudy.spec.judging import WALL_TIME, MetricNotes
-
-_Row = Mapping[str, Any]
-
-
-@dataclass
-class _Visit:
-    """One case in one campaign."""
-
-    values: dict[str, str]
-    last: _Row  # for what all its rows share
-    numbers: dict[tuple[str, str], _Row]  # by metric and place
-
-    @property
-    def status(self) -> str:
-        return self.last["status"] or "passed"
+from perfstudy.store.conditions import Conditions
 
 
-def over_time(rows: Sequence[_Row], variables: Sequence[str]) -> Iterator[Trend]:
-    """Take the rows with their `conditions` as mappings."""
-    visits = [
-        _Visit(
-            {name: own[0][name] for name in variables if own[0][name]},
-            own[-1],
-            {(row["metric"], row["at"]): row for row in own if row["median"] is not None},
-        )
-        for own in grouped(rows, itemgetter(*variables, "campaign", "measured")).values()
-    ]
-    for alike in grouped(
-        visits, lambda visit: (visit.values.get("machine"), visit.values.get("application"))
-    ).values():
-        _fill_in_variables(alike, variables)
-    cases = grouped(visits, lambda visit: frozenset(visit.values.items())).values()
-    named = labeller(varying(own[-1].values for own in cases))
-    for own in cases:
+class _Visit(NamedTuple):
+    """One measuring of one case."""
+
+    time: str
+    last: PastResult  # for what all its rows share
+    conditions: Conditions
+    numbers: Mapping[tuple[str, str], PastResult]  # by metric and place
+
+
+def over_time(
+    results: Sequence[PastResult], variables: Sequence[str], conditions_in: Callable[[str], Conditions]
+) -> Iterator[Trend]:
+    by_visit = grouped(results, attrgetter("campaign", "case", "measured"))
+    by_campaign = grouped(by_visit, lambda key: key[0])
+    filled = _with_all_variables(
+        {time: [key[1] for key in by_campaign[time]] for time in sorted(by_campaign)}
+    )
+    cases: dict[Values, dict[str, _Visit]] = {}
+    for (campaign, case, measured), own in by_visit.items():
+        numbers = {(row.metric, row.at): row for row in own if row.median is not None}
+        visit = _Visit(measured[:19].replace("T", " "), own[-1], conditions_in(own[-1].conditions), numbers)
         # A campaign that did not run a case again adds no new point for it.
-        by_time = {visit.last["measured"]: visit for visit in own}
-        if len(by_time) > 1:
-            values = own[-1].values
+        cases.setdefault(filled.get((campaign, case), case), {})[measured] = visit
+    ordered = {case: dict(sorted(case, key=lambda pair: variables.index(pair[0]))) for case in cases}
+    named = labeller(varying(ordered.values()))
+    for case, visits in cases.items():
+        if len(visits) > 1:
+            values = ordered[case]
             label = named(values) or values.get("application", "")
-            yield from _trends_of([by_time[time] for time in sorted(by_time)], label)
+            yield from _trends_of(values, label, [visits[time] for time in sorted(visits)])
 
 
-def _fill_in_variables(visits: Sequence[_Visit], variables: Sequence[str]) -> None:
-    """A variable that came or went with one value is taken to have that in the campaigns without it."""
-    by_campaign = grouped(visits, lambda visit: visit.last["campaign"])
-    campaigns = [by_campaign[time] for time in sorted(by_campaign)]
-    for name in variables:
-        for order in (campaigns[::-1], campaigns):
-            nearest: set[str | None] = set()
-            for own in order:
-                if (values := {visit.values.get(name) for visit in own}) != {None}:
-                    nearest = values
-                elif len(nearest) == 1:
-                    for visit in own:
-                        visit.values[name] = str(*nearest)
+def _with_all_variables(campaigns: Mapping[str, Sequence[Values]]) -> dict[tuple[str, Values], Values]:
+    """Give a variable that came or went with one value that value in the campaigns without it."""
+    distinct = {case: dict(case) for cases in campaigns.values() for case in cases}
+    filled: dict[tuple[str, Values], dict[str, str]] = {}
+    for alike in grouped(
+        distinct, lambda case: (distinct[case].get("machine"), distinct[case].get("application"))
+    ).values():
+        members = set(alike)
+        names = dict.fromkeys(name for case in alike for name, _ in case)
+        for name in (name for name in names if not all(name in distinct[case] for case in alike)):
+            present = {time: [case for case in cases if case in members] for time, cases in campaigns.items()}
+            values = {
+                time: {distinct[case].get(name) for case in own} for time, own in present.items() if own
+            }
+            for time, value in _nearest_values(values).items():
+                for case in present[time]:
+                    filled.setdefault((time, case), dict(case))[name] = value
+    return {key: frozenset(values.items()) for key, values in filled.items()}
 
 
-def _trends_of(visits: Sequence[_Visit], label: str) -> Iterator[Trend]:
+def _nearest_values(values: Mapping[str, set[str | None]]) -> dict[str, str]:
+    """For each campaign without a value, take that of the next one with values, or else of the one before."""
+    found = {}
+    for times in (list(values), list(values)[::-1]):
+        nearest: set[str | None] = set()
+        for time in times:
+            if values[time] != {None}:
+                nearest = values[time]
+            elif len(nearest) == 1:
+                found[time] = str(*nearest)
+    return found
+
+
+def _trends_of(values: Mapping[str, str], label: str, visits: Sequence[_Visit]) -> Iterator[Trend]:
     """Yield one for each number that was ever ranked, or else one that shows the case's failures."""
-    times = [visit.last["measured"][:19].replace("T", " ") for visit in visits]
     numbers = dict.fromkeys(key for visit in visits for key in visit.numbers)
-    for key in numbers or [(visits[-1].last["metric"], "")]:
-        rows = [visit.numbers.get(key) for visit in visits]
+    for name, at in numbers or [(visits[-1].last.metric, "")]:
+        rows = [visit.numbers.get((name, at)) for visit in visits]
         given = [row for row in rows if row] or [visits[-1].last]
-        better = next((row["better"] for row in given[::-1] if row["better"]), "")
-        if not better or (key[0] == WALL_TIME and not given[-1]["better"]):  # it has given way to a metric
+        better = next((row.better for row in reversed(given) if row.better), "")
+        if not better or (name == WALL_TIME and not given[-1].better):  # it has given way to a metric
             continue
         is_higher = better == "higher"
-        for unit in _distinct([row["unit"] for row in given]):
-            marks: list[Mark] = []
-            has_begun = False
-            for time, visit, row in zip(times, visits, rows, strict=True):
-                mark = _mark_of(time, visit, row, unit)
-                has_begun = has_begun or mark.median is not None
-                if has_begun or visit.status != "passed":
-                    marks.append(mark)
+        for unit in _distinct([row.unit for row in given]):
+            marks = [_mark_of(visit, row, unit) for visit, row in zip(visits, rows, strict=True)]
+            # Before its first value a number is not missing, but its case may have failed.
+            first = next((index for index, mark in enumerate(marks) if mark.median is not None), 0)
+            marks[:first] = [marks[index] for index in range(first) if visits[index].last.status != "passed"]
             if len(marks) > 1:
                 metric = MetricNotes(
-                    key[0], unit, higher_is_better=is_higher, is_speed=units.is_speed(unit, is_higher)
+                    name, unit, higher_is_better=is_higher, is_speed=units.is_speed(unit, is_higher)
                 )
-                yield Trend(visits[-1].values, label, metric, marks, is_by_commit=False, place=key[1] or None)
+                yield Trend(values, label, metric, marks, is_by_commit=False, place=at or None)
 
 
 def _distinct(used: Sequence[str]) -> list[str]:
     """Of units that convert into each other, keep the latest."""
     kept: list[str] = []
-    for unit in dict.fromkeys(used[::-1]):
+    for unit in dict.fromkeys(reversed(used)):
         if not any(units.factor(unit, other) for other in kept):
             kept.append(unit)
     return kept
 
 
-def _mark_of(time: str, visit: _Visit, row: _Row | None, unit: str) -> Mark:
-    commit, status = visit.last["commit"], visit.status
-    if row is None:
-        return Mark(time, None, note=commit, status=LOST if status == "passed" else status)
-    if (factor := units.factor(row["unit"], unit)) is None:
-        return Mark(time, None, note=commit, status=f'in "{row["unit"]}" and not in "{unit}"')
-    interval = None if None in (row["low"], row["high"]) else (row["low"] * factor, row["high"] * factor)
-    median = units.scaled(row["median"], factor)
-    return Mark(time, median, int(row["n"] or 1), interval, commit, row["conditions"], status)
+def _mark_of(visit: _Visit, row: PastResult | None, unit: str) -> Mark:
+    commit, status = visit.last.commit, visit.last.status
+    if row is None or row.median is None:
+        return Mark(visit.time, None, note=commit, status=LOST if status == "passed" else status)
+    if (factor := units.factor(row.unit, unit)) is None:
+        return Mark(visit.time, None, note=commit, status=f'in "{row.unit}" and not in "{unit}"')
+    interval = None if row.low is None or row.high is None else (row.low * factor, row.high * factor)
+    median = units.scaled(row.median, factor)
+    return Mark(visit.time, median, int(row.n or 1), interval, commit, visit.conditions, status)

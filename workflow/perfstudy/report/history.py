@@ -6,11 +6,10 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
-from operator import itemgetter
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from perfstudy.plan import crosscheck
 from perfstudy.report import history_file
@@ -45,8 +44,8 @@ def extend(results: Results, has_run: bool) -> None:
         return
     try:
         earlier, rows = History.read(file), list(_rows(results))
-        ending = itemgetter("measured", "status")
-        if not set(map(ending, rows)) <= set(map(ending, earlier.rows())):
+        known = {(each.measured, each.status) for each in earlier.results()}
+        if any((row["measured"], row["status"]) not in known for row in rows):
             earlier.append(rows)
     except (InputError, PermissionError) as problem:
         print(f"Warning: {problem} The same command then adds these results to it.", file=sys.stderr)
@@ -102,21 +101,23 @@ def trends_in(folder: Path, only: Selector | None = None) -> list["Trend"]:
     if _is_empty(folder / FILE):
         return []
     history = History.read(folder / FILE)
-    variables = {name: _shown(name) for name in history.names if name.endswith(VARIABLE)}
-    shown = replace(history, names=[variables.get(name, name) for name in history.names])
-    rows: list[dict[str, Any]] = list(shown.rows())
+    results = history.results()
     if only:
-        crosscheck.refuse_unknown("this", only, {*variables.values(), *COLUMNS})
-        rows = [row for row in rows if selects(only, {name: str(cell) for name, cell in row.items()})]
-    if len({row["campaign"] for row in rows}) < 2:
+        crosscheck.refuse_unknown("this", only, {*history.variables, *COLUMNS})
+        blank = dict.fromkeys(history.variables, "")
+        results = [
+            each
+            for each in results
+            if selects(
+                only, {name: str(cell) for name, cell in each._asdict().items()} | blank | dict(each.case)
+            )
+        ]
+    if len({each.campaign for each in results}) < 2:
         return []
 
     from perfstudy.analysis.history_trends import over_time
 
-    meanings = {text: _conditions_in(text) for text in {row["conditions"] for row in rows}}
-    for row in rows:
-        row["conditions"] = meanings[row["conditions"]]
-    return list(over_time(rows, [*variables.values()]))
+    return list(over_time(results, history.variables, cache(_conditions_in)))
 
 
 def readable_trends(folder: Path) -> list["Trend"]:
@@ -128,11 +129,6 @@ def readable_trends(folder: Path) -> list["Trend"]:
 
 def _is_empty(file: Path) -> bool:
     return not file.exists() or not file.stat().st_size
-
-
-def _shown(variable: str) -> str:
-    name = variable.removesuffix(VARIABLE)
-    return variable if name in COLUMNS else name
 
 
 def _conditions_in(text: str) -> Conditions:

@@ -5,34 +5,21 @@ import io
 import math
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from pathlib import Path
 from typing import get_args
 
 from perfstudy.csv_rows import GUARD, guarded
 from perfstudy.formatting import printable
+from perfstudy.results.past import PastResult, Values
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.judging import Status
 from perfstudy.store import files
 
-COLUMNS = (
-    "metric",
-    "unit",
-    "n",
-    "median",
-    "low",
-    "high",
-    "better",
-    "campaign",
-    "measured",
-    "commit",
-    "conditions",
-    "at",
-    "status",
-)
+COLUMNS = PastResult._fields[1:]
 _LATER = ("at", "status")  # release 0.2 did not write these
 VARIABLE = ".variable"  # ends the heading of a variable that does not stand before `metric`
 _HEADER = re.compile(r"""(?im)^\ufeff?([^\r\n]*?[,;\t|])?? *"?machine"? *([,;\t|]) *"?application[^\r\n]*""")
@@ -63,22 +50,33 @@ class History:
         except csv.Error as error:
             raise InputError(f"cannot read the table: {error}. {fix}.", Where(path)) from None
         names = _names_of([heading.strip() for heading in headings])
-        for name in set(COLUMNS).difference(names, _LATER):
-            raise InputError(f'it lacks the column "{name}". {fix}.', Where(path))
+        for name in {*COLUMNS, f"machine{VARIABLE}"}.difference(names, _LATER):
+            raise InputError(f'it lacks the column "{name.removesuffix(VARIABLE)}". {fix}.', Where(path))
         return cls(path, text, header.end(), header[2], names, lines)
 
-    def rows(self) -> Iterator[dict[str, str | float | None]]:
-        """Yield the rows that are results. Any other is somebody's note."""
-        text = cache(_text)  # a long history has few distinct cells in most columns
-        by_column = zip_longest(self.names, *self.lines, fillvalue="")
-        columns: dict[str, Iterable[str | float | None]] = {name: [""] * len(self.lines) for name in _LATER}
-        columns |= {name: map(_number if name in _NUMBERS else text, own) for name, *own in by_column if name}
-        for cells in zip(*columns.values(), strict=True):
-            row = dict(zip(columns, cells, strict=True))
-            if row["status"] not in get_args(Status):  # a column of the user's may have that name
-                row["status"] = "passed"
-            if row["metric"] and row["measured"] and (row["median"] is not None or row["status"] != "passed"):
-                yield row
+    @property
+    def variables(self) -> list[str]:
+        return [name.removesuffix(VARIABLE) for name in self.names if name.endswith(VARIABLE)]
+
+    def results(self) -> list[PastResult]:
+        """Return the rows that are results. Any other is somebody's note."""
+        cells = {name: own for name, *own in zip_longest(self.names, *self.lines, fillvalue="")}
+        # A long history has few distinct cells in most columns.
+        text, status, variables = cache(_text), cache(_status), self.variables
+
+        @cache
+        def case(*own: str) -> Values:
+            return frozenset((name, text(cell)) for name, cell in zip(variables, own, strict=True) if cell)
+
+        readers: dict[str, Callable[[str], object]] = {**dict.fromkeys(_NUMBERS, _number), "status": status}
+        columns = (map(readers.get(name, text), cells.get(name) or repeat("")) for name in COLUMNS)
+        cases = map(case, *(cells[name + VARIABLE] for name in variables))
+        found = map(PastResult._make, zip(cases, *columns, strict=False))
+        return [
+            row
+            for row in found
+            if row.metric and row.measured and (row.median is not None or row.status != "passed")
+        ]
 
     def append(self, rows: Sequence[Row]) -> None:
         """Add rows in the file's own dialect. A new variable adds a heading, after all that the file has."""
@@ -144,6 +142,12 @@ def _number(cell: str) -> float | None:
     except ValueError:
         return None
     return number if math.isfinite(number) else None
+
+
+def _status(cell: str) -> str:
+    """Release 0.2 wrote only passed cases, and a column of the user's may have that name."""
+    status = cell.strip().lower()
+    return status if status in get_args(Status) else "passed"
 
 
 def _text(cell: str) -> str:
