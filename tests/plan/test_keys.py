@@ -38,8 +38,8 @@ application:
   prepare: echo before
   run: app $mesh
   finish: echo after
-  metrics: {{rate: {{pattern: 'rate (.)', pick: last}}, json: {{key: a}}, csv: {{column: a}},
-    sum: {{expr: rate}}, curve: {{column: a, by: b}}}}
+  metrics: {{rate: {{pattern: 'rate (.)', pick: last}}, json: {{key: a}}, csv: {{column: a, unit: s}},
+    sum: {{expr: rate}}, curve: {{column: a, by: b}}, suite: {{format: google-benchmark}}}}
   checks: [{{contains: done}}, {{absent: error}}, {{metric: rate, near: 1, tolerance: 1}},
     {{metric: rate, below: 9, above: 1}}, {{metric: curve, below: 1}}]
 machines:
@@ -215,6 +215,10 @@ KEYS = {
         "unit": ("GB/s", NONE),
         "better": ("higher", NONE),
         "speed": (True, NONE),
+        "format": ("pytest-benchmark", NONE, "application.metrics.suite"),
+        "unit_from": ("u", NONE, "application.metrics.csv"),
+        "between": (["a", "b"], NONE),
+        "threshold": ("10%", NONE),
         "file": ("out", NONE),
         "pick": ("max", NONE),
         "scale": (2, NONE),
@@ -224,6 +228,7 @@ KEYS = {
     ("Check", "application.checks.2"): {
         "contains": ("finished", NONE, "application.checks.0"),
         "absent": ("abort", NONE, "application.checks.1"),
+        "file": ("out", NONE, "application.checks.0"),
         "metric": ("wall_time", NONE),
         "at": (2, NONE, "application.checks.4"),
         "near": (2, NONE),

@@ -18,6 +18,8 @@ from perfstudy.store import conditions
 from perfstudy.store.conditions import NODE, SOFTWARE, Conditions, Differences
 from perfstudy.store.placement import Rank, ranks_of
 
+_MOST_FOLLOWED = 5000  # points of a series
+
 
 class RunGroup:
     """A case's plain repeats, or its runs under one tool."""
@@ -103,6 +105,20 @@ class CaseResult:
 
     def at(self, metric: MetricNotes, place: Place | None) -> Estimate | None:
         return self.estimate(metric) if place is None else self.series.get(metric, {}).get(place)
+
+    def followed(self, metric: MetricNotes) -> dict[Place | None, Estimate]:
+        """Return the numbers of a metric that get a trend. A very long series has one only as a whole."""
+        points = self.series.get(metric, {})
+        is_long = len(points) > _MOST_FOLLOWED
+        found: dict[Place | None, Estimate] = {}
+        if (metric.is_single or is_long) and self.estimate(metric).correct:
+            found[None] = self.estimate(metric)
+        if self.is_ranked_by(metric) and not is_long:
+            found.update(points.items())
+        return found
+
+    def is_ranked_by(self, metric: MetricNotes) -> bool:
+        return metric.states_better or metric == self.merit.metric
 
     @cached_property
     def measured_series(self) -> dict[MetricNotes, dict[Place, Estimate]]:

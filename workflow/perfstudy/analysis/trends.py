@@ -145,10 +145,8 @@ def along_commits(cases: Sequence[CaseResult]) -> Iterator[Trend]:
     for own in grouped(swept, lambda case: tuple(without_commit(case).items())).values():
         first, name = own[0], own[0].rules.commit_variable
         by_commit, label = {case.values[name]: case for case in own}, first.label_without([name])
-        for metric in (each for each in first.metrics if each.states_better or each == first.merit.metric):
-            places: dict[Place | None, None] = {None: None} if metric.is_single else {}
-            places.update(dict.fromkeys(at for case in own for at in case.series.get(metric, ())))
-            for place in places:
+        for metric in filter(first.is_ranked_by, first.metrics):
+            for place in dict.fromkeys(at for case in own for at in case.followed(metric)):
                 marks = [
                     replace(_mark_of(by_commit.get(commit), metric, place), name=commit, note=subject)
                     for commit, subject in first.rules.commits.items()

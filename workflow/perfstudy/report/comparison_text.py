@@ -15,14 +15,16 @@ from perfstudy.results.numbers import place_text
 if TYPE_CHECKING:
     from perfstudy.analysis.compare.output_folders import FolderComparison
 
-_MOVES_SHOWN = 10
+_MOVES_SHOWN = _REASONS_SHOWN = 10
 _ANSWERS = {False: "DOES NOT HOLD", None: "not confirmed", True: "holds"}
 
 
 def compare_lines(found: "FolderComparison") -> Iterator[str]:
     changes = found.numbers.changes
     yield _changes(["A", "B"], [*folded_rows(changes, compare_word)])
-    if sentences := [*notes(changes, compare_word)]:
+    stopped = (each for each in changes if each.verdict in ("broken", "timeout") and each.reason)
+    reasons = [f"{each.label} in B: {shortened(each.reason, 400).rstrip('.')}." for each in stopped]
+    if sentences := [*reasons[:_REASONS_SHOWN], *notes(changes, compare_word)]:
         yield "\n".join(["", *sentences])
     for side, cases in (("A", found.numbers.only_old), ("B", found.numbers.only_new)):
         if cases:

@@ -88,13 +88,16 @@ def _numbers(case: "CaseResult") -> Iterator[Row]:
         yield {"metric": merit.name, "unit": merit.unit, "better": merit.better}
         return
     for metric in case.metrics:
-        is_ranked = metric.states_better or metric == merit
-        named = {"metric": metric.name, "unit": metric.unit, "better": metric.better if is_ranked else ""}
-        if metric.is_single and (sample := case.estimate(metric).passed):
-            yield {**named, **sample.cells}
-        if is_ranked:
-            for at, point in case.series.get(metric, {}).items():
-                yield {**named, **point.result.cells, "at": place_text(at)}
+        better = metric.better if case.is_ranked_by(metric) else ""
+        for place, estimate in case.followed(metric).items():
+            at = "" if place is None else place_text(place)
+            yield {
+                "metric": metric.name,
+                "unit": metric.unit,
+                **estimate.result.cells,
+                "better": better,
+                "at": at,
+            }
 
 
 def trends_in(folder: Path, only: Selector | None = None) -> list["Trend"]:

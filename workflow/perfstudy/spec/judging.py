@@ -105,6 +105,8 @@ class Metric(Model):
         if self.between is not None and len(self.between) != 2:
             fix = "Write it like ['^Allreduce', '^Bcast']"
             raise mistake(f"`between` takes two patterns. {fix}.", next(iter(self.between), None))
+        if self.unit_from and self.format:
+            raise mistake(f"{self.format} gives each unit itself. Leave out `unit_from`.", self.unit_from)
         if self.unit_from and not self.unit:
             raise mistake("`unit_from` needs a `unit` to convert to. Add one, such as us.", self.unit_from)
         if self.format and units.factor("s", self.unit) is None:

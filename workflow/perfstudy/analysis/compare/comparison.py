@@ -85,6 +85,7 @@ def compare(
     shown: MetricChoice | None = None,
     required: MetricChoice = declared,
     counterparts: Mapping[CaseKey, CaseKey] | None = None,
+    by_point: bool = True,
 ) -> Comparison:
     """Judge the new side against the old. All verdicts on gated metrics hold together.
 
@@ -93,6 +94,7 @@ def compare(
     The metrics that are only `shown` are judged too, but cannot be a regression.
     To lose one that is `required`, or a point of it, is a regression.
     `counterparts` gives each new case its old one; by default that is the same case.
+    Unless it goes `by_point`, a series is compared only by its mean.
     """
     if counterparts is None:
         counterparts = same_cases(old.cases, new.cases)
@@ -108,7 +110,7 @@ def compare(
             reason = runs[0].reason if statuses[1] == "passed" else runs[1].reason
             found.append(_Untested(replace(case, verdict=_by_status(*statuses), reason=reason)))
         if _have_numbers(case, then, now):
-            found += _numbers(case, then, now, gated, shown or gated, required)
+            found += _numbers(case, then, now, gated, shown or gated, required, by_point)
 
     # Among many numbers, or at many looks, one would otherwise seem changed by chance.
     tested = [each.change.is_gated for each in found if each.before and each.after]
@@ -164,6 +166,7 @@ def _numbers(
     gated: MetricChoice,
     shown: MetricChoice,
     required: MetricChoice,
+    by_point: bool,
 ) -> Iterator[_Untested]:
     """Yield a change for each number that is to be compared, and for each that one side lacks."""
     then, now = _notes_in(old), _notes_in(new)
@@ -191,18 +194,18 @@ def _numbers(
             sides = (f'"{each.unit}"' if each.unit else "no unit" for each in (then[name], metric))
             yield _Untested(replace(change, verdict="incomparable", reason=" against ".join(sides)))
             continue
-        for each in _points(change, loss, old[name], new[name]):
+        for each in _points(change, loss, old[name], new[name], by_point):
             if is_judged or each.change.verdict != "untested":
                 before = {repeat: units.scaled(value, factor or 1) for repeat, value in each.before.items()}
                 yield each._replace(before=before)
 
 
-def _points(change: Change, loss: Change, old: Series, new: Series) -> Iterator[_Untested]:
+def _points(change: Change, loss: Change, old: Series, new: Series, by_point: bool) -> Iterator[_Untested]:
     """Yield each point of one metric, and then the mean of a series."""
     change = replace(change, verdict="untested")
     if change.metric.is_ragged:
         loss = replace(loss, is_gated=False)
-    for place in {**old, **new}:
+    for place in {**old, **new} if by_point else [None]:
         before, after = (counted_values(side.get(place, ())) for side in (old, new))
         if before and after:
             yield _Untested(replace(change, place=place), before, after)

@@ -79,13 +79,13 @@ def _are_positive(turns: Sequence[Turn]) -> bool:
 
 
 def _look(differences: Sequence[float], limit: float, confidence: float) -> tuple[Verdict, _Interval]:
-    """Either of two tests can show a worsening, each with half of the error.
+    """Either of two tests can show a worsening. That takes a half and an eighth of the error.
 
     Only the plain one can exclude it, since trimming would hide a slowdown of every fifth run.
     """
     plain = statistics.paired(differences, confidence)
     if (verdict := _verdict(*plain, limit)) == "undecided":
-        trimmed = statistics.trimmed(differences, confidence)
+        trimmed = statistics.trimmed(differences, 1 - (1 - confidence) / 4)
         if _verdict(*trimmed, limit) == "worse":
             return "worse", trimmed
     return verdict, plain

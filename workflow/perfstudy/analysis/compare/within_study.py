@@ -13,6 +13,8 @@ from perfstudy.results.matching import counterparts
 from perfstudy.results.measurements import Measurements
 from perfstudy.spec.names import COUNTS
 
+_MOST_POINTS = 20_000  # that a report compares one by one
+
 
 def against_baselines(
     table: Measurements, baselines: Mapping[CaseResult, CaseResult], rankings: Sequence[Ranking]
@@ -61,7 +63,9 @@ def _compared(table: Measurements, pairs: Mapping[CaseResult, CaseResult]) -> li
         return []
     numbers = table.where(lambda row: row.in_median)
     labels = {case.key: case.label for case in pairs}
-    found = compare(numbers, numbers, counterparts={case.key: other.key for case, other in pairs.items()})
+    points = sum(len(own) for case in pairs for own in case.series.values())
+    keys = {case.key: other.key for case, other in pairs.items()}
+    found = compare(numbers, numbers, counterparts=keys, by_point=points <= _MOST_POINTS)
     return [replace(change, label=labels[change.new]) for change in found.changes if change.samples]
 
 

@@ -70,8 +70,7 @@ def _shorter(metric: MetricNotes, cases: Sequence[CaseResult]) -> Iterator[Findi
 def _leaders(metric: MetricNotes, cases: Sequence[CaseResult]) -> dict[Place, CaseResult | None]:
     """Return for each point that all have the case that beats all others there, if one does."""
     places = [at for at in cases[0].series[metric] if all(at in case.series[metric] for case in cases)]
-    is_ranked = metric.states_better or metric == cases[0].merit.metric
-    if len(cases) < 2 or not is_ranked or len(places) * len(cases) > _MOST_COMPARED:
+    if len(cases) < 2 or not cases[0].is_ranked_by(metric) or len(places) * len(cases) > _MOST_COMPARED:
         return {}
     leaders, confidence = dict[Place, CaseResult | None](), statistics.jointly(len(places))
     for at in places:
