@@ -1,5 +1,6 @@
 """`perfstudy compare`, on copies of output folders."""
 
+import json
 import shutil
 from functools import partial
 
@@ -110,3 +111,19 @@ def test_a_cell_that_is_no_number_is_named(project, command, folder):
     runs = project.folder / "a/runs.csv"
     runs.write_text(runs.read_text().replace(",100,", ",fast,"))
     assert "is not all numbers: it holds 'fast'" in command("compare", "a", "a", code=2).err
+
+
+def test_noise_that_could_hide_a_regression_is_not_called_the_same(project, command):
+    for name, seconds in (("a", 1), ("b", 1.5)):
+        report.write(MadeUpStudy(project.folder / name).case(around(seconds, 3, 0.6)).results())
+    assert command("compare", "a/demo", "b/demo", "--json").json()["cases"][0]["verdict"] == "undecided"
+
+
+def test_a_rate_in_a_folder_of_release_0_2_is_judged_as_a_rate(project, command):
+    context = {"higher_is_better": {"app": {"rate": False}}, "conditions": {}}
+    for name, rate in (("a", 2), ("b", 1)):
+        made = MadeUpStudy(project.folder / name, metrics=RATE).case(around(rate))
+        report.write(made.results())
+        (made.folder / "context.json").write_text(json.dumps(context))
+    said = command("compare", "a/demo", "b/demo", "--fail-on-regression", code=1).out
+    assert "Higher is better for rate." in said

@@ -6,6 +6,7 @@ from itertools import chain, repeat
 import pytest
 
 from perfstudy.analysis.compare.revisions import rivals_in
+from perfstudy.analysis.statistics import Ratio
 from perfstudy.plan.choices import Choices
 from perfstudy.strategies.bisection import Bisection
 from perfstudy.strategies.gating import Gate, passes
@@ -41,6 +42,15 @@ def test_a_case_that_ends_without_enough_pairs_fails_beside_one_that_passes(old)
 def test_one_bad_run_of_the_new_commit_fails_at_once(status, verdict):
     (change,), turns = gated([1], [1, status, 1])
     assert (change.verdict, change.is_regression, turns) == (verdict, True, 6)
+
+
+@pytest.mark.parametrize(("loss", "turns"), [(2.5, 11), (1.2, 6)])
+def test_beside_a_slower_number_only_one_that_seems_as_bad_gets_more_pairs(loss, turns):
+    first = Choices(matches=(GATE.first("m", "old", "new"),))
+    _, results = Machine(STEADY, 1).play(first, GATE.propose, {"old": 1, "new": 3}.get)
+    (slower,) = GATE.changes(cases := rivals_in(results, first.matches[0]))
+    other = replace(slower, verdict="undecided", ratio=Ratio(loss, None))
+    assert GATE.extended(first.matches[0], cases, [slower, other]).turns.get(case(), 6) == turns
 
 
 @pytest.mark.parametrize(

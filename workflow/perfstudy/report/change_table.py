@@ -23,7 +23,7 @@ _WORDS: Mapping[Verdict, tuple[str, str, str, str]] = {
     "better": ("faster", "improved", "better", "DIFFERS"),
     "mended": ("unmeasured", "passes now", "mended", "DIFFERS: it passes now"),
     "unfinished": ("unmeasured", "not run in both", "unfinished", "not run in both"),
-    "undecided": ("undecided", "unchanged", "same", "within noise"),
+    "undecided": ("undecided", "undecided", "undecided", "within noise"),
     "same": ("same", "unchanged", "same", "within noise"),
     "untested": ("undecided", "too few repeats", "untested", "too few repeats"),
 }
@@ -110,7 +110,7 @@ def folded_rows(changes: Sequence[Change], word: Callable[[Change], str]) -> Ite
     numbers = (change for change in changes if not change.averaged)
     for alike in grouped(numbers, lambda c: (c.new, c.metric.name, c.place is None, word(c))).values():
         first, shown = alike[0], alike
-        if len(alike) > 1 and (first.is_level or first.verdict == "untested"):
+        if len(alike) > 1 and all(each.verdict in ("same", "untested") for each in alike):
             shown = []
         elif len(alike) > _POINTS_SHOWN and not (first.verdict == "lost" and first.is_gated):
             largest = {each.place for each in sorted(alike, key=lambda each: -each.size)[:_POINTS_SHOWN]}

@@ -1,5 +1,6 @@
 """Measures two revisions in pairs, until each case has a verdict."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -37,13 +38,11 @@ class Gate:
         return Choices(matches=(replace(self.extended(match, cases, changes), profiled=slower),))
 
     def extended(self, match: Match, cases: Mapping[CaseKey, Rivals], changes: Sequence[Change]) -> Match:
-        """Give more pairs to each case that is neither decided in all its numbers nor worse in one."""
+        """Give more pairs to each case that has a number which they should decide."""
         turns = dict(match.turns)
         for key, own in grouped(changes, lambda change: change.new).items():
-            case, gated = cases[key], [change for change in own if change.is_gated]
-            # A mean that is worse does not yet say which points are.
-            is_worse = any(change.verdict == "worse" and not change.averaged for change in gated)
-            wanted = self.turns_for(case, not is_worse and any(change.is_open for change in gated))
+            case = cases[key]
+            wanted = self.turns_for(case, _has_open_question([change for change in own if change.is_gated]))
             if wanted > case.count and not case.trouble(case.revisions[-1]):
                 turns[key] = wanted
         return replace(match, turns=turns)
@@ -58,6 +57,18 @@ class Gate:
             return case.count
         least = whole + 1 if goes_on else whole
         return spoilt + next((look for look in self.looks if look >= least), whole)
+
+
+def _has_open_question(changes: Sequence[Change]) -> bool:
+    """Once a number is worse, only those are left to decide that seem to be at least half as bad.
+
+    A mean that is worse does not yet say which points are.
+    """
+    worse = [change.size for change in changes if change.verdict == "worse" and not change.averaged]
+    if not worse:
+        return any(change.is_open for change in changes)
+    suspects = (change.loss for change in changes if change.is_open and not change.averaged)
+    return any(loss and loss.value > math.sqrt(min(worse)) for loss in suspects)
 
 
 def fails(change: Change, strict: bool = False) -> bool:
