@@ -96,3 +96,20 @@ def test_a_private_file_stays_private_there(project, projects, sshd):
     find = ["find", "work", "-type", "d", "!", "-perm", "-o+x", "-prune", "-o", "-type", "f", "-perm", "-o+r"]
     readable = project.call([*find, "-path", "*/source/*", "-print"], cwd=sshd.home).out
     assert not readable and [*sshd.home.glob("work/results/store/far/builds/*/source/keys/other")]
+
+
+def test_results_that_were_renamed_keep_their_store_and_new_ones_measure_again(project, projects):
+    projects("a", "run", "s.yaml")
+    (project.folder / "a/results").rename(project.folder / "a/before")
+    projects("a", "run", "s.yaml")
+    assert len(project.trace()) == 2
+    projects("a", "run", "s.yaml", "--results", "before")
+    assert len(project.trace()) == 2
+
+
+def test_another_study_in_the_place_of_deleted_results_gets_none_of_their_numbers(project, projects):
+    projects("a", "run", "s.yaml")
+    shutil.rmtree(project.folder / "a/results")
+    shutil.copy(project.folder / "b/s.yaml", project.folder / "a/s.yaml")
+    project.call([BIN / "perfstudy", "status", "s.yaml"], None, cwd=project.folder / "a")
+    assert not [*project.folder.glob("a/results/store/far/runs/*")]

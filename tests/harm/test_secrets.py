@@ -25,7 +25,7 @@ def content(project, name):
         ("notes", "hush", True, "git does not track it"),
         (".env", "hush", False, "it is hidden"),
         ("key", "hush", False, "only you can read it"),
-        ("mirror", "https://me:hush@example.org", False, "it has an address with a password"),
+        ("mirror", "https://me:hush@example.org", False, "it has a password or a token"),
     ],
 )
 def test_a_bundle_stops_at_a_doubtful_file_until_it_is_included(project, name, text, is_git, why):
@@ -95,10 +95,11 @@ def test_what_an_earlier_release_stored_is_cleaned_on_its_way_out(project):
     (run,) = project.results.glob("store/local/runs/*")
     with (run / "record").open("a") as record:
         record.write("env.GPU_LOGIN=hush\nenv.OMP_PLACES=cores\n")
-    script = (run / "run.sh").read_text().replace("ps_note inputs", "export MINE='hu\nhush'\nps_note inputs")
+    script = (run / "run.sh").read_text() + "export MINE='hu\nhush'\nps_note inputs ''\n"
     (run / "run.sh").write_text(f"{script}curl https://me:hush@example.org/x\n")
     file = project.results / "s/manifest.local.json"
     manifest = json.loads(file.read_text())
+    manifest["format"] = 1
     manifest["study_text"] += "machines: {name: m, ssh: {host: a, folder: b, setup: hush}}\n"
     manifest["settings"] = ["scheduler.account=hush", "description=https://hush@example.org"]
     file.write_text(json.dumps(manifest))
@@ -114,3 +115,48 @@ def test_a_login_comes_from_the_shell_and_never_from_an_option(project):
     write(project, source={"git": address}, options={"token": "hush"})
     said = project.perfstudy("run", "s.yaml", code=2).err
     assert "variable of your shell" in said and "hush" not in said
+
+
+def test_a_token_of_the_shell_that_a_program_prints_goes_no_further(project):
+    write(project, run="sh -c 'echo error: refused $MY_API_TOKEN; exit 1'")
+    project.env["MY_API_TOKEN"] = "hush-hush-hush"
+    said = project.perfstudy("run", "s.yaml", code=1).text
+    project.perfstudy("export", "s.yaml", "e.tgz")
+    assert "refused ***" in said
+    for text in (said, content(project, "e.tgz"), (project.results / "s/report.html").read_text()):
+        assert "hush-hush" not in text
+
+
+def test_a_filter_sees_the_real_password(project):
+    project.write("in.j2", "{{ url | replace('https', 'http') }}")
+    keys = {"parameters": {"url": "https://me:hush@example.org/x"}, "templates": {"in": "in.j2"}}
+    write(project, **keys, run="cat in > $TRACE")
+    project.perfstudy("run", "s.yaml")
+    assert project.trace() == ["http://me:hush@example.org/x"]
+    assert not any("hush" in file.read_text() for file in project.results.glob("store/local/runs/*/*.sh"))
+
+
+def test_a_change_in_a_masked_query_runs_again(project):
+    write(project, run="echo 'https://example.org/get?key=small' >> $TRACE")
+    project.perfstudy("run", "s.yaml")
+    project.edit("s.yaml", "small", "large")
+    project.perfstudy("run", "s.yaml")
+    assert [line.rpartition("=")[2] for line in project.trace()] == ["small", "large"]
+
+
+def test_an_editors_copy_of_a_machine_file_stays_out_too(project):
+    write(project)
+    project.write("src/lumi.yaml.bak", {"extends": "lumi", "scheduler": {"account": "hush"}})
+    project.write("src/deploy.yaml", {"ssh": {"user": "data", "port": 22}})
+    project.perfstudy("run", "s.yaml")
+    project.perfstudy("bundle", "s.yaml", "b.tgz")
+    assert "hush" not in content(project, "b.tgz") and "port: 22" in content(project, "b.tgz")
+
+
+def test_an_export_does_not_replace_a_bundle(project):
+    write(project)
+    project.perfstudy("run", "s.yaml")
+    project.perfstudy("bundle", "s.yaml", "b.tgz")
+    before = content(project, "b.tgz")
+    assert "this is a bundle" in project.perfstudy("export", "s.yaml", "b.tgz", code=2).err
+    assert content(project, "b.tgz") == before

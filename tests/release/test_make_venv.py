@@ -27,7 +27,7 @@ def make(project):
     for name in ("Makefile", "make-venv"):
         shutil.copy(ROOT / name, project.folder)
     (programs := project.folder / "programs").mkdir()
-    for name in ("bash", "dirname", "rm", "touch", "uname"):
+    for name in ("bash", "dirname", "mkdir", "rm", "touch", "uname"):
         (programs / name).symlink_to(shutil.which(name))
 
     def call(pythons, code=0):
@@ -51,8 +51,15 @@ def version_in_venv(project):
 
 def test_it_replaces_an_environment_that_is_too_old_with_a_newer_python_from_path(project, make, old_python):
     project.call([old_python, "-m", "venv", "--without-pip", ".venv"])
+    project.write(".venv/made-by-perfstudy", "")
     done = make({"python3": old_python, f"python3.{sys.version_info.minor}": sys._base_executable})
     assert version_in_venv(project) == sys.version_info[:2] and "conda-forge" not in done.text
+
+
+def test_it_leaves_an_environment_of_the_users_alone(project, make):
+    mine = project.write(".venv/.notes", "mine")
+    assert "Move it away" in make({}, code=2).text
+    assert mine.read_text() == "mine"
 
 
 def test_from_python_3_9_alone_it_gets_the_newest_that_fits(project, make, old_python):

@@ -1,5 +1,6 @@
 """Results that a release stored open, whole, in every later one. Never change a folder under stores/."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from pandas.testing import assert_frame_equal
 
 import perfstudy
 from perfstudy.store.layout import FORMAT
+from support.project import BIN, as_a_user
 
 STORES = Path(__file__).with_name("stores")
 
@@ -37,6 +39,20 @@ def test_a_stored_bundle_is_reproduced(project, bundle):
     assert "holds          hundreds=4 is the best" in said and " agree, 0 differ, 0 untested." in said
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("stored", sorted(STORES.iterdir()), ids=lambda folder: folder.name)
+def test_a_store_that_is_read_only_opens(project, stored):
+    shutil.copytree(stored, project.folder, dirs_exist_ok=True)
+    if stored.name == "format-1":
+        (project.folder / "src/obj").mkdir()  # so that its steps have other hashes now
+    user = as_a_user(project)
+    project.call(["chmod", "-R", "a-w", "results"])
+    plan = project.call([*user, BIN / "perfstudy", "plan", "s.yaml", "--json"]).json()
+    assert plan["runs"] == {"new": 0, "done": 12}
+    assert "12 runs" in project.call([*user, BIN / "perfstudy", "status", "s.yaml"], None).out
+    project.call(["chmod", "-R", "u+w", "results"])
+
+
 @pytest.fixture
 def first_release(project):
     """Its store, with an empty folder in the source, which it did not hash."""
@@ -49,7 +65,39 @@ def first_release(project):
 def test_inputs_that_a_release_did_not_hash_rerun_nothing_until_they_change(project, first_release):
     assert first_release() == {"new": 0, "done": 12}
     project.perfstudy("run", "s.yaml")
-    assert not any(project.results.glob("store/desk/*/*.2"))
+    assert len([*project.results.glob("store/desk/runs/*")]) == 12
     assert first_release() == {"new": 0, "done": 12}
     (project.folder / "src/obj").rmdir()
     assert first_release() == {"new": 12, "done": 0}
+
+
+@pytest.mark.slow
+def test_a_migration_that_was_cut_off_anywhere_goes_on(project, first_release):
+    project.perfstudy("run", "s.yaml")
+    file = project.results / "store/desk/renamed"
+    whole = file.read_bytes()
+    for length in (0, 9, 30, len(whole) // 2, len(whole) - 5):
+        file.write_bytes(whole[:length])
+        assert "Nothing to do" in project.perfstudy("run", "s.yaml").out
+        assert set(whole.split()) <= set(file.read_bytes().split())
+
+
+@pytest.mark.slow
+def test_the_same_study_has_the_same_hashes_against_any_store(project, first_release):
+    def hashes(results):
+        project.perfstudy("run", "s.yaml", "--results", results, "--until", "build")
+        stored = json.loads((project.folder / results / "s/manifest.desk.json").read_text())
+        return [*stored["dependencies"], *(run for entry in stored["entries"] for run in entry["runs"])]
+
+    assert hashes("results") == hashes("empty")
+
+
+@pytest.mark.slow
+def test_renamed_steps_survive_clean_and_travel_in_an_export(project, first_release):
+    for has_run in (False, True):
+        if has_run:
+            project.perfstudy("run", "s.yaml")
+        assert "Nothing to remove" in project.perfstudy("clean", "--yes").out
+    project.perfstudy("export", "s.yaml", "new.tar.gz")
+    project.perfstudy("import", "new.tar.gz", "--results", "imported")
+    assert "pending" not in project.statuses(project.folder / "imported/s")

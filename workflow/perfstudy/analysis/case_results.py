@@ -15,7 +15,7 @@ from perfstudy.results.outcomes import Results, RunResult, worst
 from perfstudy.spec.judging import MetricNotes, merit_of
 from perfstudy.spec.names import PER_NODE, PLAIN
 from perfstudy.store import conditions
-from perfstudy.store.conditions import NODE, SOFTWARE, Conditions, Differences
+from perfstudy.store.conditions import FILE, NODE, SOFTWARE, Conditions, Differences
 from perfstudy.store.placement import Rank, ranks_of
 
 _MOST_FOLLOWED = 5000  # points of a series
@@ -160,7 +160,7 @@ class CaseResult:
     @cached_property
     def scopes(self) -> dict[tuple[str, ...], object]:
         """For some kinds of condition, a key. The cases that share the key should share those conditions."""
-        scopes: dict[tuple[str, ...], object] = {(*NODE, "env"): self.machine}
+        scopes: dict[tuple[str, ...], object] = {(*NODE, "env"): self.machine, (FILE,): self.machine}
         for kinds, software in zip([("compiler",), (*SOFTWARE,)], self._first.entry.software, strict=False):
             scopes[kinds] = self.machine, self.application, software
         return scopes
@@ -231,7 +231,12 @@ def mismatch(cases: Iterable[CaseResult]) -> tuple[CaseResult, CaseResult] | Non
     distinct: dict[object, dict[object, CaseResult]] = defaultdict(dict)
     for case in cases:
         for kinds, key in case.scopes.items():
-            distinct[kinds, key].setdefault(frozenset(conditions.only(case.conditions, kinds).items()), case)
+            own = conditions.only(case.conditions, kinds)
+            if kinds == (FILE,):  # each case may read another, so only the readers of one are paired
+                for name, state in own.items():
+                    distinct[name, key].setdefault(state, case)
+            else:
+                distinct[kinds, key].setdefault(frozenset(own.items()), case)
     pairs = (pair for group in distinct.values() for pair in combinations(group.values(), 2))
     return next(((first, second) for first, second in pairs if first.differences(second)), None)
 

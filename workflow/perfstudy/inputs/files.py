@@ -17,7 +17,6 @@ from perfstudy.store.hashes import Listing
 
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1"  # its first line
 _LARGEST_POINTER = 1024
-_ONLY_SCRIPTS = ("*", "!*/", *(f"!*{suffix}" for suffix in SCRIPT_SUFFIXES))
 
 
 class Files:
@@ -78,7 +77,9 @@ class Files:
         folder = script.resolve().parent
         if (folder, is_declared) not in self._beside:
             try:
-                listing = self._lister.folder(folder, "beside a script", _ONLY_SCRIPTS if is_declared else ())
+                listing = self._lister.folder(
+                    folder, "beside a script", suffixes=SCRIPT_SUFFIXES if is_declared else ()
+                )
                 watch: tuple[object, ...] = (
                     "ps_watch_scripts",
                     folder,

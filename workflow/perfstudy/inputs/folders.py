@@ -44,9 +44,11 @@ class Lister:
         changed_ns = path.stat().st_ctime_ns
         return Listing(path, {"": self.digests.of(path)}, changed_ns=changed_ns)
 
-    def folder(self, root: Path, purpose: Purpose, patterns: Sequence[str] = ()) -> Listing:
-        """`patterns` are left out, as in .gitignore."""
-        return _Walk(self, Listing(root, ignored=git.ignored(root)), purpose, patterns).listing()
+    def folder(
+        self, root: Path, purpose: Purpose, patterns: Sequence[str] = (), suffixes: Sequence[str] = ()
+    ) -> Listing:
+        """`patterns` are left out, as in .gitignore. With `suffixes`, so is any other file."""
+        return _Walk(self, Listing(root, ignored=git.ignored(root)), purpose, patterns, suffixes).listing()
 
 
 def watch_of(listing: Listing, excluded: Collection[Path] = ()) -> tuple[object, ...]:
@@ -76,6 +78,7 @@ class _Walk:
     found: Listing
     purpose: Purpose
     patterns: Sequence[str]
+    suffixes: Sequence[str]
 
     def listing(self) -> Listing:
         root = self.found.root
@@ -167,6 +170,8 @@ class _Walk:
             return True
         is_folder = os.path.isdir(path)  # noqa: PTH112 - it never raises
         if is_folder and self._holds_results(path):
+            return True
+        if self.suffixes and not is_folder and path.suffix not in self.suffixes:
             return True
         if not self.patterns:
             return False

@@ -115,6 +115,8 @@ class BashReader:
                 else:
                     self._add_data(word)
                 awaits_script |= is_interpreter and not has_started
+                if re.fullmatch(r"-[a-z]*c|-m", word):  # the interpreter is given its code
+                    awaits_script = False
 
     def _read_sourced(self, path: Path) -> None:
         self._loads = True

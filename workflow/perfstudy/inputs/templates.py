@@ -20,12 +20,10 @@ from jinja2.sandbox import SandboxedEnvironment
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError, Where, shown, suggestion
 from perfstudy.spec.expressions import FUNCTIONS, as_text, typed
-
-_TOO_LARGE = f"it gives over {limits.DECK_LENGTH:,} characters"
-_TOO_SLOW = f"it takes over {limits.DECK_SECONDS} s"
+from perfstudy.spec.passwords import Passwords, restored
 
 
-class _PastALimit(Exception):
+class _TooSlow(Exception):
     pass
 
 
@@ -37,8 +35,9 @@ class Deck:
     variables: Mapping[str, str]  # they may have names such as node.cores
     portable: str  # the text with marks in place of paths, which must not change a hash
 
-    def filled(self, paths: Mapping[str, str]) -> str:
-        return _filled(self.template, self.variables, paths)
+    def filled(self, paths: Mapping[str, str], passwords: Passwords) -> str:
+        variables = {name: restored(value, passwords) for name, value in self.variables.items()}
+        return _filled(self.template, variables, paths)
 
 
 class Templates(SandboxedEnvironment):
@@ -76,7 +75,7 @@ class Templates(SandboxedEnvironment):
                 operator == "*" and isinstance(repeated, str | list | tuple) and isinstance(count, int)
             )
             if is_repetition and len(repeated) * count > limits.DECK_LENGTH:
-                raise _PastALimit(_TOO_LARGE)
+                raise MemoryError
         return super().call_binop(context, operator, left, right)
 
 
@@ -94,7 +93,7 @@ def _filled(template: jinja2.Template, variables: Mapping[str, str], paths: Mapp
             pieces.append(piece)
             length += len(piece)
             if length > limits.DECK_LENGTH:
-                raise _PastALimit(_TOO_LARGE)
+                raise MemoryError
     text = "".join(pieces)
     if "\x00" in text:
         raise InputError("the template has a NUL character. Remove it.", Where(file))
@@ -109,7 +108,7 @@ def _in_limited_time() -> Iterator[None]:
         return
 
     def stop(*_: object) -> None:
-        raise _PastALimit(_TOO_SLOW)
+        raise _TooSlow
 
     signal.signal(signal.SIGVTALRM, stop)
     signal.setitimer(signal.ITIMER_VIRTUAL, limits.DECK_SECONDS)
@@ -135,11 +134,12 @@ def _explained(file: Path, where: Where, names: Iterable[str]) -> Iterator[None]
     except jinja2.TemplateNotFound as error:
         message = f"there is no template {shown(file.parent / str(error.name))}. Check the path."
         raise InputError(message, where) from None
-    except (_PastALimit, MemoryError) as error:
+    except (_TooSlow, MemoryError) as error:
+        problem = f"the template gives over {limits.DECK_LENGTH:,} characters."
+        if isinstance(error, _TooSlow):
+            problem = f"the template takes over {limits.DECK_SECONDS} s to fill."
         fix = "Check its loops, or write so large an input in `prepare`."
-        raise InputError(
-            f"the template cannot be filled: {str(error) or _TOO_LARGE}. {fix}", _place(error, file)
-        ) from None
+        raise InputError(f"{problem} {fix}", _place(error, file)) from None
     except UnicodeDecodeError:
         raise InputError("the template is not UTF-8. Save it as UTF-8.", Where(file)) from None
     except jinja2.TemplateSyntaxError as error:

@@ -79,7 +79,7 @@ class Plan:
 
 def plan_of(resolved: Resolved) -> Plan:
     expansion, by_key = resolved.expansion, dict[CaseKey, list[Run]]()
-    for runs in resolved.runs(resolved.planner(Hashes())):
+    for runs in resolved.runs(resolved.planner(Hashes(resolved.inputs.passwords))):
         # Two experiments may share a case. It runs once, as often as the more demanding one asks.
         case = runs[0].case
         earlier = by_key.setdefault(case.key, runs)

@@ -43,7 +43,6 @@ from perfstudy.spec.privacy import without_account
 from perfstudy.store.hashes import Hashes, digest_of, of_repeat
 
 S = TypeVar("S", bound=Step)
-_PRESENT = Hashes()
 _OF_A_CASE = [field.name for field in fields(Case)]
 
 
@@ -63,7 +62,7 @@ class Planner:
         case, scheduler = self._planned(outline, rules, limit), self._machine.scheduler
         application, tool, uses = case.application, case.tool, self._inputs.uses[outline.bash]
         needs = tuple(step for step in (case.build or case.source, *case.stack.needs) if step)
-        shared = digest_of(
+        shared = self._hashes.of_text(
             machine=self._identity,
             application=application.name,
             commands=[application.prepare, application.run, application.finish],
@@ -121,7 +120,7 @@ class Planner:
         application, tool, uses = outline.application, outline.tool, self._inputs.uses[outline.bash]
         source, stack = self._source(outline.source), self._stack(outline.stack)
         scheduler, own = self._machine.scheduler, tool and tool.build
-        digest = digest_of(
+        digest = self._hashes.of_text(
             machine=self._identity,
             application=application.name,
             commands=[application.configure, application.build],
@@ -226,7 +225,7 @@ class Planner:
         return first if isinstance(first, type(step)) else step
 
 
-def fetch_of(source: Source, passwords: Passwords, hashes: Hashes = _PRESENT) -> Fetch:
+def fetch_of(source: Source, passwords: Passwords, hashes: Hashes) -> Fetch:
     subject = source.title
     if isinstance(origin := source.origin, Clone | Checkout):
         ref = origin.ref if isinstance(origin, Clone) else origin.commit
@@ -237,12 +236,12 @@ def fetch_of(source: Source, passwords: Passwords, hashes: Hashes = _PRESENT) ->
 def _source_digest(source: Source, hashes: Hashes) -> str:
     if source.supply and source.is_from_git:  # a local repository's address differs in each parcel
         return digest_of(source=source.name, commit=source.supply.commit[:SHORT])
-    own = partial(digest_of, commands=source.commands, variables=source.variables)
+    own = partial(hashes.of_address, commands=source.commands, variables=source.variables)
     match source.origin:
         case Pull():
             return image_digest(source)
-        case Clone(unpinned=unpinned, commit=commit):
-            digest = pinned_hash(unpinned, commit)
+        case Clone(address, ref, commit=commit):
+            digest = pinned_hash(own(git=address, ref=ref), commit)
         case Checkout(address, commit, inside) if not source.version:
             digest = own(git=address, ref=commit, inside=inside)
         case Copy() | Checkout():

@@ -39,13 +39,13 @@ def claim_old_attempts(plan: Plan, store: Store, digests: Digests) -> None:
     """Let the store find the attempts that an earlier release made of these steps. This writes nothing."""
     steps = with_dependencies(plan.runs)
     store.rename(migrate.claims(store, ((step.kind, step.digest, step.digest) for step in steps)))
-    planned = {step.digest for step in steps}
-    for hashes in migrate.FormerHashes.variants(store, digests):
+    planned, passwords = {step.digest for step in steps}, plan.resolved.inputs.passwords
+    for hashes in migrate.FormerHashes.variants(store, digests, passwords):
         if all(step.digest in store.hashes(step.kind) for step in steps):
             return
         if not migrate.has_unknown_steps(store, planned):
             return
-        pairs = zip(_steps(plan.resolved, hashes), _steps(plan.resolved, Hashes()), strict=True)
+        pairs = zip(_steps(plan.resolved, hashes), _steps(plan.resolved, Hashes(passwords)), strict=True)
         store.rename(migrate.claims(store, ((new.kind, old.digest, new.digest) for old, new in pairs)))
 
 

@@ -52,10 +52,13 @@ def locked() -> Iterator[None]:
 def _found(visitor: Visitor) -> tuple[Path, str] | None:
     stores = {folder: _owners(folder) for folder in sorted(Path().glob("results*"))}
     for key in (visitor.study, _WHOLE):
-        for is_visitor in (visitor.project.continues, visitor.project.replaces):
-            for folder, owners in stores.items():
-                if key in owners and is_visitor(owners[key]):
-                    return folder, key
+        owned = {folder: owners[key] for folder, owners in stores.items() if key in owners}
+        for folder, owner in owned.items():
+            if visitor.project.continues(owner):
+                return folder, key
+        for folder, owner in owned.items():
+            if visitor.project.replaces(owner) and _holds_its_study(visitor, folder):
+                return folder, key
         if key == visitor.study and _was_left_by(visitor, stores.get(Path(visitor.wanted), {})):
             return Path(visitor.wanted), key
     return None
@@ -63,10 +66,12 @@ def _found(visitor: Visitor) -> tuple[Path, str] | None:
 
 def _was_left_by(visitor: Visitor, owners: dict[str, Project]) -> bool:
     """Whether the wanted folder holds this very study, as a laptop sent it, and nobody owns that."""
-    if owners.keys() & {visitor.study, _WHOLE}:
-        return False
+    return not owners.keys() & {visitor.study, _WHOLE} and _holds_its_study(visitor, Path(visitor.wanted))
+
+
+def _holds_its_study(visitor: Visitor, folder: Path) -> bool:
     with suppress(OSError, InputError):
-        found = manifest.read(manifest.path_of(Path(visitor.wanted), visitor.study, visitor.machine))
+        found = manifest.read(manifest.path_of(folder, visitor.study, visitor.machine))
         return "/inputs/study-" in found.study_file and found.study_text in visitor.study_texts
     return False
 

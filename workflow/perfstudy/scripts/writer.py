@@ -18,7 +18,7 @@ from perfstudy.scripts.containers import ContainerUse
 from perfstudy.spec import shell
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import BIND, COUNTS, prefix_variable
-from perfstudy.spec.passwords import restored
+from perfstudy.spec.passwords import Passwords, restored
 from perfstudy.store import files
 from perfstudy.store.hashes import digest_of
 from perfstudy.store.layout import PRIVATE, Store
@@ -93,28 +93,29 @@ class Writer:
             _write_listing(attempt.step, attempt.folder)
         if isinstance(attempt.step, Run):
             (attempt.folder / "work").mkdir(exist_ok=True)  # so that the script need not start mkdir
-        scripts = self.scripts(attempt)
-        for path, text in scripts.items():
+        for path, text in self.scripts(attempt).items():
             files.write(path, text)
         if private := self._private_name(attempt):
-            variables = self._users_variables(attempt.step)
-            text = self.scripts(attempt, variables)[attempt.script] if variables else scripts[attempt.script]
+            text = self.scripts(attempt, with_secrets=True)[attempt.script]
             files.write(attempt.folder / private, restored(text, attempt.step.passwords), private=True)
 
-    def scripts(self, attempt: PlannedAttempt, variables: Mapping[str, str] | None = None) -> dict[Path, str]:
-        """`variables` are those of the user's shell that the script is to set."""
+    def scripts(self, attempt: PlannedAttempt, with_secrets: bool = False) -> dict[Path, str]:
+        """The secrets are the variables of the user's shell, and the passwords in decks."""
         scheduler = self.context.machine.scheduler
+        variables = self._users_variables(attempt.step) if with_secrets else {}
         common = {
             "context": self.context,
             "title": attempt.label,
             "step": attempt.step,
             "folder": attempt.folder,
             "private": self._private_name(attempt),
-            "exports": {**(variables or {}), **(dialect(scheduler.kind).STEP_VARIABLES if scheduler else {})},
+            "exports": {**variables, **(dialect(scheduler.kind).STEP_VARIABLES if scheduler else {})},
             "container": self._container(attempt.step),
         }
         if isinstance(attempt.step, Run):
-            return self._run_scripts(attempt, attempt.step, common)
+            return self._run_scripts(
+                attempt, attempt.step, common, attempt.step.passwords if with_secrets else {}
+            )
         if isinstance(attempt.step, Build):
             return {attempt.script: self._build_script(attempt, attempt.step, common)}
         commit = self.commits.get(attempt.step.digest, "")
@@ -147,7 +148,7 @@ class Writer:
         )
 
     def _run_scripts(
-        self, attempt: PlannedAttempt, run: Run, common: Mapping[str, object]
+        self, attempt: PlannedAttempt, run: Run, common: Mapping[str, object], passwords: Passwords
     ) -> dict[Path, str]:
         case = run.case
         application, tool = case.application, case.tool
@@ -165,7 +166,7 @@ class Writer:
             application=application,
             tool=tool,
             values=values,
-            decks={name: deck.filled(paths) for name, deck in case.decks.items()},
+            decks={name: deck.filled(paths, passwords) for name, deck in case.decks.items()},
             command=shell.command(application.run),
             started=observing.started(application.run, bool(tool), bool(case.stack.container)),
             store=self.work.store.folder,

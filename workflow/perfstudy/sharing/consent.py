@@ -55,7 +55,7 @@ def _doubts(root: Path, files: Sequence[Path]) -> Iterator[tuple[Path, str]]:
         elif tracked is None and any(map(is_private, between)):
             yield file, "only you can read it"
         elif _has_a_password(file):
-            yield file, "it has an address with a password"
+            yield file, "it has a password or a token"
 
 
 def _is_hidden(file: Path, folder: Path) -> bool:

@@ -26,7 +26,7 @@ class Prefetcher:
     """Unless it `may_fetch`, it tells only what is known already, and writes nothing."""
 
     def __init__(self, results: Path, tell: Callable[[str], None], may_fetch: bool, refetch: bool = False):
-        self._results, self._tell, self.may_fetch = results, tell, may_fetch
+        self._results, self.tell, self.may_fetch = results, tell, may_fetch
         self._refetch, self._moved = refetch, set[str]()
         self._failed: set[Path] = set()
         self._one_at_a_time = threading.Lock()
@@ -54,10 +54,10 @@ class Prefetcher:
             except InputError as error:
                 if known:
                     raise
-                self._tell(f"Warning: the {fetch.label} is left to each machine, as this computer {error}")
+                self.tell(f"Warning: the {fetch.label} is left to each machine, as this computer {error}")
             self._moved.add(clone.unpinned)
             if known and commit != known:
-                self._tell(f"{clone.address} {clone.ref} has moved from {known[:SHORT]} to {commit[:SHORT]}.")
+                self.tell(f"{clone.address} {clone.ref} has moved from {known[:SHORT]} to {commit[:SHORT]}.")
         if commit:
             layout.create(self._results)
             pins.add(self._results / "store", {clone.unpinned: commit})
@@ -73,7 +73,7 @@ class Prefetcher:
         with self._one_at_a_time:
             folder = self._folder(fetch, commit, complete)
             if self.may_fetch and folder not in self._failed and not self.fetched(fetch, commit, complete):
-                self._tell(f"Doing the {fetch.label} on this computer.")
+                self.tell(f"Doing the {fetch.label} on this computer.")
                 bare = replace(fetch, source=replace(fetch.source, commands=""))
                 self._run(fetch if complete else bare, commit, folder)
             return self.fetched(fetch, commit, complete)
@@ -91,7 +91,7 @@ class Prefetcher:
             if done.returncode:
                 lines = tail(draft / "log")
                 cause = "; ".join(filter(None, [error_line(lines), download_fix("\n".join(lines))]))
-                self._tell(f"Warning: the {fetch.label} failed on this computer: {cause}")
+                self.tell(f"Warning: the {fetch.label} failed on this computer: {cause}")
                 self._failed.add(folder)
             else:
                 contents.write(draft, "source")

@@ -3,10 +3,12 @@
 from collections.abc import Container
 from pathlib import Path
 
+from perfstudy.formatting import listing
 from perfstudy.inputs.resolved import Copy, Source
 from perfstudy.sharing.packing import Packer, Parcel
 from perfstudy.sharing.prefetch import Prefetcher
 from perfstudy.sharing.survey import Survey, is_relative
+from perfstudy.spec.errors import shown
 from perfstudy.store.digests import Digests
 
 
@@ -43,6 +45,10 @@ def parcel_for(
         fetched = complete or (prefetcher.fetch(fetch, commit, False) if source.address else None)
         tree = fetched.folder / "source" if fetched and prefetcher.may_fetch else None
         packer.supply(fetch, (fetched and fetched.record["commit"]) or commit, tree, bool(complete))
+    if packer.machine_files and prefetcher.may_fetch and not to_complete:
+        prefetcher.tell(
+            f"Machine files are not sent in a source: {listing(sorted(map(shown, packer.machine_files)))}."
+        )
     return packer.sealed(survey.study.options)
 
 

@@ -23,6 +23,7 @@ from perfstudy.spec.parcel import Reference
 from perfstudy.spec.request import Request
 from perfstudy.spec.tree import Text
 from perfstudy.store.digests import Digests
+from perfstudy.store.hashes import Hashes
 from perfstudy.store.layout import Store
 
 _POINTS = 2000  # of a search. A file that none of them names is reported as missing when its case comes up
@@ -40,7 +41,8 @@ class Survey:
     @property
     def fetches(self) -> list[Fetch]:
         """Without the images that are pulled."""
-        return [fetch_of(source, self.inputs.passwords) for source in self.inputs.all_sources]
+        passwords = self.inputs.passwords
+        return [fetch_of(source, passwords, Hashes(passwords)) for source in self.inputs.all_sources]
 
     def of_the_machine(self) -> set[Reference]:
         """Return the absolute paths in the machine's own definition, which are paths on that machine."""

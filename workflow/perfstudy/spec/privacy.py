@@ -28,8 +28,8 @@ def public_text(text: str, is_machine: bool = False) -> str:
 
 
 def describes_a_machine(path: Path) -> bool:
-    """Whether a file is a machine's or a study's, and has an account or an `ssh` block."""
-    if path.suffix not in (".yaml", ".yml") or path.stat().st_size > limits.YAML_BYTES:
+    """Whether a file, or an editor's copy of it, is a machine's or a study's with an account or `ssh`."""
+    if not re.search(r"\.ya?ml\b", path.name) or path.stat().st_size > limits.YAML_BYTES:
         return False
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     root = _composed(text) if _MAY_BE_PRIVATE.search(text) else None
@@ -37,7 +37,9 @@ def describes_a_machine(path: Path) -> bool:
         return False
     keys = {str(key.value) for key, _ in root.value} - {"extends", "<<"}
     if keys <= Machine.model_fields.keys():
-        return _scrub(root, is_machine=True)
+        blocks = [*_mappings(_values([root], "ssh")), *_mappings(_values([root], "scheduler"))]
+        has_our_keys = _values([root], "extends") or _values(blocks, "folder") or _values(blocks, "kind")
+        return bool(has_our_keys) and _scrub(root, is_machine=True)
     return keys <= StudyFile.model_fields.keys() and _scrub(root, is_machine=False)
 
 

@@ -61,6 +61,12 @@ def is_export(file: Path) -> bool:
     return False
 
 
+def _is_bundle(file: Path) -> bool:
+    with suppress(*_DAMAGE), tarfile.open(file, "r|gz") as tar:
+        return any(entry.name.startswith(f"{BUNDLE}/") for entry in tar)
+    return False
+
+
 def write(file: Path, manifests: Sequence[Manifest], members: Mapping[str, Member], size: int = 0) -> None:
     """Write an archive. `size` is about that of all members, by which a reader can refuse it early."""
     if file.exists() and file.stat().st_size and not is_export(file):
@@ -68,6 +74,9 @@ def write(file: Path, manifests: Sequence[Manifest], members: Mapping[str, Membe
             "this exists and is not an archive that perfstudy exported. Choose another name.",
             Where(file.absolute()),
         )
+    if file.exists() and not any(name.startswith(BUNDLE) for name in members) and _is_bundle(file):
+        message = "this is a bundle, which holds more than an export. Choose another name."
+        raise InputError(message, Where(file.absolute()))
     first = {_HEADING: _Heading(format=FORMAT, bytes=size).model_dump_json().encode()}
     for each in manifests:
         first[f"manifest.{each.machine}.json"] = manifest.as_text(each).encode()

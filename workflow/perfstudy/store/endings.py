@@ -92,7 +92,7 @@ def error_line(lines: Sequence[str]) -> str:
 
 def as_shown(text: str) -> str:
     """Remove passwords from a log, and the colours and control characters that are meant for a terminal."""
-    return passwords.hidden(re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]", "", text))
+    return passwords.without_secrets(re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]", "", text))
 
 
 def tail(path: Path | None, lines: int = 15, own: bool = False) -> list[str]:

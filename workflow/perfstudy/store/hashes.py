@@ -8,12 +8,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from perfstudy.spec.passwords import MASK, Passwords, restored
 from perfstudy.store.layout import HASH_LENGTH, Kind
 
 
 def digest_of(**parts: Any) -> str:
     """Hash the parts that are not empty, so that adding a key in a later release changes no stored hash."""
-    text = json.dumps({key: part for key, part in parts.items() if part}, sort_keys=True)
+    return digest_with({}, parts)
+
+
+def digest_with(replaced: Mapping[str, str], parts: Mapping[str, Any]) -> str:
+    text = restored(json.dumps({key: part for key, part in parts.items() if part}, sort_keys=True), replaced)
     return hashlib.sha256(text.encode()).hexdigest()[:HASH_LENGTH]
 
 
@@ -66,13 +71,28 @@ class Outside:
 class Hashes:
     """`store/migrate.py` overrides these, to find what an earlier release called the same step."""
 
+    def __init__(self, passwords: Passwords) -> None:
+        # A masked value such as ?key=… may choose the work. Four digits show a change, and no secret.
+        self._traces = {
+            masked: f"{masked}#{digest_of(address=address)[:4]}"
+            for masked, address in passwords.items()
+            if f"={MASK}" in masked
+        }
+
+    def of_text(self, **parts: Any) -> str:
+        return digest_with(self._traces, parts)
+
+    def of_address(self, **parts: Any) -> str:
+        """A new token for a source fetches nothing new."""
+        return digest_of(**parts)
+
     def of_input(self, listing: Listing | None, version: str = "") -> str:
         """An input at a commit goes by its `version`. It has no listing if it differs from today's."""
         return version or (listing.digest if listing else "missing")
 
     def of_layer(self, parts: Mapping[str, Any], unload: Sequence[str]) -> str:
         """What a conflict rule unloads depends on what is loaded, so it is a condition."""
-        return digest_of(**parts)
+        return self.of_text(**parts)
 
     def of_source(self, digest: str, listing: Listing | None) -> str:
         return digest

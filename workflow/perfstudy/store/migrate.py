@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from perfstudy.spec import passwords, privacy
+from perfstudy.spec.passwords import Passwords
 from perfstudy.store.digests import Digests
-from perfstudy.store.hashes import Hashes, Listing, Outside, digest_of, of_repeat
+from perfstudy.store.hashes import Hashes, Listing, Outside, digest_of, digest_with, of_repeat
 from perfstudy.store.layout import ATTEMPT, KINDS, RENAMED, Attempt, Kind, Store
 
 _MANIFEST_KEYS = {"hold": "blocked", "supports": "dependencies", "series": "entries", "is_back": "is_current"}
@@ -142,20 +143,28 @@ class FormerHashes(Hashes):
     """The hashes of releases 0.1 and 0.2. Which of two a step had depended on the store."""
 
     @classmethod
-    def variants(cls, store: Store, digests: Digests) -> Iterator["FormerHashes"]:
+    def variants(cls, store: Store, digests: Digests, passwords: Passwords) -> Iterator["FormerHashes"]:
         """A tool's conflict rules may be younger than a result, and so may a saved log."""
         for has_rules, has_logs in product((True, False), repeat=2):
-            yield cls(store, digests, has_rules, has_logs)
+            yield cls(store, digests, passwords, has_rules, has_logs)
 
-    def __init__(self, store: Store, digests: Digests, has_rules: bool, has_logs: bool) -> None:
+    def __init__(
+        self, store: Store, digests: Digests, passwords: Passwords, has_rules: bool, has_logs: bool
+    ) -> None:
         self._store, self._digests, self._has_rules, self._has_logs = store, digests, has_rules, has_logs
+        self._passwords = passwords
         self._halves: dict[Listing, tuple[dict[str, str], dict[str, str]]] = {}
+
+    def of_text(self, **parts: Any) -> str:
+        return digest_with(self._passwords, parts)
+
+    of_address = of_text
 
     def of_input(self, listing: Listing | None, version: str = "") -> str:
         return digest_of(files=self._halves_of(listing)[0]) if listing else _NO_SUCH_STEP
 
     def of_layer(self, parts: Mapping[str, Any], unload: Sequence[str]) -> str:
-        return digest_of(**parts, unload=self._has_rules and unload)
+        return self.of_text(**parts, unload=self._has_rules and unload)
 
     def of_source(self, digest: str, listing: Listing | None) -> str:
         depths = self._halves_of(listing)[1] if listing else {}

@@ -1,0 +1,115 @@
+"""A file of the user's that a command names is never reused unseen once it has changed."""
+
+import pytest
+
+from perfstudy.spec import limits
+
+pytestmark = pytest.mark.slow
+
+
+def new_runs(project):
+    return project.perfstudy("plan", "s.yaml", "--json").json()["runs"]["new"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "edited", "text"),
+    [
+        ({"run": "python3 -W ignore $here/code/s.py"}, "code/s.py", "print('v:', {})"),
+        ({"run": "python3 -u $here/code/main"}, "code/package/kernel.py", "V = {}"),
+        ({"run": "python3 $script", "files": {"script": "code/main.py"}}, "code/package/kernel.py", "V = {}"),
+        ({"run": "sh $here/code/reads.sh"}, "code/settings", "v: {}"),
+        ({"run": "$(which solver)"}, "bin/solver", "#!/bin/sh\necho v: {}"),
+        ({"run": "nice -n 1 solver"}, "bin/solver", "#!/bin/sh\necho v: {}"),
+        ({"run": "sh $(ls $here/bin/*)"}, "bin/solver", "echo v: {}"),
+        ({"run": "$tool/solver", "setup": "tool=$(echo $here/bin)"}, "bin/solver", "#!/bin/sh\necho v: {}"),
+        ({"run": "cat $here/mesh"}, "mesh", "v: {}"),
+        ({"run": "dd status=none if=$here/mesh"}, "mesh", "v: {}"),
+        ({"run": "cat <$here/mesh"}, "mesh", "v: {}"),
+        ({"prepare": "cp $here/mesh .", "run": "cat mesh"}, "mesh", "v: {}"),
+        ({"configure": "cp $here/mesh .", "build": "true", "run": "cat $build/mesh"}, "mesh", "v: {}"),
+        (
+            {"needs": [{"name": "lib", "build": "cp $here/mesh $prefix"}], "run": "cat $lib_prefix/mesh"},
+            "mesh",
+            "v: {}",
+        ),
+    ],
+    ids=str,
+)
+def test_an_edit_gives_the_new_number(project, study, measured, keys, edited, text):
+    project.env |= {"here": str(project.folder), "PATH": f"{project.folder}/bin:{project.env['PATH']}"}
+    for name in ("code/main", "code/main.py"):
+        project.write(name, "from package import kernel; print('v:', kernel.V)")
+    project.write("code/reads.sh", 'cat "${0%/*}/settings"')
+    study(**keys)
+    for value in (1, 22):
+        project.write(edited, text.format(value))
+        assert measured() == [value]
+        assert new_runs(project) == 0
+
+
+def test_a_changed_library_is_named_and_measured(project, study, measured):
+    def library(value):
+        project.write("lib/v.c", f"int v() {{ return {value}; }}")
+        project.call(["cc", "-shared", "-fPIC", "lib/v.c", "-o", "lib/libv.so"])
+
+    library(1)
+    project.write("src/m.c", '#include <stdio.h>\nint v(); int main() { printf("v: %d\\n", v()); }')
+    build = f"cc $source/m.c -L{project.folder}/lib -Wl,-rpath,{project.folder}/lib -lv"
+    study(source={"path": "src"}, build=build, run="$build/a.out")
+    assert measured() == [1]
+    library(2)
+    assert (
+        "Changed since the last run: lib/libv.so, which makes 1 run new."
+        in project.perfstudy("run", "s.yaml").out
+    )
+    assert measured() == [2]
+
+
+def test_cases_that_read_different_contents_are_not_ranked(project, study):
+    mesh = project.write("mesh", "v: 1")
+    study({"sweep": {"k": [1, 2]}, "repeats": 3}, parameters={"k": 1}, run=f"cat {mesh}")
+    project.perfstudy("run", "s.yaml")
+    mesh.write_text("v: 9")
+    project.perfstudy("run", "s.yaml", "--only", "k=2")
+    said = (project.results / "s/summary.md").read_text()
+    assert "is the best" not in said and "mesh" in said
+
+
+@pytest.mark.parametrize(
+    "run",
+    ["sh -c 'echo v: 1; date +%N > $0' $here/out", "sh $here/writes.sh", "echo v: 1 2>> $here/out"],
+)
+def test_what_a_run_writes_is_no_input(project, study, measured, run):
+    project.env["here"] = str(project.folder)
+    project.write("writes.sh", 'echo v: 1; date +%N >> "${0%/*}/out"')
+    study({"repeats": 2}, run=run)
+    assert measured() == [1, 1]
+    assert new_runs(project) == 0
+
+
+def test_a_word_that_runs_a_command_runs_it_once(project, study, measured):
+    study(run="echo v: $(echo >> $TRACE; echo 1)")
+    assert (measured(), len(project.trace())) == ([1], 1)
+
+
+def test_a_module_that_is_edited_in_mid_campaign_blocks_the_run(project, study):
+    project.write("code/main.py", "print('v: 1')")
+    module = project.write("code/kernel.py", "")
+    study(run=f"python3 {project.folder}/code/main.py", prepare=f"echo V = 2 > {module}")
+    assert "kernel.py changed after the study was planned" in project.perfstudy("run", "s.yaml", code=1).out
+
+
+def test_a_folder_too_large_to_watch_stops_the_run_until_the_script_is_declared(project, study, measured):
+    script = project.write("code/s.sh", "echo v: 1")
+    with (project.folder / "code/mesh").open("w") as mesh:
+        mesh.truncate(limits.BYTES_BESIDE_A_SCRIPT + 1)
+    study(run=f"sh {script}")
+    assert f"`files: {{script: {script}}}`" in project.perfstudy("run", "s.yaml", code=2).err
+    study(run=f"sh {script}", files={"script": str(script)})
+    assert measured() == [1]
+
+
+def test_an_input_that_looks_like_our_output_reaches_the_run(project, study, measured):
+    project.write("stages.txt", "[1/2] relax\nReport: a/report.html\nv: 3")
+    study(source={"path": "."}, run="cat $source/stages.txt")
+    assert measured() == [3]

@@ -1,0 +1,135 @@
+"""`gate`, `bisect` and a sweep of commits move everything that lies in the repository."""
+
+import os
+import shutil
+
+import pytest
+
+pytestmark = pytest.mark.slow
+POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'7' * 64}\nsize 900000000\n"
+FILES = {
+    "app/go.sh": "cat $1",
+    "lib/cost": "v: 10",
+    "data/cost": "v: 10",
+    "data/deck.j2": "{% include 'part' %}",
+    "data/part": "v: 10",
+    "tool/main.py": "import cost",
+    "tool/cost.py": "print('v: 10')",
+}
+PARTS = {
+    "lib/cost": {
+        "needs": [{"name": "lib", "source": {"path": "lib"}, "build": "cp $source/cost $prefix"}],
+        "run": "cat $lib_prefix/cost",
+    },
+    "data/cost": {"files": {"cost": "data/cost"}, "run": "cat $cost"},
+    "data/./cost": {"files": {"data": "data"}, "run": "cat $data/cost"},
+    "data/part": {"templates": {"deck": "data/deck.j2"}, "run": "cat deck"},
+    "tool/cost.py": {"files": {"script": "tool/main.py"}, "run": "python3 $script"},
+}
+
+
+def gate(project, code, against="main"):
+    return project.perfstudy("gate", "s.yaml", "--against", against, "--max-repeats", 6, code=code).text
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_a_sweep_has_each_commits_own(project, study, measured, commit, part):
+    study({"sweep": {"rev": {"commits": "HEAD", "last": 3}}}, source={"path": "app"}, **PARTS[part])
+    commit(FILES)
+    for value in ("20", "30"):
+        commit({part: FILES[os.path.normpath(part)].replace("10", value)})
+    project.edit(part, "30", "40")
+    assert measured() == [10, 20, 30]
+
+
+def test_a_later_commit_repeats_none_of_a_sweep(project, study, measured, commit):
+    keys = PARTS["lib/cost"] | PARTS["data/cost"] | {"prepare": "echo >> $TRACE"}
+    study({"sweep": {"rev": {"commits": "HEAD", "last": 9}}}, source={"path": "app"}, **keys)
+    commit(FILES)
+    measured()
+    commit({"data/cost": "v: 20", "lib/cost": "v: 20"})
+    assert (measured(), len(project.trace())) == ([10, 20], 2)
+
+
+def test_a_bundle_holds_what_each_commit_had(project, study, measured, commit):
+    keys = PARTS["lib/cost"] | PARTS["data/part"] | PARTS["data/cost"]
+    keys |= {"run": "cat $lib_prefix/cost deck $cost", "finish": "cat $lib_prefix/cost deck $cost >> $TRACE"}
+    keys["metrics"] = {"v": {"pattern": r"v: (\d+)", "pick": "sum"}}
+    study({"sweep": {"rev": {"commits": "HEAD", "last": 2}}}, source={"path": "app"}, **keys)
+    commit(FILES)
+    commit({"lib/cost": "v: 20", "data/part": "v: 20", "data/cost": "v: 20"})
+    assert measured() == [30, 60]
+    project.perfstudy("bundle", "s.yaml", "b.tgz")
+    shutil.rmtree(project.folder / ".git")
+    project.perfstudy("reproduce", "b.tgz", "--yes")
+    (again,) = project.results.glob("s-reproduced-*")
+    assert [row["v"] for row in project.rows("runs", again / "s")] == ["30", "60"]
+
+
+def test_a_gate_with_nothing_to_measure_runs_nothing(project, study, commit):
+    study(source={"path": "app"}, **PARTS["lib/cost"], prepare="echo >> $TRACE")
+    commit(FILES)
+    project.write("data/cost", "v: 99")
+    project.edit("s.yaml", "repeats", "description: new\nrepeats")
+    said = gate(project, 0)
+    assert "Nothing that the study reads differs" in said and "Changes to s.yaml are not measured" in said
+    assert "Nothing that" in (project.results / "s-gate/summary.md").read_text() and not project.trace()
+
+
+def test_a_file_that_a_command_names_in_place_cannot_be_moved(project, study, commit):
+    study(source={"path": "app"}, run=f"cat {project.folder}/data/cost")
+    commit(FILES)
+    project.write("data/cost", "v: 20")
+    assert "Name it through $source, or under `files`" in gate(project, 2)
+
+
+def test_a_submodule_is_taken_from_the_working_tree_at_its_old_commit(project, study, commit, git):
+    commit({"cost": "v: 10"}, "upstream")
+    commit({"README": ""}, "repo")
+    git("submodule", "-q", "add", project.folder / "upstream", "dep", folder="repo")
+    commit(folder="repo")
+    shutil.rmtree(project.folder / "upstream")
+    project.write("repo/dep/cost", "v: 20")
+    git("commit", "-qam", "slower", folder="repo/dep")
+    for keys in ({"run": "cat $source/dep/cost"}, {"files": {"cost": "repo/dep/cost"}, "run": "cat $cost"}):
+        study(source={"path": "repo"}, **keys)
+        assert "slower" in gate(project, 1)
+
+
+def test_a_partial_clone_has_its_older_commits(project, study, commit, git):
+    for value in (10, 20):
+        commit({"cost": f"v: {value}"}, "upstream")
+    git("config", "uploadpack.allowFilter", "true", folder="upstream")
+    git("config", "uploadpack.allowAnySHA1InWant", "true", folder="upstream")
+    git("clone", "-q", "--filter=blob:none", f"file://{project.folder}/upstream", "work")
+    study(source={"path": "work"}, run="cat $source/cost")
+    assert "slower" in gate(project, 1, "HEAD~1")
+    assert git("status", "--short", folder="work") == ""
+
+
+@pytest.mark.parametrize(
+    ("keys", "code"),
+    [
+        ({"source": {"git": "repo"}}, 1),
+        ({"source": {"path": "repo"}}, 1),
+        ({"files": {"mesh": "repo/mesh"}}, 2),
+        ({"source": {"git": "repo"}, "fetch": "rm mesh"}, 0),
+    ],
+    ids=str,
+)
+def test_no_run_reads_a_pointer_of_git_lfs(project, study, commit, keys, code):
+    commit({"mesh": POINTER, "README": ""}, "repo")
+    study(**keys, run="echo v: 1")
+    assert ("only a pointer of Git LFS" in project.perfstudy("run", "s.yaml", code=code).text) == bool(code)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a repository away")
+def test_another_owners_repository_needs_gits_own_setting(project, study, commit):
+    for value in (10, 20):
+        commit({"cost": f"v: {value}"}, "repo")
+    project.call(["chown", "-R", "nobody", "repo"])
+    project.env["GIT_CONFIG_GLOBAL"] = str(project.write("gitconfig", ""))
+    study(source={"path": "repo"}, run="cat $source/cost")
+    assert "safe.directory" in gate(project, 2, "HEAD~1")
+    project.call(["git", "config", "--global", "--add", "safe.directory", project.folder / "repo"])
+    assert "slower" in gate(project, 1, "HEAD~1")
