@@ -2,6 +2,7 @@ import os
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 pytest.register_assert_rewrite("support.browser", "support.project")
 
 from perfstudy import cli  # noqa: E402
+from perfstudy.spec.cores import host_cores  # noqa: E402
 from support import ROOT, missing, require  # noqa: E402
 from support.clusters import Slurm  # noqa: E402
 from support.project import Done, Project  # noqa: E402
@@ -47,9 +49,8 @@ def open_project():
         yield Project(Path(folder))
 
 
-@pytest.fixture(scope="session")
-def slurm_home():
-    """A real Slurm of two nodes, one for each process of the test run."""
+@contextmanager
+def _real_slurm(pins):
     for program, package in {
         "slurmctld": "slurmctld",
         "slurmd": "slurmd",
@@ -60,11 +61,35 @@ def slurm_home():
     if socket.gethostbyname(socket.gethostname()) != "127.0.0.1":
         missing("a host name that resolves to 127.0.0.1", "add it to that line of /etc/hosts")
     script = ROOT / "tests/batch/local-slurm"
-    port = 20000 + os.getpid() % 4000 * 3
+    port = 20000 + os.getpid() % 2000 * 6 + 3 * pins
+    settings = {"LOCAL_SLURM_PORT": str(port), "LOCAL_SLURM_PINS": "1" if pins else ""}
     with tempfile.TemporaryDirectory(prefix="slurm-") as home:
-        subprocess.run([script, "up", home], env={**os.environ, "LOCAL_SLURM_PORT": str(port)}, check=True)
+        subprocess.run([script, "up", home], env=os.environ | settings, check=True)
         yield Path(home)
         subprocess.run([script, "down", home], check=True)
+
+
+@pytest.fixture(scope="session")
+def slurm_home():
+    """A real Slurm of two nodes, one for each process of the test run."""
+    with _real_slurm(pins=False) as home:
+        yield home
+
+
+@pytest.fixture(scope="session")
+def pinning_slurm_home():
+    """Another, which pins tasks to the two real cores of each node."""
+    if len(host_cores()) < 2:
+        pytest.skip("binding shows only on two cores")
+    with _real_slurm(pins=True) as home:
+        yield home
+
+
+@pytest.fixture
+def pinning_slurm(project, pinning_slurm_home):
+    made = Slurm(project, pinning_slurm_home)
+    yield made
+    made.close()
 
 
 @pytest.fixture

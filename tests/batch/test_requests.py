@@ -4,6 +4,10 @@ import re
 
 import pytest
 
+from perfstudy.batch.packing import BatchStep, Shape, pack
+from perfstudy.batch.schedulers import slurm
+from perfstudy.spec.machine import Scheduler
+
 
 @pytest.fixture
 def plan(project, command):
@@ -111,3 +115,61 @@ def test_on_whole_nodes_cases_share_a_job_whatever_their_ranks_and_threads(
 def test_a_shared_job_covers_the_most_ranks_and_the_most_cores(plan, kind, wanted):
     cases = [{"ranks": 6, "threads": 1}, {"ranks": 1, "threads": 8}]
     assert wanted in " ".join(directives(plan({"kind": kind}, "--scripts", cases=cases)))
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "fix"),
+    [
+        ({"options": ["--constraint=$note"]}, "Write the value out"),
+        ({"request": "--nodes=$nodes -C ${note}"}, "Write the value out"),
+        ({"options": ["--ntasks-per-socket=$ranks"]}, "scheduler.request"),
+    ],
+)
+def test_a_variable_that_a_directive_would_not_expand_is_refused(plan, scheduler, fix):
+    said = plan(scheduler, code=2).err
+    assert re.search(r"s.yaml:\d+: .*would reach the scheduler as it stands", said) and fix in said
+
+
+def test_a_time_limit_may_be_an_expression(plan):
+    done = plan({"pack_time": 0}, "--scripts", sweep={"ranks": [8, 16]}, time_limit="7200 / nodes")
+    assert sorted(re.findall(r"harness\S+ record (\d+)", done.out)) == ["3600", "7200"]
+    assert sorted(re.findall(r"--time=(\S+)", done.out)) == ["01:01:00", "02:01:00"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"),
+    [
+        (600, "is not a duration"),
+        ("60 / node", 'Did you mean "nodes"'),
+        ("60 * (nodes - 1)", "with nodes=1: 0 is out of range"),
+        ("60 / (nodes - 1)", "zero"),
+        ("note", "a is no number of seconds"),
+    ],
+)
+def test_a_time_limit_that_gives_no_time_is_refused(plan, limit, words):
+    assert words in plan({}, time_limit=limit, code=2).err
+
+
+def test_options_that_the_stock_executor_refuses_become_its_resources():
+    options = ["--mem=2GB -C a100", "--gres gpu:a100:4", "--job-name=mine", "--gpu-bind=none"]
+    scheduler = Scheduler(
+        kind="slurm", request="-N $nodes --ntasks-per-node=$ranks_per_node", options=options
+    )
+    (request,) = pack(scheduler, [BatchStep("", "", Shape(nodes=2, ranks=4, gpus=8), 60, (0, ""))])
+    wanted = {"mem_mb": 2048, "constraint": "a100", "gres": "gpu:a100:4", "gpu": 0, "nodes": 2}
+    wanted["slurm_extra"] = "--exclusive --ntasks-per-node=2 --gpu-bind=none"
+    assert slurm.resources(request).items() >= wanted.items()
+
+
+@pytest.mark.parametrize(
+    ("reason", "phase"),
+    [
+        *((reason, "never") for reason in ("QOSMaxCpuPerNode", "AssocMaxMemPerNode", "MaxMemPerLimit")),
+        *(
+            (reason, "waiting")
+            for reason in ("QOSMaxNodePerUserLimit", "MaxNodePerAccount", "QOSGrpNodeLimit")
+        ),
+    ],
+)
+def test_a_limit_for_each_node_is_final_and_one_that_other_jobs_use_up_is_not(reason, phase):
+    assert slurm._job("1", "PENDING", reason, "", "").phase == phase

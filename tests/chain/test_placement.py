@@ -34,8 +34,8 @@ def test_bind_moves_the_ranks_and_the_launcher_is_asked_once_for_each_shape(proj
     assert len([*project.results.glob("store/here/placements/*.sh")]) == 6
     assert 'class="cores"' in (project.results / "s/report.html").read_text()
     if mpi == "openmpi":
-        said = project.perfstudy("run", "s.yaml", "--set", "bind=default", "--set", "threads=2").out
-        assert "the 2 threads of rank 0 share 1 core" in said
+        project.perfstudy("run", "s.yaml", "--set", "bind=default", "--set", "threads=2")
+        assert project.trace()[-1] == f"default-2 {cpus['cores-2']}"
 
 
 def test_bind_reaches_the_script_and_its_default_keeps_the_hash(project, command):
@@ -43,7 +43,7 @@ def test_bind_reaches_the_script_and_its_default_keeps_the_hash(project, command
         project.write("s.yaml", {"application": {"name": "app", "run": "true", **application}, "repeats": 1})
         return command("plan", "s.yaml", "--scripts", *arguments, code=code).text
 
-    assert "ps_bind" in scripts({}, "--set", "bind=cores")
+    assert "ps_place" in scripts({}, "--set", "bind=cores")
     assert scripts({}, "--set", "bind=default").split("runs/")[1][:30] == scripts({}).split("runs/")[1][:30]
     assert 'Did you mean "cores"' in scripts({}, "--set", "bind=core", code=2)
     assert "cannot act" in scripts(
@@ -56,6 +56,7 @@ def test_bind_reaches_the_script_and_its_default_keeps_the_hash(project, command
     [
         ("0 a 0 0-0 -;1 a 0 0-0 -", 0, "ranks 0 and 1 share 1 core of a"),
         ("0 a 0 0-0 -;1 b 0 0-0 -", 0, ""),
+        ("0 a 0 0-0 -;1 a@b 0 0-0 -", 0, ""),
         ("0 a 0-1 0-1 0;1 a 0-1 0-1 0", 2, "ranks 0 and 1 share GPU 0"),
         ("0 a 0-1 0-1 0;1 a 0-1 0-1 0", 1, ""),
         ("0 a 0-1 0-1 0,1;1 a 0-1 0-1 0,1", 2, ""),

@@ -131,6 +131,7 @@ KEYS = {
         "concurrent": (True, NONE),
         "tools": ({"name": "other"}, PROFILE),
         "time_limit": ("1h", NONE),
+        "max_node_hours": (5, NONE),
         "baseline": ({"ranks": 2}, NONE),
         "scaling": ("weak", NONE),
         "rank_within": ("size", NONE),

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import combinations
 
 from perfstudy.analysis.estimates import Estimate
+from perfstudy.analysis.nodes import Nodes
 from perfstudy.analysis.references import ReferenceCheck, reference_checks
 from perfstudy.formatting import Phrase, assignments, told_apart
 from perfstudy.results.grouping import determined_by, grouped, varying
@@ -59,7 +60,7 @@ class CaseResult:
         self.experiment = self.machine, first.entry.rules
         self.measurements = measurements
         self._estimates: dict[MetricNotes, Estimate] = {}
-        self.peers = Peers([self])
+        self.peers, self.nodes = Peers([self]), Nodes([self])
 
     @cached_property
     def problem(self) -> dict[str, str]:
@@ -216,6 +217,10 @@ def cases_of(results: Results) -> list[CaseResult]:
         peers = Peers(alike)
         for case in alike:
             case.peers = peers
+    for on_one_machine in grouped(cases, lambda case: case.machine).values():
+        nodes = Nodes(on_one_machine)
+        for case in on_one_machine:
+            case.nodes = nodes
     return cases
 
 

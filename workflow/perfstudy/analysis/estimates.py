@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from perfstudy.analysis import statistics
+from perfstudy.analysis.nodes import NOTABLE
 from perfstudy.analysis.statistics import CONFIDENCE, Ratio, Sample
 from perfstudy.results.measurements import Measurement, counted_values
 from perfstudy.results.numbers import Place
@@ -27,16 +28,16 @@ class Estimate:
     ) -> None:
         self.case, self.metric, self.place = case, metric, place
         self.averaged = averaged  # the points of a mean
-        self._counted = counted_values(rows)
+        self.by_repeat = counted_values(rows)
         self._wrong = [row.value for row in rows if row.status == "wrong" and row.value is not None]
         # One wrong repeat casts doubt on the others.
-        self.correct = bool(self._counted) and not case.has_wrong_run
+        self.correct = bool(self.by_repeat) and not case.has_wrong_run
         self.measured = self.correct or bool(self._wrong)
 
     @cached_property
     def passed(self) -> Sample | None:
         """The repeats that count for the median, even if another one was wrong."""
-        return statistics.sample_of(self._counted.values()) if self._counted else None
+        return statistics.sample_of(self.by_repeat.values()) if self.by_repeat else None
 
     @cached_property
     def result(self) -> Sample:
@@ -64,11 +65,11 @@ class Estimate:
 
     def up_to(self, repeat: int) -> Sample | None:
         """Summarise the repeats up to this one."""
-        values = [value for number, value in self._counted.items() if number <= repeat]
+        values = [value for number, value in self.by_repeat.items() if number <= repeat]
         return statistics.sample_of(values) if values else None
 
     def after(self, repeat: int) -> Sample | None:
-        values = [value for number, value in self._counted.items() if number > repeat]
+        values = [value for number, value in self.by_repeat.items() if number > repeat]
         return statistics.sample_of(values) if values else None
 
     def is_known_within(self, fraction: float, looks: int) -> bool:
@@ -87,13 +88,30 @@ class Estimate:
         """Whether it is better than the other by more than noise, under the same conditions."""
         if not self._is_like(other):
             return False
+        if self.doubt_by_nodes(other) > 1 and self.result.values[0] > 0 < other.result.values[0]:
+            gain = self.gain_over(other, confidence)
+            return bool(gain and gain.interval and gain.interval[0] > 1)
         return statistics.exceeds(*self._larger_if_better(other), confidence)
 
     def gain_over(self, other: "Estimate", confidence: float = CONFIDENCE) -> Ratio | None:
         """Return how many times better it is than the other."""
-        if not self._is_like(other):
+        if not self._is_like(other) or self.is_confounded_with(other):
             return None
-        return statistics.ratio(*self._larger_if_better(other), confidence)
+        gain = statistics.ratio(*self._larger_if_better(other), confidence)
+        return gain and gain.widened(self.doubt_by_nodes(other))
+
+    def doubt_by_nodes(self, other: "Estimate") -> float:
+        """Return the factor by which the two could differ only because they ran on different nodes."""
+        if self.metric.is_speed is False or self.case.nodes is not other.case.nodes:
+            return 1
+        return self.case.nodes.doubt(self.case, other.case)
+
+    def is_confounded_with(self, other: "Estimate") -> bool:
+        """Whether their nodes could explain all of a difference that would otherwise be told."""
+        if (doubt := self.doubt_by_nodes(other)) < NOTABLE or not (self.measured and other.measured):
+            return False
+        gain = statistics.ratio(self.result, other.result)
+        return gain is not None and NOTABLE < gain.size < doubt * NOTABLE
 
     def _is_like(self, other: "Estimate") -> bool:
         return self.averaged == other.averaged and not self.case.differences(other.case)

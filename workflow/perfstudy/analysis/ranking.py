@@ -42,6 +42,8 @@ class Ranking:
         peers = statistics.Pool.of([each.result for each in self.contenders])
 
         def has_lost(each: Estimate) -> bool:
+            if first.doubt_by_nodes(each) > 1:
+                return first.beats(each, sure)
             return statistics.stands_apart(first.result, each.result, peers, sure) or first.beats(each, sure)
 
         return [each for each in self.contenders if each in unbeaten or not has_lost(each)]
@@ -54,7 +56,8 @@ class Ranking:
 
     def is_tied(self, estimate: Estimate) -> bool:
         """Whether it is known to be within TIE of the first."""
-        return statistics.is_within(estimate.result, self.first.result, TIE, self.confidence)
+        fraction = (1 + TIE) / estimate.doubt_by_nodes(self.first) - 1
+        return statistics.is_within(estimate.result, self.first.result, fraction, self.confidence)
 
 
 def rankings_of(estimates: Iterable[Estimate]) -> list[Ranking]:

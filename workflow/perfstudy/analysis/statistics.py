@@ -62,6 +62,10 @@ class Ratio:
         bounds = self.interval
         return Ratio(1 / self.value, bounds and (1 / bounds[1], 1 / bounds[0]))
 
+    def widened(self, factor: float) -> "Ratio":
+        bounds = self.interval
+        return Ratio(self.value, bounds and (bounds[0] / factor, bounds[1] * factor))
+
     def scaled(self, factor: float) -> "Ratio":
         bounds = self.interval
         return Ratio(self.value * factor, bounds and (bounds[0] * factor, bounds[1] * factor))

@@ -13,7 +13,7 @@ from perfstudy.spec.names import BIND, COUNTS, OF_A_NODE
 from perfstudy.spec.shell import mentioned
 
 BUILD_CORES = 8  # sites ask for modest parallel builds on login nodes
-_OWN_BINDING = re.compile(r"--?(cpu[-_]bind|bind-to|map-by|depth)\b")
+_OWN_BINDING = re.compile(r"--?(cpu[-_]bind|bind-to|depth)\b")
 
 
 def is_submitted(machine: Machine, kind: str) -> bool:
@@ -33,8 +33,13 @@ def inherits_variables(machine: Machine, kind: str) -> bool:
 
 
 def launcher_for(machine: Machine, case: Case) -> str:
-    is_needed = case.variables["ranks"] != "1" or case.bind in ("cores", "sockets")
-    usual = dialect(machine.scheduler.kind).LAUNCHER if machine.scheduler else generic.LAUNCHER * is_needed
+    if machine.scheduler:
+        known = dialect(machine.scheduler.kind)
+        usual = known.WIDE_LAUNCHER if case.bind in ("none", "sockets") else known.LAUNCHER
+    elif case.variables["ranks"] != "1" or case.bind in ("cores", "sockets"):
+        usual = generic.LAUNCHER
+    else:
+        usual = ""
     return next(each for each in (case.toolchain.launcher, machine.launcher, usual) if each is not None)
 
 
@@ -49,7 +54,9 @@ def implied_variables(machine: Machine, case: Case) -> dict[str, str]:
 
 def own_cores(case: PlannedCase) -> int | None:
     """Return the cores that a run needs if it may share this host. One that binds or uses GPUs may not."""
-    binds = case.bind in ("cores", "sockets") or _OWN_BINDING.search(case.launcher)
+    binds = (
+        case.bind in ("cores", "sockets") or _OWN_BINDING.search(case.launcher) or "map-by" in case.launcher
+    )
     if not case.concurrent or case.tool or binds or case.variables["gpus"] != "0":
         return None
     return min(len(host_cores()), int(case.variables["ranks"]) * int(case.variables["threads"]))
@@ -94,12 +101,14 @@ def unfit_reason(machine: Machine, case: PlannedCase) -> str:
         if most and getattr(shape, name) > most:
             fix = "ask for more nodes" if name == "ranks_per_node" else "ask for fewer"
             return f"the binding of {machine.name} holds {name}={most} at most; {fix}, or set `launcher`"
-    is_fixed = not case.launcher or _OWN_BINDING.search(case.launcher)
-    is_moot = not case.launcher and case.bind == "none"
-    if case.bind not in ("", "default") and is_fixed and not is_moot and BIND not in mentioned(case.launcher):
+    if case.bind in ("cores", "sockets") and not case.launcher:
         return (
-            f"bind={case.bind} cannot act, as the launcher is empty or has its own binding; use $bind in it"
+            f"bind={case.bind} cannot act, as the launcher is empty; set `launcher`, or set bind to default"
         )
+    own = _OWN_BINDING.search(case.launcher)
+    if own and case.bind in ("none", "cores", "sockets") and BIND not in mentioned(case.launcher):
+        fix = "take that out, or set bind to default"
+        return f"bind={case.bind} cannot act beside the launcher's {own[0]}; {fix}"
     scheduler, nodes = machine.scheduler, int(case.variables["nodes"])
     if scheduler and not scheduler.queue_for(nodes, case.time_limit * (1 + case.warmup)):
         limit = duration(case.time_limit) + f", {1 + case.warmup} times with `warmup`" * bool(case.warmup)

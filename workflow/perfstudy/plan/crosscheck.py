@@ -11,9 +11,19 @@ from perfstudy.spec.expressions import OF_THE_NODE, names_in
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import BASELINE, WALL_TIME
 from perfstudy.spec.load import MachineStudy
-from perfstudy.spec.names import BIND, OF_EVERY_CASE, OF_SELECTORS, PER_NODE, SETTABLE_COUNTS, is_reserved
+from perfstudy.spec.names import (
+    BIND,
+    COUNTS,
+    OF_A_NODE,
+    OF_EVERY_CASE,
+    OF_SELECTORS,
+    PER_NODE,
+    SETTABLE_COUNTS,
+    is_reserved,
+)
 from perfstudy.spec.ranges import Commits
 from perfstudy.spec.selector import described, selects
+from perfstudy.spec.shell import mentioned
 from perfstudy.spec.study import Experiment
 from perfstudy.spec.tree import Text
 
@@ -55,6 +65,7 @@ def variables_of(here: MachineStudy, others: Sequence[MachineStudy], named: bool
         for metric in filter(None, (reference.metric for reference in experiment.references)):
             _require("a reference", metric, metrics, "is not a metric")
         _check_formulas(experiment, variables)
+        _check_directives(here, experiment, variables)
         _check_judging(experiment)
         places = {
             experiment.rules(each).by(name) for each in experiment.application for name in each.metrics
@@ -103,6 +114,9 @@ def _check_formulas(experiment: Experiment, variables: set[str]) -> None:
 
     for condition in experiment.where:
         require("where", condition)
+    for limit in (experiment.time_limit, *(use.time_limit for use in experiment.tools)):
+        if isinstance(limit, Text):
+            require("time_limit", limit)
     for application in experiment.application:
         for name, text in experiment.formulas(application).items():
             require(name, text)
@@ -110,6 +124,25 @@ def _check_formulas(experiment: Experiment, variables: set[str]) -> None:
         for name, metric in application.metrics.items():
             if metric.expr:
                 require(name, metric.expr, [*application.metrics, WALL_TIME, *filter(None, [rules.by(name)])])
+
+
+def _check_directives(here: MachineStudy, experiment: Experiment, variables: set[str]) -> None:
+    """A directive is no shell command, so a variable would reach the scheduler as text."""
+    if not (scheduler := here.machine.scheduler):
+        return
+    options = [
+        *scheduler.options,
+        *(option for use in experiment.tools for option in use.tool.scheduler_options),
+    ]
+    counts = {*COUNTS, *OF_A_NODE}
+    for text in (scheduler.request, *options):
+        named = mentioned(text) & {*variables, *counts, BIND}
+        for name in sorted(named - counts if text is scheduler.request else named):
+            fix = "The counts expand in scheduler.request, which replaces the usual size options"
+            if name not in counts:
+                fix = "Write the value out, or give each value a machine of its own with `extends`"
+            problem = f'"{text}" would reach the scheduler as it stands, since ${name} does not expand there.'
+            raise InputError(f"{problem} {fix}.", text.where)
 
 
 def _check_judging(experiment: Experiment) -> None:

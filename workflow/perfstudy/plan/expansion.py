@@ -9,6 +9,7 @@ from perfstudy.plan import crosscheck
 from perfstudy.plan.cases import Case
 from perfstudy.plan.choices import NOTHING_YET, Choices, Match
 from perfstudy.plan.space import LeftOut, Space, refuse_too_large, too_many
+from perfstudy.plan.values import Values
 from perfstudy.spec import limits
 from perfstudy.spec.adaptive import Search
 from perfstudy.spec.application import Application
@@ -16,6 +17,7 @@ from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.judging import Rules
 from perfstudy.spec.load import MachineStudy, Study
 from perfstudy.spec.machine import Machine
+from perfstudy.spec.names import BIND
 from perfstudy.spec.ranges import Commits
 from perfstudy.spec.study import Experiment
 from perfstudy.spec.tree import Text
@@ -74,13 +76,21 @@ def expand(
         if experiment.search:
             expansion.searches[index], points = (space, experiment.search), choices.points.get(index, ())
         for case in space.cases(expansion.left_out, points):
-            limit = (case.use and case.use.time_limit) or experiment.time_limit
+            limit = _time_limit(case, experiment, machine)
             for version, repeats in _versions(case, experiment, choices):
                 expansion.cases.append(Asked(version, index, repeats, limit))
                 runs += repeats if choices.matches or case.use else experiment.most_repeats
             if runs > limits.RUNS:
                 raise too_many(experiment)
     return expansion
+
+
+def _time_limit(case: Case, experiment: Experiment, machine: Machine) -> float:
+    limit = (case.use and case.use.time_limit) or experiment.time_limit
+    if not isinstance(limit, Text):
+        return limit
+    chosen = {name: Text(value) for name, value in case.attributes.items()}
+    return Values(machine, chosen, {}, {**machine.node_values, BIND: case.bind}).seconds("time_limit", limit)
 
 
 def _versions(case: Case, experiment: Experiment, choices: Choices) -> list[tuple[Case, int]]:

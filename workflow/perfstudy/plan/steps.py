@@ -149,6 +149,11 @@ class PlannedCase(Case):
     time_limit: float  # of each start of the program
     decks: Mapping[str, Deck]  # by the name of the file to write
 
+    @property
+    def has_own_build(self) -> bool:
+        """Whether the toolchain's compilers make its program, or one that it needs."""
+        return bool(self.build or any(layer.install for layer in self.stack.layers))
+
 
 @dataclass(frozen=True, eq=False)
 class Run(Step):

@@ -7,6 +7,7 @@ from perfstudy.formatting import assignments
 from perfstudy.spec import expressions, limits
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.expressions import OF_THE_NODE, ExpressionError, Value, as_text, typed
+from perfstudy.spec.fields import in_range
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import PER_NODE, SETTABLE_COUNTS
 from perfstudy.spec.tree import Text
@@ -61,6 +62,16 @@ class Values:
                 f'where cannot be "{condition}": it is text. Compare it with ==.', condition.where
             )
         return bool(value)
+
+    def seconds(self, name: str, text: Text) -> float:
+        """Compute a time limit."""
+        value = typed(as_text(self._evaluate(name, text)))
+        if isinstance(value, str):
+            raise self._refusal(name, text, f"{value} is no number of seconds. Leave out the unit")
+        try:
+            return round(in_range(float(value)), 2)
+        except ValueError as error:
+            raise self._refusal(name, text, f"{value} {error}") from None
 
     def _given(self, name: str) -> Text | None:
         if name in self._chosen and self._chosen[name] is None:

@@ -35,7 +35,7 @@ class CheckResults:
 def check(
     runs: Sequence[Run], builds: Sequence[Build], context: ScriptContext, keep: Path | None
 ) -> CheckResults:
-    """Check the runs and their unfinished builds. `keep` gets the programs that test launchers in jobs."""
+    """Check the runs and their unfinished builds. `keep` gets the programs that test launchers in runs."""
     checker, checked = _Checker(context, keep), CheckResults()
     of_builds = {build: checker.add_build(build) for build in builds}
     of_cases = {case: checker.add_run(run) for case, run in {run.case: run for run in runs}.items()}
@@ -57,7 +57,9 @@ def check(
         else:
             checked.warnings[run.digest] = [remark.text for remark in remarks if remark.level == "warning"]
         checked.remark(run, remarks)
-        if _launcher_key(case)[1] and (program := checker.programs.get(of_cases[case])):
+        # Without a scheduler, the trial has settled it for a program that is built like its test.
+        is_open = context.machine.scheduler or not case.has_own_build
+        if is_open and _launcher_key(case)[1] and (program := checker.programs.get(of_cases[case])):
             size = digest_of(launcher=case.launcher, spread=case.variables["nodes"] != "1")
             checked.launch_tests[run.digest] = LaunchTest(program, program.with_suffix(f".{size}"))
     return checked
@@ -68,7 +70,7 @@ class _Checker:
 
     def __init__(self, context: ScriptContext, keep: Path | None) -> None:
         self._context = context
-        self._keep = keep if context.machine.scheduler else None
+        self._keep = keep
         self._trials = Trials(context.machine)
         self._results: dict[Trial, TrialResult] = {}
         self._proposals: dict[tuple[object, ...], str] = {}
@@ -117,7 +119,7 @@ class _Checker:
             yield from about_builds.get(build, ())
         if result and case.launcher:
             yield from verdicts.launching(
-                trial, result, _launcher_key(case), not self._context.machine.scheduler
+                trial, result, _launcher_key(case), not self._context.machine.scheduler, case.has_own_build
             )
         if result and case.tool:
             yield from verdicts.probing(result, case.tool)

@@ -39,18 +39,31 @@ def compiling(result: TrialResult, compilers: list[str], level: Level) -> Iterat
         yield Remark(level, f"{name}={command} cannot build a small program: {result.error(name)}")
 
 
-def launching(trial: Trial, result: TrialResult, key: tuple[str, bool], here: bool) -> Iterator[Remark]:
-    """Judge one launcher. A missing one is an error only if the runs start `here`, on this host."""
+def launching(
+    trial: Trial, result: TrialResult, key: tuple[str, bool], here: bool, is_built: bool
+) -> Iterator[Remark]:
+    """Judge one launcher. A missing one is an error only if the runs start `here`, on this host.
+
+    A program that the toolchain has not built may have another MPI than the test's. Its run finds that out.
+    """
     launcher, index = trial.launchers[key], list(trial.launchers).index(key)
     test = f"launcher.{index}"
     if result.record[test] == "127":
         where = "PATH" if trial.job_variables is None else "the PATH of a job, which is not your shell's"
         text = f"the launcher {launcher.program} is not on {where}; load an MPI, or set `launcher`"
         yield Remark("error" if here else "warning", text)
-    elif result.failed(test):
+    elif result.failed(test) and is_built:
         yield Remark("error", result.error(test).removeprefix("perfstudy: "))
+    elif result.failed(test):
+        yield Remark(
+            "warning", f"`{launcher.command}` does not suit the MPI of $CC, so the program must bring its own"
+        )
     elif (
-        here and launcher.parallel and result.record["mpi"] == "0" and f"confirmed.{index}" not in result.logs
+        is_built
+        and here
+        and launcher.parallel
+        and result.record["mpi"] == "0"
+        and f"confirmed.{index}" not in result.logs
     ):
         yield Remark("warning", f"a small MPI program does not run under `{launcher.command}`")
 

@@ -16,7 +16,7 @@ from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.names import PER_NODE
 from perfstudy.spec.selector import selects
-from perfstudy.store import lock, record
+from perfstudy.store import lock, placement, record
 from perfstudy.store.endings import ending_of
 from perfstudy.store.layout import Kind, Store
 from perfstudy.store.manifest import Blocked, CaseEntry, Manifest
@@ -111,6 +111,11 @@ class _MachineResults:
             return run
         if lost := next(losses.lost_files(attempt, terms.rules, terms.attributes), None):
             return replace(run, outcome=obstacle or Outcome("interrupted", losses.reason_for(lost), attempt))
+        if placement.was_crowded_needlessly(attempt.record, terms.attributes):
+            reason = (
+                "its threads shared cores, although the node has enough; `perfstudy run` measures it again"
+            )
+            return replace(run, outcome=obstacle or Outcome("blocked", reason, attempt))
         if self._judged or (terms.reader != "none" and profiles.is_lost(attempt)):
             found = self._judge.judgement(attempt, terms)
             outcome = replace(run.outcome, status=found.status, reason=found.reason, fault=found.fault)

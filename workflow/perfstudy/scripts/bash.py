@@ -11,7 +11,7 @@ from typing import Any
 
 import jinja2
 
-from perfstudy.batch.schedulers import DIALECTS
+from perfstudy.batch.schedulers import DIALECTS, generic
 from perfstudy.inputs import git
 from perfstudy.inputs.files import LFS_POINTER
 from perfstudy.inputs.programs import SCRIPT_SUFFIXES, SYSTEM
@@ -26,7 +26,7 @@ _LIBRARY = Path(__file__).with_name("lib")
 # Every step parses the harness, so it holds only what all need. A step opens at most three files.
 _PARTS = {
     "harness": ("step", "conditions", "processes", "supervisor"),
-    "extras": ("paths", "versions", "files", "used", "launcher", "container"),
+    "extras": ("paths", "versions", "files", "used", "launcher", "placement", "container"),
     "modules": ("modules",),
 }
 # Users' commands are pasted as they are, with their unquoted and unused variables and their sourced files.
@@ -70,7 +70,9 @@ def _text(name: str) -> str:
     text = text.replace("@NODE@", _first_of(each.NODE_VARIABLE for each in DIALECTS.values()))
     binding = {f"{each.BIND_VARIABLE}=$1" for each in DIALECTS.values() if each.BIND_VARIABLE}
     text = text.replace("@BINDING@", " ".join(sorted(binding)))
-    return text.replace("@JOB_ID@", _first_of(each.JOB_ID_VARIABLE for each in DIALECTS.values()))
+    return text.replace(
+        "@JOB_ID@", _first_of((each.JOB_ID_VARIABLE for each in DIALECTS.values()), generic.OTHER_JOB_ID)
+    )
 
 
 def _first_of(variables: Iterable[str], otherwise: str = "") -> str:

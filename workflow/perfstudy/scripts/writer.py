@@ -6,6 +6,7 @@ import secrets
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from perfstudy.batch.schedulers import dialect
@@ -19,7 +20,7 @@ from perfstudy.spec import shell
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import BIND, COUNTS, prefix_variable
 from perfstudy.spec.passwords import Passwords, restored
-from perfstudy.store import files
+from perfstudy.store import files, placement
 from perfstudy.store.hashes import digest_of
 from perfstudy.store.layout import PRIVATE, Store
 from perfstudy.store.record import CONFIGURE_RECORD, RECORD
@@ -61,6 +62,21 @@ class LaunchTest:
 def run_variables(context: ScriptContext, run: Run) -> dict[str, str]:
     case = run.case
     return {**case.variables, **case.tool_variables, **allocation.implied_variables(context.machine, case)}
+
+
+def _more_ranks(run: str, values: Mapping[str, str]) -> str:
+    """Return as bash words the ranks of each further program for the launcher, as in `a : -n 2 b`."""
+    own = takewhile(lambda word: not word.startswith("|"), shell.words(run))
+    words = [word if "$((" in word else shell.expanded(word, values) for word in own]
+    text = " ".join(word for word in words if word[0:1] not in ("'", '"') or not re.search(r"\s:\s", word))
+    counts = re.findall(r"""\s['"]?:['"]?(?=\s)(?:\s+--?np?\s+"?(\d+\b|\$\(\([\w\s$+*/-]+\)\)))?""", text)
+    return "".join(f' "{count or "$ranks"}"' for count in counts)
+
+
+def _plain_program(run: str) -> str:
+    """Return the word that names the program, unless it takes a command to find out."""
+    program = shell.command(run).program
+    return "" if re.search(r"\$\(|`", program) else program
 
 
 def write_prefetch(source: Fetch, commit: str, folder: Path) -> Path:
@@ -154,7 +170,9 @@ class Writer:
         application, tool = case.application, case.tool
         paths = self._paths(case.source, case.build, case.stack)
         values = run_variables(self.context, run) | paths
-        maker = case.build or case.source
+        maker, scheduler = case.build or case.source, self.context.machine.scheduler
+        answers = placement.answers_in(self.work.store.folder)
+        more_ranks = _more_ranks(application.run, values) if case.launcher else ""
         passes = {
             attempt.folder / f"pass-{number}.sh": render("pass", values=values, wrap=wrap, **common)
             for number, wrap in enumerate(tool.wrap if tool else (), 1)
@@ -174,9 +192,12 @@ class Writer:
             made_by=maker and self.work.folders[maker.digest] / RECORD,
             observations=observing.for_run(case, values),
             probed=self.probed(run),
-            placement=self.work.store.folder / "placements" / self._placement_key(run, values),
+            placement=answers / self._placement_key(run, values, more_ranks),
+            more_ranks=more_ranks,
+            installed=_plain_program(application.run),
+            node=dialect(scheduler.kind).NODE_VARIABLE if scheduler else "",
             shares_host=allocation.own_cores(case),
-            once=self.work.store.folder / "placements" / self._once_key(run),
+            once=answers / self._once_key(run),
             launch_test=self.launch_tests.get(run.digest),
             **common,
         )
@@ -212,13 +233,13 @@ class Writer:
             return f"{PRIVATE}{attempt.script.name}"
         return ""
 
-    def _placement_key(self, run: Run, values: Mapping[str, str]) -> str:
+    def _placement_key(self, run: Run, values: Mapping[str, str], more_ranks: str) -> str:
         """Hash all that can move a rank. Runs with the same key ask the launcher once."""
         case = run.case
         if not case.launcher:
             return ""
         texts = [
-            case.launcher,
+            case.launcher + more_ranks,
             *(
                 f"{k}={v}"
                 for layer in case.stack.layers

@@ -89,7 +89,7 @@ def _seconds(value: object) -> object:
     raise ValueError("is not a duration. Write it like 90s, 10m, 2h or 01:30:00")
 
 
-def _in_range(seconds: float) -> float:
+def in_range(seconds: float) -> float:
     if not 0.01 <= seconds <= 366 * 86400:
         raise ValueError("is out of range. Give a time above zero and under a year")
     return seconds
@@ -160,7 +160,7 @@ ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str)
 
 Many = Annotated[list[T], BeforeValidator(listed), Also()]
 Duration = Annotated[float, BeforeValidator(_seconds), AS_TEXT]
-TimeLimit = Annotated[Duration, AfterValidator(_in_range)]
+TimeLimit = Annotated[Duration, AfterValidator(in_range)]
 Pattern = Annotated[Text, AfterValidator(_pattern)]
 Tolerance = Annotated[Text, AfterValidator(_tolerance)]
 Bash = Annotated[Text, AfterValidator(lambda text: Text.at(text.strip(), text.where))]

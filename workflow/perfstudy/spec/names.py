@@ -16,7 +16,7 @@ SETTABLE_COUNTS = (*COUNTS, PER_NODE)
 OF_EVERY_CASE = ("toolchain", *COUNTS)
 OF_SELECTORS = ("machine", "application", "tool", "cpu", "cpu_model")
 BIND = "bind"
-BINDINGS = ("default", "none", "cores", "sockets")
+BINDINGS = ("default", "none", "cores", "sockets", "shared")
 OF_A_NODE = (PER_NODE, "gpus_per_node")
 PLAIN = "none"  # the tool of a run that has none
 

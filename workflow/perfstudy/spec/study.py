@@ -1,14 +1,22 @@
 """A study: which combinations to run, and what to expect of them."""
 
+from contextlib import suppress
 from math import prod
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeInt,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from perfstudy.spec import ranges
 from perfstudy.spec.adaptive import Repeats, Search
 from perfstudy.spec.application import Application, needed_formulas
-from perfstudy.spec.expressions import Formula
+from perfstudy.spec.expressions import ExpressionError, Formula, names_in, parse
 from perfstudy.spec.fields import (
     ANY_CASE,
     AS_TEXT,
@@ -32,10 +40,25 @@ from perfstudy.spec.tree import Text
 _OR_RANGE = Also({"type": "object", "propertyNames": {"enum": [*ranges.KEYS, "commits", "last"]}})
 
 
+def _or_expression(value: object, as_duration: ValidatorFunctionWrapHandler) -> object:
+    """A bare number stays a mistake, since schedulers would read it as minutes."""
+    if isinstance(value, Text):
+        with suppress(ExpressionError):
+            if parse(value) and names_in(value):
+                return value
+    return as_duration(value)
+
+
+if TYPE_CHECKING:
+    _CaseLimit = float | Text
+else:
+    _CaseLimit = Annotated[TimeLimit, WrapValidator(_or_expression)]
+
+
 class ToolUse(Model):
     tool: Annotated[Tool, AS_TEXT]
     when: Selector = {}
-    time_limit: TimeLimit | None = None
+    time_limit: _CaseLimit | None = None
     optional: bool = False
     """Skip the tool, with a reason, where it cannot work."""
 
@@ -71,7 +94,8 @@ class Experiment(Model):
     concurrent: bool = False
     """Without a scheduler: runs that fit share the machine, each on cores of its own."""
     tools: Many[Annotated[ToolUse, AS_TEXT]] = []
-    time_limit: TimeLimit = 600
+    time_limit: _CaseLimit = 600
+    """Stops a run. An expression of the case's variables gives seconds."""
     max_node_hours: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     """The most that the study may spend on one machine, over all its campaigns."""
     baseline: Selector = {}

@@ -32,14 +32,25 @@ def against_baselines(
         if ranking.has_winner
         for rival in ranking.ranked
     }
-    changes = []
+    changes, by_key = [], {case.key: case for pair in pairs.items() for case in pair}
     for change in _compared(table, pairs):
         own = confidence.get((change.new, change.old, change.metric.name))
+        tested = change
         if own and change.samples and change.is_whole:
-            changes.append(significance.independent(change, *change.samples, threshold=0, confidence=own))
-        else:
-            changes.append(change)
+            tested = significance.independent(change, *change.samples, threshold=0, confidence=own)
+        changes.append(_allowing_for_nodes(tested, by_key[change.old], by_key[change.new]))
     return _worst_first(changes)
+
+
+def _allowing_for_nodes(change: Change, old: CaseResult, new: CaseResult) -> Change:
+    ours, theirs = (case.estimate(change.metric) for case in (new, old))
+    if (doubt := ours.doubt_by_nodes(theirs)) == 1 or not change.ratio or not change.ratio.interval:
+        return change
+    ratio = change.ratio.widened(doubt)
+    is_explained = change.is_whole and ours.is_confounded_with(theirs)
+    if is_explained or (ratio.interval and ratio.interval[0] <= 1 <= ratio.interval[1]):
+        return replace(change, ratio=ratio, verdict="undecided", is_beyond_noise=False)
+    return replace(change, ratio=ratio)
 
 
 def across_machines(table: Measurements, cases: Sequence[CaseResult]) -> list[Change]:

@@ -13,6 +13,7 @@ from perfstudy.analysis.findings import (
     series,
     side_by_side,
     trust,
+    unlike_nodes,
 )
 from perfstudy.analysis.findings.finding import Finding, Topic
 
@@ -28,6 +29,7 @@ _MODULES = (
     scaling,
     trust,
     crowding,
+    unlike_nodes,
     resources,
     hotspots,
 )

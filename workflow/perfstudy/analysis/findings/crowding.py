@@ -1,4 +1,4 @@
-"""Threads or ranks that share a core or a GPU, although the case has enough of them."""
+"""Threads or ranks that share a core, or a GPU although the case has enough of them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,7 @@ from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.results.grouping import grouped
-from perfstudy.store.placement import Rank
+from perfstudy.store.placement import Rank, crowded
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
@@ -23,11 +23,12 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 
 def _shared_cores(case: CaseResult, ranks: Sequence[Rank]) -> dict[str, object] | None:
     threads = int(case.values["threads"])
-    for cores in sorted({rank.cores for rank in ranks}, key=len):
-        confined = [rank.number for rank in ranks if rank.cores <= cores]
-        if len(confined) * threads > len(cores):
-            return {"ranks": confined, "threads": len(confined) * threads, "cores": len(cores)}
-    return None
+    if not (found := crowded(ranks, threads)):
+        return None
+    confined, cores = found
+    was_checked = any(run.outcome.attempt and run.outcome.attempt.record["bound"] for run in case.runs)
+    counts = {"threads": len(confined) * threads, "cores": len(cores)}
+    return {"ranks": [rank.number for rank in confined], **counts, "was_checked": was_checked}
 
 
 def _shared_gpus(case: CaseResult, ranks: Sequence[Rank]) -> dict[str, object] | None:

@@ -18,6 +18,7 @@ class Topic(Enum):
     STEP_BETTER = "Step for the better", "good", "trends"
     SEARCH = "Search", "good", "search"
     PLACEMENT = "Shared cores or GPUs", "caution", "placement"
+    NODES = "Unlike nodes", "caution", "cases"
     SHORT_SERIES = "Short series", "caution", "figures"
     OUTLIERS = "Outliers", "caution", "figures"
     SERIES = "Series", "plain", "figures"

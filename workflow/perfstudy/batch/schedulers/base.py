@@ -47,6 +47,7 @@ class Refusal(Enum):
 
 class Dialect(Protocol):
     LAUNCHER: str  # the default
+    WIDE_LAUNCHER: str  # the default where a rank may run on more cores than it has threads
     JOB_ID_VARIABLE: str
     RANK_VARIABLE: str  # set by the scheduler's own launcher
     NODE_VARIABLE: str  # the scheduler's name for the node, or ""

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from perfstudy.batch.packing import JobRequest, Shape
 
-LAUNCHER = "mpiexec -n $ranks"
+LAUNCHER = WIDE_LAUNCHER = "mpiexec -n $ranks"
 JOB_ID_VARIABLE = "LSB_JOBID"
+OTHER_JOB_ID = "${SGE_JOB_SPOOL_DIR:+${JOB_ID-}}"  # Grid Engine's name is one that others use too
 RANK_VARIABLE = "FLUX_TASK_RANK"
 NODE_VARIABLE = BIND_VARIABLE = ""
 STEP_VARIABLES: dict[str, str] = {}

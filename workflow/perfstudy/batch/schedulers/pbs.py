@@ -16,7 +16,7 @@ from perfstudy.batch.schedulers.base import JobState, NoAnswer, Refusal, ask, on
 from perfstudy.spec.shell import mentioned
 
 PROFILE = "pbs"
-LAUNCHER = "mpiexec -n $ranks"
+LAUNCHER = WIDE_LAUNCHER = "mpiexec -n $ranks"
 RANK_VARIABLE = "PALS_RANKID"
 NODE_VARIABLE = BIND_VARIABLE = ""
 STEP_VARIABLES: dict[str, str] = {}

@@ -6,7 +6,7 @@ import shlex
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
-from math import inf
+from math import ceil, inf
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from perfstudy.batch.schedulers.base import JobState, NoAnswer, Refusal, ask, on
 
 PROFILE = "slurm"
 LAUNCHER = "srun -N $nodes -n $ranks -c $threads"
+WIDE_LAUNCHER = "srun -N $nodes -n $ranks"  # -c would keep the step to that many cores
 RANK_VARIABLE = "SLURM_PROCID"
 NODE_VARIABLE = "SLURMD_NODENAME"
 BIND_VARIABLE = "SLURM_CPU_BIND"
@@ -43,6 +44,36 @@ _NEVER = re.compile(
     r"|DependencyNeverSatisfied|(QOS|Assoc)Max\w+Per(Job|Node)|QOSMin|MaxMemPerLimit"
 )
 _TASK_OPTION = re.compile(r"(?<!\S)(--ntasks(-per-node)?[= ]|-n ?)\$\{?ranks(_per_node)?\}?(?!\S)")
+# The stock executor refuses these options in `slurm_extra`. It takes them as resources, or sets them itself.
+_AS_RESOURCES = {
+    "constraint": ("--constraint", "-C"),
+    "qos": ("--qos", "-q"),
+    "clusters": ("--clusters", "-M"),
+    "slurm_account": ("--account", "-A"),
+    "slurm_partition": ("--partition", "-p"),
+    "gres": ("--gres",),
+    "gpu": ("--gpus", "-G"),
+    "nodes": ("--nodes", "-N"),
+    "tasks": ("--ntasks", "-n"),
+    "tasks_per_gpu": ("--ntasks-per-gpu",),
+    "cpus_per_task": ("--cpus-per-task", "-c"),
+    "cpus_per_gpu": ("--cpus-per-gpu",),
+    "mem_mb": ("--mem",),
+    "mem_mb_per_cpu": ("--mem-per-cpu",),
+    "": (
+        "--job-name",
+        "-J",
+        "--output",
+        "-o",
+        "--error",
+        "-e",
+        "--comment",
+        "--export",
+        "--time",
+        "-t",
+        "-D",
+    ),
+}
 _DOUBTFUL_FOR = 120  # seconds; without accounting, Slurm 23.11 calls every account invalid at first
 _REFUSALS = {
     Refusal.FULL: r"SubmitJob",
@@ -114,23 +145,44 @@ def options(request: JobRequest, log: Path) -> list[str]:
 
 def resources(request: JobRequest) -> dict[str, int | str]:
     shape, scheduler = request.shape, request.scheduler
-    options = [word for line in (request.own_size, *request.own_options) for word in shlex.split(line)]
-    if scheduler.exclusive:
-        options.append("--exclusive")
-    if shape.ranks % shape.nodes == 0:
-        options.append(f"--ntasks-per-node={shape.ranks_per_node}")
-    # The stock executor takes these two options only as resources of their own.
-    own = {name: option for name in ("constraint", "qos") for option in options if f"--{name}=" in option}
-    return {
+    found: dict[str, int | str] = {
         "slurm_partition": request.queue.name,
         "slurm_account": scheduler.account or "",
-        "slurm_extra": shlex.join(option for option in options if option not in own.values()),
-        **{name: own[name].partition("=")[2] if name in own else "" for name in ("constraint", "qos")},
-        "gres": f"gpu:{shape.gpus_per_node}" if shape.gpus else "",
-        "tasks_per_gpu": 0,
+        **dict.fromkeys(("constraint", "qos", "clusters", "gres"), ""),
+        **dict.fromkeys(("tasks_per_gpu", "cpus_per_gpu", "mem_mb_per_cpu"), 0),
         # Even an empty `mpi` keeps the executor from starting its own srun, under which ours would hang.
         "mpi": "srun" if shape.ranks > 1 else "",
     }
+    extra = ["--exclusive"] if scheduler.exclusive else []
+    if request.own_size:
+        found["gpu"] = 0  # the request says which GPUs it wants
+    else:
+        found["gres"] = f"gpu:{shape.gpus_per_node}" if shape.gpus else ""
+        extra.append(f"--ntasks-per-node={shape.ranks_per_node}")
+    words = iter([word for line in (request.own_size, *request.own_options) for word in shlex.split(line)])
+    for word in words:
+        option, value = word.partition("=")[::2] if word.startswith("--") else (word[:2], word[2:])
+        name = next((name for name, options in _AS_RESOURCES.items() if option in options), None)
+        if name is None:
+            extra.append(word)
+            continue
+        value = value or next(words, "")
+        if (resource := _as_resource(name, value)) is None:
+            extra += [option, value]  # for the executor to refuse, since leaving it out would change the job
+        elif name:
+            found[name] = resource
+    return found | {"slurm_extra": shlex.join(extra)}
+
+
+def _as_resource(name: str, value: str) -> int | str | None:
+    if name in ("", "constraint", "qos", "clusters", "gres", "slurm_account", "slurm_partition"):
+        return value
+    match = re.fullmatch(
+        r"0*([1-9]\d*)(?:([KMGT])B?)?" if name.startswith("mem") else r"(\d+)()", value.upper()
+    )
+    if not match:
+        return None
+    return ceil(int(match[1]) * 1024.0 ** ("KMGT".index(match[2] or "M") - 1))
 
 
 def job_id(answer: str) -> str | None:

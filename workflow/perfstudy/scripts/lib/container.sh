@@ -20,8 +20,12 @@ ps_use_container() {
     if (($2)) && [[ -e /dev/nvidiactl ]]; then _ps_inside+=(--nv); fi
     if (($2)) && [[ -e /dev/kfd ]]; then _ps_inside+=(--rocm); fi
     for path in "${@:3}"; do
-        path=${path//\"/\"\"} # a mount is a line of CSV
-        _ps_inside+=(--mount "type=bind,\"source=$path\",\"destination=$path\"")
+        if [[ $path == *[,:\"\\]* ]]; then # --bind cannot say these, and Singularity before 3.9 has no --mount
+            path=${path//\"/\"\"} # a mount is a line of CSV
+            _ps_inside+=(--mount "type=bind,\"source=$path\",\"destination=$path\"")
+        else
+            _ps_inside+=(--bind "$path:$path")
+        fi
     done
     _ps_inside+=("$1" /bin/sh "$_ps_folder/inside.sh")
 }
