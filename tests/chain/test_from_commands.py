@@ -45,6 +45,14 @@ def test_only_what_a_command_reads_is_declared(project, command):
     assert list(files.values()) == ["../in.txt", "../deck"]
 
 
+def test_a_program_on_the_path_is_declared_unless_it_is_the_systems(project, command, monkeypatch):
+    program = project.write("bin/solver", "#!/bin/sh\n")
+    monkeypatch.setenv("PATH", f"{program.parent}:/usr/bin:/bin")
+    init(command, "N=2 solver | sort")
+    files = yaml.safe_load((project.folder / "race/study.yaml").read_text())["application"]["files"]
+    assert list(files.values()) == [str(program)]
+
+
 def test_a_virtual_environments_program_is_run_in_its_place(project, command):
     project.write("venv/pyvenv.cfg", "")
     python = project.write("venv/bin/python", "")

@@ -222,6 +222,14 @@ def test_a_check_searches_files(judged, check, status, reason):
     assert (found.status, found.reason) == (status, reason)
 
 
+@pytest.mark.parametrize("checks", [[], [{"absent": "cannot.*"}]], ids=["a benchmark's error", "a check"])
+def test_a_reason_that_quotes_a_file_hides_a_password(judged, checks):
+    row = {"name": "a", "real_time": 1, "time_unit": "s", "error_occurred": not checks}
+    suite = json.dumps({"benchmarks": [row | {"error_message": "cannot reach https://ci:hunter2@host/x"}]})
+    reason = judged("", {"format": "google-benchmark", "file": "out"}, checks, {"out": suite}).reason
+    assert "@host/x" in reason and "hunter2" not in reason
+
+
 def test_a_check_names_every_point_that_misses_it(judged):
     reason = judged("a 1\nb 9\nc 2\nd 3\n", TABLE, [{"metric": "x", "above": 5}]).reason
     assert (

@@ -129,6 +129,12 @@ def test_an_older_file_gains_its_columns_at_the_end_and_keeps_every_cell(project
     assert steps(found()) == [(1, 2, True)]
 
 
+def test_a_number_to_which_a_spreadsheet_has_added_separators_counts(project, night, found):
+    night(1000), night(2500.5)
+    project.edit("results/demo/history.csv", ",2500.5,", ',"2,500.5",')
+    assert steps(found()) == [(1000, 2500.5, True)]
+
+
 def test_a_variable_may_be_called_at(night, found):
     night(1, at="x"), night(2, at="x")
     assert [each["at"] for each in found()["changes"]] == [None]

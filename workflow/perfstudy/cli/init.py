@@ -30,7 +30,7 @@ def init(
 
 def _start_study(folder: Path, commands: list[str]) -> None:
     from perfstudy.batch.schedulers import DIALECTS
-    from perfstudy.spec.command_study import study_text
+    from perfstudy.inputs.command_study import study_text
     from perfstudy.spec.lookup import bundled
     from perfstudy.spec.schemas import schema_text
 

@@ -6,6 +6,7 @@ import math
 import re
 import shutil
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import repeat, zip_longest
@@ -14,6 +15,7 @@ from typing import get_args
 
 from perfstudy.csv_rows import GUARD, guarded
 from perfstudy.formatting import printable
+from perfstudy.results.numbers import NumberReader
 from perfstudy.results.past import PastResult, Values
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.judging import Status
@@ -137,10 +139,14 @@ def _as_csv(names: Sequence[str], rows: Sequence[Row], separator: str, newline: 
 
 
 def _number(cell: str) -> float | None:
+    text = cell.removeprefix(GUARD)
     try:
-        number = float(cell.removeprefix(GUARD).replace(",", "."))
+        number = float(text.replace(",", "."))
     except ValueError:
-        return None
+        number = math.nan
+        if text:
+            with suppress(ValueError):  # a spreadsheet may have added thousands separators
+                number = NumberReader(None).read(text)
     return number if math.isfinite(number) else None
 
 

@@ -8,6 +8,7 @@ from perfstudy.formatting import listing
 from perfstudy.results.logs import EndlessPattern, Log
 from perfstudy.results.measuring import Measurer, Wrong
 from perfstudy.results.numbers import Place, Readings, at_text, place_of, point_name, points_in
+from perfstudy.spec import passwords
 from perfstudy.spec.fields import allowance
 from perfstudy.spec.judging import WALL_TIME, Check, Rules, Status
 from perfstudy.spec.selector import selects
@@ -97,7 +98,8 @@ def _apply(check: Check, found: Measurer) -> None:
     if check.absent:
         for log in _searched_for_absence(check, found):
             if match := log.search(check.absent):
-                raise Wrong(f"{_name_of(log, found)} holds {match[0][:80]!r}, which must be absent")
+                text = passwords.hidden(match[0])[:80]
+                raise Wrong(f"{_name_of(log, found)} holds {text!r}, which must be absent")
     by = found.rules.by(check.metric or "")
     values = checked_values(check, by, found.readings)
     bounds = ((at, value, _missed_bound(check, value)) for at, value in values.items())

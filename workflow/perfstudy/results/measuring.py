@@ -12,7 +12,7 @@ from perfstudy.results import extraction, suites
 from perfstudy.results.extraction import Found
 from perfstudy.results.logs import EndlessPattern, Log
 from perfstudy.results.numbers import NumberReader, Place, at_text, points_in
-from perfstudy.spec import expressions, limits, units
+from perfstudy.spec import expressions, limits, passwords, units
 from perfstudy.spec.expressions import ExpressionError, Value
 from perfstudy.spec.judging import WALL_TIME, Metric, Rules
 from perfstudy.spec.selector import selects
@@ -123,7 +123,9 @@ class Measurer:
     def _benchmarks(self, name: str, library: str, sources: Iterator[Log]) -> Iterator[Found]:
         """One that failed makes the run wrong. The others are still read."""
         every = [each for source in sources for each in suites.benchmarks_in(source, library)]
-        if failed := [f"{each.name} ({shortened(each.error)})" for each in every if each.error]:
+        if failed := [
+            f"{each.name} ({shortened(passwords.hidden(each.error))})" for each in every if each.error
+        ]:
             self.problems[name] = Wrong(f"{counted(len(failed), 'benchmark')} failed: {listing(failed, 20)}")
         return (Found(each.time, each.name, each.unit) for each in every if not each.error)
 

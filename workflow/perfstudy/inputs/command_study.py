@@ -4,12 +4,14 @@ import glob
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
 import yaml
 
+from perfstudy.inputs.programs import SYSTEM
 from perfstudy.spec import shell
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.templating import templates_beside
@@ -59,9 +61,14 @@ def _paths_in(command: str) -> Iterator[Path]:
     if not words:
         raise InputError("a command is empty. Write it in quotes.", _OPTION)
     for before, word in pairwise([";", *words]):
-        if before in (";", "&&", "||", "|", "(") and (launcher := shell.launcher_in(shlex.quote(word))):
+        is_program = before in (";", "&&", "||", "|", "(") or bool(re.match(r"\w+=", before))
+        if is_program and (launcher := shell.launcher_in(shlex.quote(word))):
             fix = "Leave it out, and set `ranks` in the study, which puts the launcher in front"
             raise InputError(f"{command!r} starts {launcher} itself. {fix}.", _OPTION)
+        # Inside `bash -c`, only `files` lets a rebuilt program run again.
+        found = shutil.which(word) if is_program and "/" not in word else None
+        if found and not re.match(SYSTEM, found):
+            yield Path(found).absolute()
         if not re.fullmatch(r"&?>[>|&]?", before):
             yield from (path for text in (word, word.partition("=")[2]) if text for path in _named_by(text))
 
@@ -70,7 +77,7 @@ def _named_by(word: str) -> Iterator[Path]:
     names = [word] if os.path.exists(word) else sorted(glob.glob(word))  # noqa: PTH110, PTH207 - any text
     for path in (Path(os.path.normpath(name)) for name in names):
         if path.is_absolute():
-            if path.is_file() and path.parts[1] not in ("proc", "sys", "dev"):
+            if path.is_file() and not re.match(SYSTEM, str(path)):
                 yield path
         elif path.name not in ("", "..") and (path.is_file() or path.is_dir()):  # "." is as often no path
             yield path
