@@ -23,11 +23,12 @@ from perfstudy.store import conditions, files, variables
 from perfstudy.templating import templates_beside
 
 _LIBRARY = Path(__file__).with_name("lib")
-# Every step parses the harness, so it holds only what all need. A step opens at most three files.
+# Every step parses the harness, so it holds only what all need.
 _PARTS = {
     "harness": ("step", "conditions", "processes", "supervisor"),
-    "extras": ("paths", "versions", "files", "used", "launcher", "placement", "container"),
+    "extras": ("paths", "versions", "files", "launcher", "placement", "container"),
     "modules": ("modules",),
+    "used": ("used",),
 }
 # Users' commands are pasted as they are, with their unquoted and unused variables and their sourced files.
 _QUIET = (
@@ -42,6 +43,7 @@ class Library:
     harness: Path
     extras: Path
     modules: Path
+    used: Path
 
     @classmethod
     def under(cls, folder: Path) -> "Library":

@@ -45,7 +45,7 @@ def for_run(case: PlannedCase, variables: Mapping[str, str]) -> Iterator[str]:
     if case.concurrent:
         yield "ps_note concurrent true"
     program = shell.expanded(shell.command(case.application.run).program, variables).strip("'\"")
-    if re.fullmatch(r"(/[\w./+-]+/)?\w[\w.+-]*", program) and not case.stack.container:
+    if re.fullmatch(r"\w[\w.+-]*", program) and not case.stack.container:
         yield f"ps_note_program {program}"
     elif found := _LOOKED_UP.fullmatch(program):
         yield f"ps_note_program {found[1]}"

@@ -173,6 +173,7 @@ class Writer:
         maker, scheduler = case.build or case.source, self.context.machine.scheduler
         answers = placement.answers_in(self.work.store.folder)
         more_ranks = _more_ranks(application.run, values) if case.launcher else ""
+        started = observing.started(application.run, bool(tool), bool(case.stack.container))
         passes = {
             attempt.folder / f"pass-{number}.sh": render("pass", values=values, wrap=wrap, **common)
             for number, wrap in enumerate(tool.wrap if tool else (), 1)
@@ -186,7 +187,8 @@ class Writer:
             values=values,
             decks={name: deck.filled(paths, passwords) for name, deck in case.decks.items()},
             command=shell.command(application.run),
-            started=observing.started(application.run, bool(tool), bool(case.stack.container)),
+            started=started,
+            uses_none=answers / f"{self._uses_key(run, started, values)}.uses-none",
             store=self.work.store.folder,
             earlier_builds=self._records_of_needs(case.stack),
             made_by=maker and self.work.folders[maker.digest] / RECORD,
@@ -220,6 +222,27 @@ class Writer:
         case = run.case
         is_needed = case.warmup or case.stack.container
         return digest_of(case=sorted(case.key.values.items()), writer=self._token) if is_needed else ""
+
+    def _uses_key(self, run: Run, started: observing.Started, values: Mapping[str, str]) -> str:
+        """Hash all that decides which files a run names, and which libraries its programs load."""
+        case = run.case
+        if started.computed:
+            return run.digest
+        texts = [started.assignments, case.application.prepare, case.application.finish]
+        if case.tool:
+            texts += [case.tool.prepare, case.application.run]
+        texts += [
+            text for layer in case.stack.layers for text in (*layer.modules, layer.setup, *layer.env.values())
+        ]
+        words = (shell.expanded(word, values) for word in started.words)
+        return digest_of(
+            run=case.application.run,
+            words=[word for word in words if not word.isdigit()],
+            values={name: values.get(name) for text in texts for name in shell.mentioned(text)},
+            texts=texts,
+            needs=[need.digest for need in run.needs],
+            writer=self._token,
+        )
 
     def _users_variables(self, step: Step) -> dict[str, str]:
         """Return the variables that a job would otherwise lack."""
@@ -267,10 +290,8 @@ class Writer:
                 paths[prefix_variable(layer.install.application.name)] = (
                     self.work.folders[layer.install.digest] / "prefix"
                 )
-        if source:
-            paths["source"] = (
-                self.work.folders[(build or source).digest] / "source"
-            )  # each build has its own copy
+        if source:  # each build has its own copy
+            paths["source"] = self.work.folders[(build or source).digest] / "source"
         if build:
             paths |= {name: self.work.folders[build.digest] / name for name in ("build", "prefix")}
         return {name: str(path) for name, path in paths.items()}

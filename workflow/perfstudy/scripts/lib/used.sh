@@ -2,14 +2,14 @@
 # Records the user's files that a step has used, and that no hash holds. preflight/outdated.py reads the notes.
 
 # ps_note_used STORE WORD...: each word may name a file, or a program on PATH. With a STORE, whose files are
-# left out, it also notes the libraries that the programs load.
+# left out, it also notes the libraries that the programs load. Fail if there is no such file at all.
 ps_note_used() {
     local word line programs=() files=() libraries=()
     for word in "${@:2}"; do
         if [[ $word =~ ^[A-Za-z_][A-Za-z0-9_.+-]*$ ]] && hash "$word"; then word=${BASH_CMDS[$word]-}; fi
-        [[ $word == /* ]] || word=/${word#*[=@]/}
+        [[ ! $word =~ ^[^/]*[=@](/.*) ]] || word=${BASH_REMATCH[1]}
         [[ -f $word ]] || continue
-        if _ps_is_unwatched "$word" "$1"; then files+=("$word"); fi
+        if [[ $word == /* ]] && _ps_is_unwatched "$word" "$1"; then files+=("$word"); fi
         [[ ! -x $word ]] || { [[ $word =~ @SYSTEM@ && ! ${LD_LIBRARY_PATH-}${LD_PRELOAD-} ]] || programs+=("$word"); }
     done
     if [[ $1 ]] && ((${#programs[@]})); then
@@ -21,6 +21,7 @@ ps_note_used() {
     fi
     ((${#files[@]} == 0)) || _ps_note_files '' "${files[@]}"
     ((${#libraries[@]} == 0)) || _ps_note_files changed "${libraries[@]}"
+    ((${#files[@]} + ${#libraries[@]}))
 } 2>/dev/null
 
 # _ps_is_unwatched FILE STORE
