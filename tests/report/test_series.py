@@ -4,7 +4,9 @@ import pytest
 
 import perfstudy
 from perfstudy import report
+from perfstudy.analysis import case_results
 from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.compare import within_study
 from perfstudy.analysis.findings import findings_of
 from perfstudy.plan.choices import Choices
 from perfstudy.report.wording import text_of
@@ -125,3 +127,19 @@ def test_four_ranks_that_take_twice_as_long_have_a_weak_efficiency_of_a_half(stu
         .case([value], ranks=4)
     )
     assert Analysis(made.results()).curves[0][-1].efficiency.value == 0.5
+
+
+def test_wall_time_never_stands_in_for_the_series_of_a_reference(project, command):
+    application = {"name": "app", "run": "true", "metrics": LATENCY}
+    project.write("s.yaml", {"application": application, "references": {"value": 5}})
+    assert "Give it `metric: latency` and `at`" in command("plan", "s.yaml", code=2).err
+
+
+def test_a_very_long_series_is_compared_and_followed_by_its_mean(fabrics, monkeypatch):
+    monkeypatch.setattr(within_study, "_MOST_POINTS", 1)
+    monkeypatch.setattr(case_results, "_MOST_FOLLOWED", 1)
+    analysis = Analysis(fabrics({1: 1, 2: 1}, {1: 2, 2: 8}, baseline={"fabric": "a"}).results())
+    assert [(each.name, each.size) for each in analysis.against_baselines] == [
+        ("geometric mean latency", pytest.approx(4))
+    ]
+    assert list(analysis.cases[0].followed(analysis.cases[0].merit.metric)) == [None]

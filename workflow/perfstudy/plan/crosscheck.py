@@ -154,6 +154,12 @@ def _check_judging(experiment: Experiment) -> None:
                 raise InputError(f"{problem} Add one, such as `baseline: {{ranks: 1}}`.", check.metric.where)
         for reference in experiment.references:
             metric, at = reference.metric or Text(""), reference.at
+            if not metric and rules.metrics and not any(map(rules.is_single, rules.metrics)):
+                series = next(iter(rules.metrics))
+                fix = f"Give it `metric: {series}` and `at`, or `metric: {WALL_TIME}`"
+                raise InputError(
+                    f"a reference names no metric, and {series} is a series. {fix}.", series.where
+                )
             if at is None and not rules.is_single(metric):
                 raise InputError(f"{metric} is a series. Say with `at` which point is meant.", metric.where)
             if (
