@@ -16,7 +16,7 @@ from perfstudy.store import variables
 
 FILE = "context.json"
 _CONDITIONS = ("cpu", "gpu", "compiler", "commit", "modules", "concurrent", "container")
-_LATER = ("gpu_driver", "kernel", "governor", "mpi", "conda", "env")  # the first release did not record these
+_IF_KNOWN = ("gpu_driver", "kernel", "governor", "mpi", "conda", "env")  # compared if both sides have them
 
 
 class Difference(NamedTuple):
@@ -50,7 +50,7 @@ class Context(BaseModel):
         for rules in {id(run.rules): run.rules for run in results.runs}.values():
             metrics.setdefault(rules.application, {}).update({str(n): rules.notes(n) for n in rules.metrics})
         records = [run.outcome.attempt.record for run in results.runs if run.outcome.attempt]
-        known = [*_CONDITIONS, *(key for key in _LATER if any(record[key] for record in records))]
+        known = [*_CONDITIONS, *(key for key in _IF_KNOWN if any(record[key] for record in records))]
         conditions = {key: {record[key] for record in records} for key in known}
         for key in {"modules", "conda"}.intersection(known):
             conditions[key] = {name for names in conditions[key] for name in names.split(":")}
@@ -81,7 +81,7 @@ class Context(BaseModel):
     def differences(self, other: "Context") -> Iterator[Difference]:
         for key in (
             *_CONDITIONS,
-            *(key for key in _LATER if key in self.conditions and key in other.conditions),
+            *(key for key in _IF_KNOWN if key in self.conditions and key in other.conditions),
         ):
             old, new = (set(side.conditions.get(key, ())) for side in (self, other))
             if key == "env":

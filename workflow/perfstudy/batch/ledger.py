@@ -17,20 +17,20 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from perfstudy.store import files
+from perfstudy.store import files, migrate
 from perfstudy.store.layout import ATTEMPT
 
 GIVEN_UP = "given-up"  # in a claim
 
 
-class Job(BaseModel, defer_build=True, validate_by_name=True, serialize_by_alias=True):
+class Job(BaseModel, defer_build=True):
     token: str
     kind: str
     owner: str  # the study that submitted it
     queue: str | None
-    records: list[str] = Field(alias="tasks")  # of its steps, in the order in which they run
+    records: list[str]  # of its steps, in the order in which they run
     job_id: str | None = None
     node_seconds: float = 0  # the most that its steps can spend
 
@@ -57,7 +57,7 @@ class Ledger:
         found = []
         for path in sorted(self.folder.glob("*.json")):
             with suppress(FileNotFoundError, ValueError):  # removed since the listing, or damaged
-                found.append(Job.model_validate_json(path.read_bytes()))
+                found.append(Job.model_validate_json(migrate.job(path.read_bytes())))
         return [job for job in found if owner in (None, job.owner)]
 
     def submitted(self) -> dict[str, str]:

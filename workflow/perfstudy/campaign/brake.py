@@ -36,8 +36,9 @@ class Brake(Oversight):
         spent.times = costs.times() if due else {}
         self._patient: set[str] = set()  # the cases whose runs never wait for a timeout
         self._timed_out: dict[str, float] = {}  # the limit, by case
-        for runs in here.plan.repeats if due else ():
-            self._recall(runs, work, due)
+        if due:
+            for runs in here.plan.repeats:
+                self._recall(runs, work, due)
         self._token = secrets.token_hex()  # tells this round's marks from earlier ones
         self._promised = 0.0  # node-seconds, to the local runs that are under way
         self._changed = threading.Condition()

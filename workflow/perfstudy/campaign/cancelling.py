@@ -11,7 +11,8 @@ import psutil
 from perfstudy import exits
 from perfstudy.batch import control
 from perfstudy.batch.ledger import Ledger
-from perfstudy.results.loading import machine_names, output_folder, ways_to
+from perfstudy.remote.routes import ways_to
+from perfstudy.results.loading import machine_names, output_folder
 from perfstudy.spec.request import Request
 from perfstudy.store import lock
 from perfstudy.store.stock_jobs import StockJobs

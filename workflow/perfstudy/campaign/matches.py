@@ -12,7 +12,7 @@ from perfstudy import exits
 from perfstudy.campaign import driver, ending
 from perfstudy.campaign.planning import Planning
 from perfstudy.campaign.progress import Lines
-from perfstudy.inputs.revisions import PastTree
+from perfstudy.inputs.past_tree import PastTree
 from perfstudy.inputs.wanted import WantedSource
 from perfstudy.plan import resolving
 from perfstudy.plan.choices import NOW, Choices, Match

@@ -13,9 +13,15 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
+from perfstudy import report
+from perfstudy.analysis.reproduction import is_reproduced, reproductions
 from perfstudy.batch.schedulers import SUBMITTERS
+from perfstudy.formatting import listing, printable
 from perfstudy.inputs.pins import CommitLists
+from perfstudy.report.comparison_text import reproduce_lines
 from perfstudy.results import transfer
+from perfstudy.results.collect import collect
+from perfstudy.results.loading import stored
 from perfstudy.sharing import bundle_file
 from perfstudy.sharing.bundle_file import Bundle
 from perfstudy.sharing.survey import survey_of
@@ -25,11 +31,12 @@ from perfstudy.spec.load import Study, is_this_host
 from perfstudy.spec.machine import REQUIRED
 from perfstudy.spec.request import Request
 from perfstudy.spec.settings import Settings
-from perfstudy.store import layout, merge
+from perfstudy.store import files, layout, manifest, merge, variables
 from perfstudy.store.digests import Digests
 from perfstudy.store.manifest import Manifest
 
 UNFINISHED = "unfinished"
+_MOST_SHOWN = 40  # findings or numbers on the terminal; the file has all
 
 
 @dataclass(frozen=True)
@@ -87,7 +94,9 @@ class Opened:
         digests = Digests(request.results_folder)
         lacking = self.bundle.link_large(root, self.file.absolute().parent, digests)
         digests.save()
-        for machine in request.machines if lacking else ():
+        if not lacking:
+            return
+        for machine in request.machines:
             for _, path in survey_of(request, machine, digests, CommitLists(request.results_folder)).located:
                 if path in lacking:
                     raise InputError(lacking[path], Where(self.file.absolute()))
@@ -155,3 +164,44 @@ def _fitting(study: Study, bundle: Bundle) -> list[str]:
             able[name] = reference
     nearby = [reference for name, reference in able.items() if name not in bundle.remote]
     return named or nearby or [*able.values()][:1] or ["local"]
+
+
+def conclude(opened: Opened, request: Request) -> bool:
+    """Compare the new results with the author's, say what holds, and return whether all does."""
+    folder = request.results_folder
+    theirs = folder / f"{opened.name}.original" / opened.name
+    earlier = collect(theirs, manifest.read_all(theirs))
+    new = stored(request.study, (), folder, (), request.only, as_run=True)
+    report.write(earlier)
+    found, outside = [*reproductions(earlier, new)], [*_outside(opened.bundle, folder)]
+
+    def text(most: int | None) -> str:
+        return printable("\n".join(line for each in found for line in reproduce_lines(each, outside, most)))
+
+    files.write(folder / "reproduction.txt", f"{text(None)}\n")
+    print(text(_MOST_SHOWN))
+    tested = {name for each in found for name in each.machines[0]}
+    if others := [name for name in opened.bundle.machines if name not in tested]:
+        print(f"The author's results on {listing(others)} were not tested.")
+    print(f"\nAll of this: {shown(folder / 'reproduction.txt')}")
+    print(f"The author's report: {shown(theirs / 'report.html')}")
+    is_judged = all(run.acceptable or run.status in ("wrong", "unreadable") for run in new.runs)
+    if is_judged and all(each.entries for each in new.manifests):  # the same command would redo nothing
+        (folder / UNFINISHED).unlink()
+    return is_reproduced(found)
+
+
+def _outside(bundle: Bundle, results: Path) -> Iterator[list[str]]:
+    """Yield a row for each program, script or variable that is not the author's, or may not be."""
+    for name, then in bundle.outside.items():
+        now = bundle_file.checksum_of(name, Digests(results))
+        if not then:
+            yield [name, "not in the bundle", "cannot be compared"]
+        elif name.startswith("$"):
+            then = variables.public(name[1:], then)
+            if not variables.can_be_compared(then, now):
+                yield [name, "set, with its value hidden", "cannot be compared"]
+            elif now != then:
+                yield [name, then, now or "unset"]
+        elif now != then:
+            yield [name, f"sha256 {then[:12]}", f"sha256 {now[:12]}" if now else "missing"]

@@ -4,6 +4,7 @@ import signal
 from collections.abc import Sequence
 from contextlib import suppress
 
+from perfstudy import exits
 from perfstudy.campaign import driver, planning
 from perfstudy.campaign.ending import Share, Standing
 from perfstudy.campaign.interrupts import Interrupts
@@ -37,7 +38,8 @@ def run(
         progress.end()
         if interrupts.received:
             following.stop(interrupts.cancels_jobs)
-    is_interrupted = local.is_interrupted or bool(interrupts.received)
+    was_cancelled_there = any(remote.code == exits.INTERRUPTED for remote in following.remotes)
+    is_interrupted = local.is_interrupted or bool(interrupts.received) or was_cancelled_there
     folder = planned.planning.folder
     results = View(folder, planned.view.judge).results(manifests_of(folder, request))
     current = {found.machine for found in results.manifests if found.sent and found.sent.is_current}

@@ -11,10 +11,8 @@ from perfstudy.cli.text import as_options, confirmed
 
 if TYPE_CHECKING:
     from perfstudy.campaign.reproducing import Opened
-    from perfstudy.sharing.bundle_file import Bundle
 
 _MOST_NAMED = 200  # files
-_MOST_SHOWN = 40  # findings or numbers on the terminal; the file has all
 
 
 def reproduce(
@@ -25,16 +23,11 @@ def reproduce(
     yes: Yes = False,
 ) -> None:
     """Run a bundle's study afresh, and say which of its findings and numbers hold."""
-    from perfstudy import exits, report
-    from perfstudy.analysis.reproduction import is_reproduced, reproductions
+    from perfstudy import exits
     from perfstudy.campaign import progress, reproducing
     from perfstudy.campaign.run import run_everywhere
-    from perfstudy.formatting import listing, printable
-    from perfstudy.report.comparison_text import reproduce_lines
-    from perfstudy.results.collect import collect
-    from perfstudy.results.loading import stored
+    from perfstudy.formatting import printable
     from perfstudy.spec.errors import shown
-    from perfstudy.store import files, manifest
 
     with reproducing.opened(file, machines or (), results, settings or ()) as opened:
         print(printable("\n".join(_introduction(opened))), flush=True)
@@ -47,24 +40,7 @@ def reproduce(
     code = run_everywhere(request, progress.for_stdout())
     if code not in (exits.PASSED, exits.NOT_PASSED):
         raise typer.Exit(code)
-
-    theirs = folder / f"{opened.name}.original" / opened.name
-    earlier = collect(theirs, manifest.read_all(theirs))
-    new = stored(request.study, (), folder, (), request.only, as_run=True)
-    report.write(earlier)
-    found, outside = [*reproductions(earlier, new)], [*_outside(opened.bundle, folder)]
-    for most in (None, _MOST_SHOWN):
-        text = printable("\n".join(line for each in found for line in reproduce_lines(each, outside, most)))
-        print(text) if most else files.write(folder / "reproduction.txt", f"{text}\n")
-    tested = {name for each in found for name in each.machines[0]}
-    if others := [name for name in opened.bundle.machines if name not in tested]:
-        print(f"The author's results on {listing(others)} were not tested.")
-    print(f"\nAll of this: {shown(folder / 'reproduction.txt')}")
-    print(f"The author's report: {shown(theirs / 'report.html')}")
-    is_judged = all(run.acceptable or run.status in ("wrong", "unreadable") for run in new.runs)
-    if is_judged and all(each.entries for each in new.manifests):  # the same command would redo nothing
-        (folder / reproducing.UNFINISHED).unlink()
-    raise typer.Exit(code if is_reproduced(found) else exits.NOT_PASSED)
+    raise typer.Exit(code if reproducing.conclude(opened, request) else exits.NOT_PASSED)
 
 
 def _introduction(opened: "Opened") -> Iterator[str]:
@@ -103,23 +79,3 @@ def _introduction(opened: "Opened") -> Iterator[str]:
         yield f"It runs with {as_options(privacy.public_settings(opened.request.settings))}."
     machines = listing(Path(machine).name.removesuffix(".yaml") for machine in opened.request.machines)
     yield f"Its bash, and all that this starts, will run as you, on {machines}."
-
-
-def _outside(bundle: "Bundle", results: Path) -> Iterator[list[str]]:
-    """Yield a row for each program, script or variable that is not the author's, or may not be."""
-    from perfstudy.sharing.bundle_file import checksum_of
-    from perfstudy.store import variables
-    from perfstudy.store.digests import Digests
-
-    for name, then in bundle.outside.items():
-        now = checksum_of(name, Digests(results))
-        if not then:
-            yield [name, "not in the bundle", "cannot be compared"]
-        elif name.startswith("$"):
-            then = variables.public(name[1:], then)
-            if not variables.can_be_compared(then, now):
-                yield [name, "set, with its value hidden", "cannot be compared"]
-            elif now != then:
-                yield [name, then, now or "unset"]
-        elif now != then:
-            yield [name, f"sha256 {then[:12]}", f"sha256 {now[:12]}" if now else "missing"]

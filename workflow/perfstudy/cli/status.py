@@ -28,7 +28,8 @@ def status(
     from perfstudy import exits
     from perfstudy.analysis.success import passed_so_far
     from perfstudy.batch import live
-    from perfstudy.results.loading import machine_names, output_folder, stored, ways_to
+    from perfstudy.remote.routes import ways_to
+    from perfstudy.results.loading import machine_names, output_folder, stored
     from perfstudy.spec.request import Request
     from perfstudy.store import lock
 

@@ -8,16 +8,16 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from perfstudy.inputs.files import Files
+from perfstudy.inputs.conda import packages_in
 from perfstudy.inputs.git import SHORT
-from perfstudy.inputs.packages import packages_in
+from perfstudy.inputs.past_tree import PastTree
 from perfstudy.inputs.pins import CommitLists
 from perfstudy.inputs.programs import BashReader
 from perfstudy.inputs.repository import logins_from_the_shell
 from perfstudy.inputs.resolved import Input, Inputs, Pull, Source, Uses, image_digest
-from perfstudy.inputs.revisions import PastTree
 from perfstudy.inputs.sources import Sources
 from perfstudy.inputs.templates import Deck, Templates
+from perfstudy.inputs.user_files import Files
 from perfstudy.inputs.wanted import Named, Revision, Wanted, WantedBash, WantedDeck, WantedSource
 from perfstudy.spec import document
 from perfstudy.spec.application import Application

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from perfstudy.inputs import pins
-from perfstudy.inputs.files import Files
 from perfstudy.inputs.folders import Purpose
+from perfstudy.inputs.past_tree import PastTree
 from perfstudy.inputs.programs import is_a_script
 from perfstudy.inputs.repository import Repository, git_address
 from perfstudy.inputs.resolved import Checkout, Clone, Copy, Download, Input, Source
-from perfstudy.inputs.revisions import PastTree
+from perfstudy.inputs.user_files import Files
 from perfstudy.inputs.wanted import Named, Revision, WantedSource
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.finder import Finder

@@ -97,8 +97,8 @@ def size_of(machine: Machine, step: Step) -> tuple[Shape, float]:
 def unfit_reason(machine: Machine, case: PlannedCase) -> str:
     """Say why the launcher or the queues cannot take a case, or return "" if they can."""
     shape = run_shape(machine, case)
-    for name, most in machine.launcher_limits if case.toolchain.launcher is None else ():
-        if most and getattr(shape, name) > most:
+    for name, most in machine.launcher_limits:
+        if case.toolchain.launcher is None and most and getattr(shape, name) > most:
             fix = "ask for more nodes" if name == "ranks_per_node" else "ask for fewer"
             return f"the binding of {machine.name} holds {name}={most} at most; {fix}, or set `launcher`"
     if case.bind in ("cores", "sockets") and not case.launcher:
@@ -111,7 +111,9 @@ def unfit_reason(machine: Machine, case: PlannedCase) -> str:
         return f"bind={case.bind} cannot act beside the launcher's {own[0]}; {fix}"
     scheduler, nodes = machine.scheduler, int(case.variables["nodes"])
     if scheduler and not scheduler.queue_for(nodes, case.time_limit * (1 + case.warmup)):
-        limit = duration(case.time_limit) + f", {1 + case.warmup} times with `warmup`" * bool(case.warmup)
+        limit = duration(case.time_limit)
+        if case.warmup:
+            limit += f", {1 + case.warmup} times with `warmup`"
         return f"too large: no queue of {machine.name} takes nodes={nodes} for the time_limit of {limit}"
     if scheduler and case.build and is_submitted(machine, "builds") and not scheduler.queue_for(1, 0):
         return f"no queue of {machine.name} takes one node for a build; set scheduler.build_on to login"

@@ -55,8 +55,8 @@ def variables_of(here: MachineStudy, others: Sequence[MachineStudy], named: bool
             _require(
                 "this" if name.where.option else key, name, {*variables, BIND}, f"{subject} does not declare"
             )
-            for value in values if name == "toolchain" else ():
-                if value not in toolchains:
+            for value in values:
+                if name == "toolchain" and value not in toolchains:
                     problem = f'{here.machine.name} has no toolchain "{value}".'
                     advice = suggestion(value, here.machine.all_toolchains)
                     raise InputError(f"{problem} {advice} (--set toolchain=NAME)", value.where)

@@ -35,8 +35,10 @@ def updated(
 ) -> Manifest:
     """Return the manifest with what the checks found. Earlier findings stand for runs not checked now."""
     earlier, now = stored_manifest(plan, results), {run.digest for run in selected}
+    if not earlier:
+        return manifest_of(plan, blocked, warnings)
     all_blocked, all_warnings = dict(blocked), dict(warnings)
-    for entry in earlier.entries if earlier else ():
+    for entry in earlier.entries:
         if not any(run in warnings or run in blocked for run in entry.runs):
             all_warnings[entry.runs[0]] = entry.warnings
         if entry.blocked and entry.runs[0] not in now:

@@ -123,7 +123,9 @@ class _Checker:
             )
         if result and case.tool:
             yield from verdicts.probing(result, case.tool)
-        for rule in case.conflicts if not result or result.record.ending == "ok" else ():
+        if result and result.record.ending != "ok":
+            return
+        for rule in case.conflicts:
             module = result.matches[rule.module] if result and rule.module else ""
             if module or not rule.module:
                 advice = self._proposal(trial, forbidden) if module and rule.severity == "error" else ""

@@ -33,9 +33,9 @@ def draft(name: str) -> str:
             unknown.append(f"{kind} does not answer ({error})")
             continue
         machine["scheduler"] = {"kind": kind, **({"queue": queues} if queues else {})}
-        unknown = ["a queue that you can submit to"] * (not queues) + ["a node's cores"] * (
-            "cores" not in node
-        )
+        unknown = [] if queues else ["a queue that you can submit to"]
+        if "cores" not in node:
+            unknown.append("a node's cores")
         break
     if not present:
         node["cores"] = psutil.cpu_count(logical=False) or os.cpu_count()

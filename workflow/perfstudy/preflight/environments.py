@@ -40,7 +40,9 @@ def create(
             if "system" in context.machine.all_toolchains:
                 reason += ". To use the compilers on PATH instead, add --set toolchain=system"
             blocked[step.digest] = Blocked(status="blocked", reason=reason)
-    for later in steps if blocked else ():
+    if not blocked:
+        return {}
+    for later in steps:
         if cause := next((blocked[need.digest] for need in later.needs if need.digest in blocked), None):
             blocked[later.digest] = cause
     return blocked

@@ -113,7 +113,8 @@ def find(runs: Sequence[Run], store: Store, present: Present) -> Stale:
         now = {} if record["probed"] == present.digest(step) else dict(present.of(step))
         if isinstance(step, Run):
             build = records.get(step.case.build) if step.case.build else None
-            now |= conditions.only(conditions.of(build), ["compiler"]) if build else {}
+            if build:
+                now |= conditions.only(conditions.of(build), ["compiler"])
             now = {key: value for key, value in nodes.items() if key not in present.of(step)} | now
         found = {key: pair for need in step.needs for key, pair in stale.steps.get(need, {}).items()}
         if found := conditions.differences(then, now) or found:

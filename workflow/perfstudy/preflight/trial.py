@@ -95,13 +95,13 @@ class Trial:
         """A hash of what the trial loads. Steps with the same key share one trial."""
         texts = []
         for layer in self.layers:
-            texts += [layer.environment.digest] if layer.environment else []
-            texts += [layer.container.digest] if layer.container else []
+            texts += [each.digest for each in (layer.environment, layer.container) if each]
             texts += filter(None, [*layer.modules, *layer.unload, layer.setup])
             texts += [f"{name}={layer.env[name]}" for name in layer.env if self.probe or name in _TESTED_ENV]
         texts.append(self.probe)
         named = shell.mentioned("\n".join(texts)).intersection(self.variables)
-        texts += [] if self.job_variables is None else [repr(self.job_variables)]
+        if self.job_variables is not None:
+            texts.append(repr(self.job_variables))
         return digest_of(texts=texts, values={name: self.variables[name] for name in named})
 
     @property

@@ -21,7 +21,7 @@ from perfstudy.results.collect import collect
 from perfstudy.results.judge import Judge
 from perfstudy.results.loading import as_judged_now
 from perfstudy.results.outcomes import RunResult
-from perfstudy.sharing.packing import Parcel
+from perfstudy.sharing.packer import Parcel
 from perfstudy.spec.errors import InputError, shown
 from perfstudy.spec.machine import Ssh
 from perfstudy.spec.request import Request

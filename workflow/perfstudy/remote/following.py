@@ -9,7 +9,7 @@ from perfstudy.remote.hosts import Hosts
 from perfstudy.remote.install import Trouble
 from perfstudy.remote.shipment import Shipment
 from perfstudy.results.judge import Judge
-from perfstudy.sharing.packing import Parcel
+from perfstudy.sharing.packer import Parcel
 from perfstudy.spec.request import Request
 from perfstudy.store.layout import Store
 from perfstudy.store.ownership import OutputFolder

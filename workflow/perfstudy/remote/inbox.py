@@ -10,7 +10,7 @@ from pathlib import Path
 from perfstudy.inputs.folders import BYTECODE
 from perfstudy.remote import places
 from perfstudy.remote.channel import Channel
-from perfstudy.sharing.packing import prepare_root
+from perfstudy.sharing.packer import prepare_root
 from perfstudy.store import files, snapshots
 from perfstudy.store.snapshots import Snapshot
 

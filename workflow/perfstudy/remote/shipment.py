@@ -6,7 +6,7 @@ from functools import cached_property
 from perfstudy.inputs.pins import CommitLists
 from perfstudy.plan.manifests import blank_manifest
 from perfstudy.preflight.readiness import refuse_missing_account
-from perfstudy.sharing.packing import Parcel
+from perfstudy.sharing.packer import Parcel
 from perfstudy.sharing.prefetch import Prefetcher
 from perfstudy.sharing.sending import parcel_for, refuse_missing
 from perfstudy.sharing.survey import Survey, survey_of

@@ -15,15 +15,12 @@ from perfstudy.spec.errors import InputError, shown, suggestion
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.finder import Finder
 from perfstudy.spec.load import Study
-from perfstudy.spec.machine import Ssh
 from perfstudy.spec.request import Request
 from perfstudy.spec.settings import only as selector_of
 from perfstudy.spec.tree import Text
 from perfstudy.store import manifest, migrate
-from perfstudy.store import ways as stored_ways
 from perfstudy.store.layout import Store
 from perfstudy.store.manifest import Manifest
-from perfstudy.store.project import Project
 
 
 def stored(
@@ -85,22 +82,6 @@ def machine_names(machines: Sequence[str]) -> list[str]:
     ]
 
 
-def ways_to(request: Request, folder: Path) -> dict[str, Ssh]:
-    """Return the way to each chosen machine that ssh leads to, and to the folder of its last run."""
-    ways, wanted = dict[str, Ssh | None](), machine_names(request.machines)
-    with suppress(InputError):  # a study that is gone or half edited can still be cancelled
-        study = Study(request.study, request.settings)
-        for machine in request.split(study)[1]:
-            ways[str(study.machine(machine)[0].names[0])] = study.ssh_to(machine)
-    project = Project.of(request.results_folder)
-    for path in folder.glob("manifest.*.json"):
-        machine = path.name.removeprefix("manifest.").removesuffix(".json")
-        last, now = stored_ways.last(project, folder.name, machine), ways.get(machine)
-        if last and not (now and now.folder == last.folder):
-            ways[machine] = last
-    return {name: ssh for name, ssh in sorted(ways.items()) if ssh and (not wanted or name in wanted)}
-
-
 def manifests_of(folder: Path, request: Request, leave_out: Container[str] = ()) -> list[Manifest]:
     paths = sorted(folder.glob("manifest.*.json"))
     wanted = [path for path in paths if path.name[len("manifest.") : -len(".json")] not in leave_out]
@@ -143,17 +124,22 @@ def as_judged_now(found: Manifest, request: Request) -> Manifest:
 
 def _with_own_cases(found: Manifest, request: Request) -> Manifest:
     """After a run with --set, add the stored runs of the cases that the study's file itself names."""
-    results = request.results_folder
-    with suppress(InputError):  # it cannot run without --set
-        study = _study_of(found, request, []) if found.settings and not found.imported else None
-        for plain in _planned(found, study, results) if study else ():
-            store, shown_runs = Store(results, found.machine), {run for e in found.entries for run in e.runs}
-            entries = []
-            for entry in plain.entries:
-                runs = list(takewhile(lambda run: store.attempts("runs", run), entry.runs))  # noqa: B023
-                entries += [] if shown_runs.issuperset(runs) else [entry.model_copy(update={"runs": runs})]
-            return found.joined(plain, entries)
-    return found
+    if not found.settings or found.imported:
+        return found
+    try:
+        study = _study_of(found, request, [])
+        plain = study and next(_planned(found, study, request.results_folder), None)
+    except InputError:  # it cannot run without --set
+        return found
+    if not plain:
+        return found
+    stored_runs = Store(request.results_folder, found.machine).hashes("runs")
+    shown_runs, entries = {run for entry in found.entries for run in entry.runs}, []
+    for entry in plain.entries:
+        runs = list(takewhile(stored_runs.__contains__, entry.runs))
+        if not shown_runs.issuperset(runs):
+            entries.append(entry.model_copy(update={"runs": runs}))
+    return found.joined(plain, entries)
 
 
 def _study_of(found: Manifest, request: Request, settings: Sequence[str]) -> Study | None:

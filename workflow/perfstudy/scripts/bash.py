@@ -13,8 +13,8 @@ import jinja2
 
 from perfstudy.batch.schedulers import DIALECTS, generic
 from perfstudy.inputs import git
-from perfstudy.inputs.files import LFS_POINTER
 from perfstudy.inputs.programs import SCRIPT_SUFFIXES, SYSTEM
+from perfstudy.inputs.user_files import LFS_POINTER
 from perfstudy.spec.environment import module_commands
 from perfstudy.spec.names import prefix_variable
 from perfstudy.spec.shell import VARIABLE

@@ -18,7 +18,9 @@ from perfstudy.store import files, packages
 async def _solve(channels: list[str], wanted: list[str], pins: list[str]) -> list[rattler.RepoDataRecord]:
     """Keep to the pins' builds, or on another platform to their versions, as far as the channels allow."""
     solve = partial(rattler.solve, channels, wanted, virtual_packages=rattler.VirtualPackage.detect())
-    for words in (3, 2) if pins else ():
+    if not pins:
+        return await solve()
+    for words in (3, 2):
         with suppress(rattler.exceptions.SolverError):
             return await solve(
                 constraints=[" ".join(pin.split()[:words]).replace(" ", " ==", 1) for pin in pins]

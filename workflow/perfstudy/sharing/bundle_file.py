@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from perfstudy.formatting import counted, size
 from perfstudy.inputs.folders import BYTECODE, Lister
-from perfstudy.sharing.packing import prepare_root
+from perfstudy.sharing.packer import prepare_root
 from perfstudy.spec.errors import InputError, Where, shown
 from perfstudy.store import snapshots, variables
 from perfstudy.store.archive import BUNDLE

@@ -17,7 +17,7 @@ from perfstudy.results.outcomes import Results
 from perfstudy.sharing import bundle_file
 from perfstudy.sharing.bundle_file import LARGE, LARGE_SOURCE, Bundle
 from perfstudy.sharing.consent import refuse_doubtful
-from perfstudy.sharing.packing import DEFINITIONS, Packer, Parcel
+from perfstudy.sharing.packer import DEFINITIONS, Packer, Parcel
 from perfstudy.sharing.prefetch import Prefetcher
 from perfstudy.sharing.survey import Survey
 from perfstudy.spec import lookup, privacy

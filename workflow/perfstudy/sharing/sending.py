@@ -5,7 +5,7 @@ from pathlib import Path
 
 from perfstudy.formatting import listing
 from perfstudy.inputs.resolved import Copy, Source
-from perfstudy.sharing.packing import Packer, Parcel
+from perfstudy.sharing.packer import Packer, Parcel
 from perfstudy.sharing.prefetch import Prefetcher
 from perfstudy.sharing.survey import Survey, is_relative
 from perfstudy.spec.errors import shown

@@ -67,7 +67,7 @@ class Request:
     def as_typed(self) -> str:
         """The arguments by which `status` or `cancel` finds the same study and results."""
         results = shown(self.results_folder)
-        return shlex.join([self.study, *["--results", results] * (results != "results")])
+        return shlex.join([self.study] if results == "results" else [self.study, "--results", results])
 
     def machines_here(self, study: Study) -> list[str]:
         """Return the machines that can be run or checked from this host."""

@@ -65,6 +65,11 @@ def _without_passwords(part: Any) -> Any:
     return passwords.hidden(part) if isinstance(part, str) else part
 
 
+def job(content: bytes) -> bytes:
+    """Convert an entry of the ledger. Within a JSON text, these quotes would be escaped."""
+    return content.replace(b'"tasks":', b'"records":', 1)
+
+
 def script(content: bytearray) -> bytes:
     """Return a step's script as it may be handed on."""
     return bytes(_USERS_VARIABLES.sub(b"", content, count=1))
