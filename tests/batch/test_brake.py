@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from support import history
 from support.clusters import Pbs
 from support.project import wait_for
 
@@ -101,3 +102,9 @@ def test_a_timeout_that_is_expected_holds_nothing_back(project):
     write_study(project, {"name": "desk"}, "sleep 9", time_limit="0.2s", expect={"status": "timeout"})
     project.perfstudy("run", "s.yaml")
     assert project.statuses() == {"timeout": 3}
+
+
+def test_a_gate_that_the_brake_stops_does_not_pass(project):
+    old, _ = (history.commit(project, f"v{n}", seconds) for n, seconds in enumerate([10, 10]))
+    project.write("s.yaml", {"application": history.APPLICATION, "max_node_hours": 0.1})
+    assert "max_node_hours" in project.perfstudy("gate", "s.yaml", "--against", old, code=1).text

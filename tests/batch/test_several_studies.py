@@ -113,3 +113,17 @@ def test_a_lock_file_that_is_a_link_to_another_machines_is_not_waited_for(projec
     (project.results / "store/y").mkdir()
     (project.results / "store/y/steps.lock").symlink_to(lock)
     assert "Waiting" not in project.perfstudy("run", "s.yaml").out
+
+
+def test_a_run_that_the_other_study_has_cut_short_gets_our_longer_limit(project, slurm):
+    application = {"name": "app", "prepare": "echo >> $TRACE", "run": UNTIL_GO}
+    for name, limit in {"a": "6s", "b": "1m"}.items():
+        keys = {"machines": slurm.machine(), "time_limit": limit, "repeats": 1}
+        project.write(f"{name}.yaml", {"application": application, **keys})
+    first = project.start("run", "a.yaml")
+    wait_for(project.trace)
+    second = project.start("run", "b.yaml")
+    wait_for(lambda: len(project.trace()) == 2)
+    project.write("trace.go", "")
+    second.end(0)
+    first.wait()

@@ -80,7 +80,7 @@ def test_a_case_warms_up_once_with_a_time_limit_for_each_start_and_outside_its_f
 def test_a_job_has_time_for_each_cases_warm_up_once():
     steps = [BatchStep("", "", Shape(), 600, (n, ""), case, 300) for n, case in enumerate("abaabb")]
     jobs = pack(Scheduler(kind="slurm", pack_time=2100), steps)
-    assert [(len(job.steps), job.seconds) for job in jobs] == [(5, 2100), (1, 660)]
+    assert [(job.seconds, sum(job.limits)) for job in jobs] == [(2100, 2400)]
 
 
 @pytest.mark.slow

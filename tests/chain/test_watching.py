@@ -2,6 +2,7 @@
 
 import io
 import json
+import socket
 import time
 from pathlib import Path
 
@@ -83,3 +84,15 @@ def test_the_bar_has_the_outlook_under_it(capsys):
     bar.foresee(LONG_BUILD)
     bar._bar.console.print(bar._bar.get_renderable())
     assert capsys.readouterr().out.splitlines()[-2:] == LINES
+
+
+@pytest.mark.slow
+def test_status_gives_an_environment_that_is_being_created_before_any_run_is_planned(project):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        channel = f"http://127.0.0.1:{silent.getsockname()[1]}/channel"
+        project.write("slow.yaml", {"channels": [channel], "dependencies": ["tzdata"]})
+        project.write("s.yaml", {"application": {"name": "app", "conda": "slow.yaml", "run": "true"}})
+        project.env["XDG_CACHE_HOME"] = str(project.folder / "cache")
+        project.start("run", "s.yaml")
+        (running,) = wait_for(lambda: status(project)["running"])
+    assert "environment" in running["step"]

@@ -123,3 +123,13 @@ def test_cancelling_ends_the_jobs_and_brings_back_what_has_finished(project, slu
     driver.end(130)
     assert not slurm.live()
     assert project.statuses() == {"passed": 1, "interrupted": 1}
+
+
+def test_status_gives_the_running_step_and_the_node_hours_of_the_other_machine(project, write_study):
+    write_study("one", sizes=[2])
+    project.start("run", "s.yaml")
+    wait_for(project.trace)
+    now = project.perfstudy("status", "s.yaml", "--json").json()
+    assert [each["step"] for each in now["running"]] == ["app repeat 1"]
+    assert now["node_hours"]["spent"] > 0
+    go(project)

@@ -38,6 +38,7 @@ def batch_script(request: JobRequest, ledger: Ledger, token: str) -> str:
     lines = [
         "#!/usr/bin/env bash",
         *(f"{scheduler.DIRECTIVE} {option}" for option in options),
+        "# shellcheck disable=SC2030,SC2031 # each step's variables are its own",
         "",
         f"ledger={quote(str(ledger.folder / token))}",
         f'echo "${scheduler.JOB_ID_VARIABLE}" >"$ledger.began"',

@@ -8,7 +8,7 @@ from perfstudy.batch import control
 from perfstudy.batch.ledger import Ledger
 from perfstudy.batch.schedulers.base import NoAnswer
 from perfstudy.store import lock, spending
-from perfstudy.store.spending import Outlook, Spending
+from perfstudy.store.spending import Outlook
 from perfstudy.store.stock_jobs import StockJobs
 
 
@@ -34,7 +34,8 @@ def of_study(machine_folder: Path, study: str) -> Live:
         if not state or state.phase != "ended":
             alive.update(job.steps)
     has_own_steps = study in lock.studies_at_work(machine_folder) or StockJobs(machine_folder).any_alive()
-    spent = spending.read(machine_folder, study) or Spending()
-    running = spent.close_ended(machine_folder, None if has_own_steps else alive)
-    outlook = spent.outlook(machine_folder, running)
+    outlook = Outlook()
+    if spent := spending.read(machine_folder, study):
+        running = spent.close_ended(machine_folder, None if has_own_steps else alive)
+        outlook = spent.outlook(machine_folder, running)
     return Live(is_driven=lock.is_driven(machine_folder, study), jobs=rows, silence=silence, outlook=outlook)

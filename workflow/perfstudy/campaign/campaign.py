@@ -148,6 +148,10 @@ class Campaign:
             shares = ending.with_why_nothing(shares, self.machines)
         return Standing(results, shares, is_interrupted, self.interrupts.error)
 
+    def stopped_by_brakes(self) -> list[str]:
+        """Say for each machine that has run out of node-hours what finishing would cost."""
+        return [brake.remark() for brake in self._brakes.values()]
+
     def _current_view(self) -> View:
         """If steps have run, read the store anew, and plan what their results call for."""
         if self._view:
@@ -199,11 +203,12 @@ class Campaign:
 
     def _wait_for(self, taken: TakenSteps) -> None:
         self._end_round()
-        for name, steps in taken.items():
-            if steps:
-                self._tenancies[name].wait_for(steps)
-                ended = (step for step, each in steps.items() if each.ending in ("ok", "failed", "timeout"))
-                self._tried[name].update(ended)
+        for here in self.machines:
+            if steps := taken[here.name]:
+                self._tenancies[here.name].wait_for(steps)
+                for run in here.selected:
+                    if run.digest in steps and steps[run.digest].settles(run.case.time_limit):
+                        self._tried[here.name].add(run.digest)
 
     def _prepared(
         self, due: Mapping[str, list[Run]], view: View, forced: Collection[str]
@@ -212,6 +217,7 @@ class Campaign:
         for here in self.machines:
             name, tenancy = here.name, self._tenancies[here.name]
             self._tried[name].update(run.digest for run in due[name])
+            tenancy.note_environments(environments.missing(due[name], view.store(name)))
             made = preparation.prepare(
                 here, self._agendas[name], view, due[name], forced, tenancy.lock.steps, self.progress.tell
             )

@@ -110,6 +110,9 @@ class Matches:
             results = campaign.results(campaign.machines[0].only)
             (here,) = campaign.machines
             own = tuple(run for run in results.runs if run.manifest.machine == here.name)
+            if remarks := campaign.stopped_by_brakes():
+                progress.tell(remarks[0])
+                return exits.NOT_PASSED
             if lost := [run for run in own if run.is_open]:
                 progress.tell(
                     f"{len(lost)} runs have not ended ({lost[0].outcome.reason}). The same command goes on."

@@ -11,8 +11,10 @@ from perfstudy.batch.ledger import Ledger
 from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.formatting import counted, listing
 from perfstudy.plan.cost import Costs
+from perfstudy.plan.work import Work
 from perfstudy.store import lock, manifest, placement, record, spending
 from perfstudy.store.layout import Store
+from perfstudy.store.record import Record
 from perfstudy.store.spending import Spending
 from perfstudy.store.stock_jobs import StockJobs
 
@@ -25,10 +27,15 @@ class Taken(NamedTuple):
     study: str
     record: Path
 
-    @property
-    def ending(self) -> str:
-        found = record.read(self.record)
-        return found.ending if found else ""
+    def stored(self) -> Record:
+        return record.read(self.record) or Record({})
+
+    def settles(self, time_limit: float) -> bool:
+        """Whether it has ended as it would under this limit."""
+        found = self.stored()
+        if found.ending == "timeout":
+            return (found.number("time_limit") or 0) >= time_limit
+        return found.ending in ("ok", "failed")
 
 
 class Tenancy:
@@ -43,6 +50,7 @@ class Tenancy:
         self._here, self._folder, self._study = here, here.store_folder, str(here.plan.study.name)
         self._scheduler = here.plan.machine.scheduler
         self.is_alone, self._tell, self._sleep = alone or not self._scheduler, tell, sleep
+        lock.refuse_own_process(self._folder)
         with ExitStack() as held:
             self._shared = held.enter_context(lock.SharedLock(self._folder))
             own = lock.Lock(lock.study_folder(self._folder, self._study), self._study, here.name)
@@ -86,6 +94,14 @@ class Tenancy:
         finally:
             self._shared.end_turn()
 
+    def note_environments(self, work: Work) -> None:
+        """Let `status` show them while the checks create them, ahead of the round."""
+        if work.attempts:
+            costs = Costs(self._here.plan, work.store)
+            for attempt in work.attempts:
+                self.spending.open[str(attempt.record.relative_to(work.store.folder))] = costs.opened(attempt)
+            spending.write(self._folder, self._study, self.spending)
+
     def begin_round(self) -> None:
         """From here on, other studies leave the open attempts to us."""
         self.spending.is_under_way = True
@@ -111,7 +127,11 @@ class Tenancy:
         for job in Ledger(self._folder).jobs():
             if job.owner != self._study:
                 found += [(step, Taken(job.owner, Path(path))) for step, path in job.steps.items()]
-        return {step: each for step, each in found if (among is None or step in among) and not each.ending}
+        return {
+            step: each
+            for step, each in found
+            if (among is None or step in among) and not each.stored().ending
+        }
 
     def wait_for(self, steps: Mapping[str, Taken]) -> None:
         """Wait until no other study is at work on any of these steps."""

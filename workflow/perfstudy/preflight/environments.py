@@ -11,6 +11,10 @@ from perfstudy.store.layout import Store
 from perfstudy.store.manifest import Blocked
 
 
+def missing(wanted: Iterable[Step], store: Store, again: Container[str] = ()) -> Work:
+    return Work(store, (step for step in with_dependencies(wanted) if isinstance(step, Environment)), again)
+
+
 def create(
     wanted: Iterable[Step],
     store: Store,
@@ -21,7 +25,7 @@ def create(
 ) -> dict[str, Blocked]:
     """Create the environments of these steps. Return those that failed, and each step that needs one."""
     steps = with_dependencies(wanted)
-    work = Work(store, (step for step in steps if isinstance(step, Environment)), again)
+    work = missing(steps, store, again)
     blocked: dict[str, Blocked] = {}
     context.library.write()
     for attempt in work.attempts:

@@ -120,6 +120,17 @@ def driven_studies(machine_folder: Path) -> list[str]:
     return sorted(path.parent.name for path in machine_folder.glob(f"{_STUDIES}/*/{_DRIVER}") if _held(path))
 
 
+def refuse_own_process(machine_folder: Path) -> None:
+    """A Snakemake that imports two studies would have one of them wait for the other for ever."""
+    for study in driven_studies(machine_folder):
+        holder = _holder(study_folder(machine_folder, study))
+        if (holder.get("pid"), holder.get("host")) == (os.getpid(), socket.gethostname()):
+            raise Busy(
+                f"this process is already running {study} on {machine_folder.name} in this store. "
+                "Give each imported study its own `results` folder."
+            )
+
+
 def studies_at_work(machine_folder: Path) -> list[str]:
     """Return the studies whose driver may start steps, or whose steps have outlived it."""
     return sorted(path.name for path in machine_folder.glob(f"{_STUDIES}/*") if has_steps(path))

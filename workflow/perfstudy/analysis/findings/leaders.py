@@ -68,6 +68,7 @@ def _outcome(ranking: Ranking) -> Finding:
         "behind": behind,
         "gain": _gain(ranking, behind),
         "repeats_needed": statistics.repeats_to_separate(best.result, ranking.unbeaten[1].result),
+        "is_for_nodes": best.is_confounded_with(ranking.unbeaten[1]),
     }
     return Finding(Topic.NO_WINNER, cases, facts, evidence=[ranking])
 
