@@ -79,8 +79,8 @@ def test_a_case_warms_up_once_with_a_time_limit_for_each_start_and_outside_its_f
 
 def test_a_job_has_time_for_each_cases_warm_up_once():
     steps = [BatchStep("", "", Shape(), 600, (n, ""), case, 300) for n, case in enumerate("abaabb")]
-    jobs = pack(Scheduler(kind="slurm", pack_time=2100), steps)
-    assert [(job.seconds, sum(job.limits)) for job in jobs] == [(2100, 2400)]
+    jobs = pack(Scheduler(kind="slurm", pack_time=3600), steps)
+    assert [job.seconds for job in jobs] == [2 * 600 + 4 * 300 + 60]
 
 
 @pytest.mark.slow

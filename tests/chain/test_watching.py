@@ -95,4 +95,4 @@ def test_status_gives_an_environment_that_is_being_created_before_any_run_is_pla
         project.env["XDG_CACHE_HOME"] = str(project.folder / "cache")
         project.start("run", "s.yaml")
         (running,) = wait_for(lambda: status(project)["running"])
-    assert "environment" in running["step"]
+    assert running["step"] == "creation of slow"
