@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import repeat, zip_longest
+from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import get_args
 
@@ -36,7 +37,7 @@ class History:
     header_end: int
     separator: str
     names: list[str]  # of the columns, as a `Row` has them; "" for one of the user's own
-    lines: list[list[str]]  # below the header
+    lines: list[tuple[str, ...]]  # below the header, and none shorter than it
 
     @classmethod
     def read(cls, path: Path) -> "History":
@@ -48,7 +49,9 @@ class History:
             )
         table = io.StringIO(text[header.start() :].removeprefix("\ufeff"), newline="")
         try:
-            headings, *lines = csv.reader(table, delimiter=header[2], skipinitialspace=True, strict=True)
+            reader = csv.reader(table, delimiter=header[2], skipinitialspace=True, strict=True)
+            headings = next(reader)
+            lines = [(*line, *[""] * (len(headings) - len(line))) for line in reader]
         except csv.Error as error:
             raise InputError(f"cannot read the table: {error}. {fix}.", Where(path)) from None
         names = _names_of([heading.strip() for heading in headings])
@@ -62,7 +65,7 @@ class History:
 
     def results(self) -> list[PastResult]:
         """Return the rows that are results. Any other is somebody's note."""
-        cells = {name: own for name, *own in zip_longest(self.names, *self.lines, fillvalue="")}
+        cells = {name: map(itemgetter(index), self.lines) for index, name in enumerate(self.names)}
         # A long history has few distinct cells in most columns.
         text, status, variables = cache(_text), cache(_status), self.variables
 
@@ -84,7 +87,7 @@ class History:
         """Add rows in the file's own dialect. A new variable adds a heading, after all that the file has."""
         newline = "\r\n" if self.text.startswith("\r\n", self.header_end) else "\n"
         new = [name for name in _names_in(rows) if name not in self.names]
-        unheaded = [""] * (max(map(len, [self.names, *self.lines])) - len(self.names))
+        unheaded = [""] * (max(map(len, self.lines), default=0) - len(self.names))
         names = [*self.names, *unheaded, *new]
         more = _as_csv(names, rows, self.separator, newline, self._has_decimal_commas())
         if not self.text.endswith("\n"):
@@ -98,7 +101,7 @@ class History:
 
     def _has_decimal_commas(self) -> bool:
         median = self.names.index("median")
-        return any(re.fullmatch(r"-?\d+,\d+", line[median]) for line in self.lines if line[median:])
+        return any(re.fullmatch(r"-?\d+,\d+", line[median]) for line in self.lines)
 
 
 def create(path: Path, rows: Sequence[Row]) -> None:
