@@ -51,14 +51,14 @@ static Count summed(const int *counts, MPI_Datatype type, MPI_Comm comm)
 int MPI_Init(int *argc, char ***argv)
 {
     int result = PMPI_Init(argc, argv);
-    started = now();
+    start();
     return result;
 }
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     int result = PMPI_Init_thread(argc, argv, required, provided);
-    started = now();
+    start();
     return result;
 }
 

@@ -1,4 +1,4 @@
-/* The timed functions: name, Fortran name, C parameters, arguments, and the payload in bytes. */
+/* The common calls: name, Fortran name, C parameters, arguments, and the payload in bytes. list-calls.sh finds the rest. */
 
 #define SEND const void *buffer, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm
 #define RECEIVE void *buffer, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm

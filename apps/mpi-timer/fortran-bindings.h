@@ -1,33 +1,48 @@
-/* Most Fortran bindings go straight to PMPI, past the C functions. Every Fortran argument is an address, so one
-   signature, as long as the longest, can forward them all to the library's own function of the same name. */
+/* Most Fortran bindings go straight to PMPI, past the C functions. Each is forwarded to the library's own function of
+   the same name. */
 
-#define ADDRESSES void *a, void *b, void *c, void *d, void *e, void *f, void *g, void *h, void *i, void *j, \
-                  void *k, void *l, void *m
 typedef void Subroutine(ADDRESSES);
 
-#define FORWARD(symbol, before, after)                                                                     \
+enum { INIT = CALLS + 1, FINALIZE };
+
+/* There are over a thousand bindings, which compile quickly only if they share this. */
+__attribute__((noinline)) static void forward(void **words, const char *symbol, Subroutine *_Atomic *real, int call)
+{
+    if (!*real)
+        *real = (Subroutine *)dlsym(RTLD_NEXT, symbol);
+    if (call == FINALIZE)
+        report();
+    int is_timed = call < CALLS, outer_call = fortran_call;
+    Count entered = is_timed ? enter() : 0;
+    if (is_timed && depth == 1)
+        fortran_call = call;
+    (*real)(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7], words[8], words[9],
+            words[10], words[11], words[12], words[13], words[14], words[15]);
+    fortran_call = outer_call;
+    if (is_timed)
+        leave(call, entered);
+    if (call == INIT)
+        start();
+}
+
+#define FORWARD(symbol, call)                                                                              \
     void symbol(ADDRESSES)                                                                                 \
     {                                                                                                      \
         static Subroutine *_Atomic real;                                                                   \
-        if (!real)                                                                                         \
-            real = (Subroutine *)dlsym(RTLD_NEXT, #symbol);                                                \
-        before;                                                                                            \
-        real(a, b, c, d, e, f, g, h, i, j, k, l, m);                                                       \
-        after;                                                                                             \
+        forward((void *[]){FORWARDED}, #symbol, &real, call);                                              \
     }
 
 /* mpif.h and the mpi module; mpi_f08; and mpi_f08 with array descriptors. */
-#define BINDINGS(name, before, after)                                                                      \
-    FORWARD(mpi_##name##_, before, after)                                                                  \
-    FORWARD(mpi_##name##_f08_, before, after)                                                              \
-    FORWARD(mpi_##name##_f08ts_, before, after)
+#define BINDINGS(name, call)                                                                               \
+    FORWARD(mpi_##name##_, call) FORWARD(mpi_##name##_f08_, call) FORWARD(mpi_##name##_f08ts_, call)
 
-#define CALL(name, fortran, ...)                                                                           \
-    BINDINGS(fortran, Count entered = enter(); fortran_call = CALL_##name,                                 \
-             leave(CALL_##name, entered); fortran_call = CALLS)
+#define CALL(name, fortran, ...) BINDINGS(fortran, CALL_##name)
+#define OTHER_CALL(name, fortran) BINDINGS(fortran, CALL_##name)
+#define LARGE_CALL(name, fortran)                                                                          \
+    FORWARD(mpi_##fortran##_f08_large_, CALL_##name) FORWARD(mpi_##fortran##_f08ts_large_, CALL_##name)
 #include "calls.h"
-#undef CALL
+#include "other-calls.h"
 
-BINDINGS(init, (void)0, started = now())
-BINDINGS(init_thread, (void)0, started = now())
-BINDINGS(finalize, report(), (void)0)
+BINDINGS(init, INIT)
+BINDINGS(init_thread, INIT)
+BINDINGS(finalize, FINALIZE)

@@ -11,9 +11,12 @@
 
 typedef unsigned long long Count;
 
+#define OTHER_CALL CALL
+#define LARGE_CALL OTHER_CALL
 #define CALL(name, ...) CALL_##name,
 enum {
 #include "calls.h"
+#include "other-calls.h"
     CALLS
 };
 #undef CALL
@@ -21,11 +24,16 @@ enum {
 #define CALL(name, ...) "MPI_" #name,
 static const char *const names[] = {
 #include "calls.h"
+#include "other-calls.h"
 };
 #undef CALL
+#undef OTHER_CALL
 
 static struct { _Atomic Count calls, nanoseconds, bytes; } totals[CALLS];
 static Count started;
+/* The time in MPI of the thread that called MPI_Init. That of all threads can exceed the rank's. */
+static _Thread_local int is_main_thread;
+static Count main_nanoseconds;
 /* MPI-IO and the Fortran bindings call other MPI functions. Only the outermost call counts. */
 static _Thread_local int depth;
 static _Thread_local int fortran_call = CALLS; /* the one under way, if any */
@@ -35,6 +43,12 @@ static Count now(void)
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return time.tv_sec * 1000000000ULL + time.tv_nsec;
+}
+
+static void start(void)
+{
+    is_main_thread = 1;
+    started = now();
 }
 
 static Count enter(void)
@@ -48,7 +62,12 @@ static int leave(int call, Count entered)
 {
     if (--depth)
         return 0;
-    totals[call].nanoseconds += now() - entered;
+    if (!started) /* MPI_Init and MPI_Finalize make calls of their own */
+        return 0;
+    Count spent = now() - entered;
+    if (is_main_thread)
+        main_nanoseconds += spent;
+    totals[call].nanoseconds += spent;
     totals[call].calls++;
     return 1;
 }
@@ -71,8 +90,8 @@ static void report(void)
         perror(path);
         return;
     }
-    fprintf(file, "{\"mpi_timer\": 1, \"rank\": %d, \"ranks\": %d, \"nanoseconds\": %llu, \"functions\": {",
-            rank, ranks, elapsed);
+    fprintf(file, "{\"mpi_timer\": 1, \"rank\": %d, \"ranks\": %d, \"nanoseconds\": %llu, ", rank, ranks, elapsed);
+    fprintf(file, "\"main_thread_nanoseconds\": %llu, \"functions\": {", main_nanoseconds);
     for (int call = 0; call < CALLS; call++)
         if (totals[call].calls) {
             fprintf(file, "%s\n  \"%s\": {\"calls\": %llu, \"nanoseconds\": %llu, \"bytes\": %llu}", comma, names[call],
@@ -85,4 +104,5 @@ static void report(void)
 }
 
 #include "c-bindings.h"
+#include "forwarding.h"
 #include "fortran-bindings.h"

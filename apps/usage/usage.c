@@ -2,10 +2,10 @@
  *
  *   perfstudy-usage FOLDER RANK GPUS PROGRAM [ARGUMENT...]
  *
- * An energy counter belongs to a node or a GPU, so the first rank to claim one reads it. */
+ * An energy counter belongs to a node or a GPU, so the first rank to claim one reads it. GPUS is the case's count on
+ * one node. If more are visible, the program gets to see only the first so many, and the others are not metered. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
@@ -38,6 +38,7 @@ static struct meter meters[MOST_METERS];
 static int meter_count;
 static const char *folder;
 static char host[256];
+static char narrowed_gpus[MOST_METERS * 100]; /* for CUDA_VISIBLE_DEVICES, or empty to leave that alone */
 static int (*gpu_energy)(void *, unsigned long long *);
 
 static int read_number(const char *file, double *value) {
@@ -102,18 +103,20 @@ static void add_rapl(void) {
     globfree(&zones);
 }
 
-static int is_visible(unsigned index, const char *uuid) {
+/* Return a GPU's place among the visible ones, or -1. */
+static int place_of(unsigned index, const char *uuid) {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     char list[PATH], number[16];
-    if (!visible) return 1;
+    if (!visible) return (int)index;
     snprintf(list, PATH, "%s", visible);
     snprintf(number, sizeof number, "%u", index);
-    for (char *entry = strtok(list, ", "); entry; entry = strtok(NULL, ", "))
-        if (!strcmp(entry, number) || (strlen(entry) > 4 && !strncmp(entry, uuid, strlen(entry)))) return 1;
-    return 0;
+    int place = 0;
+    for (char *entry = strtok(list, ", "); entry; entry = strtok(NULL, ", "), place++)
+        if (!strcmp(entry, number) || (strlen(entry) > 4 && !strncmp(entry, uuid, strlen(entry)))) return place;
+    return -1;
 }
 
-static void add_nvml(void) {
+static void add_nvml(int wanted) {
     void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW), *gpu;
     if (!library) return;
     int (*start)(void) = dlsym(library, "nvmlInit_v2");
@@ -124,19 +127,27 @@ static void add_nvml(void) {
     unsigned count = 0;
     char uuid[96];
     if (!start || !count_gpus || !gpu_at || !uuid_of || !gpu_energy || start() || count_gpus(&count)) return;
-    for (unsigned index = 0; index < count; index++)
-        if (!gpu_at(index, &gpu) && !uuid_of(gpu, uuid, sizeof uuid) && is_visible(index, uuid) && claim(uuid))
-            add_meter("gpu", "", gpu, 1e-3, 0);
+    static char chosen[MOST_METERS][sizeof uuid];
+    int has_more = 0;
+    for (unsigned index = 0; index < count; index++) {
+        int place = gpu_at(index, &gpu) || uuid_of(gpu, uuid, sizeof uuid) ? -1 : place_of(index, uuid);
+        has_more |= place >= wanted;
+        if (place < 0 || place >= wanted || place >= MOST_METERS) continue;
+        strcpy(chosen[place], uuid);
+        if (claim(uuid)) add_meter("gpu", "", gpu, 1e-3, 0);
+    }
+    for (int place = 0; has_more && place < MOST_METERS && *chosen[place]; place++)
+        strcat(strcat(narrowed_gpus, place ? "," : ""), chosen[place]);
 }
 
-static void find_meters(int uses_gpus) {
+static void find_meters(int gpus) {
     const char *whole_node = SYSFS "/cray/pm_counters/energy"; /* it holds CPUs and GPUs */
     double unused;
     if (read_number(whole_node, &unused)) {
         if (claim("node")) add_meter("node", whole_node, NULL, 1, 0);
         return;
     }
-    if (uses_gpus) add_nvml();
+    if (gpus) add_nvml(gpus);
     if (claim("cpu")) add_rapl();
 }
 
@@ -181,16 +192,18 @@ int main(int argc, char **argv) {
     pid_t child = pipe2(gate, O_CLOEXEC) ? -1 : fork();
     if (child < 0) return perror("perfstudy-usage"), 126;
     if (!child) {
-        char nothing;
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         close(gate[1]);
-        while (read(gate[0], &nothing, 1) < 0 && errno == EINTR) continue;
+        FILE *from_parent = fdopen(gate[0], "r");
+        if (from_parent && fgets(narrowed_gpus, sizeof narrowed_gpus, from_parent))
+            setenv("CUDA_VISIBLE_DEVICES", narrowed_gpus, 1);
         sigprocmask(SIG_SETMASK, &before, NULL);
         execvp(argv[4], argv + 4);
         return perror(argv[4]), 127;
     }
     find_meters(atoi(argv[3]));
     double started = now();
+    dprintf(gate[1], "%s", narrowed_gpus);
     close(gate[1]);
 
     struct rusage used;
