@@ -8,8 +8,5 @@ sweep:
 repeats: {min: 5, max: 9, until: winner}
 rank_within: png
 baseline: {ranks: 1}
-tools:
-  - {tool: perf, optional: true}
-  - gprof
-  - mpi
+tools: [diagnose]
 time_limit: 2m

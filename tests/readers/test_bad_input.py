@@ -51,7 +51,7 @@ def test_any_damaged_file_of_a_folder_is_named(reader, damage, folder_of):
 
 @pytest.mark.parametrize("reader", readers.names())
 def test_another_tools_files(reader, folder_of):
-    for other in set(readers.names()) - {reader}:
+    for other in set(readers.names()) - {reader, "diagnose"}:  # which holds the files of others
         for file in profiles.files(folder_of(other)):
             if not (reader.startswith("rocprof") and "stats" in file.name):  # the two share this table
                 assert file.name in refusal(reader, file)

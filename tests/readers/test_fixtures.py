@@ -96,7 +96,7 @@ def test_exclusive_seconds(reader, folder_of):
 
 
 def test_every_reader_is_checked():
-    assert sorted([*SECONDS, "darshan", "usage"]) == readers.names()
+    assert sorted([*SECONDS, "darshan", "diagnose", "usage"]) == readers.names()
 
 
 @pytest.mark.parametrize(("reader", "name", "expected"), COUNTERS)

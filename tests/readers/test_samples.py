@@ -82,7 +82,7 @@ def measured(profile, fact, name):
     [
         pytest.param(name, marks=pytest.mark.slow) if name == "darshan" else name
         for name in readers.names()
-        if name not in ("gprof", "mpi", "perf", "pyspy", "usage")  # these really run
+        if name not in ("diagnose", "gprof", "mpi", "perf", "pyspy", "usage")  # these really run
     ],
 )
 def test_expected_values(reader):

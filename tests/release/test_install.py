@@ -68,10 +68,10 @@ def test_the_quickstart_from_a_wheel_for_a_user_who_is_not_root_and_its_report_i
     project.call([sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT])
     perfstudy = installed(project, *project.folder.glob("*.whl"))
     said = project.call([*as_a_user(project), perfstudy, "run", "quickstart", *SHORTER]).out
-    assert "16 runs: 16 passed." in said
+    assert "8 runs: 8 passed." in said
     assert "`apply_stencil` takes" in said
     assert project.results.stat().st_uid != 0
-    assert len([*project.results.rglob("heat.png")]) == 8
+    assert len([*project.results.rglob("heat.png")]) == 4
 
     with opened(project.results / "quickstart" / "report.html") as page:
         flame = page.locator(".flame").first

@@ -8,6 +8,7 @@ import pytest
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import Topic, findings_of
 from perfstudy.readers import Counter, Profile
+from perfstudy.readers.profile import Loop
 from perfstudy.report.wording import lines_of, text_of
 from support.examples import kernel, sampled, timed_mpi
 from support.stores import RATE, TIME, around, grid
@@ -205,10 +206,30 @@ FINDINGS = {
         lambda s: profiled(s, timed_mpi(0.3, 0.3)),
         lambda s: profiled(s, timed_mpi(0.3), ranks=1),
     ),
-    Topic.IMBALANCE: (
-        "rank 1 spends 60 %",
+    Topic.CAUSE: (
+        "for 0.900 s, and rank 1 for 0.400 s. In balance, the run would be at most 1.33× as fast",
         lambda s: profiled(s, timed_mpi(0.1, 0.6)),
-        lambda s: profiled(s, timed_mpi(0.3, 0.32)),
+        lambda s: profiled(s, timed_mpi(0.03, 0.05)),
+    ),
+    Topic.NO_CAUSE: (
+        "nothing that was seen of ranks costs clearly more than 10 %",
+        lambda s: profiled(s, timed_mpi(0.03, 0.05)),
+        lambda s: profiled(s, None),
+    ),
+    Topic.BUILD: (
+        "is not optimised: 80 % of the time",
+        lambda s: profiled(s, replace(sampled(), loops=(Loop("solve", 0.8, 0, flags=("-O0",)),))),
+        lambda s: profiled(s, replace(sampled(), loops=(Loop("solve", 0.8, 0, flags=("-O2",)),))),
+    ),
+    Topic.LEFT_OUT: (
+        "since perf cannot record here",
+        lambda s: profiled(s, Profile(left_out=("no-perf",))),
+        lambda s: profiled(s, sampled()),
+    ),
+    Topic.NO_ROOFLINE: (
+        "Give it the metrics `flops` and `bytes`",
+        lambda s: s(node={"peak_gflops": 100}).case(around(1)),
+        lambda s: s().case(around(1)),
     ),
     Topic.OVERHEAD: (
         "takes 3.00× as long",
@@ -382,7 +403,7 @@ def test_mpi_share_and_imbalance_come_from_one_tool(study):
     made = profiled(study, timed_mpi(0.1, 0.6), seconds=3)
     made.case([1], tool="mpi", profile=timed_mpi(0.3, 0.3), ranks=2)
     assert "by the tool mpi" in said(made, Topic.MPI)
-    assert said(made, Topic.IMBALANCE) == ""
+    assert "out of balance" not in said(made, Topic.CAUSE)
 
 
 def test_failures_without_a_pattern_are_given_none(study):
@@ -441,7 +462,7 @@ def test_a_case_that_crashes_sometimes_does_not_win(study):
 
 def test_one_run_among_noisy_ones_shows_neither_overhead_nor_imbalance(study):
     made = study().case([0.7, 1, 1.4], ranks=2).case([1.8], tool="mpi", profile=timed_mpi(0.1, 0.3), ranks=2)
-    assert said(made, Topic.OVERHEAD) + said(made, Topic.IMBALANCE) == ""
+    assert said(made, Topic.OVERHEAD) + said(made, Topic.CAUSE) == ""
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_a_finding_has_its_topic_cases_text_and_numbers(study):
 
 
 def test_an_imbalance_has_its_cause(study):
-    _, found = written(study().case([1], tool="mpi", profile=examples.timed_mpi(0.1, 0.6), ranks=2))
+    _, found = written(study().case([1], tool="mpi", profile=examples.timed_mpi(0.05, 0.6), ranks=2))
     assert [(each["cause"], each["ranks"]) for each in found if each["cause"]] == [("rank-imbalance", [1, 0])]
 
 

@@ -6,10 +6,12 @@ from functools import cached_property
 
 from perfstudy.analysis.case_results import CaseResult, cases_of
 from perfstudy.analysis.compare import Change, within_study
+from perfstudy.analysis.diagnosis.cases import Diagnosis, diagnoses_of
 from perfstudy.analysis.effects import Effect, effects_in
 from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.profiled import Profiled, best_first, profiles_of
 from perfstudy.analysis.ranking import Ranking, rankings_of
+from perfstudy.analysis.roofline import RooflinePoint, roofline_points
 from perfstudy.analysis.speedups import BaselinePair, Curve, scaling_curves
 from perfstudy.analysis.trends import Shift, Trend, along_commits
 from perfstudy.results.grouping import grouped
@@ -103,8 +105,18 @@ class Analysis:
 
     @cached_property
     def profiles(self) -> list[Profiled]:
-        return list(profiles_of(self.cases))
+        return list(profiles_of(self.cases, self.results.builds))
 
     @cached_property
     def ranked_profiles(self) -> list[Profiled]:
         return best_first(self.profiles, self.merit_rankings)
+
+    @cached_property
+    def diagnoses(self) -> list[Diagnosis]:
+        return diagnoses_of(self.profiles)
+
+    @cached_property
+    def roofline_points(self) -> list[RooflinePoint]:
+        """Those of the best cases come first."""
+        ranked = [each.case for ranking in self.merit_rankings for each in ranking.ranked]
+        return roofline_points(self.results, [*dict.fromkeys([*ranked, *self.cases])], self.ranked_profiles)

@@ -1,12 +1,15 @@
 """What a passed run under a tool shows. The call stacks are not kept, since they can be large."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from perfstudy.analysis import statistics
 from perfstudy.analysis.case_results import CaseResult, RunGroup
+from perfstudy.analysis.diagnosis import losses
+from perfstudy.analysis.diagnosis.loops import placed
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.readers import Profile, Region, Unreadable
-from perfstudy.results.outcomes import RunResult
+from perfstudy.results.outcomes import BuildResult, RunResult
 from perfstudy.spec.judging import WALL_TIME
 from perfstudy.store import conditions
 
@@ -15,14 +18,29 @@ _FEWEST_SAMPLES = 100  # with these, a share is known to about 10 points
 
 
 class Profiled:
-    def __init__(self, group: RunGroup, run: RunResult, profile: Profile) -> None:
+    def __init__(self, group: RunGroup, run: RunResult, profile: Profile, builds: Mapping[str, Path]) -> None:
+        """`builds` has the folders of the study's builds, by name."""
         assert run.outcome.attempt is not None
         self.case, self.tool, self.run, self.attempt = group.case, group.tool, run, run.outcome.attempt
-        self.hotspots, self.counters = profile.hotspots(), profile.counters
+        self.hotspots, self.left_out = profile.hotspots(), profile.left_out
         self.has_stacks, self.samples = bool(profile.stacks), profile.samples
         self.ranks, self.threads = int(self.case.values["ranks"]), int(self.case.values["threads"])
         on_host = sum(region.seconds for region in profile.regions if region.kind in ("cpu", "mpi", "io"))
         self.host_seconds = profile.host_seconds or on_host
+        self.counters = (*profile.counters, *losses.efficiencies(profile, self.threads))
+
+        self.rank_times = losses.rank_times_of(profile, self.threads)
+        self.has_work = any(time.work for time in self.rank_times)
+        # Samples miss the time that a rank sleeps, and a few of them tell nothing.
+        is_telling = len(self.rank_times) == self.ranks and (
+            not self.is_thin or bool(profile.cpu_vector_bits)
+        )
+        self.rank_losses = losses.rank_losses(self.rank_times) if is_telling else None
+        self.thread_losses = losses.thread_losses(
+            self.rank_times, self.threads, on_host / (self.samples or 1)
+        )
+        self.loops = [placed(loop, self.host_seconds, builds) for loop in profile.loops]
+        self.cpu_vector_bits = profile.cpu_vector_bits
 
         self.overheads: list[float] = []  # each pass's wall time over the median of the plain runs
         self.doubtful = False  # whether the tool slowed the run by much, and by more than noise
@@ -77,7 +95,8 @@ class Profiled:
         return next((each.value for each in self.counters if each.name == name and not each.region), 0)
 
 
-def profiles_of(cases: Iterable[CaseResult]) -> Iterator[Profiled]:
+def profiles_of(cases: Iterable[CaseResult], builds: Iterable[BuildResult]) -> Iterator[Profiled]:
+    folders = {attempt.folder.name: attempt.folder for each in builds if (attempt := each.outcome.attempt)}
     for group in (group for case in cases for group in case.groups.values()):
         for run in group.runs:
             if not run.plain and run.status == "passed":
@@ -85,7 +104,7 @@ def profiles_of(cases: Iterable[CaseResult]) -> Iterator[Profiled]:
                     profile = run.profile() or Profile()  # an empty one still shows the overhead
                 except Unreadable:  # its normal form is damaged, and the raw data is elsewhere
                     profile = Profile()
-                yield Profiled(group, run, profile)
+                yield Profiled(group, run, profile, folders)
 
 
 def best_first(profiles: Iterable[Profiled], rankings: Sequence[Ranking]) -> list[Profiled]:

@@ -21,10 +21,11 @@ COLUMNS = {
     "summary": "metric unit n median low high reference speedup efficiency",
     "hotspots": "tool kind name seconds max_seconds share calls",
     "counters": "tool region name value unit",
+    "loops": "tool function file line seconds share vector_bits remark",
     "series": "metric unit by at n median low high status",
     "points": "metric at repeat value status",
 }
-SERIES_TABLES = ("series", "points")  # `perfstudy.load` leaves them out unless they have rows
+OPTIONAL_TABLES = ("series", "points", "loops")  # `perfstudy.load` leaves them out unless they have rows
 
 
 def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
@@ -42,6 +43,7 @@ def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
         "summary": ((case.key, _summary(analysis, case)) for case in cases),
         "hotspots": ((each.run.key, _hotspots(each)) for each in analysis.profiles),
         "counters": ((each.run.key, _counters(each)) for each in analysis.profiles),
+        "loops": ((each.run.key, _loops(each)) for each in analysis.profiles),
         "series": ((case.key, _series(case)) for case in cases),
         "points": ((case.key, _points(case)) for case in cases if any(metric.by for metric in case.metrics)),
     }
@@ -51,6 +53,7 @@ def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
         name: _table(leading, COLUMNS[name].format(metrics=metrics).split(), parts[name]) for name in parts
     }
     tables["hotspots"]["calls"] = tables["hotspots"]["calls"].astype("float").round().astype("Int64")
+    tables["loops"] = tables["loops"].astype({"line": "Int64", "vector_bits": "Int64"})
     return tables
 
 
@@ -138,3 +141,9 @@ def _counters(profile: Profiled) -> Iterator[Cells]:
     for number, overhead in enumerate(profile.overheads, 1):
         yield tool, f"pass {number}" if number > 1 else "", "overhead", overhead, ""
     yield from ((tool, each.region, each.name, each.value, each.unit) for each in profile.counters)
+
+
+def _loops(profile: Profiled) -> Iterator[Cells]:
+    for each in profile.loops:
+        numbers = each.line, each.loop.seconds, each.share, each.loop.vector_bits
+        yield profile.run.key.tool, each.function, each.file, *numbers, each.remark

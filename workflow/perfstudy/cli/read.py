@@ -50,6 +50,7 @@ def _read_profile(name: str, path: Path, as_json: bool) -> None:
     from dataclasses import asdict
 
     from perfstudy import readers
+    from perfstudy.analysis.diagnosis.losses import efficiencies
     from perfstudy.spec.errors import InputError, Where
     from perfstudy.spec.load import Catalog
     from perfstudy.spec.tree import Text
@@ -64,7 +65,9 @@ def _read_profile(name: str, path: Path, as_json: bool) -> None:
     columns = ("kind", "name", "seconds", "max_seconds", "share", "calls")
     regions = ({**vars(region), "share": share} for region, share in profile.hotspots())
     hotspots = [{"tool": tool.name, **{column: region[column] for column in columns}} for region in regions]
-    counters = [{"tool": tool.name, **asdict(counter)} for counter in profile.counters]
+    counters = [
+        {"tool": tool.name, **asdict(counter)} for counter in (*profile.counters, *efficiencies(profile))
+    ]
     if as_json:
         print(json.dumps({"hotspots": hotspots, "counters": counters}, indent=1))
         return

@@ -40,7 +40,7 @@ def read(reader: str, path: Path) -> Profile:
     module = _module(reader)
     with reading(path, f"{reader} output"):
         profile: Profile = module.read(path)
-    if not profile.counters and not any(region.seconds for region in profile.regions):
+    if not (profile.counters or profile.left_out or any(region.seconds for region in profile.regions)):
         raise Unreadable(f"{path}: {reader} collected no samples; the run may have been too short")
     for region in profile.regions:
         if not 0 <= region.seconds < math.inf:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from perfstudy.readers._names import is_outlined, source_name
 from perfstudy.readers.profile import RegionKind
 
 # Command, thread, [CPU], time, and a period, an event or both; then a stackless sample's one frame.
@@ -17,11 +18,15 @@ _SAMPLE = re.compile(
 _MPI_CALL = re.compile(r"P?MPI_([A-Z][a-z][a-z_0-9]*)$")
 _MPI_FORTRAN_CALL = re.compile(r"[op]?mpi_([a-z_]{1,40}?)(?:_f08(?:ts)?_|_f|__?)$")
 _MPI_LIBRARY = re.compile(r"lib(mpi|open-pal|uc[mpst]\b|fabric|psm)|mca_")
+_OPENMP_LIBRARY = re.compile(r"lib(gomp|omp|iomp5|nvomp|craymp)\b")
+_SYSTEM_LIBRARY = re.compile(r"(lib(c|m|pthread|wait-timer)|ld)[.-]|\[")
 
 
 class Frame(NamedTuple):
     name: str
     kind: RegionKind
+    place: Literal["program", "library", "system", "openmp", "inlined"] = "program"
+    is_outlined: bool = False  # it is the body of an OpenMP region
 
 
 CallStack = tuple[Frame, ...]  # from the root
@@ -46,11 +51,30 @@ def samples(lines: Iterable[str]) -> Iterator[StackSample]:
         if head:
             time = float(head["time"]) if head["time"] else None
             period = int(head["period"]) if head["period"] else None
-            stack = _up_to_mpi(frames[::-1] or [_frame(head["frame"] or "")])
+            stack = _stack(tuple(frames) or (_frame(head["frame"] or ""),))
             yield StackSample(head["thread"], time, period, head["event"], stack)
         head, frames = None, []
         if line.strip() and line[0] != "#" and not (head := _SAMPLE.match(line)):
             raise ValueError(f"line {number} is no sample with a thread and an event: {line[:60]!r}")
+
+
+def is_runtime(library: str) -> bool:
+    """Whether it is that of MPI or of OpenMP, in which a program waits."""
+    return bool(_MPI_LIBRARY.match(library) or _OPENMP_LIBRARY.match(library))
+
+
+@lru_cache(maxsize=1 << 12)
+def _stack(from_leaf: tuple[Frame, ...]) -> CallStack:
+    """perf does not name the binary of an inlined frame, which is that of its caller."""
+    frames: list[Frame] = []
+    for frame in reversed(from_leaf):
+        if frame.place == "inlined":
+            is_called_back = not frames or frame.is_outlined or frames[-1].place == "openmp"
+            is_of_libc = frame.name.startswith("__") and not frame.is_outlined
+            place = "system" if is_of_libc else "program" if is_called_back else frames[-1].place
+            frame = frame._replace(place=place)
+        frames.append(frame)
+    return _up_to_mpi(frames)
 
 
 def _up_to_mpi(frames: list[Frame]) -> CallStack:
@@ -72,4 +96,11 @@ def _frame(text: str) -> Frame:
         return Frame(f"MPI_{call[1].capitalize()}", "mpi")
     if symbol in ("", "[unknown]"):
         symbol = f"[{library.strip('[]') or 'unknown'}]"
-    return Frame(symbol, "mpi" if in_mpi else "cpu")
+    frame = Frame(source_name(symbol), "mpi" if in_mpi else "cpu", "program", is_outlined(symbol))
+    if library == "inlined":
+        return frame._replace(place="inlined")
+    if _OPENMP_LIBRARY.match(library):
+        return frame._replace(place="openmp")
+    if _SYSTEM_LIBRARY.match(library):
+        return frame._replace(place="system")
+    return frame._replace(place="library") if ".so" in library else frame

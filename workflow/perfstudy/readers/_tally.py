@@ -71,6 +71,10 @@ class Tally:
             time.calls = (time.calls or 0) + calls
         self._ranks[rank] = None
 
+    def add_rank(self, rank: Hashable) -> None:
+        """Note a rank that has no time in any region."""
+        self._ranks[rank] = None
+
     def add_tree(self, records: Iterable[tuple[CallPath, float, int]], rank: Hashable = None) -> None:
         """Add the regions and stacks of a call tree, given as (path, inclusive seconds, calls)."""
         inclusive, calls = defaultdict[CallPath, float](float), defaultdict[CallPath, int](int)

@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 
 from perfstudy.readers._files import find, reading, refuse_raw, require_whole, text
+from perfstudy.readers._names import source_name
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Profile
 
-VERSION = 3
+VERSION = 4
 
 _HEADER = re.compile(r"^ *time +seconds +seconds +calls .*name *\n", re.MULTILINE)
 # Percent, cumulative seconds, own seconds; calls and two times per call, if built with -pg; name.
@@ -15,6 +16,8 @@ _ROW = re.compile(r" *([\d.]+) +[\d.]+ +([\d.]+) +(?:(\d+) +[\d.]+ +[\d.]+ +)?([
 
 
 def read(path: Path) -> Profile:
+    if (path / "threaded").exists():
+        return Profile(left_out=("threaded",))
     tally = Tally()
     for file in find(path, "*.txt", "*.gprof"):
         with reading(file, "gprof's flat profile"):
@@ -23,7 +26,9 @@ def read(path: Path) -> Profile:
             period = re.search(r"Each sample counts as (0\.\d*[1-9]\d*) seconds", listing)
             for _, seconds, calls, name in _rows(listing):
                 tally.samples += round(float(seconds) / float(period[1] if period else 0.01))
-                tally.add("cpu", name.strip(), float(seconds), int(calls) if calls else None, rank=file)
+                tally.add(
+                    "cpu", source_name(name.strip()), float(seconds), int(calls) if calls else None, rank=file
+                )
     return tally.profile()
 
 

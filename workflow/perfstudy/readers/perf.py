@@ -1,19 +1,23 @@
-"""What `perf script` prints, with or without call stacks; one file for each rank."""
+"""A raw perf.data, or what `perf script` prints, with or without call stacks; one file for each rank."""
 
 import re
 import statistics
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from perfstudy.readers._files import find, open_text, reading, refuse_raw
+from perfstudy.readers import _loops
+from perfstudy.readers._files import find, head, open_text, reading
 from perfstudy.readers._perf_script import CallStack, Frame, StackSample, samples
+from perfstudy.readers._programs import ProgramFailed, lines_of
 from perfstudy.readers._tally import Tally
-from perfstudy.readers.profile import Profile
+from perfstudy.readers._threads import work_of
+from perfstudy.readers.profile import Loop, Profile, RankTime
 
-VERSION = 3
+VERSION = 4
 
+_MOST_RANKS_FOR_LOOPS = 16
 _CLOCKS = (r"(cpu|task)-clock", r"(?<![\w-])(cpu-|ref-)?cycles(?![\w.-])")  # the preferred one first
 _ASLEEP = 0.02  # seconds without a sample, after which a thread outside MPI is taken to have slept
 
@@ -51,66 +55,159 @@ class _Thread:
         self.was_in_mpi = inside
 
 
-def read(path: Path) -> Profile:
-    tally, callers = Tally(), list[_Thread]()
-    files = find(path, "*.stacks", "*.perf", "*.script", "*.txt")
-    for file in [file for file in files if file.suffix == ".stacks"] or files:
-        with reading(file, "the output of `perf script`"), open_text(file) as lines:
-            refuse_raw(file, b"PERFILE", "perf script -i FILE")
-            callers += (thread for thread in _read_rank(samples(lines), tally, file) if thread.calls_mpi)
-    if elapsed := sum(thread.elapsed for thread in callers):
-        tally.count("", "mpi_share", sum(thread.in_mpi for thread in callers) / elapsed)
-    else:
-        tally.count_mpi_share()
-    return tally.profile()
-
-
 @dataclass
 class _Event:
-    periods: dict[CallStack, int] = field(default_factory=lambda: defaultdict(int))
+    recorded: dict[str, list[StackSample]] = field(default_factory=lambda: defaultdict(list))  # by thread
     threads: dict[str, _Thread] = field(default_factory=dict)
-    previous: dict[str, CallStack] = field(default_factory=dict)
-    samples: int = 0
+    periods: dict[CallStack, int] = field(default_factory=lambda: defaultdict(int))
     has_periods: bool = True
 
     def see(self, sample: StackSample) -> None:
-        stack = self.previous[sample.thread] = _repaired(sample.stack, self.previous.get(sample.thread))
-        self.periods[stack] += 1 if sample.period is None else sample.period
+        own = self.recorded[sample.thread]
+        stack = _repaired(sample.stack, own[-1].stack if own else None)
+        period = 1 if sample.period is None else sample.period
+        own.append(sample._replace(stack=stack, period=period, event=None))
+        self.periods[stack] += period
         self.has_periods &= sample.period is not None
-        self.samples += 1
         if sample.time is not None:
             self.threads.setdefault(sample.thread, _Thread(sample.time)).see(sample.time, stack[-1])
 
 
-def _read_rank(recorded: Iterable[StackSample], tally: Tally, rank: Path) -> Iterable[_Thread]:
+@dataclass
+class _Rank:
+    file: Path
+    event: str = ""  # that gives the times
+    time: RankTime = RankTime(0.0)  # noqa: RUF009 - it is frozen
+    callers: Sequence[_Thread] = ()  # of MPI
+    regions: Mapping[str, str] = field(default_factory=dict)  # the function of each that does not name it
+
+
+def read(path: Path) -> Profile:
+    tally, ranks = Tally(), []
+    files = find(path, "*.stacks", "*.perf", "*.script", "*.txt", "*.data")
+    texts = [file for file in files if file.suffix != ".data"]
+    for file in [file for file in texts if file.suffix == ".stacks"] or texts or files:
+        # A rank that only sleeps has no samples.
+        if len(files) > 1 and file.with_suffix(".addresses").is_file() and not file.stat().st_size:
+            tally.add_rank(file)
+            ranks.append(_Rank(file))
+            continue
+        with reading(file, "perf's data, or the output of `perf script`"):
+            ranks.append(_read_rank(samples(_script_of(file)), tally, file))
+    callers = [thread for rank in ranks for thread in rank.callers]
+    if elapsed := sum(thread.elapsed for thread in callers):
+        tally.count("", "mpi_share", sum(thread.in_mpi for thread in callers) / elapsed)
+    else:
+        tally.count_mpi_share()
+    profile = replace(tally.profile(), rank_times=tuple(rank.time for rank in ranks))
+    try:
+        return replace(profile, loops=_loops_of(ranks, tally.seconds("cpu", "mpi")))
+    except (ProgramFailed, OSError):
+        return replace(profile, left_out=("no-binutils",) if profile.regions else ())
+
+
+def _script_of(file: Path) -> Iterator[str]:
+    if head(file).startswith(b"PERFILE"):
+        # Without --force, perf refuses the file of another user.
+        yield from lines_of("perf", "script", "--force", "-i", file.absolute(), "-F", "-cpu,-symoff")
+    else:
+        with open_text(file) as lines:
+            yield from lines
+
+
+def _read_rank(recorded: Iterable[StackSample], tally: Tally, file: Path) -> _Rank:
     """One event gives the times. Each other one becomes counters, in its own unit."""
     events: dict[str, _Event] = defaultdict(_Event)
     for sample in recorded:
         events[sample.event or "cpu-clock"].see(sample)
     if not events:
-        return ()
+        return _Rank(file)
     name = next((name for clock in _CLOCKS for name in events if re.search(clock, name)), None)
     if name is None:
         raise ValueError(
             f"its samples count {', '.join(events)}, which is no time; record with `-e cpu-clock`"
         )
     clock = events.pop(name)
-    tally.samples += clock.samples
+    count = sum(map(len, clock.recorded.values()))
+    tally.samples += count
     if "-clock" in name and clock.has_periods:
         scale = 1e-9
     elif gaps := [gap for thread in clock.threads.values() for gap in thread.gaps]:
-        scale = statistics.median(gaps) * clock.samples / sum(clock.periods.values())  # at a steady rate
+        scale = statistics.median(gaps) * count / sum(clock.periods.values())  # at a steady rate
     else:
         raise ValueError(f"its samples count {name} and have no times; record with `-e cpu-clock`")
-    while clock.periods:
-        stack, period = clock.periods.popitem()
-        tally.add(stack[-1].kind, stack[-1].name, period * scale, rank=rank)
-        tally.stack((frame.name for frame in stack), period * scale)
+    regions = _functions_of_regions(clock.periods)
+    named = {stack: _renamed(stack, regions) for stack in clock.periods}
+    for stack, period in clock.periods.items():
+        tally.add(stack[-1].kind, named[stack][-1].name, period * scale, rank=file)
+        tally.stack((frame.name for frame in named[stack]), period * scale)
     for other, event in events.items():
         for stack, period in event.periods.items():
             for region in ("", stack[-1].name):
                 tally.count(region, other, period, "" if event.has_periods else "samples")
-    return clock.threads.values()
+    callers = [thread for thread in clock.threads.values() if thread.calls_mpi]
+    return _Rank(file, name, _time_of(clock, callers, named, scale), callers, regions)
+
+
+def _time_of(
+    clock: _Event, callers: Sequence[_Thread], named: Mapping[CallStack, CallStack], scale: float
+) -> RankTime:
+    main = max(callers or clock.threads.values(), key=lambda thread: thread.elapsed, default=_Thread(0.0))
+    if not clock.threads or max(map(len, named)) < 2:  # only stacks tell a region from serial work
+        return RankTime(main.elapsed, main.in_mpi)
+    threads = {
+        thread: [(each.time or 0.0, named[each.stack], (each.period or 0) * scale) for each in own]
+        for thread, own in clock.recorded.items()
+    }
+    return RankTime(main.elapsed, main.in_mpi, work=work_of(threads))
+
+
+def _functions_of_regions(stacks: Iterable[CallStack]) -> dict[str, str]:
+    """An older Clang numbers its regions. The first thread's stacks show which function starts each."""
+    starters = defaultdict[str, set[str]](set)
+    for stack in stacks:
+        starter = ""
+        for frame in stack:
+            if frame.is_outlined and frame.name.startswith("."):
+                starters[frame.name].update(filter(None, [starter]))
+            elif frame.place in ("program", "library") and frame.name != "_start":
+                starter = frame.name
+    return {region: " or ".join(sorted(own)) for region, own in starters.items() if own}
+
+
+def _renamed(stack: CallStack, names: Mapping[str, str]) -> CallStack:
+    return (
+        tuple(frame._replace(name=names.get(frame.name, frame.name)) for frame in stack) if names else stack
+    )
+
+
+def _loops_of(ranks: Sequence[_Rank], seconds: float) -> tuple[Loop, ...]:
+    """Of many ranks, some that are spread evenly stand for all."""
+    periods, recorded = Counter[tuple[_loops.Site, ...]](), 0.0
+    sampled = [rank for rank in ranks if rank.event]
+    for rank in sampled[:: 1 + (len(sampled) - 1) // _MOST_RANKS_FOR_LOOPS or 1]:
+        listed, raw = rank.file.with_suffix(".addresses"), rank.file.with_suffix(".data")
+        raw = raw if raw.is_file() else rank.file
+        if listed.is_file():
+            with open_text(listed) as lines:
+                periods += _loops.sites_in(lines, rank.event)
+        elif head(raw).startswith(b"PERFILE"):
+            command = "perf", "script", "--force", "-i", raw.absolute(), *_loops.FIELDS, "--max-stack", "6"
+            periods += _loops.sites_in(lines_of(*command), rank.event)
+        else:
+            return ()
+        recorded = max(recorded, raw.stat().st_mtime)
+    names = {region: name for rank in ranks for region, name in rank.regions.items()}
+    return tuple(
+        replace(
+            loop,
+            function=names.get(loop.function, loop.function),
+            places=tuple(
+                replace(each, function=names.get(each.function, each.function)) for each in loop.places
+            ),
+        )
+        for loop in _loops.loops_of(periods, seconds, recorded)
+    )
 
 
 def _repaired(stack: CallStack, previous: CallStack | None) -> CallStack:

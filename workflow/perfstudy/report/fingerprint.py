@@ -27,6 +27,7 @@ def _parts(results: Results) -> Iterator[object]:
     for manifest in results.manifests:
         yield manifest.model_dump_json()
     yield _stamp(results.folder / history.FILE)
+    yield _stamp(results.folder.parent / "roofs" / "summary.csv") if results.study != "roofs" else None
     yield from results.builds
     for run in results.runs:
         yield run.digest, run.outcome, run.readings, run.expected

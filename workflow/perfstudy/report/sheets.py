@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from perfstudy.analysis.tables import COLUMNS, SERIES_TABLES
+from perfstudy.analysis.tables import COLUMNS, OPTIONAL_TABLES
 from perfstudy.csv_rows import GUARD, guarded
 from perfstudy.spec.errors import InputError, Where
 
 _TEXT = """machine application tool status reason commit compiler folder started host job_id metric unit kind
-    name region"""
+    name region function file remark"""
 
 
 def as_csv(table: pd.DataFrame) -> str:
@@ -23,9 +23,9 @@ def as_csv(table: pd.DataFrame) -> str:
 
 def read_all(path: str | PathLike[str]) -> dict[str, pd.DataFrame]:
     folder = Path(path).expanduser()
-    names = (name for name in COLUMNS if name not in SERIES_TABLES or (folder / f"{name}.csv").exists())
+    names = (name for name in COLUMNS if name not in OPTIONAL_TABLES or (folder / f"{name}.csv").exists())
     tables = {name: read(folder / f"{name}.csv", COLUMNS[name]) for name in names}
-    return {name: table for name, table in tables.items() if name not in SERIES_TABLES or len(table)}
+    return {name: table for name, table in tables.items() if name not in OPTIONAL_TABLES or len(table)}
 
 
 def _guarded(cell: object) -> object:

@@ -1,4 +1,4 @@
-"""Puts findings into words. The sentences are in templates/findings.txt."""
+"""Puts findings into words. The sentences are in templates/findings.txt and causes.txt."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,6 +20,7 @@ from perfstudy.templating import templates_beside
 
 _MOST_LINES = {"bad": 8}  # of one topic, by its tone
 _USUAL_LINES = 4
+_OF_A_DIAGNOSIS = (Topic.CAUSE, Topic.NO_CAUSE, Topic.BUILD, Topic.LEFT_OUT)  # which are never folded
 
 FORMATS: dict[str, Any] = {
     name: getattr(formatting, name)
@@ -37,13 +38,14 @@ FORMATS["span"] = lambda values, form="number", *more: formatting.span(
 def text_of(finding: Finding, brief: bool = False) -> Phrase:
     """A `brief` text stands for the finding where there are many like it."""
     context = {"kind": finding.kind or finding.topic.slug, "cases": finding.cases, "brief": brief}
-    return _on_one_line(Phrase(*_sentences().generate(**context, **finding.facts)))
+    sentences = _sentences("causes.txt" if finding.topic in _OF_A_DIAGNOSIS else "findings.txt")
+    return _on_one_line(Phrase(*sentences.generate(**context, **finding.facts)))
 
 
 def lines_of(findings: Sequence[Finding]) -> Iterator[tuple[Topic, Phrase]]:
     """Yield the lines of a report. A topic with many findings folds the lighter ones into one line."""
     for topic, own in grouped(findings, lambda finding: finding.topic).items():
-        most = _MOST_LINES.get(topic.tone, _USUAL_LINES)
+        most = len(own) if topic in _OF_A_DIAGNOSIS else _MOST_LINES.get(topic.tone, _USUAL_LINES)
         whole, folded = (own, []) if len(own) <= most else (own[: most - 1], own[most - 1 :])
         yield from ((topic, text_of(finding)) for finding in whole)
         if folded:
@@ -58,7 +60,7 @@ def _briefs(findings: Sequence[Finding]) -> list[str]:
 
 
 @cache
-def _sentences() -> Template:
+def _sentences(file: str) -> Template:
     templates = templates_beside(__file__)
     # Values reach the output as they are, and not as strings, so that a phrase keeps its marks.
     templates.code_generator_class = NativeCodeGenerator
@@ -72,7 +74,7 @@ def _sentences() -> Template:
     }
     templates.globals |= {"at_text": at_text, "point_name": point_name, "verdict_word": verdict_word}
     templates.globals |= {"FEWEST": FEWEST, "MOST_ADVISED": MOST_ADVISED}
-    return templates.get_template("findings.txt")
+    return templates.get_template(file)
 
 
 def _on_one_line(text: Phrase) -> Phrase:

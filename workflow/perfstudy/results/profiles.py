@@ -3,7 +3,11 @@
 import json
 from contextlib import suppress
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
 
 from perfstudy import readers
 from perfstudy.readers import Counter, Profile, Region, Unreadable
@@ -13,6 +17,7 @@ from perfstudy.store.layout import Attempt
 
 NORMAL_FORM = "profile.json"
 RAW = "profile"
+_OF_A_DIAGNOSIS = ("rank_times", "loops", "cpu_vector_bits", "left_out")
 
 
 def check(attempt: Attempt, reader: str, ranks: int, save: bool) -> None:
@@ -74,7 +79,13 @@ def _from_normal_form(file: Path) -> Profile:
         data["host_seconds"],
         data.get("ranks"),
         data.get("samples"),
+        **{name: _adapter(name).validate_python(data[name]) for name in _OF_A_DIAGNOSIS if data.get(name)},
     )
+
+
+@cache
+def _adapter(field: str) -> TypeAdapter[Any]:
+    return TypeAdapter(Profile.__annotations__[field])
 
 
 def _current_heading(reader: str) -> str:

@@ -2,6 +2,7 @@
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import (
+    causes,
     crowding,
     failures,
     hotspots,
@@ -9,6 +10,7 @@ from perfstudy.analysis.findings import (
     outliers,
     reference_values,
     resources,
+    roofs,
     scaling,
     series,
     side_by_side,
@@ -32,6 +34,8 @@ _MODULES = (
     unlike_nodes,
     resources,
     hotspots,
+    causes,
+    roofs,
 )
 
 

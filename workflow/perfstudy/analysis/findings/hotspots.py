@@ -5,11 +5,8 @@ from collections.abc import Iterator, Sequence
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.analysis.roofline import points_of
 from perfstudy.results.grouping import grouped
 
-_IMBALANCED = 0.1  # the gap between the largest and the smallest MPI share of a rank
-_SHORTEST = 0.2  # seconds of a rank, below which its shares are mostly its start
 _NOTABLE_COPIES = 0.25
 
 
@@ -18,13 +15,12 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         own = [profile for profile in analysis.ranked_profiles if profile.case.application == application]
         if timed := [profile for profile in own if profile.regions("cpu", "gpu")]:
             yield _hotspot(timed)
-        yield from _roofline(own)
-        if with_mpi := [p for p in own if p.ranks > 1 and p.mpi_share is not None and not p.is_thin]:
-            # Only one tool is quoted, so that the two findings never rest on different runs of a case.
+        if with_mpi := [
+            p for p in own if p.ranks > 1 and p.mpi_share is not None and (p.rank_losses or not p.is_thin)
+        ]:
+            # Only one tool is quoted, since each measures the share in its own way.
             tool = min(with_mpi, key=lambda p: (p.doubtful, not p.mpi_share_by_rank, p.has_stacks)).tool
-            quoted = [profile for profile in with_mpi if profile.tool == tool]
-            yield _mpi(quoted)
-            yield from _imbalance(max(quoted, key=lambda profile: profile.mpi_imbalance))
+            yield _mpi([profile for profile in with_mpi if profile.tool == tool])
     for tool, profiles in grouped(analysis.profiles, lambda profile: profile.tool).items():
         if doubtful := [profile for profile in profiles if profile.doubtful]:
             facts = {"tool": tool, "overheads": [each.overhead for each in doubtful], "total": len(profiles)}
@@ -52,13 +48,6 @@ def _hotspot(profiles: Sequence[Profiled]) -> Finding:
     return Finding(Topic.HOTSPOT, [first.case], facts, evidence=[first])
 
 
-def _roofline(profiles: Sequence[Profiled]) -> Iterator[Finding]:
-    if point := next((points[0] for profile in profiles if (points := points_of(profile))), None):
-        facts = {"region": point.region, "gflops": point.gflops, "intensity": point.intensity}
-        facts |= {"attained": point.attained, "roof": point.roof}
-        yield Finding(Topic.ROOFLINE, [point.profile.case], facts)
-
-
 def _mpi(profiles: Sequence[Profiled]) -> Finding:
     top, *others = sorted(profiles, key=lambda profile: -(profile.mpi_share or 0))
     calls = [call for call, _ in top.regions("mpi")]
@@ -67,16 +56,7 @@ def _mpi(profiles: Sequence[Profiled]) -> Finding:
         "tool": top.tool,
         "share": top.mpi_share,
         "region": calls[0].name if is_mostly_one else None,
+        "waiting_share": top.rank_losses.imbalance if top.rank_losses else None,
         "other_shares": sorted(each.mpi_share or 0.0 for each in others),
     }
     return Finding(Topic.MPI, [top.case], facts)
-
-
-def _imbalance(profile: Profiled) -> Iterator[Finding]:
-    shares, plain = profile.mpi_share_by_rank, profile.plain_times
-    # On a noisy machine, any one run has a rank that is held up.
-    least_gap = max(_IMBALANCED, 2 * plain.scatter if plain else 0)
-    if profile.mpi_imbalance >= least_gap and profile.host_seconds >= _SHORTEST * len(shares):
-        high, low = max(shares), min(shares)
-        facts = {"ranks": [shares.index(high), shares.index(low)], "shares": [min(1.0, high), low]}
-        yield Finding(Topic.IMBALANCE, [profile.case], facts, cause="rank-imbalance")

@@ -17,7 +17,8 @@ _FRUGAL = 1.1  # one run of each case cannot show a smaller saving
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     profiles = [profile for profile in analysis.profiles if profile.counter("max_rss")]
-    yield from _idle_threads(profiles)
+    explained = {each.case for each in analysis.diagnoses if each.knows_its_work}
+    yield from _idle_threads([profile for profile in profiles if profile.case not in explained])
     yield from _memory(profiles)
     yield from _energy(analysis)
 

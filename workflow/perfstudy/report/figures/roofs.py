@@ -41,16 +41,17 @@ def draw(points: list[RooflinePoint]) -> Drawing:
     canvas.tick(axes.yaxis, logarithmic=True)
     canvas.labelled(axes, "arithmetic intensity (FLOP/byte)", "performance (GFLOP/s)")
     legend = [LegendItem(SYMBOLS[n], _described(point), COLOURS[n]) for n, point in enumerate(points)]
-    profile = first.profile
-    subtitle = f"by {profile.tool} on {profile.case.machine}"
+    subtitle = f"by {first.source} on {first.case.machine}"
     if not first.roofs:
         keys = code("peak_gflops"), " and ", code("peak_gbytes_per_s")
-        subtitle = Phrase(subtitle, "; for roofs, give the machine ", *keys)
+        subtitle = Phrase(
+            subtitle, "; for roofs, run the study ", code("roofs"), " or give the machine ", *keys
+        )
     data = (
-        {**p.profile.case.values, "region": p.region, "intensity": p.intensity, "gflops_per_s": p.gflops}
+        {**p.case.values, "region": p.region, "intensity": p.intensity, "gflops_per_s": p.gflops}
         for p in points
     )
-    return Drawing(f"{profile.case.application}: roofline", subtitle, axes, legend, data)
+    return Drawing(f"{first.case.application}: roofline", subtitle, axes, legend, data)
 
 
 def _chosen(point: RooflinePoint, memory: bool) -> list[Roof]:
@@ -67,5 +68,5 @@ def _name(roof: Roof) -> str:
 
 def _described(point: RooflinePoint) -> str:
     attained = f", {percent(point.attained)} of its roof" if point.attained else ""
-    where = code(shortened(point.region, 50)), " in ", point.profile.case.label
+    where = code(shortened(point.region, 50)), " in ", point.case.label
     return Phrase(*where, f": {number(point.gflops)} GFLOP/s{attained}")

@@ -7,7 +7,7 @@ from typing import Literal
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult, label_names, with_each_series
 from perfstudy.analysis.estimates import Estimate
-from perfstudy.analysis.roofline import RooflinePoint, points_of
+from perfstudy.analysis.roofline import WHOLE_RUN, RooflinePoint
 from perfstudy.analysis.speedups import Curve
 from perfstudy.formatting import as_numbers, assignments
 from perfstudy.results.grouping import determined_by, grouped, varying
@@ -173,10 +173,14 @@ def _ideal(curve: Curve) -> object:
 
 
 def roofline_groups(analysis: Analysis) -> Iterator[list[RooflinePoint]]:
-    """Yield the longest regions of the best cases, for each machine, application and tool."""
-    groups: dict[tuple[str, str, str], list[tuple[int, RooflinePoint]]] = {}
-    for profile in analysis.ranked_profiles:
-        key = (profile.case.machine, profile.case.application, profile.tool)
-        groups.setdefault(key, []).extend(enumerate(points_of(profile)))
-    for points in filter(None, groups.values()):
-        yield [point for _, point in sorted(points, key=lambda entry: entry[0])[:MOST_HUES]]
+    """Yield the longest regions of the best cases, for each machine, application, source and set of roofs."""
+
+    def figure(point: RooflinePoint) -> object:
+        roofs = point.roofs if point.region == WHOLE_RUN else ()  # a tool measures them anew in each run
+        return point.case.machine, point.case.application, point.source, roofs
+
+    for points in grouped(analysis.roofline_points, figure).values():
+        numbered = (
+            pair for own in grouped(points, lambda each: each.case).values() for pair in enumerate(own)
+        )
+        yield [point for _, point in sorted(numbered, key=lambda pair: pair[0])[:MOST_HUES]]

@@ -1,0 +1,8 @@
+/* Equal work on every thread. */
+#include "work.h"
+
+int main(void)
+{
+#pragma omp parallel
+    work(UNITS);
+}

@@ -1,0 +1,229 @@
+"""The causes that stand out in a case, each with its evidence."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from perfstudy.analysis.diagnosis.cases import Diagnosis
+from perfstudy.analysis.diagnosis.loops import PlacedLoop
+from perfstudy.analysis.diagnosis.losses import computing, waits_in
+from perfstudy.analysis.profiled import Profiled
+from perfstudy.readers.profile import Work
+from perfstudy.results.grouping import grouped
+from perfstudy.store.placement import crowded
+
+_LEAST = 0.1  # of the time, below which nothing is a cause
+_LEAST_GROWTH = 0.2  # it rests on two runs, and a processor's clock falls a little as more cores work
+_LEAST_SCALAR = 0.3
+_CROWDED = 1.25  # threads that want each core
+_SMALL_MESSAGE = 8192  # bytes, below which latency counts more than bandwidth
+_USUAL_VECTOR_BITS = 128
+
+
+@dataclass(frozen=True)
+class Cause:
+    kind: str  # a cause's name, or "growth", which has several
+    share: float  # of the run's time, which removing it could save at most
+    facts: Mapping[str, object] = field(default_factory=dict)
+    weight: float = 0.0  # if it is less than its share
+
+
+def noise_of(diagnosis: Diagnosis) -> float:
+    """Return the share of the time that one run could show by chance, going by the repeats."""
+    plain = diagnosis.timed.plain_times
+    return max(_LEAST, 2 * plain.scatter if plain else 0)
+
+
+def queued(diagnosis: Diagnosis) -> float:
+    """Return the largest share of the time for which a thread had no core."""
+    return max(time.queued for time in diagnosis.timed.rank_times)
+
+
+def causes_of(diagnosis: Diagnosis) -> list[Cause]:
+    """Threads that share cores wait for each other in every way, so that hides the other parallel causes."""
+    parallel = [*_oversubscribed(diagnosis)] or [
+        cause
+        for find in (_rank_imbalance, _communication, _serial, _thread_imbalance, _contention)
+        for cause in find(diagnosis)
+    ]
+    return [*parallel, *_io(diagnosis), *_scalar(diagnosis)]
+
+
+def _oversubscribed(diagnosis: Diagnosis) -> Iterator[Cause]:
+    timed = diagnosis.timed
+    counts = [time.crowding for time in timed.rank_times if time.crowding]
+    if not counts:
+        for ranks in grouped(diagnosis.case.placement, lambda rank: rank.host).values():
+            if found := crowded(ranks, timed.threads):
+                counts.append((len(found[0]) * timed.threads, len(found[1])))
+    threads, cores = max(counts, key=lambda pair: pair[0] / pair[1], default=(0, 1))
+    if threads >= _CROWDED * cores:
+        node = timed.run.manifest.node.cores
+        on_a_node = timed.ranks / int(diagnosis.case.values["nodes"])
+        fitting = int(node / on_a_node) if node and on_a_node * timed.threads > node else None
+        facts = {"threads": threads, "cores": cores, "node_cores": node, "fitting_threads": fitting}
+        yield Cause("oversubscribed", 1 - cores / threads, facts)
+
+
+def _rank_imbalance(diagnosis: Diagnosis) -> Iterator[Cause]:
+    times = diagnosis.timed.rank_times
+    seconds = [*map(computing, times)]
+    busiest, idlest = seconds.index(max(seconds)), seconds.index(min(seconds))
+    # On a busy host, a rank can be late only because it had no core.
+    running = [each * (1 - time.queued) for each, time in zip(seconds, times, strict=True)]
+    of_its_own = (running[busiest] - fmean(running)) / (
+        diagnosis.ranks.elapsed * (1 - times[busiest].queued) or 1
+    )
+    if min(diagnosis.ranks.imbalance, of_its_own) >= noise_of(diagnosis):
+        facts = {"ranks": [idlest, busiest], "seconds": [seconds[idlest], seconds[busiest]]}
+        yield Cause("rank-imbalance", diagnosis.ranks.imbalance, facts | _excess(diagnosis, busiest))
+
+
+def _excess(diagnosis: Diagnosis, rank: int) -> dict[str, object]:
+    """Name the function that this rank spends most in beyond the others, if it explains much of the gap."""
+    profile = diagnosis.sampled or diagnosis.timed
+    by_rank = [time.work.functions if time.work else {} for time in profile.rank_times]
+    if not any(by_rank):
+        regions = [region for region, _ in profile.regions("cpu") if region.by_rank]
+        by_rank = [{each.name: each.by_rank[index] for each in regions} for index in range(profile.ranks)]
+    others = by_rank[:rank] + by_rank[rank + 1 :]
+    if others and rank < len(by_rank):
+        usual = {name: fmean(other.get(name, 0) for other in others) for name in by_rank[rank]}
+        excess = Counter({name: seconds - usual[name] for name, seconds in by_rank[rank].items()})
+        for name, seconds in excess.most_common(1):
+            if seconds >= diagnosis.ranks.imbalance * diagnosis.ranks.elapsed / 3:
+                return {"region": name, "is_alone": usual[name] < 0.25 * by_rank[rank][name]}
+    return {"region": None, "is_alone": False}
+
+
+def _communication(diagnosis: Diagnosis) -> Iterator[Cause]:
+    timed, share = diagnosis.timed, diagnosis.ranks.communication
+    # While one rank has no core, the others wait for it.
+    if timed.ranks > 1 and share >= max(noise_of(diagnosis), min(0.7, 2 * queued(diagnosis))):
+        calls = [
+            region for region, _ in timed.regions("mpi") if not re.match("MPI_(Init|File|Fin)", region.name)
+        ]
+        # What even the least delayed rank spends in a call is not due to imbalance.
+        call = max(calls, key=lambda region: min(region.by_rank or [region.seconds]), default=None)
+        sent = sum(
+            each.value for each in timed.counters if call and (each.region, each.name) == (call.name, "bytes")
+        )
+        count = call.calls if call else None
+        facts = {
+            "region": call and call.name,
+            "calls": count and round(count / timed.ranks),
+            "bytes": sent / count if sent and count else None,
+            "seconds_per_call": call.seconds / count if call and count else None,
+            "is_small": bool(sent and count and sent / count < _SMALL_MESSAGE),
+        }
+        yield Cause("communication", share, facts)
+
+
+def _works(profile: Profiled | None) -> list[Work]:
+    return [time.work for time in profile.rank_times if time.work] if profile else []
+
+
+def _largest(parts: Iterable[Mapping[str, float]]) -> str | None:
+    totals = Counter[str]()
+    for part in parts:
+        totals.update(part)
+    return max(totals, key=totals.__getitem__, default=None)
+
+
+def _serial(diagnosis: Diagnosis) -> Iterator[Cause]:
+    if diagnosis.sampled and diagnosis.threads.serial >= noise_of(diagnosis):
+        facts = {
+            "threads": diagnosis.timed.threads,
+            "serial_share": diagnosis.sampled.counter("serial_share"),
+            "region": _largest(work.serial for work in _works(diagnosis.sampled)),
+        }
+        yield Cause("serial", diagnosis.threads.serial, facts)
+
+
+def _thread_imbalance(diagnosis: Diagnosis) -> Iterator[Cause]:
+    losses, threads, works = diagnosis.threads, diagnosis.timed.threads, _works(diagnosis.sampled)
+    if losses.imbalance >= max(noise_of(diagnosis), losses.sampling_error, queued(diagnosis) / 2):
+        region = _largest(waits_in(work, threads) for work in works) or ""
+        seconds = max((work.parallel[region] for work in works if region in work.parallel), key=max)
+        facts = {
+            "region": None if region == "its threads" else region,
+            "threads": threads,
+            "seconds": [sum(seconds) / threads, max(seconds)],
+        }
+        yield Cause("thread-imbalance", losses.imbalance, facts)
+
+
+def _contention(diagnosis: Diagnosis) -> Iterator[Cause]:
+    reference, threads = diagnosis.reference, diagnosis.timed.threads
+    least = max(_LEAST_GROWTH, noise_of(diagnosis), 2 * queued(diagnosis))
+    facts: dict[str, object] = {"threads": threads, "locking": diagnosis.threads.locking, "reference": None}
+    if reference and diagnosis.growth >= least:
+        scale = diagnosis.cores / reference.cores if diagnosis.case.rules.scaling == "weak" else 1
+        before = (
+            {name: -scale * s for name, s in work.functions.items()} for work in _works(reference.sampled)
+        )
+        now = [work.functions for work in _works(diagnosis.sampled)]
+        facts |= {
+            "reference": reference.case,
+            "work_ratio": diagnosis.working / max(1e-6, diagnosis.working - diagnosis.growth),
+            "region": _largest([*now, *before]) if now and reference.sampled else None,
+        }
+        # More ranks may also repeat each other's work, which looks the same.
+        yield Cause("contention" if threads > reference.timed.threads else "growth", diagnosis.growth, facts)
+    elif diagnosis.threads.locking >= least:
+        regions = (
+            {name: sum(own) for name, own in work.parallel.items()} for work in _works(diagnosis.sampled)
+        )
+        yield Cause("contention", diagnosis.threads.locking, facts | {"region": _largest(regions)})
+
+
+def _io(diagnosis: Diagnosis) -> Iterator[Cause]:
+    times = diagnosis.timed.rank_times
+    rank = max(range(len(times)), key=lambda index: times[index].in_io)
+    if diagnosis.ranks.io >= noise_of(diagnosis):
+        facts = {"ranks": [rank], "seconds": times[rank].in_io, "calls": times[rank].io_calls}
+        yield Cause("io", diagnosis.ranks.io, facts)
+
+
+def _scalar(diagnosis: Diagnosis) -> Iterator[Cause]:
+    if not (sampled := diagnosis.sampled) or sampled.is_thin or diagnosis.uses_gpus:
+        return
+    loops = [each for each in sampled.loops if _could_be_vectorised(each)]
+    # Their share of the work, and then of the time in which the ranks compute and do not sleep.
+    work = sum(sum(each.functions.values()) for each in _works(sampled)) or sampled.host_seconds
+    on_a_core = diagnosis.ranks.elapsed * max(0.1, 1 - queued(diagnosis))
+    computed = min(diagnosis.ranks.computing, work / sampled.ranks / on_a_core)
+    shares = [computed * each.loop.seconds / work for each in loops]
+    if sum(shares) >= max(_LEAST_SCALAR, noise_of(diagnosis)):
+        bits, first = sampled.cpu_vector_bits or _USUAL_VECTOR_BITS, loops[0]
+        saved = sum(
+            share * (1 - each.loop.element_bits / bits) for share, each in zip(shares, loops, strict=True)
+        )
+        facts = {
+            "loop": first,
+            "region": first.function,
+            "count": len(loops),
+            "loop_share": min(1.0, sum(shares)),
+        }
+        facts |= {"vector_bits": bits, "knows_cpu": bool(sampled.cpu_vector_bits)}
+        facts |= {"setting": better_flags(diagnosis.case.values, first)}
+        # Memory often holds a vectorised loop back, so measured losses of the same size come first.
+        yield Cause("scalar", min(saved, 0.99), facts, weight=sum(shares) / 2)
+
+
+def _could_be_vectorised(placed: PlacedLoop) -> bool:
+    """A loop on a few variables is a recurrence, and an installed library is not the user's to change."""
+    loop = placed.loop
+    is_ours = bool(loop.flags or placed.source)
+    return is_ours and loop.vector_bits == 0 and 0 < loop.element_bits <= 64 and loop.walks_memory
+
+
+def better_flags(values: Mapping[str, str], placed: PlacedLoop) -> tuple[str, str] | None:
+    """If a variable of the case holds the loop's -O flag, return its name and a value that vectorises."""
+    for name, value in values.items():
+        if placed.loop.flags and placed.loop.flags[0] in (words := value.split()):
+            kept = [word for word in words if not re.match(r"-O[0-3gsz]?$|-march=|-fno-.*vectorize", word)]
+            return name, " ".join(["-O3", "-march=native", *kept])
+    return None

@@ -1,0 +1,97 @@
+"""Why the cases are slow, what their builds leave unused, and what could not be looked at."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.diagnosis.cases import SHORTEST, Diagnosis
+from perfstudy.analysis.diagnosis.causes import Cause, better_flags, causes_of, noise_of, queued
+from perfstudy.analysis.findings.finding import Finding, Topic
+from perfstudy.analysis.profiled import Profiled
+from perfstudy.results.grouping import grouped
+
+_NOTABLE = 0.2  # of the time, in loops whose build is worth a word
+
+
+def find(analysis: Analysis) -> Iterator[Finding]:
+    for own in grouped(analysis.diagnoses, lambda each: each.case.application).values():
+        yield from _causes(own)
+    for profiles in grouped(analysis.ranked_profiles, lambda each: each.case.application).values():
+        yield from _builds([each for each in profiles if not each.is_thin])
+    gaps = ((kind, profile) for profile in analysis.profiles for kind in profile.left_out)
+    for (kind, tool), pairs in grouped(gaps, lambda gap: (gap[0], gap[1].tool)).items():
+        yield Finding(Topic.LEFT_OUT, [profile.case for _, profile in pairs], {"tool": tool}, kind=kind)
+
+
+def _causes(diagnoses: Sequence[Diagnosis]) -> Iterator[Finding]:
+    short = [each for each in diagnoses if each.ranks.elapsed < SHORTEST]
+    found = {each.case: causes_of(each) for each in diagnoses if each.ranks.elapsed >= SHORTEST}
+    pairs = [(each, cause) for each in diagnoses for cause in found.get(each.case, ())]
+    for kind, alike in grouped(
+        sorted(pairs, key=lambda pair: -pair[1].share), lambda pair: pair[1].kind
+    ).items():
+        diagnosis, cause = alike[0]
+        facts = {**cause.facts, "share": cause.share, "gain": _gain(cause), "tool": diagnosis.timed.tool}
+        facts |= {
+            "shares": [each.share for _, each in alike],
+            "setting": _setting(cause.facts.get("setting")),
+        }
+        cases, name = [each.case for each, _ in alike], None if kind == "growth" else kind
+        yield Finding(
+            Topic.CAUSE, cases, facts, kind=f"cause-{kind}", weight=cause.weight or cause.share, cause=name
+        )
+    if clear := [each for each in diagnoses if found.get(each.case) == [] and _looked_at(each)]:
+        looked_at = [part for part in _looked_at(clear[0]) if all(part in _looked_at(each) for each in clear)]
+        facts = {
+            "looked_at": looked_at,
+            "noise": max(map(noise_of, clear)),
+            "queued": max(map(queued, clear)),
+        }
+        yield Finding(Topic.NO_CAUSE, [each.case for each in clear], facts | {"is_alone": not pairs})
+    if short and not found and any(each.timed.cpu_vector_bits for each in short):
+        facts = {"seconds": max(each.ranks.elapsed for each in short), "least": SHORTEST}
+        yield Finding(Topic.LEFT_OUT, [each.case for each in short], facts, kind="too-short")
+
+
+def _gain(cause: Cause) -> float:
+    return 1 / max(0.001, 1 - cause.share)
+
+
+def _setting(setting: object) -> str | None:
+    return f"--set {setting[0]}={shlex.quote(setting[1])}" if isinstance(setting, tuple) else None
+
+
+def _looked_at(diagnosis: Diagnosis) -> list[str]:
+    timed, sampled = diagnosis.timed, diagnosis.sampled
+    parts = {
+        "ranks": timed.ranks > 1 and any(time.in_mpi for time in timed.rank_times),
+        "threads": timed.threads > 1 and diagnosis.knows_its_work,
+        "loops": bool(sampled and not sampled.is_thin and any(each.loop.flags for each in sampled.loops)),
+        "I/O": any(time.crowding for time in timed.rank_times),
+    }
+    return [part for part, was_seen in parts.items() if was_seen]
+
+
+def _builds(profiles: Sequence[Profiled]) -> Iterator[Finding]:
+    found: dict[str, list[tuple[Profiled, dict[str, object]]]] = {}
+    for profile in profiles:
+        widest = profile.cpu_vector_bits or 0
+        kinds = {
+            "unoptimised": [each for each in profile.loops if each.is_unoptimised],
+            "narrow-vectors": [
+                each
+                for each in profile.loops
+                if each.loop.flags and 0 < (each.loop.vector_bits or 0) < widest
+            ],
+        }
+        for kind, loops in kinds.items():
+            if (share := sum(each.share for each in loops)) >= _NOTABLE:
+                facts: dict[str, object] = {
+                    "loop": loops[0],
+                    "share": min(1.0, share),
+                    "cpu_vector_bits": widest,
+                }
+                facts["setting"] = _setting(better_flags(profile.case.values, loops[0]))
+                found.setdefault(kind, []).append((profile, facts))
+    for kind, own in found.items():
+        yield Finding(Topic.BUILD, [*dict.fromkeys(profile.case for profile, _ in own)], own[0][1], kind=kind)

@@ -1,0 +1,114 @@
+"""What the threads of one rank did, from their call stacks.
+
+Only work is counted. How long a waiting thread spins depends on the runtime's settings.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+
+from perfstudy.readers._perf_script import CallStack, Frame
+from perfstudy.readers.profile import Work
+
+_LOCKS = (
+    "GOMP_critical",
+    "GOMP_atomic_start",
+    "__kmpc_critical",
+    "omp_set_",
+    "pthread_spin_lock",
+    "pthread_mutex_lock",
+)
+_ENTRIES = ("main", "_start")
+_SAMPLES_IN_A_SLICE = 5  # of a busy thread
+
+Samples = Sequence[
+    tuple[float, CallStack, float]
+]  # of one thread: when, where, and the seconds it stands for
+
+
+def work_of(threads: Mapping[str, Samples]) -> Work:
+    functions, serial, locked = defaultdict[str, float](float), defaultdict[str, float](float), 0.0
+    regions: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for thread, stack, seconds, region in _with_regions(threads):
+        functions[_owner(stack)] += seconds
+        if region:
+            regions[region][thread] += seconds
+            locked += seconds if _is_locking(stack) else 0
+        else:
+            serial[_owner(stack)] += seconds
+    parallel = {name: tuple(sorted(own.values(), reverse=True)) for name, own in regions.items()}
+    return Work(dict(functions), dict(serial), parallel, locked)
+
+
+def _with_regions(threads: Mapping[str, Samples]) -> Iterator[tuple[str, CallStack, float, str]]:
+    """Yield each sample of work with its parallel region, or with "" if it is serial."""
+    working = {thread: [each for each in own if _is_work(each[1])] for thread, own in threads.items()}
+    every = [sample for own in working.values() for sample in own]
+    regions = {stack: _openmp_region(stack) for stack in {stack for _, stack, _ in every}}
+    if any(regions.values()) or not every:
+        first = _first(threads)
+        for thread, own in working.items():
+            for _, stack, seconds in own:
+                # The stack of another thread has been cut short, or it is not OpenMP's.
+                yield thread, stack, seconds, regions[stack] or ("" if thread == first else _owner(stack))
+        return
+    # Other threads have no regions. Work is serial while no thread but the first has any.
+    length, first = _SAMPLES_IN_A_SLICE * every[0][2] * len(threads), _first(threads)
+    shared = {time // length for thread, own in working.items() if thread != first for time, _, _ in own}
+    for thread, own in working.items():
+        for time, stack, seconds in own:
+            yield thread, stack, seconds, "its threads" if time // length in shared else ""
+
+
+def _first(threads: Mapping[str, Samples]) -> str:
+    """The thread that is most often under `main`, or else the oldest."""
+
+    def age(thread: str) -> tuple[int, int]:
+        return sum(any(frame.name in _ENTRIES for frame in stack) for _, stack, _ in threads[thread]), -int(
+            thread
+        )
+
+    return max(threads, key=age, default="")
+
+
+def _is_work(stack: CallStack) -> bool:
+    if stack[-1].kind == "mpi":
+        return False
+    # Below its last frame the runtime has called the program, or else the C library to wait.
+    below = _below_the_runtime(stack)
+    return (
+        below is None
+        or any(frame.is_outlined or frame.place != "system" for frame in below)
+        or _is_locking(stack)
+    )
+
+
+def _below_the_runtime(stack: CallStack) -> CallStack | None:
+    depths = [depth for depth, frame in enumerate(stack) if frame.place == "openmp"]
+    return stack[depths[-1] + 1 :] if depths else None
+
+
+def _is_locking(stack: CallStack) -> bool:
+    return any(frame.name.lstrip("_").startswith(lock.lstrip("_")) for frame in stack[-5:] for lock in _LOCKS)
+
+
+def _openmp_region(stack: CallStack) -> str:
+    """Name the function that holds the outermost region."""
+    if outlined := [frame for frame in stack if frame.is_outlined]:
+        return outlined[0].name
+    # perf drops the mark from the name of a C++ region, and a stripped binary has no names.
+    called = (callee for caller, callee in pairwise(stack) if caller.place == "openmp")
+    return next((frame.name for frame in called if frame.place in ("program", "library")), "")
+
+
+def _owner(stack: Iterable[Frame]) -> str:
+    """Name the innermost function of the executable, which is what its author can change.
+
+    Where that is `main`, the program lives in a library, so name the innermost function of that.
+    """
+    frames = [frame for frame in stack if frame.name != "_start"]
+    own = [frame.name for frame in frames if frame.place == "program"]
+    if own and own[-1] != "main":
+        return own[-1]
+    named = [frame.name for frame in frames if frame.place in ("program", "library") and frame.name[0] != "["]
+    return (named or [frame.name for frame in frames] or ["_start"])[-1]

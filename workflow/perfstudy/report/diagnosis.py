@@ -1,0 +1,76 @@
+"""What the page shows of a diagnosis: each case's lost efficiency, and the longest loops."""
+
+from collections.abc import Iterator
+from textwrap import dedent
+
+from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.diagnosis.cases import Diagnosis
+from perfstudy.analysis.diagnosis.loops import PlacedLoop
+from perfstudy.analysis.profiled import Profiled
+from perfstudy.report.details import from_both_ends
+from perfstudy.results.grouping import grouped
+
+_MOST_CASES, _MOST_PROFILES, _MOST_LOOPS = 48, 12, 5
+_LEAST_SHARE = 0.02
+_COUNTERS = {
+    "load_balance": "Load balance",
+    "communication_efficiency": "Communi\u00adcation",
+    "parallel_efficiency": "Parallel efficiency",
+    "thread_balance": "Thread balance",
+    "serial_share": "Serial share",
+    "vector_share": "Vector share",
+}
+
+
+def losses_of(analysis: Analysis) -> Iterator[dict[str, object]]:
+    """Yield a chart for each application that runs in parallel or waits for files."""
+    for application, own in grouped(analysis.diagnoses, lambda each: each.case.application).items():
+        if any(each.parts["efficiency"] < 0.99 for each in own):
+            chosen = from_both_ends(analysis, (each.timed for each in own), _MOST_CASES)
+            rows = [(each, _counters(each)) for each in own if each.timed in chosen]
+            yield {
+                "application": application,
+                "rows": rows,
+                "columns": {
+                    name: title for name, title in _COUNTERS.items() if any(name in row for _, row in rows)
+                },
+                "more": len(own) - len(rows),
+            }
+
+
+def loops_of(analysis: Analysis) -> dict[str, object]:
+    with_loops = (profile for profile in analysis.ranked_profiles if _shown(profile))
+    one_per_case = [own[0] for own in grouped(with_loops, lambda profile: profile.case).values()]
+    chosen = from_both_ends(analysis, one_per_case, _MOST_PROFILES)
+    cases = []
+    for profile in chosen:
+        shown = _shown(profile)
+        rest = profile.loops[len(shown) :]
+        loops = [(each, *_listing(each)) for each in shown]
+        cases.append(
+            {
+                "profile": profile,
+                "loops": loops,
+                "rest": len(rest),
+                "rest_share": sum(each.share for each in rest),
+            }
+        )
+    return {"cases": cases, "more": len(one_per_case) - len(chosen)}
+
+
+def _counters(diagnosis: Diagnosis) -> dict[str, float]:
+    profiles = filter(None, (diagnosis.sampled, diagnosis.timed))
+    return {
+        each.name: each.value for profile in profiles for each in profile.counters if each.name in _COUNTERS
+    }
+
+
+def _shown(profile: Profiled) -> list[PlacedLoop]:
+    return [each for each in profile.loops[:_MOST_LOOPS] if each.share >= _LEAST_SHARE]
+
+
+def _listing(loop: PlacedLoop) -> tuple[str, int]:
+    lines, more = loop.source_lines()
+    texts = dedent("\n".join(lines.values())).split("\n")
+    width = len(str(max(lines, default=0)))
+    return "\n".join(f"{number:>{width}}  {text}" for number, text in zip(lines, texts, strict=False)), more
