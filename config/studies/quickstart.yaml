@@ -4,7 +4,9 @@ sweep:
   toolchain: gnu
   ranks: [1, 2]
   png: [false, true]
-  steps: 700
+  opt: -O3
+  size: 1500
+  steps: 250
 repeats: {min: 5, max: 9, until: winner}
 rank_within: png
 baseline: {ranks: 1}

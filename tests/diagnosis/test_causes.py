@@ -95,7 +95,12 @@ def test_what_ranks_wait_for(study, times, expected):
 
 
 def test_a_cause_below_the_scatter_of_the_repeats_is_not_claimed(study):
-    assert not causes(add(study, ranks(RankTime(2, 0), RankTime(2, 1)), scatter=0.3, ranks=2))
+    assert not causes(add(study, ranks(RankTime(2, 0), RankTime(2, 0.6)), scatter=0.3, ranks=2))
+
+
+def test_a_rank_without_work_stands_out_from_that_scatter(study):
+    add(study, ranks(RankTime(2, 0), RankTime(2, 1.9)), scatter=0.3, ranks=2)
+    assert [*causes(study)] == ["rank-imbalance"]
 
 
 def test_another_readers_ranks_count_too(study):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from math import exp
 from statistics import fmean
 
 from perfstudy.analysis.diagnosis.cases import Diagnosis
@@ -30,10 +31,14 @@ class Cause:
     weight: float = 0.0  # if it is less than its share
 
 
-def noise_of(diagnosis: Diagnosis) -> float:
-    """Return the share of the time that one run could show by chance, going by the repeats."""
+def noise_of(diagnosis: Diagnosis, exposed: float = 0.5) -> float:
+    """Return the share of the time that one run could lose by chance, going by the repeats.
+
+    Chance may slow a core by twice their scatter. A loss is `exposed` to all of that if waiting for that
+    core would pass for it, and to half if only its size would change.
+    """
     plain = diagnosis.timed.plain_times
-    return max(_LEAST, 2 * plain.scatter if plain else 0)
+    return max(_LEAST, exposed * (1 - exp(-2 * plain.scatter)) if plain else 0)
 
 
 def queued(diagnosis: Diagnosis) -> float:
@@ -76,7 +81,7 @@ def _rank_imbalance(diagnosis: Diagnosis) -> Iterator[Cause]:
     of_its_own = (running[busiest] - fmean(running)) / (
         diagnosis.ranks.elapsed * (1 - times[busiest].queued) or 1
     )
-    if min(diagnosis.ranks.imbalance, of_its_own) >= noise_of(diagnosis):
+    if min(diagnosis.ranks.imbalance, of_its_own) >= noise_of(diagnosis, 1 - 1 / len(times)):
         facts = {"ranks": [idlest, busiest], "seconds": [seconds[idlest], seconds[busiest]]}
         yield Cause("rank-imbalance", diagnosis.ranks.imbalance, facts | _excess(diagnosis, busiest))
 
@@ -101,7 +106,7 @@ def _excess(diagnosis: Diagnosis, rank: int) -> dict[str, object]:
 def _communication(diagnosis: Diagnosis) -> Iterator[Cause]:
     timed, share = diagnosis.timed, diagnosis.ranks.communication
     # While one rank has no core, the others wait for it.
-    if timed.ranks > 1 and share >= max(noise_of(diagnosis), min(0.7, 2 * queued(diagnosis))):
+    if timed.ranks > 1 and share >= max(noise_of(diagnosis, 1), min(0.7, 2 * queued(diagnosis))):
         calls = [
             region for region, _ in timed.regions("mpi") if not re.match("MPI_(Init|File|Fin)", region.name)
         ]
@@ -144,7 +149,9 @@ def _serial(diagnosis: Diagnosis) -> Iterator[Cause]:
 
 def _thread_imbalance(diagnosis: Diagnosis) -> Iterator[Cause]:
     losses, threads, works = diagnosis.threads, diagnosis.timed.threads, _works(diagnosis.sampled)
-    if losses.imbalance >= max(noise_of(diagnosis), losses.sampling_error, queued(diagnosis) / 2):
+    if losses.imbalance >= max(
+        noise_of(diagnosis, 1 - 1 / threads), losses.sampling_error, queued(diagnosis) / 2
+    ):
         region = _largest(waits_in(work, threads) for work in works) or ""
         seconds = max((work.parallel[region] for work in works if region in work.parallel), key=max)
         facts = {
@@ -157,7 +164,7 @@ def _thread_imbalance(diagnosis: Diagnosis) -> Iterator[Cause]:
 
 def _contention(diagnosis: Diagnosis) -> Iterator[Cause]:
     reference, threads = diagnosis.reference, diagnosis.timed.threads
-    least = max(_LEAST_GROWTH, noise_of(diagnosis), 2 * queued(diagnosis))
+    least = max(_LEAST_GROWTH, noise_of(diagnosis, 1), 2 * queued(diagnosis))
     facts: dict[str, object] = {"threads": threads, "locking": diagnosis.threads.locking, "reference": None}
     if reference and diagnosis.growth >= least:
         scale = diagnosis.cores / reference.cores if diagnosis.case.rules.scaling == "weak" else 1

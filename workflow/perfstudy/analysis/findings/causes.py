@@ -41,12 +41,9 @@ def _causes(diagnoses: Sequence[Diagnosis]) -> Iterator[Finding]:
             Topic.CAUSE, cases, facts, kind=f"cause-{kind}", weight=cause.weight or cause.share, cause=name
         )
     if clear := [each for each in diagnoses if found.get(each.case) == [] and _looked_at(each)]:
-        looked_at = [part for part in _looked_at(clear[0]) if all(part in _looked_at(each) for each in clear)]
-        facts = {
-            "looked_at": looked_at,
-            "noise": max(map(noise_of, clear)),
-            "queued": max(map(queued, clear)),
-        }
+        looked_at = [*dict.fromkeys(part for each in clear for part in _looked_at(each))]
+        noise = max(noise_of(each, 1) for each in clear)
+        facts = {"looked_at": looked_at, "noise": noise, "queued": max(map(queued, clear))}
         yield Finding(Topic.NO_CAUSE, [each.case for each in clear], facts | {"is_alone": not pairs})
     if short and not found and any(each.timed.cpu_vector_bits for each in short):
         facts = {"seconds": max(each.ranks.elapsed for each in short), "least": SHORTEST}
