@@ -127,11 +127,11 @@ class Tenancy:
         for job in Ledger(self._folder).jobs():
             if job.owner != self._study:
                 found += [(step, Taken(job.owner, Path(path))) for step, path in job.steps.items()]
-        return {
-            step: each
-            for step, each in found
-            if (among is None or step in among) and not each.stored().ending
-        }
+        endings = {each: each.stored().ending for step, each in found if among is None or step in among}
+        # A build whose configuration has failed will never have a record.
+        failed = {each.record.parent for each, ending in endings.items() if ending not in ("", "ok")}
+        unended = ((step, each) for step, each in found if endings.get(each) == "")
+        return {step: each for step, each in unended if each.record.parent not in failed}
 
     def wait_for(self, steps: Mapping[str, Taken]) -> None:
         """Wait until no other study is at work on any of these steps."""
