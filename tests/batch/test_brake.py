@@ -76,6 +76,7 @@ def test_a_stock_executor_is_refused_what_could_pass_the_brake(project, slurm):
     assert "cannot stop at max_node_hours" in said and slurm.accepted() == 0
 
 
+@pytest.mark.parametrize("machine", ["local", "slurm"], indirect=True)
 def test_after_a_timeout_the_other_repeats_wait_for_the_limit_that_is_proposed(project, machine):
     write_study(project, machine, "sleep $k", sweep={"k": [0, 1.1]}, time_limit="1s", repeats=3)
     said = project.perfstudy("run", "s.yaml", code=1).out
@@ -92,6 +93,7 @@ def test_repeats_that_have_jobs_of_their_own_wait_too(project, slurm):
     wait_for(lambda: not slurm.live())
 
 
+@pytest.mark.parametrize("machine", ["local", "slurm"], indirect=True)
 def test_a_case_that_has_passed_once_runs_all_its_repeats(project, machine):
     write_study(project, machine, "sleep $(($(wc -l < $TRACE) == 2 ? 9 : 0))", time_limit="1s", repeats=3)
     project.perfstudy("run", "s.yaml", code=1)

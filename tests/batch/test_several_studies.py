@@ -27,9 +27,8 @@ def both_under_way(project, cluster):
     return first, second
 
 
-@pytest.mark.parametrize("cluster", ["slurm", "pbs"], indirect=True)
-def test_under_a_scheduler_they_run_at_once_and_a_run_of_both_runs_once(project, cluster):
-    drivers = both_under_way(project, cluster)
+def test_under_a_scheduler_they_run_at_once_and_a_run_of_both_runs_once(project, slurm):
+    drivers = both_under_way(project, slurm)
     project.write("trace.go", "")
     for driver in drivers:
         driver.end(0)

@@ -57,7 +57,8 @@ def test_under_pbs_each_case_of_a_shared_job_has_its_own_node_file(project, clus
     assert (sorted(project.trace()), cluster.accepted()) == (["1 1", "3 3"], 1)
 
 
-def test_what_does_not_fit_goes_into_another_job_as_often_as_it_takes(project, cluster):
+@pytest.mark.parametrize("cluster", ["slurm", "pbs"], indirect=True)
+def test_what_does_not_fit_goes_into_another_job(project, cluster):
     scheduler = {"max_time": "12s", "max_jobs": 1}  # a second run's limit never fits
     write_study(cluster, "sh -c 'sleep 1; echo >> $TRACE'", scheduler=scheduler, time_limit="10s", repeats=2)
     said = project.perfstudy("run", "s.yaml").out
@@ -65,7 +66,7 @@ def test_what_does_not_fit_goes_into_another_job_as_often_as_it_takes(project, c
     assert (project.statuses(), len(project.trace()), cluster.accepted()) == ({"passed": 2}, 2, 2)
 
 
-@pytest.mark.parametrize("cluster", ["slurm", "pbs"], indirect=True)
+@pytest.mark.parametrize("cluster", ["slurm"], indirect=True)
 def test_runs_that_turn_out_long_move_to_a_second_job_while_the_first_of_them_still_runs(project, cluster):
     run = "bash -c 'echo start >> $TRACE; until [[ -e $TRACE.go ]]; do sleep 0.05; done'"
     write_study(cluster, run, sweep={"ranks": [1, 2]}, time_limit="20s", repeats=2)

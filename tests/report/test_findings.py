@@ -18,6 +18,13 @@ def two(study, first, second, status="passed", **rules):
     return study(**rules).case(first, size=1).case(second, status, size=2)
 
 
+def on_nodes(study, *nodes):
+    made = study()
+    for k, (node, seconds) in enumerate(zip(nodes, (1, 1.3), strict=True), 1):
+        made.case(around(seconds), k=k, notes={"job_id": k, "node": node})
+    return made
+
+
 def by_block(study, wrong_from):
     made = study()
     for block in (32, 64, 128, 256):
@@ -118,6 +125,11 @@ FINDINGS = {
         "the 2 threads of rank 0 share 1 core of a",
         lambda s: s().case([1], threads=2, notes={"placement": "0 a 0,8 0-0 -"}),
         lambda s: s().case([1], threads=2, notes={"placement": "0 a 0-1 0-1 -"}),
+    ),
+    Topic.NODES: (
+        "ran on a and k=2 on b",
+        lambda s: on_nodes(s, "a", "b"),
+        lambda s: on_nodes(s, "a", "a"),
     ),
     Topic.NO_WINNER: (
         "cannot be told apart",
