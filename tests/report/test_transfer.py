@@ -154,7 +154,9 @@ def test_clean_asks_and_spares_other_studies_live_jobs_and_a_running_study(
     submitted, _ = runs() - used
     ledger = Ledger(project.results / "store" / "here")
     ledger.folder.mkdir()
-    ledger.note(Job(token="ps-1", kind="slurm", owner="demo", queue=None, tasks=[str(submitted / "record")]))
+    ledger.note(
+        Job(token="ps-1", kind="slurm", owner="demo", queue=None, records=[str(submitted / "record")])
+    )
 
     lock = Lock(project.results / "store" / "here", "demo")
     assert lock.take_steps()
