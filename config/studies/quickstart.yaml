@@ -6,7 +6,7 @@ sweep:
   png: [false, true]
   opt: -O3
   size: 1500
-  steps: 250
+  steps: 200
 repeats: {min: 5, max: 9, until: winner}
 rank_within: png
 baseline: {ranks: 1}

@@ -9,7 +9,7 @@ from perfstudy import readers
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import Topic, findings_of
 from perfstudy.readers import Profile, Region
-from perfstudy.readers.profile import Loop, RankTime, SourceLine
+from perfstudy.readers.profile import Loop, RankTime, SourceLine, Work
 from perfstudy.report.wording import text_of
 from support.stores import MadeUpStudy, around
 
@@ -101,6 +101,12 @@ def test_a_cause_below_the_scatter_of_the_repeats_is_not_claimed(study):
 def test_a_rank_without_work_stands_out_from_that_scatter(study):
     add(study, ranks(RankTime(2, 0), RankTime(2, 1.9)), scatter=0.3, ranks=2)
     assert [*causes(study)] == ["rank-imbalance"]
+
+
+def test_noise_does_not_explain_a_function_that_one_rank_runs_alone(study):
+    works = Work({"solve": 1.4, "draw": 0.6}, {}, {}), Work({"solve": 1.4}, {}, {})
+    add(study, ranks(RankTime(2, 0, work=works[0]), RankTime(2, 0.6, work=works[1])), scatter=0.3, ranks=2)
+    assert "sharing the work of `draw`" in text_of(causes(study)["rank-imbalance"])
 
 
 def test_another_readers_ranks_count_too(study):

@@ -81,9 +81,12 @@ def _rank_imbalance(diagnosis: Diagnosis) -> Iterator[Cause]:
     of_its_own = (running[busiest] - fmean(running)) / (
         diagnosis.ranks.elapsed * (1 - times[busiest].queued) or 1
     )
-    if min(diagnosis.ranks.imbalance, of_its_own) >= noise_of(diagnosis, 1 - 1 / len(times)):
+    excess = _excess(diagnosis, busiest)
+    # Chance can slow a rank, but not give it a function that the others do not run.
+    least = _LEAST if excess["is_alone"] else noise_of(diagnosis, 1 - 1 / len(times))
+    if diagnosis.ranks.imbalance >= least and (excess["is_alone"] or of_its_own >= least):
         facts = {"ranks": [idlest, busiest], "seconds": [seconds[idlest], seconds[busiest]]}
-        yield Cause("rank-imbalance", diagnosis.ranks.imbalance, facts | _excess(diagnosis, busiest))
+        yield Cause("rank-imbalance", diagnosis.ranks.imbalance, facts | excess)
 
 
 def _excess(diagnosis: Diagnosis, rank: int) -> dict[str, object]:
@@ -99,7 +102,7 @@ def _excess(diagnosis: Diagnosis, rank: int) -> dict[str, object]:
         excess = Counter({name: seconds - usual[name] for name, seconds in by_rank[rank].items()})
         for name, seconds in excess.most_common(1):
             if seconds >= diagnosis.ranks.imbalance * diagnosis.ranks.elapsed / 3:
-                return {"region": name, "is_alone": usual[name] < 0.25 * by_rank[rank][name]}
+                return {"region": name, "is_alone": usual[name] < 0.1 * by_rank[rank][name]}
     return {"region": None, "is_alone": False}
 
 
