@@ -46,6 +46,11 @@ def queued(diagnosis: Diagnosis) -> float:
     return max(time.queued for time in diagnosis.timed.rank_times)
 
 
+def noise_in_waiting(diagnosis: Diagnosis) -> float:
+    """Return how long ranks could wait for each other by chance, also for one that has no core."""
+    return max(noise_of(diagnosis, 1), min(0.7, 2 * queued(diagnosis)))
+
+
 def causes_of(diagnosis: Diagnosis) -> list[Cause]:
     """Threads that share cores wait for each other in every way, so that hides the other parallel causes."""
     parallel = [*_oversubscribed(diagnosis)] or [
@@ -108,8 +113,7 @@ def _excess(diagnosis: Diagnosis, rank: int) -> dict[str, object]:
 
 def _communication(diagnosis: Diagnosis) -> Iterator[Cause]:
     timed, share = diagnosis.timed, diagnosis.ranks.communication
-    # While one rank has no core, the others wait for it.
-    if timed.ranks > 1 and share >= max(noise_of(diagnosis, 1), min(0.7, 2 * queued(diagnosis))):
+    if timed.ranks > 1 and share >= noise_in_waiting(diagnosis):
         calls = [
             region for region, _ in timed.regions("mpi") if not re.match("MPI_(Init|File|Fin)", region.name)
         ]
@@ -167,7 +171,7 @@ def _thread_imbalance(diagnosis: Diagnosis) -> Iterator[Cause]:
 
 def _contention(diagnosis: Diagnosis) -> Iterator[Cause]:
     reference, threads = diagnosis.reference, diagnosis.timed.threads
-    least = max(_LEAST_GROWTH, noise_of(diagnosis, 1), 2 * queued(diagnosis))
+    least = max(_LEAST_GROWTH, noise_in_waiting(diagnosis))
     facts: dict[str, object] = {"threads": threads, "locking": diagnosis.threads.locking, "reference": None}
     if reference and diagnosis.growth >= least:
         scale = diagnosis.cores / reference.cores if diagnosis.case.rules.scaling == "weak" else 1

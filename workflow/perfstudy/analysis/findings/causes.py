@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.diagnosis.cases import SHORTEST, Diagnosis
-from perfstudy.analysis.diagnosis.causes import Cause, better_flags, causes_of, noise_of, queued
+from perfstudy.analysis.diagnosis.causes import Cause, better_flags, causes_of, noise_in_waiting, queued
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.results.grouping import grouped
@@ -42,7 +42,7 @@ def _causes(diagnoses: Sequence[Diagnosis]) -> Iterator[Finding]:
         )
     if clear := [each for each in diagnoses if found.get(each.case) == [] and _looked_at(each)]:
         looked_at = [*dict.fromkeys(part for each in clear for part in _looked_at(each))]
-        noise = max(noise_of(each, 1) for each in clear)
+        noise = max(map(noise_in_waiting, clear))
         facts = {"looked_at": looked_at, "noise": noise, "queued": max(map(queued, clear))}
         yield Finding(Topic.NO_CAUSE, [each.case for each in clear], facts | {"is_alone": not pairs})
     if short and not found and any(each.timed.cpu_vector_bits for each in short):
