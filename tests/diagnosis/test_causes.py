@@ -149,6 +149,12 @@ def test_balanced_threads_that_slow_each_other_in_the_repeats_too(study, recorde
     assert parts["growth of the work"] == approx(0.5 if expected else 0, abs=0.02)
 
 
+def test_noisy_repeats_do_not_shrink_the_gain_of_contention(study, recorded):
+    add(study, recorded([(1, region("count", 0))]), scatter=0.15, threads=1)
+    add(study, recorded([(3, region("count", 0))], [(3, region("count", 1))]), scatter=0.15, threads=2)
+    assert causes(study)["contention"].facts["gain"] == approx(6, rel=0.02)
+
+
 def test_threads_that_queue_for_a_lock_need_no_sweep(study, recorded):
     threads = (
         [(1, region("add", n)), (1, [f"GOMP_critical_start {GOMP}", *region("add", n)])] for n in (0, 1)

@@ -5,6 +5,7 @@ Only work is counted. How long a waiting thread spins depends on the runtime's s
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import pairwise
 
 from perfstudy.readers._perf_script import CallStack, Frame
@@ -29,7 +30,10 @@ Samples = Sequence[
 def work_of(threads: Mapping[str, Samples]) -> Work:
     functions, serial, locked = defaultdict[str, float](float), defaultdict[str, float](float), 0.0
     regions: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    totals = defaultdict[tuple[str, CallStack, str], float](float)
     for thread, stack, seconds, region in _with_regions(threads):
+        totals[thread, stack, region] += seconds
+    for (thread, stack, region), seconds in totals.items():
         functions[_owner(stack)] += seconds
         if region:
             regions[region][thread] += seconds
@@ -42,7 +46,8 @@ def work_of(threads: Mapping[str, Samples]) -> Work:
 
 def _with_regions(threads: Mapping[str, Samples]) -> Iterator[tuple[str, CallStack, float, str]]:
     """Yield each sample of work with its parallel region, or with "" if it is serial."""
-    working = {thread: [each for each in own if _is_work(each[1])] for thread, own in threads.items()}
+    is_work = cache(_is_work)
+    working = {thread: [each for each in own if is_work(each[1])] for thread, own in threads.items()}
     every = [sample for own in working.values() for sample in own]
     regions = {stack: _openmp_region(stack) for stack in {stack for _, stack, _ in every}}
     if any(regions.values()) or not every:
@@ -68,7 +73,7 @@ def _first(threads: Mapping[str, Samples]) -> str:
             thread
         )
 
-    return max(threads, key=age, default="")
+    return max(threads, key=age) if len(threads) > 1 else next(iter(threads), "")
 
 
 def _is_work(stack: CallStack) -> bool:

@@ -24,6 +24,7 @@ class Diagnosis:
     ranks: RankLosses
     reference: "Diagnosis | None" = None  # the same problem on the fewest cores
     growth: float = 0.0  # the share of its cores' time that goes into work which the reference does not have
+    least_growth: float = 0.0  # the same, as far as noise cannot explain it
 
     @property
     def cores(self) -> int:
@@ -102,19 +103,22 @@ def _against(own: Diagnosis, reference: Diagnosis | None) -> Diagnosis:
     ideal = 1.0 if own.case.rules.scaling == "weak" else reference.cores / own.cores
     efficiency = ideal * reference.ranks.elapsed / own.ranks.elapsed
     # A profile is one run. The work has grown only as far as the repeats bear that out.
-    efficiency = max(efficiency, _best_efficiency(own, reference, ideal))
-    return replace(own, reference=reference, growth=max(0.0, own.working - efficiency * reference.working))
+    growth, least = (
+        max(0.0, own.working - max(efficiency, plain) * reference.working)
+        for plain in _plain_efficiencies(own, reference, ideal)
+    )
+    return replace(own, reference=reference, growth=growth, least_growth=least)
 
 
-def _best_efficiency(own: Diagnosis, reference: Diagnosis, ideal: float) -> float:
-    """Return the highest efficiency that the plain runs allow, or 0 if they do not tell."""
+def _plain_efficiencies(own: Diagnosis, reference: Diagnosis, ideal: float) -> tuple[float, float]:
+    """Return the efficiency of the plain runs and the highest that they allow, or 0 if they do not tell."""
     merit = own.case.merit
     if not (merit.correct and reference.case.merit.correct):
-        return 0.0
+        return 0.0, 0.0
     if not (speedup := BaselinePair(merit, reference.case.merit).speedup):
-        return 0.0
+        return 0.0, 0.0
     if own.case.rules.scaling == "weak" and units.improves_with_weak_scaling(
         merit.metric.unit, merit.metric.higher_is_better
     ):
         ideal = reference.cores / own.cores
-    return ideal * (speedup.interval[1] if speedup.interval else speedup.value)
+    return ideal * speedup.value, ideal * (speedup.interval[1] if speedup.interval else speedup.value)

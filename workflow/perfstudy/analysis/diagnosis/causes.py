@@ -173,7 +173,7 @@ def _contention(diagnosis: Diagnosis) -> Iterator[Cause]:
     reference, threads = diagnosis.reference, diagnosis.timed.threads
     least = max(_LEAST_GROWTH, noise_in_waiting(diagnosis))
     facts: dict[str, object] = {"threads": threads, "locking": diagnosis.threads.locking, "reference": None}
-    if reference and diagnosis.growth >= least:
+    if reference and diagnosis.least_growth >= least:
         scale = diagnosis.cores / reference.cores if diagnosis.case.rules.scaling == "weak" else 1
         before = (
             {name: -scale * s for name, s in work.functions.items()} for work in _works(reference.sampled)
