@@ -109,7 +109,7 @@ def _openmp_region(stack: CallStack) -> str:
 def _owner(stack: Iterable[Frame]) -> str:
     """Name the innermost function of the executable, which is what its author can change.
 
-    Where that is `main` or has no name, the program lives in a library, so name the innermost function of that.
+    Where that is `main` or has no name, the program lives in a library, so name a function of that.
     """
     frames = [frame for frame in stack if frame.name != "_start"]
     own = [frame.name for frame in frames if frame.place == "program" and frame.name[0] != "["]
