@@ -129,7 +129,15 @@ def test_the_rounded_table_is_refused_with_the_flag_to_add(read, suite):
 
 def test_each_pytest_benchmark_is_the_median_of_its_rounds(project, read):
     project.write("test_it.py", TESTS)
-    program = [sys.executable, "-m", "pytest", "--benchmark-max-time=0.0001", "--benchmark-json=out.json"]
+    pytest_alone = [
+        "env",
+        "-u",
+        "PYTEST_XDIST_WORKER",
+        sys.executable,
+        "-m",
+        "pytest",
+    ]  # a worker times nothing
+    program = [*pytest_alone, "--benchmark-max-time=0.0001", "--benchmark-json=out.json"]
     found = read(program, format="pytest-benchmark", file="out.json", unit="ns")["series"]["time"]
     rows = json.loads((project.folder / "out.json").read_text())["benchmarks"]
     assert list(found.values()) == pytest.approx([1e9 * median(row["stats"]["data"]) for row in rows])

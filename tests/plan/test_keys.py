@@ -115,7 +115,11 @@ KEYS = {
         "name": ("other", NONE),
         "description": ("words", NONE),
         "application": (
-            {"name": "other", "run": "true", "metrics": {"curve": {"key": "a", "by": "b"}}},
+            {
+                "name": "other",
+                "run": "true",
+                "metrics": {"rate": {"key": "a"}, "curve": {"key": "a", "by": "b"}},
+            },
             RUNS,
         ),
         "machines": ({"name": "other"}, ALL_BUILDS),

@@ -64,10 +64,11 @@ def test_heat_devcloud_runs_through_torque_though_mpiicc_complains(project):
     torque = Pbs(project, "torque")
     project.write("bin/mpiicc", '#!/bin/sh\necho "mpiicc: 17: [: unexpected operator" >&2\nexec mpicc "$@"\n')
     oneapi = {"conda": str(ROOT / "envs/gnu.yaml"), "setup": f"PATH={project.folder}/bin:$PATH"}
+    oneapi["env"] = {"HYDRA_LAUNCHER": "fork"}  # the stand-in's node is no host
     project.write("config/machines/devcloud.yaml", {"extends": "devcloud", "toolchains": {"oneapi": oneapi}})
     run(project, "heat-devcloud", "png=false", "size=100", "steps=50", "repeats=1", "tools=[]")
     assert project.statuses("heat-devcloud") == {"passed": 2}
-    assert torque.accepted() == 3
+    assert torque.accepted() == 2  # one job builds, and the two cases share the other
 
 
 def test_mpi_latency(project):

@@ -30,7 +30,7 @@ def preview(planned: Planned, here: MachinePlan) -> Preview:
 def scripts(preview: Preview) -> Iterator[tuple[Path, str]]:
     """Yield each script and batch request that would be written."""
     work, ledger = preview.work, Ledger(preview.work.store.folder)
-    writer = Writer(ScriptContext.of(preview.plan.machine, work.store), work)
+    writer = Writer(ScriptContext.of(preview.plan.machine, work.store), work, token="rehearsal")
     for attempt in work.attempts:
         yield from writer.scripts(attempt).items()
     for number, job in enumerate(preview.jobs, 1):

@@ -101,7 +101,7 @@ class Writer:
     launch_tests: Mapping[str, LaunchTest] = field(default_factory=dict)  # by a run's hash
     probed: Callable[[Step], str] = lambda _: ""  # a hash of the conditions that the driver saw for a step
     commits: Mapping[str, str] = field(default_factory=dict)  # that git sources must keep, by their hashes
-    _token: str = field(default_factory=secrets.token_hex)  # tells this round's placements from earlier ones
+    token: str = field(default_factory=secrets.token_hex)  # tells this round's answers from earlier ones
 
     def write(self, attempt: PlannedAttempt) -> None:
         attempt.folder.mkdir(parents=True, exist_ok=True)
@@ -221,7 +221,7 @@ class Writer:
         """Name what the runs of a case do once in an allocation."""
         case = run.case
         is_needed = case.warmup or case.stack.container
-        return digest_of(case=sorted(case.key.values.items()), writer=self._token) if is_needed else ""
+        return digest_of(case=sorted(case.key.values.items()), writer=self.token) if is_needed else ""
 
     def _uses_key(self, run: Run, started: observing.Started, values: Mapping[str, str]) -> str:
         """Hash all that decides which files a run names, and which libraries its programs load."""
@@ -241,7 +241,7 @@ class Writer:
             values={name: values.get(name) for text in texts for name in shell.mentioned(text)},
             texts=texts,
             needs=[need.digest for need in run.needs],
-            writer=self._token,
+            writer=self.token,
         )
 
     def _users_variables(self, step: Step) -> dict[str, str]:
@@ -275,7 +275,7 @@ class Writer:
             texts=texts,
             values={name: values.get(name) for name in named},
             software=run.uses.software,
-            writer=self._token,
+            writer=self.token,
             run=allocation.own_cores(case) and run.digest,  # each has other cores
         )
 
