@@ -110,6 +110,7 @@ def _templates() -> jinja2.Environment:
         "module_rule": module_rule,
         "prefix_variable": prefix_variable,
     }
+    templates.tests["using"] = lambda layers, key: any(getattr(layer, key) for layer in layers)
     templates.globals |= {
         "QUIET": _QUIET,
         "RANK": _rank(),

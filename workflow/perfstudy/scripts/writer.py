@@ -227,7 +227,7 @@ class Writer:
         """Hash all that decides which files a run names, and which libraries its programs load."""
         case = run.case
         if started.computed:
-            return run.digest
+            return digest_of(run=run.digest, writer=self.token)
         texts = [started.assignments, case.application.prepare, case.application.finish]
         if case.tool:
             texts += [case.tool.prepare, case.application.run]

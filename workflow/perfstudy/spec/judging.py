@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import regex
@@ -74,7 +75,7 @@ class Metric(Model):
     """Require exactly this many matches. With `any`, the repeats of a series may differ in their points."""
     when: Selector = {}
 
-    @property
+    @cached_property
     def value_group(self) -> int:
         """The number of the pattern's group that holds the value."""
         named = regex.compile(self.pattern or "").groupindex

@@ -12,7 +12,7 @@ _PLAIN = re.compile(r"[\w/.+@-]+")
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "perfstudy"
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "perfstudy").expanduser()
 
 
 def plain_path(results: Path) -> Path:
