@@ -4,7 +4,6 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import takewhile
 from typing import Literal, Self
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -13,13 +12,15 @@ Emphasis = Literal["", "code", "figure", "quote"]  # a quote stands around code 
 
 
 class Phrase(str):
-    """Text that remembers which of its pieces are code or figures, so that a page can mark them up."""
+    """Text that remembers which of its pieces are code or figures, and what its short names stand for."""
 
     pieces: list[tuple[str, Emphasis]]
+    key: dict[str, str]  # the whole text of each piece that is a short name
 
     def __new__(cls, *parts: object) -> Self:
         phrase = super().__new__(cls, "".join(map(str, parts)))
         phrase.pieces = [piece for part in parts for piece in pieces_of(part)]
+        phrase.key = key_of(*parts)
         return phrase
 
 
@@ -30,7 +31,34 @@ def pieces_of(text: object) -> list[tuple[str, Emphasis]]:
 def marked(text: str, mark: Emphasis) -> Phrase:
     phrase = Phrase(text)
     phrase.pieces = [(str(text), mark)]
+    if phrase.key:
+        phrase.key = {str(text): whole_of(text)}
     return phrase
+
+
+def abbreviated(short: str, whole: str) -> Phrase:
+    phrase = Phrase(short)
+    phrase.key = {short: whole}
+    return phrase
+
+
+def key_of(*texts: object) -> dict[str, str]:
+    """Return the short names in these texts, each with what it stands for."""
+    return {short: whole for text in texts if isinstance(text, Phrase) for short, whole in text.key.items()}
+
+
+def whole_of(text: str) -> str:
+    """Return it with the whole text in place of each short name."""
+    key = key_of(text)
+    return "".join(key.get(piece, piece) for piece, _ in pieces_of(text))
+
+
+def key_lines(*texts: object) -> list[Phrase]:
+    """Say what the short names in these texts stand for."""
+    return [
+        Phrase(marked(short, "code"), " stands for ", marked(" ".join(printable(whole).split()), "code"))
+        for short, whole in key_of(*texts).items()
+    ]
 
 
 def code(name: str) -> Phrase:
@@ -130,63 +158,18 @@ def shortened(text: str, most: int = 80) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
-def without_middle(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
-
-
-def told_apart(values: Iterable[str], most: int = 40) -> dict[str, str]:
-    """Shorten a variable's values by dropping what they share, so that no two read alike."""
-    texts = {value: " ".join(value.split()) for value in values}
-    if len(texts) > 1 and max(map(len, texts.values())) > most:
-        shared = set.intersection(*(set(text.split()) for text in texts.values()))
-        own = {
-            value: " ".join(word for word in text.split() if word not in shared)
-            for value, text in texts.items()
-        }
-        if shared and len({*own.values()}) == len(own):
-            texts = {value: f"… {text}".rstrip() for value, text in own.items()}
-        else:
-            texts = _without_ends(texts)
-    texts = {value: without_middle(text, most) for value, text in texts.items()}
-    if len({*texts.values()}) < len(texts):
-        return {
-            value: f"{without_middle(text, most - 4)} #{n}"
-            for n, (value, text) in enumerate(texts.items(), 1)
-        }
-    return texts
-
-
-def _without_ends(texts: dict[str, str]) -> dict[str, str]:
-    """Drop a common start and end, up to a separator near the difference."""
-    head, tail = _shared_start(list(texts.values())), _shared_start([text[::-1] for text in texts.values()])
-    if tail > 3 and head + tail < min(map(len, texts.values())):
-        texts = {value: f"{text[:-tail]}…" for value, text in texts.items()}
-    if head > 3:
-        texts = {value: f"…{text[head:]}" for value, text in texts.items()}
-    return texts
-
-
-def _shared_start(texts: list[str]) -> int:
-    shared = "".join(
-        letters[0] for letters in takewhile(lambda own: len({*own}) == 1, zip(*texts, strict=False))
-    )
-    return max(0, len(re.sub(r"[^\W_]{0,12}$", "", shared)) - 1)
-
-
-def value_text(value: str) -> str:
-    """Shorten a variable's value, and quote it unless it is one word."""
-    value = without_middle(value, 60)
-    return value if re.fullmatch(r'[^\s"]+', value) else json.dumps(value, ensure_ascii=False)
+def assignment(name: str, value: str, relation: str = "=") -> Phrase:
+    """A short name stays tied to its whole value, and both get the variable's name."""
+    short, whole = (f"{name}{relation}{_quoted(text)}" for text in (str(value), whole_of(value)))
+    return marked(short if short == whole else abbreviated(short, whole), "code")
 
 
 def assignments(values: Mapping[str, str]) -> str:
-    return joined(" ", (marked(f"{name}={value_text(value)}", "code") for name, value in values.items()))
+    return joined(" ", (assignment(name, value) for name, value in values.items()))
 
 
-def labeller(values: Mapping[str, Iterable[str]]) -> Callable[[Mapping[str, str]], str]:
-    """Return a function that names a case by these variables, given all of their values."""
-    short = {name: told_apart(own) for name, own in values.items()}
-    return lambda case: assignments({name: own[case[name]] for name, own in short.items() if case.get(name)})
+def _quoted(value: str) -> str:
+    return value if re.fullmatch(r'[^\s"]+', value) else json.dumps(value, ensure_ascii=False)
 
 
 def as_numbers(values: Iterable[str]) -> dict[str, float] | None:

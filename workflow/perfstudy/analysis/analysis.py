@@ -1,7 +1,7 @@
 """All that follows from a study's results. Each part is computed when it is first asked for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from perfstudy.analysis.case_results import CaseResult, cases_of
@@ -14,6 +14,7 @@ from perfstudy.analysis.ranking import Ranking, rankings_of
 from perfstudy.analysis.roofline import RooflinePoint, roofline_points
 from perfstudy.analysis.speedups import BaselinePair, Curve, scaling_curves
 from perfstudy.analysis.trends import Shift, Trend, along_commits
+from perfstudy.labels import Labels
 from perfstudy.results.grouping import grouped
 from perfstudy.results.matching import baselines_in
 from perfstudy.results.outcomes import Results
@@ -26,10 +27,29 @@ _MOST_EXPLAINED = 8  # rankings
 class Analysis:
     results: Results
     history: Sequence[Trend] = ()
+    whole: "Analysis | None" = None  # of which this is a part
+
+    @cached_property
+    def labels(self) -> Labels:
+        if self.whole:
+            return self.whole.labels
+        values = (key.values for key in {run.key for run in self.results.runs})
+        return Labels(values, self._named_points(), self._functions())
+
+    def _named_points(self) -> Iterator[str]:
+        for case in self.cases:
+            for series in case.measurements.values():
+                yield from (place for place in series if isinstance(place, str))
+
+    def _functions(self) -> Iterator[str]:
+        for profile in self.profiles:
+            yield from (region.name for region, _ in profile.hotspots)
+            yield from (counter.region for counter in profile.counters)
+            yield from (loop.function for loop in profile.loops)
 
     @cached_property
     def cases(self) -> list[CaseResult]:
-        return cases_of(self.results)
+        return cases_of(self.results, self.labels, self.whole.results if self.whole else None)
 
     @cached_property
     def by_key(self) -> dict[CaseKey, CaseResult]:
@@ -84,7 +104,8 @@ class Analysis:
 
     @cached_property
     def trends(self) -> list[Trend]:
-        return [*along_commits(self.cases), *self.history]
+        past = (replace(each, label=self.labels.values(each.telling) or each.label) for each in self.history)
+        return [*along_commits(self.cases), *past]
 
     @cached_property
     def shifts(self) -> list[Shift]:

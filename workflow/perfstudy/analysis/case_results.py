@@ -8,7 +8,8 @@ from itertools import combinations
 from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.nodes import Nodes
 from perfstudy.analysis.references import ReferenceCheck, reference_checks
-from perfstudy.formatting import Phrase, assignments, told_apart
+from perfstudy.formatting import Phrase, assignments
+from perfstudy.labels import Labels
 from perfstudy.results.grouping import determined_by, grouped, varying
 from perfstudy.results.measurements import Series, geometric_means, shared_places
 from perfstudy.results.numbers import Place
@@ -44,10 +45,10 @@ class CaseResult:
         self,
         groups: Mapping[str, list[RunResult]],
         measurements: Mapping[str, Series],
-        label_values: Mapping[str, str],
+        labels: Labels,
+        telling_names: Iterable[str],
     ) -> None:
         self.groups = {tool: RunGroup(self, tool, runs) for tool, runs in groups.items()}
-        self.label_values = label_values  # what tells it from the other cases, shortened
         self.runs = [run for runs in groups.values() for run in runs]
         self.plain = groups.get(PLAIN, [])
         self.status = worst(self.plain or self.runs).status
@@ -56,7 +57,9 @@ class CaseResult:
         self._first = first = (self.plain or self.runs)[0]
         self.key, self.rules = first.key.plain, first.rules
         self.values, self.machine, self.application = self.key.values, self.key.machine, self.key.application
-        self.attributes = {**first.attributes, "tool": PLAIN}
+        self.attributes, self.labels = {**first.attributes, "tool": PLAIN}, labels
+        # What tells it from the other cases.
+        self.label_values = self.short_values(name for name in telling_names if name in self.values)
         self.experiment = self.machine, first.entry.rules
         self.measurements = measurements
         self._estimates: dict[MetricNotes, Estimate] = {}
@@ -79,8 +82,11 @@ class CaseResult:
         return assignments(left) or self.application
 
     def label_with(self, names: Iterable[str]) -> str:
-        known = self.attributes | dict(self.label_values)
-        return assignments({name: known[name] for name in names if name in known})
+        return assignments(self.short_values(names))
+
+    def short_values(self, names: Iterable[str]) -> dict[str, str]:
+        known = {**self.attributes, **self.values}
+        return {name: self.labels.value(name, known[name]) for name in names if name in known}
 
     @cached_property
     def metrics(self) -> list[MetricNotes]:
@@ -191,28 +197,22 @@ class Peers:
         return self._places[metric.name]
 
 
-def cases_of(results: Results) -> list[CaseResult]:
-    swept = varying(run.key.tool_variables for run in results.runs)
+def cases_of(
+    results: Results, labels: Labels | None = None, whole: Results | None = None
+) -> list[CaseResult]:
+    """If the results are a part of a `whole`, the cases keep the labels that they have there."""
+    every = (whole or results).runs
+    labels = labels or Labels(key.values for key in {run.key for run in every})
+    swept, names = varying(run.key.tool_variables for run in every), _names_by_application(every)
 
     def tool_label(run: RunResult) -> str:
         values = {name: value for name, value in run.key.tool_variables.items() if name in swept}
-        return Phrase(run.key.tool, " ", assignments(values)) if values else run.key.tool
+        return Phrase(run.key.tool, " ", labels.values(values)) if values else run.key.tool
 
-    by_case = grouped(results.runs, lambda run: run.key.plain)
-    shared = [name for name in varying(key.values for key in by_case) if name in ("machine", "application")]
-    short: dict[str, dict[str, dict[str, str]]] = {}  # by application, name and value
-    for application, keys in grouped(by_case, lambda key: key.application).items():
-        values = [key.values for key in keys]
-        derived = {name for key in keys for name in by_case[key][0].rules.derived}
-        short[application] = {
-            name: told_apart(case[name] for case in values if name in case)
-            for name in [*shared, *_telling_names(values, derived)]
-        }
-    cases = []
-    for key, runs in by_case.items():
-        names = short[key.application]
-        label_values = {name: names[name][key.values[name]] for name in names if name in key.values}
-        cases.append(CaseResult(grouped(runs, tool_label), results.measurements.of(key), label_values))
+    cases = [
+        CaseResult(grouped(runs, tool_label), results.measurements.of(key), labels, names[key.application])
+        for key, runs in grouped(results.runs, lambda run: run.key.plain).items()
+    ]
     for alike in grouped(cases, lambda case: tuple(case.problem.items())).values():
         peers = Peers(alike)
         for case in alike:
@@ -249,6 +249,17 @@ def mismatch(cases: Iterable[CaseResult]) -> tuple[CaseResult, CaseResult] | Non
 def label_names(cases: Sequence[CaseResult]) -> list[str]:
     derived = {name for case in cases for name in case.rules.derived}
     return _telling_names([case.values for case in cases], derived)
+
+
+def _names_by_application(runs: Iterable[RunResult]) -> dict[str, list[str]]:
+    """Return the names that the labels of each application's cases show."""
+    by_case = grouped(runs, lambda run: run.key.plain)
+    shared = [name for name in varying(key.values for key in by_case) if name in ("machine", "application")]
+    names = {}
+    for application, keys in grouped(by_case, lambda key: key.application).items():
+        derived = {name for key in keys for name in by_case[key][0].rules.derived}
+        names[application] = [*shared, *_telling_names([key.values for key in keys], derived)]
+    return names
 
 
 def _telling_names(cases: Sequence[Mapping[str, str]], derived: Collection[str]) -> list[str]:

@@ -1,11 +1,12 @@
 """The trends in a study's history, which go on while its variables and units change."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
 from perfstudy.analysis.trends import LOST, Mark, Trend
-from perfstudy.formatting import labeller
+from perfstudy.labels import Labels
 from perfstudy.results.grouping import grouped, varying
 from perfstudy.results.past import PastResult, Values
 from perfstudy.spec import units
@@ -37,12 +38,14 @@ def over_time(
         # A campaign that did not run a case again adds no new point for it.
         cases.setdefault(filled.get((campaign, case), case), {})[measured] = visit
     ordered = {case: dict(sorted(case, key=lambda pair: variables.index(pair[0]))) for case in cases}
-    named = labeller(varying(ordered.values()))
+    labels, names = Labels(ordered.values()), varying(ordered.values())
     for case, visits in cases.items():
         if len(visits) > 1:
             values = ordered[case]
-            label = named(values) or values.get("application", "")
-            yield from _trends_of(values, label, [visits[time] for time in sorted(visits)])
+            telling = {name: values[name] for name in names if values.get(name)}
+            label = labels.values(telling) or values.get("application", "")
+            trends = _trends_of(values, label, [visits[time] for time in sorted(visits)])
+            yield from (replace(trend, telling=telling) for trend in trends)
 
 
 def _with_all_variables(campaigns: Mapping[str, Sequence[Values]]) -> dict[tuple[str, Values], Values]:

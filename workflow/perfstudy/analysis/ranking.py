@@ -74,6 +74,6 @@ def rankings_of(estimates: Iterable[Estimate]) -> list[Ranking]:
     rankings = []
     for group in groups:
         case = group[0].case
-        shared = {n: case.label_values.get(n, value) for n, value in case.problem.items() if n in differing}
+        shared = case.short_values(name for name in case.problem if name in differing)
         rankings.append(Ranking(group, shared, confidence))
     return rankings

@@ -78,6 +78,7 @@ class Trend:
     marks: Sequence[Mark]
     is_by_commit: bool
     place: Place | None = None
+    telling: Mapping[str, str] = field(default_factory=dict)  # in a history, the values that its label shows
 
     @property
     def name(self) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from perfstudy.formatting import listing
 from perfstudy.inputs.resolved import Inputs
+from perfstudy.labels import Labels
 from perfstudy.plan import crosscheck
 from perfstudy.plan.choices import Choices
 from perfstudy.plan.expansion import Expansion
@@ -38,7 +39,8 @@ class Resolved:
         cpu = written.node.cpu or [machine.node.cpu, machine.node.cpu_model]
         identity = digest_of(name=machine.name, cpu=cpu, gpu=machine.node.gpu)
         varying = _varying((each.case.attributes for each in self.outlines), self.expansion.rules)
-        return Planner(machine, identity, self.inputs, varying, hashes)
+        labels = Labels(each.case.attributes for each in self.outlines)
+        return Planner(machine, identity, self.inputs, varying, labels, hashes)
 
     def runs(self, planner: Planner) -> list[list[Run]]:
         """Return the repeats of each case of the expansion."""

@@ -20,6 +20,7 @@ from perfstudy.inputs.resolved import (
     image_digest,
 )
 from perfstudy.inputs.wanted import Named, Section, WantedSource
+from perfstudy.labels import Labels
 from perfstudy.plan import allocation
 from perfstudy.plan.cases import Case
 from perfstudy.plan.choices import NOW
@@ -48,11 +49,17 @@ _OF_A_CASE = [field.name for field in fields(Case)]
 
 class Planner:
     def __init__(
-        self, machine: Machine, identity: str, inputs: Inputs, varying: list[str], hashes: Hashes
+        self,
+        machine: Machine,
+        identity: str,
+        inputs: Inputs,
+        varying: list[str],
+        labels: Labels,
+        hashes: Hashes,
     ) -> None:
         self._machine, self._inputs, self._hashes = machine, inputs, hashes
         self._identity = identity  # a hash of the machine's name and hardware
-        self._varying = varying  # the variables that labels show
+        self._varying, self._labels = varying, labels  # the variables that labels show
         self.fetches: dict[Source, Fetch] = {}
         self.builds: dict[BuildOutline, Build] = {}
         self._stacks: dict[StackOutline, Stack] = {}
@@ -82,7 +89,7 @@ class Planner:
             warmup=case.warmup,
         )
         shared = self._hashes.of_step("runs", shared, uses.outside, 0 if tool else repeats)
-        subject = f"{application.name}{words(case.attributes, self._varying, case.revision)}"
+        subject = f"{application.name}{words(case.attributes, self._varying, self._labels, case.revision)}"
         if tool:
             subject += f" under {tool.name}"
         needs, passwords = (*needs, *case.stack.fetches), self._inputs.passwords
@@ -133,7 +140,7 @@ class Planner:
         )
         revision = outline.revision if self._is_moved(outline, stack) else ""
         shown = (name for name in self._varying if name != "toolchain" or not application.shared)
-        subject = f"{application.name}{words(outline.variables, shown, revision)}"
+        subject = f"{application.name}{words(outline.variables, shown, self._labels, revision)}"
         if tool:
             subject += f" for {tool.name}"
         build = Build(

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from perfstudy.formatting import without_middle
 from perfstudy.inputs.git import SHORT
 from perfstudy.inputs.resolved import Input, Packages, Source, Uses
 from perfstudy.inputs.templates import Deck
+from perfstudy.labels import Labels
 from perfstudy.plan.cases import Case
 from perfstudy.spec.application import Application
 from perfstudy.spec.passwords import Passwords
@@ -36,10 +36,14 @@ class Step:
         return _slug(self.subject)
 
 
-def words(variables: Mapping[str, str], among: Iterable[str], revision: str = "") -> str:
-    """Format the variables in `among` as " name=value", for a label."""
-    values = {name: " ".join(variables[name].split()) for name in among if name in variables}
-    text = "".join(f" {name}={without_middle(value, 40)}" for name, value in values.items())
+def words(
+    variables: Mapping[str, str], among: Iterable[str], labels: Labels | None = None, revision: str = ""
+) -> str:
+    """Format the variables in `among` as " name=value", for a label. Without `labels` they stay whole."""
+    values = {name: variables[name] for name in among if name in variables}
+    if labels:
+        values = {name: labels.value(name, value) for name, value in values.items()}
+    text = "".join(f" {name}={' '.join(value.split())}" for name, value in values.items())
     return f"{text} at {revision[:SHORT]}" if revision else text
 
 

@@ -4,9 +4,10 @@ import re
 
 from markupsafe import Markup
 
-from perfstudy.formatting import pieces_of
+from perfstudy.formatting import key_of, pieces_of
 
 _HTML = {"": "{}", "code": "<code>{}</code>", "figure": "<b>{}</b>", "quote": ""}
+_SHORT_NAME = '<abbr title="{}" tabindex="0">{}</abbr>'
 _HARMLESS = re.compile(r"[\w.,:=+/ -]+")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _ACTIVE = re.compile(
@@ -20,7 +21,12 @@ def unquoted(text: str) -> str:
 
 
 def html(text: str) -> Markup:
-    return Markup().join(Markup(_HTML[mark]).format(piece) for piece, mark in pieces_of(text))
+    """A short name gives its whole text to the pointer, and through page.js to touch and keyboard."""
+    key, parts = key_of(text), []
+    for piece, mark in pieces_of(text):
+        shown = Markup(_SHORT_NAME).format(key[piece], piece) if piece in key else piece
+        parts.append(Markup(_HTML[mark]).format(shown))
+    return Markup().join(parts)
 
 
 def markdown(text: str) -> str:

@@ -1,6 +1,6 @@
 """Writing every file of a study's output folder."""
 
-from jinja2 import select_autoescape
+from jinja2 import pass_context, select_autoescape
 
 from perfstudy import __version__, formatting
 from perfstudy.analysis import context
@@ -43,6 +43,9 @@ _TEMPLATES.filters |= wording.FORMATS | {
     "verdict": change_table.report_words,
     "prose": markup.html,
     "md": markup.markdown,
+    "unquoted": markup.unquoted,
+    "whole": formatting.whole_of,
+    "function": pass_context(lambda page, name: formatting.code(page["analysis"].labels.function(name))),
     "folder_of": matrix.folder_of,
     "rerun_command": matrix.rerun_command,
 }
@@ -55,7 +58,7 @@ def write_all(results: Results, options: Options) -> tuple[list[str], list[str]]
     whole = analysis = Analysis(results, history.readable_trends(results.folder))
     findings = shown = findings_of(whole)
     if options.only:
-        analysis = Analysis(results.narrowed(options.only))
+        analysis = Analysis(results.narrowed(options.only), whole=whole)
         shown = findings_of(analysis)
     lines, values = [*wording.lines_of(shown)], _page_of(analysis)
     values |= {"findings": lines, "narrowed_to": described(options.only), "all_cases": len(whole.cases)}

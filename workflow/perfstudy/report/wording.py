@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from jinja2 import Template
@@ -11,7 +11,7 @@ from jinja2.nativetypes import NativeCodeGenerator
 from perfstudy import formatting
 from perfstudy.analysis.findings import Finding, Topic
 from perfstudy.analysis.statistics import FEWEST, MOST_ADVISED
-from perfstudy.formatting import Phrase, joined, marked, pieces_of, printable, shortened
+from perfstudy.formatting import Phrase, code, joined, key_of, marked, pieces_of, printable
 from perfstudy.report.change_table import verdict_word
 from perfstudy.results.grouping import grouped
 from perfstudy.results.numbers import at_text, point_name
@@ -26,7 +26,7 @@ FORMATS: dict[str, Any] = {
     name: getattr(formatting, name)
     for name in (
         *("assignments", "code", "counted", "listing", "margin", "number", "percent", "quantity"),
-        *("shortened", "size", "times", "value_text"),
+        *("shortened", "size", "times"),
     )
 }
 FORMATS["load"] = "{:.1f}".format
@@ -38,6 +38,12 @@ FORMATS["span"] = lambda values, form="number", *more: formatting.span(
 def text_of(finding: Finding, brief: bool = False) -> Phrase:
     """A `brief` text stands for the finding where there are many like it."""
     context = {"kind": finding.kind or finding.topic.slug, "cases": finding.cases, "brief": brief}
+    context |= {
+        "labels": finding.labels,
+        "function_name": lambda name: code(finding.labels.function(name)),
+        "at_text": partial(at_text, labels=finding.labels),
+        "point_name": partial(point_name, labels=finding.labels),
+    }
     sentences = _sentences("causes.txt" if finding.topic in _OF_A_DIAGNOSIS else "findings.txt")
     return _on_one_line(Phrase(*sentences.generate(**context, **finding.facts)))
 
@@ -55,7 +61,7 @@ def lines_of(findings: Sequence[Finding]) -> Iterator[tuple[Topic, Phrase]]:
 def _briefs(findings: Sequence[Finding]) -> list[str]:
     if findings[0].topic.tone == "bad":  # bad news is never left out, however much there is
         return [text_of(finding, brief=True) for finding in findings]
-    briefs = [shortened(text_of(finding, brief=True), 90) for finding in findings[:3]]
+    briefs: list[str] = [text_of(finding, brief=True) for finding in findings[:3]]
     return [*briefs, "…"] if findings[3:] else briefs
 
 
@@ -69,10 +75,10 @@ def _sentences(file: str) -> Template:
     templates.filters |= FORMATS | {
         "whole": "{:,}".format,
         "marked": marked,
-        "each": lambda items, macro: [*map(macro, items)],
+        "each": lambda items, macro, *first: [macro(*first, item) for item in items],
         "differences": lambda found, *form: conditions.described(found.items(), *form),
     }
-    templates.globals |= {"at_text": at_text, "point_name": point_name, "verdict_word": verdict_word}
+    templates.globals |= {"assignment": formatting.assignment, "verdict_word": verdict_word}
     templates.globals |= {"FEWEST": FEWEST, "MOST_ADVISED": MOST_ADVISED}
     return templates.get_template(file)
 
@@ -88,4 +94,6 @@ def _on_one_line(text: Phrase) -> Phrase:
             pieces.append(marked(words, mark))
         if spaced:
             is_space_due = spaced.endswith(" ")
-    return Phrase(*pieces)
+    line = Phrase(*pieces)
+    line.key = key_of(text)
+    return line

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
+from perfstudy.formatting import Phrase
+from perfstudy.labels import Labels
 from perfstudy.spec import units
 
 Place = float | str  # of a point in its series
@@ -115,13 +117,15 @@ def points_in(readings: Readings, metric: str) -> list[Place]:
     return [place for place in readings.get(metric, ()) if place is not None]
 
 
-def at_text(by: str, place: Place | None) -> str:
+def at_text(by: str, place: Place | None, labels: Labels | None = None) -> str:
     """Say where a point is, like " at bytes=8"."""
-    return "" if place is None else f" at {point_name(by, place)}"
+    return "" if place is None else Phrase(" at ", point_name(by, place, labels))
 
 
-def point_name(by: str, place: Place) -> str:
-    return f"{by}={place_text(place)}" if by else place_text(place)
+def point_name(by: str, place: Place, labels: Labels | None = None) -> str:
+    """Without a report's labels, a name stays whole."""
+    text = labels.point(place_text(place)) if labels else place_text(place)
+    return Phrase(f"{by}=", text) if by else text
 
 
 def place_text(place: Place) -> str:

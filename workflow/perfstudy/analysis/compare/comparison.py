@@ -7,7 +7,8 @@ from typing import NamedTuple
 from perfstudy.analysis.compare import significance
 from perfstudy.analysis.compare.change import Change, Verdict
 from perfstudy.analysis.statistics import jointly, sample_of
-from perfstudy.formatting import Phrase, labeller
+from perfstudy.formatting import Phrase
+from perfstudy.labels import Labels
 from perfstudy.results.grouping import varying
 from perfstudy.results.matching import same_cases, settings_of, without
 from perfstudy.results.measurements import (
@@ -128,10 +129,12 @@ def compare(
 def labels_for(old: Sequence[CaseKey], new: Sequence[CaseKey]) -> Callable[[CaseKey], str]:
     """Return a function that names a case alike on both sides."""
     hidden = ["tool", *settings_of(old, new)]
-    by_values = labeller(varying(without(key.values, hidden) for key in (*old, *new)))
+    cases = [without(key.values, hidden) for key in (*old, *new)]
+    labels, names = Labels(cases), varying(cases)
 
     def label(key: CaseKey) -> str:
-        case = by_values(key.values) or key.application
+        values = {name: key.values[name] for name in names if key.values.get(name)}
+        case = labels.values(values) or key.application
         return case if key.tool == PLAIN else Phrase(case, " under ", key.tool)
 
     return label

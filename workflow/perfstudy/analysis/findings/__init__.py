@@ -1,5 +1,7 @@
 """Conclusions as records. Each module looks for one kind, and claims only what the data supports."""
 
+from dataclasses import replace
+
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import (
     causes,
@@ -42,4 +44,5 @@ _MODULES = (
 def findings_of(analysis: Analysis) -> list[Finding]:
     """Return them all, the most important first."""
     found, order = (each for module in _MODULES for each in module.find(analysis)), list(Topic)
-    return sorted(found, key=lambda each: (order.index(each.topic), -each.weight))
+    labelled = (replace(each, labels=analysis.labels) for each in found)
+    return sorted(labelled, key=lambda each: (order.index(each.topic), -each.weight))

@@ -1,9 +1,11 @@
 """One conclusion, and where its evidence is."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Protocol
+
+from perfstudy.labels import Labels
 
 
 class Topic(Enum):
@@ -80,3 +82,4 @@ class Finding:
     kind: str = ""  # which sentence says it, if its topic has several
     weight: float = 0  # within its topic, a heavier one comes first
     cause: str | None = None  # why the program is slow, if the finding shows that
+    labels: Labels = field(default_factory=Labels, compare=False)  # those of its report

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Literal, NamedTuple
 
-from perfstudy.formatting import as_numbers, told_apart
+from perfstudy.formatting import as_numbers
 from perfstudy.results.grouping import varying
 
 _MOST_CONDITIONS = 3
@@ -14,7 +14,7 @@ _MOST_VALUES = 3  # a longer list describes nothing
 class Trait(NamedTuple):
     name: str
     relation: Literal["=", "≠", "≥", "≤", "between"]
-    values: list[str]  # shortened
+    values: list[str]
 
 
 def in_common(chosen: Sequence[Mapping[str, str]], others: Sequence[Mapping[str, str]]) -> list[Trait] | None:
@@ -47,9 +47,8 @@ def _condition(name: str, values: set[str], everywhere: list[str]) -> Trait | No
             if least == everywhere[0]:
                 return Trait(name, "≤", [greatest])
             return Trait(name, "between", [least, greatest])
-    short = told_apart(everywhere)
     if len(values) <= _MOST_VALUES:
-        return Trait(name, "=", [short[value] for value in everywhere if value in values])
-    if len(left := [short[value] for value in everywhere if value not in values]) == 1:
+        return Trait(name, "=", [value for value in everywhere if value in values])
+    if len(left := [value for value in everywhere if value not in values]) == 1:
         return Trait(name, "≠", left)
     return None

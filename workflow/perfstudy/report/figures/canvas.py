@@ -21,7 +21,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from perfstudy.formatting import joined, shortened, without_middle
+from perfstudy.formatting import joined, shortened
 from perfstudy.spec.judging import MetricNotes
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Each colour has its own marker too.
@@ -34,6 +34,7 @@ INK, MUTED, GRID, PAPER = "#1b2330", "#5b6676", "#e1e5eb", "#fffffe"
 _OF_THE_PAGE = {INK: "var(--ink)", MUTED: "var(--muted)", GRID: "var(--line)", PAPER: "var(--card)"}
 
 WIDTH = 4.9  # inches: about a phone's screen, so that text stays legible there
+LETTERS = 9.5  # points
 _STYLE = {
     **sns.axes_style("whitegrid"),
     **dict.fromkeys(["text.color", "axes.labelcolor"], INK),
@@ -42,7 +43,7 @@ _STYLE = {
     **dict.fromkeys(["axes.spines.top", "axes.spines.right", "text.parse_math", "text.usetex"], False),
     **dict.fromkeys(["figure.facecolor", "axes.facecolor"], "none"),
     "font.family": "DejaVu Sans",  # it comes with matplotlib; the page shows its own font instead
-    "font.size": 9.5,
+    "font.size": LETTERS,
     "pdf.fonttype": 42,  # journals refuse Type 3
     "svg.fonttype": "none",
     "svg.hashsalt": "perfstudy",
@@ -153,7 +154,7 @@ def labelled(axes: Axes, x_label: str, y_label: str) -> Axes:
     inches = box.width * WIDTH, max(box.height * figure.get_figheight(), figure.get_figheight() - 0.5)
     for axis, label, length in zip((axes.xaxis, axes.yaxis), (x_label, y_label), inches, strict=True):
         size = min(9.5, max(7.5, 125 * length / max(1, len(label))))
-        axis.set_label_text(without_middle(label, max(8, int(125 * length / size))), size=size)
+        axis.set_label_text(shortened(label, max(8, int(125 * length / size))), size=size)
     axes.xaxis.set_label_coords(0.5, -0.3 / (box.height * figure.get_figheight()))
     axes.yaxis.set_label_coords(-(box.x0 - 0.17 / WIDTH) / box.width, 0.5)
     axes.set_title("", y=1)  # a fixed position spares matplotlib the search for one

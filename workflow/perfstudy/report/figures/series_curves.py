@@ -27,7 +27,9 @@ def draw(curves: Curves) -> Drawing:
         if len(places) > _MOST_DRAWN:
             note = f"the extremes of {len(places):,} points"
     else:
-        axes, offsets = sweeps.category_axes([place_text(at) for at in places[:_MOST_NAMES]], hues)
+        axes, offsets = sweeps.category_axes(
+            [first.labels.point(place_text(at)) for at in places[:_MOST_NAMES]], hues
+        )
         rows = [
             (index + offsets[hue], hue, own[at].median, own[at].interval)
             for hue, own in zip(hues, samples, strict=True)

@@ -8,12 +8,13 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from perfstudy.analysis.estimates import Estimate
-from perfstudy.formatting import as_numbers, told_apart
-from perfstudy.report.figures import canvas
+from perfstudy.formatting import as_numbers
+from perfstudy.report.figures import canvas, lettering
 from perfstudy.report.figures.canvas import COLOURS, DASHES, INK, MARKERS, PAPER, SYMBOLS, Drawing, LegendItem
 from perfstudy.report.figures.shapes import Panel
 
 _CROWDED = 40  # values along a line, beyond which markers and error bars would hide it
+_WIDEST_TICK = 1.9  # inches
 _MOST_SHAPES = 3000  # more points than this are drawn as one picture
 
 Median = tuple[float, str, float, tuple[float, float] | None]  # position, hue, median or NaN, interval
@@ -34,7 +35,7 @@ def draw(panel: Panel) -> Drawing:
         axes = canvas.new_axes()
         positions = {each: float(along(each)) for each in shown}
     else:
-        axes, offsets = category_axes([*values], hues)
+        axes, offsets = category_axes([peers[0].case.labels.value(panel.axis, each) for each in values], hues)
         positions = {each: [*values].index(along(each)) + offsets[panel.hue(each)] for each in shown}
     rows: dict[Estimate, Median] = {}
     for each, at in positions.items():
@@ -87,9 +88,13 @@ def margins(axes: Axes, rows: Sequence[Median], hues: list[str], lines: bool = T
 
 def category_axes(values: Sequence[str], hues: Sequence[str]) -> tuple[Axes, dict[str, float]]:
     """Start a figure with a row for each value. Return it with each hue's offset within a row."""
-    names = list(told_apart(values, 24).values())
-    height = 0.75 + len(values) * max(0.32, 0.13 * (len(hues) + 1))
-    axes = canvas.new_axes(height, left=0.45 + 0.072 * max(map(len, names)))
+    names = [lettering.wrapped(value, _WIDEST_TICK, canvas.LETTERS) for value in values]
+    lines, widest = (
+        max(name.count("\n") + 1 for name in names),
+        lettering.width("\n".join(names), canvas.LETTERS),
+    )
+    height = 0.75 + len(values) * max(0.32, 0.13 * (len(hues) + 1), 0.08 + 0.18 * lines)
+    axes = canvas.new_axes(height, left=0.5 + 1.12 * widest)  # an export's letters shrink less than its axes
     axes.set_yticks(range(len(values)), names)
     axes.set_ylim(len(values) - 0.5, -0.5)
     axes.grid(axis="y", visible=False)

@@ -7,7 +7,7 @@ const filters = document.querySelector("form.filters");
 const tables = [...document.querySelectorAll(".matrix")].map((table) => {
   const names = [...table.querySelectorAll("[data-name]")].map((heading) => heading.textContent.trim());
   const card = table.closest(".card");
-  const whole = (cell) => cell.title || (cell.querySelector("summary") ?? cell).textContent;
+  const whole = (cell) => cell.querySelector("th > abbr")?.title ?? (cell.querySelector("summary") ?? cell).textContent;
   const rows = [...table.tBodies].map((body) => {
     const values = names.map((name, index) => `${name}=${whole(body.rows[0].cells[index])}`.toLowerCase());
     const words = [...body.rows].flatMap((row) => [...row.cells]).map(whole);
