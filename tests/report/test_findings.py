@@ -198,7 +198,7 @@ FINDINGS = {
         lambda s: scaled(s, 8, 4, 4),
     ),
     Topic.NOISE: (
-        "with a load of 0.1 as they started. About 37 repeats",
+        "(0.900 to 1.20 s). About 37 repeats",
         lambda s: s().case(NOISY),
         lambda s: s().case(around(1)),
     ),

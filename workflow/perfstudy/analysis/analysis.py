@@ -8,7 +8,7 @@ from perfstudy.analysis.case_results import CaseResult, cases_of
 from perfstudy.analysis.compare import Change, within_study
 from perfstudy.analysis.diagnosis.cases import Diagnosis, diagnoses_of
 from perfstudy.analysis.effects import Effect, effects_in
-from perfstudy.analysis.estimates import Estimate
+from perfstudy.analysis.estimates import Estimate, are_equal
 from perfstudy.analysis.profiled import Profiled, best_first, profiles_of
 from perfstudy.analysis.ranking import Ranking, rankings_of
 from perfstudy.analysis.roofline import RooflinePoint, roofline_points
@@ -20,7 +20,7 @@ from perfstudy.results.matching import baselines_in
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.case_key import CaseKey
 
-_MOST_EXPLAINED = 8  # rankings
+_MOST_EXPLAINED = 24  # rankings
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,19 @@ class Analysis:
 
     @cached_property
     def estimates(self) -> list[Estimate]:
-        """The figure of merit of each case, and then each other metric that states `better`."""
+        """The figure of merit of each case, and then each other metric that states `better` and varies."""
+        constant = {each for own in self.constants for each in own}
+        return [each for each in self._stated if each.is_merit or each not in constant]
+
+    @cached_property
+    def constants(self) -> list[list[Estimate]]:
+        """For each metric that is equal in all cases of an application, its estimates."""
+        measured = (each for each in self._stated if each.measured)
+        by_metric = grouped(measured, lambda each: (each.case.application, each.metric.name))
+        return [own for own in by_metric.values() if are_equal(own)]
+
+    @cached_property
+    def _stated(self) -> list[Estimate]:
         stated = (
             case.estimate(metric) for case in self.cases for metric in case.metrics if metric.states_better
         )
@@ -65,9 +77,10 @@ class Analysis:
 
     @cached_property
     def rankings(self) -> list[Ranking]:
-        """Those by the figure of merit come first."""
+        """Those by the figure of merit come first. No other metric ranks cases that are all equal in it."""
         by_metric = grouped(self.estimates, lambda each: each.is_merit or each.metric.name)
-        return [ranking for own in by_metric.values() for ranking in rankings_of(own)]
+        rankings = (ranking for own in by_metric.values() for ranking in rankings_of(own))
+        return [each for each in rankings if each.first.is_merit or not are_equal(each.ranked + each.wrong)]
 
     @cached_property
     def merit_rankings(self) -> list[Ranking]:
@@ -123,6 +136,11 @@ class Analysis:
     @cached_property
     def effects(self) -> dict[Ranking, list[Effect]]:
         return {each: found for each in self.merit_rankings[:_MOST_EXPLAINED] if (found := effects_in(each))}
+
+    @property
+    def unexplained(self) -> list[Ranking]:
+        """The rankings beyond those in which effects are looked for."""
+        return self.merit_rankings[_MOST_EXPLAINED:]
 
     @cached_property
     def profiles(self) -> list[Profiled]:

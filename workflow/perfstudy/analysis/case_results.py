@@ -13,7 +13,7 @@ from perfstudy.labels import Labels
 from perfstudy.results.grouping import determined_by, grouped, varying
 from perfstudy.results.measurements import Series, geometric_means, shared_places
 from perfstudy.results.numbers import Place
-from perfstudy.results.outcomes import Results, RunResult, worst
+from perfstudy.results.outcomes import Results, RunResult, severity, worst
 from perfstudy.spec.judging import MetricNotes, merit_of
 from perfstudy.spec.names import PER_NODE, PLAIN
 from perfstudy.store import conditions
@@ -30,6 +30,11 @@ class RunGroup:
         self.case, self.tool, self.runs, self.worst = case, tool, runs, worst(runs)
         self.status, self.values = self.worst.status, self.worst.key.values
         self.with_status = sum(run.status == self.status for run in runs)
+
+    @property
+    def failed_runs(self) -> list[RunResult]:
+        """Those that ended and did not pass, the worst first."""
+        return sorted((run for run in self.runs if run.status not in ("passed", "pending")), key=severity)
 
     @property
     def label(self) -> str:

@@ -90,7 +90,9 @@ class Retester:
 
     def _ends_alike(self, group: RunGroup) -> Answer:
         now = self._tried_again(group.case, group.tool)
-        return now.status == group.status if now else None
+        if not now:
+            return None
+        return group.status in (now.status, *(run.status for run in now.failed_runs))
 
     def _leads(self, ranking: Ranking) -> Answer:
         """The test is the one that made the winner, so that the same numbers always confirm it."""

@@ -20,7 +20,6 @@ class Effect:
     name: str
     share: float  # of the variation, beyond what the other variables and chance explain
     factor: float  # between its worst and its best value, all else equal
-    best: str
 
     @property
     def is_notable(self) -> bool:
@@ -57,9 +56,7 @@ def effects_in(ranking: Ranking) -> list[Effect]:
         _, worse, lower_rank = fitted(without=name)
         if rank < len(cases) and rank - lower_rank == len(own) - 1:  # else another variable hides it
             share = max(0, (worse - left - (rank - lower_rank) * chance) / total)
-            effects.append(
-                Effect(name, share, float(np.exp(np.ptp(own))), str(columns[name].columns[int(own.argmin())]))
-            )
+            effects.append(Effect(name, share, float(np.exp(np.ptp(own)))))
     return sorted(effects, key=lambda effect: -effect.share)
 
 

@@ -1,6 +1,6 @@
 """A case's result by one metric: what is ranked, drawn and set against a baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -118,3 +118,9 @@ class Estimate:
 
     def _larger_if_better(self, other: "Estimate") -> tuple[Sample, Sample]:
         return (self.result, other.result) if self.metric.higher_is_better else (other.result, self.result)
+
+
+def are_equal(estimates: Iterable[Estimate]) -> bool:
+    """Whether several were measured, and every repeat of each gave the same value."""
+    measured = [each for each in estimates if each.measured]
+    return len(measured) > 1 and len({value for each in measured for value in each.result.values}) == 1

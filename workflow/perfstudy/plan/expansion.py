@@ -69,12 +69,13 @@ def expand(
         index, name = len(expansion.rules), experiment.commit_variable
         ranges = (value for value in experiment.sweep.get(Text(name), ()) if isinstance(value, Commits))
         commits = next((commits_of(application, value) for value in ranges), {})
-        expansion.rules.append(
-            experiment.rules(application).model_copy(update={"commit_variable": name, "commits": commits})
-        )
+        rules = experiment.rules(application).model_copy(update={"commit_variable": name, "commits": commits})
         space, points = Space(application, experiment, machine, list(commits)), None
-        if experiment.search:
+        if experiment.search and rules.search:
             expansion.searches[index], points = (space, experiment.search), choices.points.get(index, ())
+            notes = rules.search.model_copy(update={"allowed": space.size()})
+            rules = rules.model_copy(update={"search": notes})
+        expansion.rules.append(rules)
         for case in space.cases(expansion.left_out, points):
             limit = _time_limit(case, experiment, machine)
             for version, repeats in _versions(case, experiment, choices):

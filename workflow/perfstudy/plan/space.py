@@ -25,6 +25,8 @@ from perfstudy.spec.selector import selects
 from perfstudy.spec.study import Experiment, ToolUse
 from perfstudy.spec.tree import Text
 
+_MOST_COUNTED = 3000  # combinations
+
 
 @dataclass
 class LeftOut:
@@ -143,6 +145,13 @@ class Space:
         for number, row in enumerate(self._rows):
             for chosen in self._combinations(LeftOut(), [row]):
                 yield number, *(own.get(chosen[name], 0) for name, own in indices.items())
+
+    def size(self) -> int | None:
+        """Count the cases that a search may try, unless that would take long."""
+        combinations = prod(map(len, self.values))
+        if combinations <= _MOST_COUNTED:
+            return len({case.key for point in self.points() if (case := self.case_at(point))})
+        return None if self._experiment.where or self._experiment.exclude else combinations
 
     def baseline_of(self, point: Point) -> Point:
         """Return the point that has the baseline's values for the swept variables that it names."""

@@ -58,13 +58,20 @@ def verdict_word(verdict: Verdict, metric: MetricNotes) -> str:
 
 def report_words(change: Change) -> str:
     """Like "1.85× faster"."""
-    word = verdict_word(change.verdict, change.metric)
+    if change.verdict == "broken":
+        return f"passes only on {change.old.machine}"
+    word = "equal" if change.is_exact else verdict_word(change.verdict, change.metric)
     return f"{margin(change.size)} {word}" if change.ratio and change.verdict in ("better", "worse") else word
 
 
 def medians(change: Change) -> list[str]:
-    """Return the old and the new median with their unit, and with the digits that tell them apart."""
-    values = [sample.median for sample in change.samples or ()]
+    """Return the old and the new median with their unit, and with the digits that tell them apart.
+
+    If a side has none, return both statuses.
+    """
+    if not change.samples:
+        return list(change.statuses)
+    values = [sample.median for sample in change.samples]
     return [quantity(value, change.metric.unit, digits_for(values)) for value in values]
 
 

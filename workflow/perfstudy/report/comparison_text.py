@@ -24,7 +24,9 @@ def compare_lines(found: "FolderComparison") -> Iterator[str]:
     yield _changes(["A", "B"], [*folded_rows(changes, compare_word)])
     stopped = (each for each in changes if each.verdict in ("broken", "timeout") and each.reason)
     reasons = [f"{each.label} in B: {shortened(each.reason, 400).rstrip('.')}." for each in stopped]
-    if sentences := [*reasons[:_REASONS_SHOWN], *notes(changes, compare_word)]:
+    if rest := reasons[_REASONS_SHOWN:]:
+        reasons[_REASONS_SHOWN:] = [f"B's report has the reasons of {counted(len(rest), 'more case')}."]
+    if sentences := [*reasons, *notes(changes, compare_word)]:
         yield "\n".join(["", *sentences])
     for side, cases in (("A", found.numbers.only_old), ("B", found.numbers.only_new)):
         if cases:
@@ -32,6 +34,8 @@ def compare_lines(found: "FolderComparison") -> Iterator[str]:
     if moves := found.moves[:_MOVES_SHOWN]:
         rows = [[shortened(move.region, 60), *map(percent, move.shares), move.case] for move in moves]
         yield f"\n{table(['hotspot that moved', 'A', 'B', 'case'], rows, right=['A', 'B'])}"
+    if more := len(found.moves) - len(moves):
+        yield f"and {more:,} more moved; hotspots.csv of each side has their shares"
     if found.differences:
         yield _differences(["what differs", "only in A", "only in B"], found.differences)
     if found.apart:

@@ -180,6 +180,11 @@ def _reason(change: Change) -> str:
 
 
 def _regions(label: str, case: Rivals) -> Iterator[str]:
-    for each in case.grown_regions()[:_MOST_REGIONS]:
+    grown = case.grown_regions()
+    for each in grown[:_MOST_REGIONS]:
         growth = f" grew from {number(each.before)} to {number(each.after)} s, by {each.tool}."
         yield Phrase("In ", label, ", ", code(shortened(each.region)), growth)
+    for tool, rest in grouped(grown[_MOST_REGIONS:], lambda each: each.tool).items():
+        before, after = number(sum(each.before for each in rest)), number(sum(each.after for each in rest))
+        growth = f", {counted(len(rest), 'more region')} grew from {before} to {after} s, by {tool}."
+        yield Phrase("In ", label, growth)

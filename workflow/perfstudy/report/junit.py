@@ -49,7 +49,11 @@ def _test(group: RunGroup, logs: Iterator[int]) -> Element:
     seconds = sum(one.value(WALL_TIME) or 0 for one in group.runs)
     name = _name(group.case) + ("" if run.plain else f" under {group.tool}")
     test = Element("testcase", name=name, time=f"{seconds:.3f}")
-    message = f"{run.status}{', as expected' if run.expected else ''}: {run.outcome.reason}"
+    by_status = grouped([run, *group.failed_runs], lambda each: (each.status, each.expected))
+    message = "; ".join(
+        f"{first.status}{', as expected' if first.expected else ''}: {first.outcome.reason}"
+        for first, *_ in by_status.values()
+    )
     if run.expected or run.status in ("skipped", "pending"):
         SubElement(test, "skipped", message=message)
     elif run.status != "passed":

@@ -6,12 +6,13 @@ import os
 import shlex
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult, RunGroup
 from perfstudy.formatting import digits_for
 from perfstudy.results.grouping import grouped
-from perfstudy.results.outcomes import WORST_FIRST, Results, RunResult
+from perfstudy.results.outcomes import WORST_FIRST, Results, RunResult, severity
 from perfstudy.spec import lookup
 from perfstudy.spec.errors import shown
 from perfstudy.spec.judging import MetricNotes
@@ -21,13 +22,20 @@ _MOST_CELLS = 10_000
 _MOST_FIGURES = 12_000
 
 
+class Cause(NamedTuple):
+    """The runs of a case that did not pass for one reason."""
+
+    runs: list[RunResult]
+    tools: list[str]  # under which they ran
+
+
 def tables_of(analysis: Analysis) -> list[dict[str, object]]:
     """Make a table for each application. Failures come first in a long one."""
     applications = grouped(analysis.cases, lambda case: case.application)
     tables: list[dict[str, object]] = []
     for application, cases in applications.items():
         tools = sorted(dict.fromkeys(tool for case in cases for tool in case.groups), key=PLAIN.__ne__)
-        rows = [(case, _failures(case, tools)) for case in cases]
+        rows = [(case, _causes(case)) for case in cases]
         if len(rows) > 40:
             rows.sort(key=lambda row: (all(run.acceptable for run in row[0].runs), not row[1]))
         most = max(1, _MOST_CELLS // len(applications) // len(tools))
@@ -42,7 +50,7 @@ def tables_of(analysis: Analysis) -> list[dict[str, object]]:
                 "digits": {metric: digits_for(list(medians[metric].values())) for metric in shown},
                 "metrics_left_out": [metric.name for metric in medians if metric not in shown],
                 "rows": rows[:most],
-                "left_out": len(rows[most:]),
+                "left_out": Counter(case.status for case, _ in rows[most:]),
             }
         )
     return tables
@@ -53,6 +61,12 @@ def counts_of(results: Results) -> list[tuple[str, int, int]]:
     runs = Counter(run.status for run in results.runs)
     expected = Counter(run.status for run in results.runs if run.expected)
     return [(name, runs[name], expected[name]) for name in ("passed", *WORST_FIRST[:-1]) if runs[name]]
+
+
+def statuses_of(group: RunGroup) -> Counter[str]:
+    """Count its runs by status, the worst first. Passed ones are counted only if all passed."""
+    unpassed = sorted((run for run in group.runs if run.status != "passed"), key=severity)
+    return Counter(run.status for run in unpassed or group.runs)
 
 
 def folder_of(run: RunResult) -> str:
@@ -66,29 +80,37 @@ def log_link(run: RunResult, results: Results) -> str:
     return os.path.relpath(log, results.folder) if log and log.is_file() else ""
 
 
-def rerun_command(group: RunGroup, results: Results) -> str:
-    """Return "" for an imported run, whose study and machine are elsewhere."""
-    if not group.worst.manifest.is_ours:
+def rerun_command(case: CaseResult, results: Results) -> str:
+    """Return the command that redoes all of its runs that did not pass, or "" if they were imported."""
+    failing = [group for group in case.groups.values() if group.failed_runs]
+    run = failing[0].worst
+    if not run.manifest.is_ours:
         return ""
-    run, file = group.worst, Path(group.worst.manifest.study_file)
-    machine = shown(Path(run.manifest.machine_file)) if run.manifest.machine_file else group.case.machine
+    file = Path(run.manifest.study_file)
+    machine = shown(Path(run.manifest.machine_file)) if run.manifest.machine_file else case.machine
     study = file.stem if lookup.available("study").get(file.stem) == file else shown(file)
     words = ["perfstudy", "run", study, "--machine", machine]
     if (folder := shown(results.folder.parent)) != "results":
         words += ["--results", folder]
     for setting in run.manifest.settings:
         words += ["--set", setting]
-    only = {name: group.case.values[name] for name in group.case.label_values if name != "machine"}
-    if run.manifest.tools:
+    only = {name: case.values[name] for name in case.label_values if name != "machine"}
+    if run.manifest.tools and len(failing) == 1:
         only |= {"tool": run.key.tool, **run.key.tool_variables}
     for name, value in only.items():
         text = glob.escape(value)
         is_yaml = text in ("", "null") or text.lstrip().startswith(("[", "{", "'", '"'))
         words += ["--only", f"{name}={json.dumps(text, ensure_ascii=False) if is_yaml else text}"]
-    is_kept = run.expected or run.status in ("wrong", "unreadable") or run.rules.search
-    if is_kept:
-        words += ["--rerun", run.status]
+    if kept := [each.status for group in failing for each in group.failed_runs if _is_kept(each)]:
+        words += ["--rerun", ",".join(dict.fromkeys(kept))]
     return shlex.join(words)
+
+
+def _is_kept(run: RunResult) -> bool:
+    """Whether `run` leaves it alone, unless --rerun names its status."""
+    if run.status in ("failed", "timeout") and run.rules.search:
+        return True
+    return run.expected or run.status in ("wrong", "unreadable")
 
 
 def _medians(cases: list[CaseResult]) -> dict[MetricNotes, dict[CaseResult, float]]:
@@ -101,7 +123,11 @@ def _medians(cases: list[CaseResult]) -> dict[MetricNotes, dict[CaseResult, floa
     return medians
 
 
-def _failures(case: CaseResult, tools: list[str]) -> list[RunGroup]:
-    """Return one group of the case's runs for each cause of failure."""
-    failed = (g for g in map(case.groups.get, tools) if g and g.status not in ("passed", "pending"))
-    return [alike[0] for alike in grouped(failed, lambda g: (g.status, g.worst.outcome.reason)).values()]
+def _causes(case: CaseResult) -> list[Cause]:
+    tools = sorted(case.groups, key=PLAIN.__ne__)
+    failed = ((run, tool) for tool in tools for run in case.groups[tool].failed_runs)
+    alike = grouped(failed, lambda pair: (pair[0].status, pair[0].outcome.fault or pair[0].outcome.reason))
+    return [
+        Cause([run for run, _ in pairs], [*dict.fromkeys(tool for _, tool in pairs)])
+        for pairs in alike.values()
+    ]

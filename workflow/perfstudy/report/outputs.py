@@ -34,18 +34,19 @@ from perfstudy.templating import templates_beside
 
 _TEMPLATES = templates_beside(__file__, autoescape=select_autoescape(["html", "xml"]))
 _TEMPLATES.filters |= wording.FORMATS | {
-    "loads": trust.loads,
     "repeats_needed": trust.repeats_needed,
     "log_link": matrix.log_link,
     "log_scale": standings.log_scale,
     "css": lambda fraction: f"{100 * fraction:.4g}%",
     "medians": change_table.medians,
     "verdict": change_table.report_words,
+    "verdict_word": change_table.verdict_word,
     "prose": markup.html,
     "md": markup.markdown,
     "unquoted": markup.unquoted,
     "whole": formatting.whole_of,
     "function": pass_context(lambda page, name: formatting.code(page["analysis"].labels.function(name))),
+    "statuses_of": matrix.statuses_of,
     "folder_of": matrix.folder_of,
     "rerun_command": matrix.rerun_command,
 }

@@ -31,6 +31,8 @@ def publish(
         reasons = Counter((run.status, run.outcome.reason) for run in troubled)
         for (status, reason), count in reasons.most_common(_REASONS_SHOWN):
             print(f"  {count} {status}: {reason}")
+        if rest := [count for _, count in reasons.most_common()[_REASONS_SHOWN:]]:
+            print(f"  and {counted(sum(rest), 'more run')}, for {counted(len(rest), 'other reason')}")
         if not all(run.acceptable for run in troubled):
             print(f"Each one's log and folder: perfstudy status {study}")
     for folder, asked in (("figures", options.figures), ("tables", options.latex)):

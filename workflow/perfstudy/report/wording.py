@@ -19,7 +19,7 @@ from perfstudy.store import conditions
 from perfstudy.templating import templates_beside
 
 _MOST_LINES = {"bad": 8}  # of one topic, by its tone
-_USUAL_LINES = 4
+_USUAL_LINES, _MOST_BRIEFS = 4, 3
 _OF_A_DIAGNOSIS = (Topic.CAUSE, Topic.NO_CAUSE, Topic.BUILD, Topic.LEFT_OUT)  # which are never folded
 
 FORMATS: dict[str, Any] = {
@@ -61,8 +61,10 @@ def lines_of(findings: Sequence[Finding]) -> Iterator[tuple[Topic, Phrase]]:
 def _briefs(findings: Sequence[Finding]) -> list[str]:
     if findings[0].topic.tone == "bad":  # bad news is never left out, however much there is
         return [text_of(finding, brief=True) for finding in findings]
-    briefs: list[str] = [text_of(finding, brief=True) for finding in findings[:3]]
-    return [*briefs, "…"] if findings[3:] else briefs
+    briefs: list[str] = [text_of(finding, brief=True) for finding in findings[:_MOST_BRIEFS]]
+    if rest := findings[_MOST_BRIEFS:]:
+        briefs.append(f"and {len(rest):,} more in findings.json")
+    return briefs
 
 
 @cache

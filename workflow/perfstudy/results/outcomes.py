@@ -140,9 +140,13 @@ class Results:
         )
 
 
+def severity(run: RunResult) -> tuple[bool, int]:
+    """Sort the worst status first. Any unexpected failure is worse than an expected one."""
+    return run.acceptable, WORST_FIRST.index(run.status)
+
+
 def worst(runs: Iterable[RunResult]) -> RunResult:
-    """Return the run with the worst status. Any unexpected failure is worse than an expected one."""
-    return min(runs, key=lambda run: (run.acceptable, WORST_FIRST.index(run.status)))
+    return min(runs, key=severity)
 
 
 def rows_of(runs: Iterable[RunResult]) -> Iterator[Measurement]:

@@ -285,6 +285,7 @@ class SearchNotes(Model):
     wave: int
     repeats: int  # of a case that is tried; a leader has more
     combinations: int
+    allowed: int | None = None  # the cases among them, unless there are too many to count
 
 
 class Rules(Model):

@@ -11,7 +11,7 @@ from perfstudy.analysis.ranking import Ranking
 from perfstudy.results.grouping import grouped
 from perfstudy.results.matching import counterparts
 from perfstudy.results.measurements import Measurements
-from perfstudy.spec.names import COUNTS
+from perfstudy.spec.names import COUNTS, PLAIN
 
 _MOST_POINTS = 20_000  # that a report compares one by one
 
@@ -55,17 +55,30 @@ def _allowing_for_nodes(change: Change, old: CaseResult, new: CaseResult) -> Cha
 
 def across_machines(table: Measurements, cases: Sequence[CaseResult]) -> list[Change]:
     """Compare each case with the same case on the first machine where that is correct."""
-    correct = {case.key: case for case in cases if case.merit.correct}
+    ended = {case.key: case for case in cases if case.merit.correct or _has_failed(case)}
     pairs = {}
-    for keys in grouped(correct, lambda key: key.application).values():
+    for keys in grouped(ended, lambda key: key.application).values():
         # What no label shows follows from the machine, such as its toolchain or the number of nodes.
-        shown = {name for key in keys for name in correct[key].label_values} - {"machine"}
+        shown = {name for key in keys for name in ended[key].label_values} - {"machine"}
         hidden = {name for key in keys for name in key.values} - shown
-        for key, (first, *_) in counterparts(keys, keys, ignoring=hidden).items():
-            if first.machine != key.machine:
-                pairs[correct[key]] = correct[first]
+        correct = [key for key in keys if ended[key].merit.correct]
+        for key, alike in counterparts(keys, correct, ignoring=hidden).items():
+            if alike and alike[0].machine != key.machine:
+                pairs[ended[key]] = ended[alike[0]]
+    failures = [_failure(case, other) for case, other in pairs.items() if not case.merit.correct]
+    changes = _compared(table, {case: other for case, other in pairs.items() if case.merit.correct})
     # An imported machine may have been judged by other rules.
-    return _worst_first(each for each in _compared(table, pairs) if each.metric in correct[each.old].metrics)
+    return [*failures, *_worst_first(each for each in changes if each.metric in ended[each.old].metrics)]
+
+
+def _has_failed(case: CaseResult) -> bool:
+    return bool(case.plain) and case.status not in ("passed", "pending", "skipped")
+
+
+def _failure(case: CaseResult, other: CaseResult) -> Change:
+    reason = case.groups[PLAIN].worst.outcome.reason
+    statuses = other.status, case.status
+    return Change(other.key, case.key, case.label, statuses, "broken", reason, other.merit.metric)
 
 
 def _compared(table: Measurements, pairs: Mapping[CaseResult, CaseResult]) -> list[Change]:

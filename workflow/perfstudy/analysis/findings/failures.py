@@ -7,9 +7,10 @@ from perfstudy.analysis.case_results import RunGroup
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.findings.in_common import Trait, in_common
 from perfstudy.results.grouping import grouped
-from perfstudy.results.outcomes import Outcome
+from perfstudy.results.outcomes import Outcome, RunResult
 
 _MOST_CAUSES = 3  # of one status, that get a finding each
+_HELD_BACK = ("blocked", "interrupted")
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
@@ -39,18 +40,35 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _among(every: Sequence[RunGroup], is_partial: bool) -> Iterator[Finding]:
-    failing = [group for group in every if group.status != "passed"]
-    for alike in _largest_first(failing, lambda group: (group.status, group.worst.expected, _why(group))):
+    failing = [part for group in every for part in _failed_parts(group)]
+    for alike in _largest_first(failing, lambda part: (part.status, part.worst.expected, _why(part))):
         for some in _by_cause(alike):
-            reasons = list(dict.fromkeys(group.worst.outcome.reason for group in some))
+            reasons = list(dict.fromkeys(part.worst.outcome.reason for part in some))
             facts = _facts(some, every, is_partial)
             facts |= {"reason": _why(some[0]) or reasons[0], "reason_varies": len(reasons) > 1}
             topic = Topic.EXPECTED_FAILURE if some[0].worst.expected else Topic.FAILURE
-            yield Finding(topic, some, facts, evidence=some, weight=len(some))
+            cases = [*dict.fromkeys(map(_whole, some))]
+            yield Finding(topic, cases, facts, evidence=some, weight=len(cases))
     if surprises := [group for group in every if group.status == "passed" and group.worst.expectation]:
         expectation = surprises[0].worst.expectation
         facts = _facts(surprises, every, is_partial) | {"reason": expectation and expectation.why}
         yield Finding(Topic.UNEXPECTED_PASS, surprises, facts, evidence=surprises)
+
+
+def _failed_parts(group: RunGroup) -> list[RunGroup]:
+    """Split the runs that did not pass by how they ended, the worst first."""
+    failed = [run for run in group.failed_runs if _counts(run, group)]
+    alike = grouped(failed, lambda run: (run.status, run.expected, run.outcome.fault, _ending(run.outcome)))
+    return [RunGroup(group.case, group.tool, runs) for runs in alike.values()]
+
+
+def _counts(run: RunResult, group: RunGroup) -> bool:
+    """A repeat that was held back or stopped from outside says nothing beside one that failed by itself."""
+    return run.status != "pending" and (run.status not in _HELD_BACK or group.status in _HELD_BACK)
+
+
+def _whole(part: RunGroup) -> RunGroup:
+    return part.case.groups[part.tool]
 
 
 def _by_cause(alike: list[RunGroup]) -> list[list[RunGroup]]:
@@ -67,13 +85,17 @@ def _ending(outcome: Outcome) -> object:
     return outcome.cause and (outcome.cause.record["stage"], outcome.cause.record["exit"])
 
 
-def _facts(some: Sequence[RunGroup], every: Sequence[RunGroup], is_partial: bool) -> dict[str, object]:
+def _facts(parts: Sequence[RunGroup], every: Sequence[RunGroup], is_partial: bool) -> dict[str, object]:
+    some = [*dict.fromkeys(map(_whole, parts))]
+    ended = [(run, group) for group in some for run in group.runs if run.status != "pending"]
+    repeats = sum(_counts(*pair) for pair in ended)
     return {
-        "status": some[0].status,
+        "status": parts[0].status,
         "count": len(some),
         "total": len(every),
-        "repeats_hit": sum(group.with_status for group in some),
-        "repeats": sum(run.status != "pending" for group in some for run in group.runs),
+        "repeats_hit": sum(part.with_status for part in parts),
+        "repeats": repeats,
+        "repeats_held_back": len(ended) - repeats,
         "shared": _shared(some, every) if 1 < len(some) < len(every) else None,
         "is_profiled": not some[0].worst.plain,
         "is_partial": is_partial,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from perfstudy.analysis import statistics
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult
-from perfstudy.analysis.estimates import Estimate
+from perfstudy.analysis.estimates import Estimate, are_equal
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.ranking import TIE, Ranking
 from perfstudy.analysis.statistics import Sample
@@ -54,6 +54,8 @@ def _best(topic: Topic, ranking: Ranking) -> Finding:
 def _outcome(ranking: Ranking) -> Finding:
     best, leaders, facts = ranking.first, ranking.leaders, _about(ranking)
     cases = [each.case for each in leaders]
+    if are_equal(ranking.ranked):
+        return Finding(Topic.NO_WINNER, cases, facts, kind="equal")
     if not ranking.enough_repeats:
         facts["repeats"] = min(each.result.n for each in leaders)
         return Finding(Topic.NO_WINNER, cases, facts, kind="too-few-repeats")
@@ -120,6 +122,7 @@ def _search(tried: Sequence[CaseResult]) -> Finding:
     assert search
     failed = sum(not case.merit.correct and case.status != "pending" for case in tried)
     facts: dict[str, object] = {"tried": len(tried), "combinations": search.combinations, "failed": failed}
+    facts["allowed"] = search.allowed
     again = {
         case: sample for case in tried if case.merit.correct and (sample := case.merit.after(search.repeats))
     }

@@ -22,13 +22,18 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 
     for changes in grouped(_wholes(analysis.against_baselines), selector).values():
         yield from _against_baseline(analysis, changes)
-    for changes in grouped(_wholes(analysis.across_machines), machines).values():
+    compared = [change for change in analysis.across_machines if change.samples]
+    for changes in grouped(_wholes(compared), machines).values():
         yield from _across_machines(analysis, changes)
+    failures = (change for change in analysis.across_machines if not change.samples)
+    for (machine, other), changes in grouped(failures, lambda c: (c.new.machine, c.old.machine)).items():
+        facts = {"machine": machine, "other": other, "count": len(changes)}
+        yield Finding(Topic.MACHINES, _cases(analysis, changes), facts, kind="passes-elsewhere", weight=2)
     for alike, total in _points_apart(analysis.against_baselines):
         against = analysis.by_key[alike[0].old].label_with(analysis.by_key[alike[0].new].rules.baseline)
         topic = Topic.REGRESSION if alike[0].verdict == "worse" else Topic.BASELINE
         yield _points(analysis, topic, alike, total, against)
-    for alike, total in _points_apart(analysis.across_machines):
+    for alike, total in _points_apart(compared):
         yield _points(analysis, Topic.MACHINES, alike, total, alike[0].old.machine)
     for trend in analysis.trends:
         yield from map(step, trend.shifts if trend.is_by_commit else trend.shifts[-1:])

@@ -1,6 +1,6 @@
 """Reasons to doubt the figures: noise, repeats made under different conditions, and warnings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis import statistics
 from perfstudy.analysis.analysis import Analysis
@@ -9,6 +9,7 @@ from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.store import conditions
 
 NOISY = 0.05  # a case is noisy if both its scatter and its median's uncertainty exceed this
+_OWN_LOAD = 2.5  # for each core: two hardware threads that compile, and the driver
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
@@ -20,7 +21,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             "repeats": result.n,
             "scatter": result.scatter,
             "extremes": [result.values[0], result.values[-1]],
-            "loads": loads(noisy[0]),
+            "loads": _foreign_loads(noisy[0], analysis.cases),
             "within": NOISY,
             "repeats_needed": repeats_needed(noisy[0]),
         }
@@ -49,10 +50,17 @@ def noisy_cases(analysis: Analysis) -> list[CaseResult]:
     return sorted(found, key=lambda case: -case.merit.result.scatter)
 
 
-def loads(case: CaseResult) -> list[float]:
-    """Return the machine's load as each repeat started, where that is known."""
+def _foreign_loads(case: CaseResult, cases: Sequence[CaseResult]) -> list[float]:
+    """Return the load as each repeat started, if it was more than the study itself can have made.
+
+    The load is an average over the last minute, in which the study's builds may have used every core.
+    """
     records = (run.outcome.attempt.record for run in case.plain if run.pooled and run.outcome.attempt)
-    return [load for record in records if (load := record.number("load")) is not None]
+    loads = [load for record in records if (load := record.number("load")) is not None]
+    cores = case.runs[0].manifest.node.cores
+    own = (each.values for each in cases if each.machine == case.machine)
+    threads = max(int(values["ranks"]) * int(values["threads"]) // int(values["nodes"]) for values in own)
+    return loads if cores and max(loads, default=0) > _OWN_LOAD * max(cores, threads) else []
 
 
 def repeats_needed(case: CaseResult) -> int | None:
@@ -69,7 +77,8 @@ def _has_missed_its_goal(case: CaseResult) -> bool:
 def _mixed(analysis: Analysis) -> Iterator[Finding]:
     if pair := mismatch(case for case in analysis.cases if case.merit.measured):
         yield Finding(Topic.MIXED, pair, {"conditions": pair[0].differences(pair[1])})
-    pairs = ((analysis.by_key[each.old], analysis.by_key[each.new]) for each in analysis.across_machines)
+    compared = (each for each in analysis.across_machines if each.samples)
+    pairs = ((analysis.by_key[each.old], analysis.by_key[each.new]) for each in compared)
     if pair := next((pair for pair in pairs if _sources_differ(*pair)), None):
         yield Finding(Topic.MIXED, pair, {}, kind="mixed-sources")
     if mixed := [case for case in analysis.cases if any(run.is_left_out for run in case.plain)]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult, label_names, with_each_series
-from perfstudy.analysis.estimates import Estimate
+from perfstudy.analysis.estimates import Estimate, are_equal
 from perfstudy.analysis.roofline import WHOLE_RUN, RooflinePoint
 from perfstudy.analysis.speedups import Curve
 from perfstudy.formatting import as_numbers, assignments
@@ -61,6 +61,8 @@ def panels_of(estimates: Sequence[Estimate], lone: bool = False) -> list[Panel]:
 
 def _panels(every: list[Estimate], lone: bool) -> Iterator[Panel]:
     measured = [each for each in every if each.measured]
+    if are_equal(measured):
+        return
     cases = [each.case for each in measured]
     values = _axes(cases)
     numeric = sorted((n for n in values if as_numbers(values[n])), key=lambda name: -len(values[name]))
