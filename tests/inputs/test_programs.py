@@ -25,6 +25,21 @@ def new_runs(project):
         ({"run": "cat $here/mesh"}, "mesh", "v: {}"),
         ({"run": "dd status=none if=$here/mesh"}, "mesh", "v: {}"),
         ({"run": "cat <$here/mesh"}, "mesh", "v: {}"),
+        ({"run": "grep -rh v: $here/case/"}, "case/system/mesh", "v: {}"),
+        ({"prepare": "cp -r $here/case .", "run": "cat case/mesh"}, "case/mesh", "v: {}"),
+        ({"prepare": "cp $here/case/*.msh .", "run": "cat a.msh"}, "case/a.msh", "v: {}"),
+        (
+            {"env": {"PYTHONPATH": "$here/lib:$here/code"}, "run": "python3 -m main"},
+            "code/package/kernel.py",
+            "V = {}",
+        ),
+        (
+            {"prepare": "cd $here/code; date > out", "run": "python3 main.py"},
+            "code/package/kernel.py",
+            "V = {}",
+        ),
+        ({"prepare": "cd $here", "run": "sh s.sh"}, "s.sh", "echo v: {}"),
+        ({"build": "cc -E -P -I$here/inc -include v.h - >v", "run": "cat $build/v"}, "inc/v.h", "v: {}"),
         ({"prepare": "cp $here/mesh .", "run": "cat mesh"}, "mesh", "v: {}"),
         ({"configure": "cp $here/mesh .", "build": "true", "run": "cat $build/mesh"}, "mesh", "v: {}"),
         (
@@ -77,11 +92,17 @@ def test_cases_that_read_different_contents_are_not_ranked(project, study):
 
 @pytest.mark.parametrize(
     "run",
-    ["sh -c 'echo v: 1; date +%N > $0' $here/out", "sh $here/writes.sh", "echo v: 1 2>> $here/out"],
+    [
+        "sh -c 'echo v: 1; date +%N > $0' $here/out",
+        "sh $here/writes.sh",
+        "echo v: 1 2>> $here/out",
+        "sh -c 'echo v: 1; mktemp -p $0' $here/scratch",
+    ],
 )
 def test_what_a_run_writes_is_no_input(project, study, measured, run):
     project.env["here"] = str(project.folder)
     project.write("writes.sh", 'echo v: 1; date +%N >> "${0%/*}/out"')
+    project.write("scratch/notes", "")
     study({"repeats": 2}, run=run)
     assert measured() == [1, 1]
     assert new_runs(project) == 0

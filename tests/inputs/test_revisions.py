@@ -73,11 +73,27 @@ def test_a_gate_with_nothing_to_measure_runs_nothing(project, study, commit):
     project.edit("s.yaml", "repeats", "description: new\nrepeats")
     said = gate(project, 0)
     assert "Nothing that the study reads differs" in said and "Changes to s.yaml are not measured" in said
+    assert "It does not name data/cost." in said
     assert "Nothing that" in (project.results / "s-gate/summary.md").read_text() and not project.trace()
 
 
-def test_a_file_that_a_command_names_in_place_cannot_be_moved(project, study, commit):
-    study(source={"path": "app"}, run=f"cat {project.folder}/data/cost")
+def test_an_application_without_a_source_is_gated_and_swept_by_its_files(project, study, measured, commit):
+    study(**PARTS["data/cost"])
+    commit(FILES)
+    commit({"data/cost": "v: 20"})
+    assert "slower" in gate(project, 1, "main~1")
+    study({"sweep": {"rev": {"commits": "HEAD", "last": 2}}}, **PARTS["data/cost"])
+    assert measured() == [10, 20]
+    project.perfstudy("bundle", "s.yaml", "b.tgz")
+    shutil.rmtree(project.folder / ".git")
+    project.perfstudy("reproduce", "b.tgz", "--yes")
+
+
+@pytest.mark.parametrize(
+    "run", ["cat {}/data/cost", "cat {}/data/*", "true -L{}/data", "env P=/x:{}/data true"]
+)
+def test_what_a_command_names_in_place_cannot_be_moved(project, study, commit, run):
+    study(source={"path": "app"}, run=run.format(project.folder))
     commit(FILES)
     project.write("data/cost", "v: 20")
     assert "Name it through $source, or under `files`" in gate(project, 2)

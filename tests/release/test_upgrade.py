@@ -1,5 +1,6 @@
 """A study that an earlier release has run does not run again. The releases come from git's history."""
 
+import os
 import subprocess
 import sys
 
@@ -25,6 +26,7 @@ STUDY = """
           build: cp $source/x .
           run: cat $build/x $inputs/mesh >> $TRACE
       - application: {name: script, run: 'python3 -W ignore $HERE/code/main.py >> $TRACE'}
+      - application: {name: reader, run: 'cat $HERE/deck >> $TRACE'}
 """
 
 
@@ -48,6 +50,7 @@ def test_an_unchanged_study_runs_nothing_again_and_a_changed_one_does(project, r
         project.write(name, "true\n")
     project.write("code/main.py", "import kernel; print(kernel.V)")
     project.write("code/kernel.py", "V = 1")
+    project.write("deck", "first\n")
     project.write("inputs/.gitignore", "*.dat")
     (project.folder / "inputs/mesh").symlink_to("../data/mesh")
     (project.folder / "src/obj").mkdir()
@@ -61,7 +64,8 @@ def test_an_unchanged_study_runs_nothing_again_and_a_changed_one_does(project, r
 
     assert "The study is as it was" in project.perfstudy("plan", "s.yaml").out
     assert "Nothing to do" in project.perfstudy("run", "s.yaml").out
-    assert project.statuses() == {"passed": 6} and not project.trace()
+    assert project.statuses() == {"passed": 9} and not project.trace()
     project.write("code/kernel.py", "V = 2")
+    os.utime(project.write("deck", "second\n"), (9, 9))  # as after `cp -p`
     project.perfstudy("run", "s.yaml")
-    assert project.trace() == ["2"] * 3
+    assert sorted(project.trace()) == ["2"] * 3 + ["second"] * 3

@@ -12,6 +12,7 @@ from perfstudy import exits
 from perfstudy.campaign import driver, ending
 from perfstudy.campaign.planning import Planning
 from perfstudy.campaign.progress import Lines
+from perfstudy.inputs import git
 from perfstudy.inputs.past_tree import PastTree
 from perfstudy.inputs.wanted import WantedSource
 from perfstudy.plan import resolving
@@ -69,13 +70,13 @@ class Matches:
         tree = PastTree(Path(self.repository.address), old)
         return self._resolver.differs_from(tree, self._plan((NOW,)).resolved.inputs)
 
-    def edited_definitions(self, old: str) -> list[Path]:
-        """Return the study's YAML files that a commit had otherwise. Every revision is run with today's."""
+    def unmeasured_changes(self, old: str) -> tuple[list[Path], list[Path]]:
+        """Return the study's YAML files that a commit had otherwise, and the other tracked files."""
         if self.repository.ref is not None:
-            return []
-        return sorted(
-            filter(PastTree(Path(self.repository.address), old).differs_at, self._resolver.here.files)
-        )
+            return [], []
+        tree = PastTree(Path(self.repository.address), old)
+        definitions = sorted(filter(tree.differs_at, self._resolver.here.files))
+        return definitions, sorted(tree.changed - git.untracked(tree.top) - set(definitions))
 
     def _plan(self, revisions: tuple[str, ...]) -> Plan:
         choices = Choices(matches=(Match("", revisions, 1),))

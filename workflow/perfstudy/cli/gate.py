@@ -75,7 +75,7 @@ def gate(
         output.remove(name)
     if not matches.differ(old, new):
         output.claim()
-        publish(Unchanged(title, matches.edited_definitions(old)))
+        publish(Unchanged(title, *matches.unmeasured_changes(old)))
         return
     first = strategy.first(matches.token((old, new)), old, new)
     raise typer.Exit(matches.run(first, strategy.propose, conclude, display))

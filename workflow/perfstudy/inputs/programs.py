@@ -17,6 +17,8 @@ from perfstudy.spec.names import OF_A_NODE
 
 SYSTEM = "^/(usr/(bin|sbin|lib|lib32|lib64|libexec|share|include|src)|bin|sbin|lib|lib64|etc|dev|proc|sys)/"
 SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".pl", ".pm", ".rb", ".jl", ".R", ".r", ".js", ".lua", ".tcl")
+_COMPILED = ".c .h .cc .hh .cpp .hpp .cxx .cu .cuh .hip .f .F .f90 .F90 .rs .mk akefile CMakeLists.txt"
+CODE_ENDINGS = (*SCRIPT_SUFFIXES, *_COMPILED.split())
 _INTERPRETER = re.compile(r"(ba|da|z|k)?sh|(python|pypy)[\d.]*|perl|ruby|julia|Rscript|node|lua|tclsh")
 _SEARCH_PATH = re.compile(r"(C|LD_LIBRARY_|LIBRARY_|PYTHON|MAN|MODULE|PKG_CONFIG_|CMAKE_PREFIX_)?PATH")
 # These differ from one shell or job to the next without meaning anything, or never reach a step.
@@ -45,6 +47,12 @@ def is_the_users(path: Path) -> bool:
     return not re.match(SYSTEM, os.path.realpath(path)) and os.access(path, os.R_OK, effective_ids=True)
 
 
+def _is_a_folder_of_the_users(path: Path) -> bool:
+    if not path.is_absolute() or not path.name or not os.path.isdir(path):  # noqa: PTH112 - it never raises
+        return False
+    return not re.match(SYSTEM, f"{os.path.realpath(path)}/")
+
+
 class BashReader:
     """Follows a step's script in order, with the values that its variables will have."""
 
@@ -56,7 +64,7 @@ class BashReader:
         self._loads = False  # whether modules or a script may have set variables by now
         self.programs: dict[Path, None] = {}  # what `run` starts, and the scripts that are sourced
         self.scripts: list[Path] = []  # those that `run` starts, which may use what lies beside them
-        self.data: dict[Path, None] = {}  # any other file
+        self.data: dict[Path, None] = {}  # any other file, and each folder that a command names
         self.inherited: dict[str, str] = {}
         self.software: list[object] = [variables["toolchain"]]
 
@@ -89,7 +97,7 @@ class BashReader:
                 self._read_sourced(Path(self._expanded(words[1])))
             elif not is_sourced:
                 for word in words:
-                    self._add_data(self._expanded(word))
+                    self._add_word(self._expanded(word))
 
     def read_run(self, run: str) -> None:
         for words in _commands(run):
@@ -101,8 +109,10 @@ class BashReader:
                     word = self._which(word, self._value("PATH")) or word
                 path = Path(word)
                 is_interpreter = bool(_INTERPRETER.fullmatch(path.name))
+                if path.name.startswith(("python", "pypy")) or path.suffix == ".py":
+                    self._add_word(self._value("PYTHONPATH") or "")
                 if not is_the_users(path):
-                    self._add_data(word)
+                    self._add_word(word)
                     if _IN_THE_STORE.match(word) and not is_interpreter:
                         has_started, awaits_script = True, False
                 elif is_a_script(path) or (awaits_script and not is_interpreter):
@@ -129,6 +139,15 @@ class BashReader:
         """A word may also end in a file, as in --mesh=FILE and @FILE."""
         if (found := re.match(r"(?:[^/]*[=@])?(/.*)", word)) and is_the_users(Path(found[1])):
             self.data[Path(found[1])] = None
+
+    def _add_word(self, word: str) -> None:
+        """In a command it may also name folders, as -I/x and /x:/y do. A pattern stands for its folder."""
+        self._add_data(word)
+        for text in re.split("[:,]", re.sub(r"^([^/]*=|-[A-Za-z]+(?=/))", "", word)):
+            if text.startswith("/"):
+                folder = Path(re.sub(r"/[^/]*[*?].*", "", text))
+                if _is_a_folder_of_the_users(folder):
+                    self.data[folder] = None
 
     def _set(self, values: Mapping[str, str]) -> None:
         self._values |= values

@@ -30,19 +30,24 @@ class Repository:
     def of(
         cls, application: Application, options: Mapping[str, str], finder: Finder, passwords: Passwords
     ) -> "Repository":
+        """Without a source, it is the one that holds the application's own file."""
         source, fix = application.source, "Give it a `git` source, or a `path` in a repository."
         if source and source.git:
             address, ref = git_address(source.git, options, finder), expanded(source.ref or "HEAD", options)
             return cls(address, ref, {**passwords, **logins_from_the_shell(application, options)})
-        if not source or not source.path:
-            raise InputError(f"{application.name} has no commits to compare. {fix}", application.name.where)
-        path = finder.path("address", source.path, os.path.expandvars(expanded(source.path, options)))
+        where = source.path.where if source and source.path else application.name.where
+        if source and source.path:
+            path = finder.path("address", source.path, os.path.expandvars(expanded(source.path, options)))
+        elif not source and (application.files or application.templates or application.needs):
+            path = where.folder
+        else:
+            raise InputError(f"{application.name} has no commits to compare. {fix}", where)
         folder = next(each for each in (path, *path.parents) if each.is_dir())
         answer = git("rev-parse", "--show-toplevel", folder=folder)
         if is_outside(answer):
-            raise InputError(f"{shown(path)} is not in a git repository. {fix}", source.path.where)
+            raise InputError(f"{shown(path)} is not in a git repository. {fix}", where)
         if answer.returncode:
-            raise InputError(f"git cannot read {shown(path)}: {complaint(answer)}.", source.path.where)
+            raise InputError(f"git cannot read {shown(path)}: {complaint(answer)}.", where)
         return cls(os.fsdecode(answer.stdout).removesuffix("\n"))
 
     @property

@@ -158,6 +158,8 @@ class Sources:
         return Download(address, sha256, url)
 
     def _is_supplied(self, revision: Revision) -> bool:
+        if not revision.source.written:
+            return bool(self._finder.index.commits)
         own = WantedSource.of(revision.source.application, revision.source.options, revision)
         return own.name in self._finder.index.sources
 

@@ -15,10 +15,13 @@ from perfstudy.spec.errors import shown
 class Unchanged:
     title: str
     definitions: Sequence[Path]  # the study's YAML files that differ
+    others: Sequence[Path]  # what else differs in the repository
 
     @property
     def sentence(self) -> str:
         sentence = "Nothing that the study reads differs, so nothing was run."
+        if self.others:
+            sentence += f" It does not name {listing(map(shown, self.others))}."
         if self.definitions:
             names = listing(map(shown, self.definitions))
             sentence += (

@@ -13,8 +13,9 @@ import jinja2
 
 from perfstudy.batch.schedulers import DIALECTS, generic
 from perfstudy.inputs import git
-from perfstudy.inputs.programs import SCRIPT_SUFFIXES, SYSTEM
+from perfstudy.inputs.programs import CODE_ENDINGS, SCRIPT_SUFFIXES, SYSTEM
 from perfstudy.inputs.user_files import LFS_POINTER
+from perfstudy.spec import limits
 from perfstudy.spec.environment import module_commands
 from perfstudy.spec.names import prefix_variable
 from perfstudy.spec.shell import VARIABLE
@@ -68,6 +69,8 @@ def _text(name: str) -> str:
     text = text.replace("@STEERING@", " ".join(sorted(variables.STEERING)))
     text = text.replace("@SCRIPTS@", " -o ".join(f"-name '*{suffix}'" for suffix in SCRIPT_SUFFIXES))
     text = text.replace("@SYSTEM@", SYSTEM).replace("@LARGE@", str(conditions.LARGE_FILE))
+    text = text.replace("@CODE@", " -o ".join(f"-name '*{ending}'" for ending in CODE_ENDINGS))
+    text = text.replace("@MOST_FILES@", str(limits.FILES_BESIDE_A_SCRIPT))
     text = text.replace("@RANK@", _rank())
     text = text.replace("@NODE@", _first_of(each.NODE_VARIABLE for each in DIALECTS.values()))
     binding = {f"{each.BIND_VARIABLE}=$1" for each in DIALECTS.values() if each.BIND_VARIABLE}

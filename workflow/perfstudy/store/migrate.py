@@ -29,6 +29,7 @@ _LIKE_OUR_OUTPUT = re.compile(
     re.MULTILINE,
 )
 _NO_SUCH_STEP = "none"
+_TICK = 0.01  # seconds by which the clock for files may lag
 
 
 def manifest(content: bytes) -> bytes:
@@ -251,9 +252,23 @@ class FormerHashes(Hashes):
 
 
 def _was_edited_since(attempt: Attempt, paths: Iterable[Path]) -> bool:
+    return any(is_before(attempt, edited_at([], path)) for path in paths)
+
+
+def edited_at(attempts: Iterable[Attempt | None], path: Path) -> float:
+    """Return when a file last changed, or 0 if it is none or one of the attempts wrote it."""
+    if not path.is_file():
+        return 0
+    status = path.stat()
+    for record in (attempt.record for attempt in attempts if attempt):
+        if (record.number("started") or 0) - _TICK <= status.st_mtime <= (record.number("ended") or 0):
+            return 0
+    return status.st_ctime  # `cp -p` and `tar` set the other time back
+
+
+def is_before(attempt: Attempt, time: float) -> bool:
     """File times say something only where the store has not been copied."""
-    started = attempt.record.number("started") or 0
-    return attempt.made_here and any(path.is_file() and path.stat().st_mtime > started for path in paths)
+    return attempt.made_here and time > (attempt.record.number("started") or 0)
 
 
 def _start_of(path: Path) -> bytes:

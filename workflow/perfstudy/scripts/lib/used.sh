@@ -1,13 +1,14 @@
 # shellcheck shell=bash disable=SC2154
 # Records the user's files that a step has used, and that no hash holds. preflight/outdated.py reads the notes.
 
-# ps_note_used STORE WORD...: each word may name a file, or a program on PATH. With a STORE, whose files are
-# left out, it also notes the libraries that the programs load. Fail if there is no such file at all.
+# ps_note_used STORE WORD...: each word may name a file, a folder, or a program on PATH. With a STORE, whose files
+# are left out, it also notes the libraries that the programs load. Fail if there is no such file at all.
 ps_note_used() {
-    local word line programs=() files=() libraries=()
+    local word line programs=() files=() libraries=() folders=()
     for word in "${@:2}"; do
         if [[ $word =~ ^[A-Za-z_][A-Za-z0-9_.+-]*$ ]] && hash "$word"; then word=${BASH_CMDS[$word]-}; fi
         [[ ! $word =~ ^[^/]*[=@](/.*) ]] || word=${BASH_REMATCH[1]}
+        if [[ $word == /?* && -d $word ]] && _ps_is_unwatched "${word%/}/" "$1"; then folders+=("${word%/}"); fi
         [[ -f $word ]] || continue
         if [[ $word == /* ]] && _ps_is_unwatched "$word" "$1"; then files+=("$word"); fi
         [[ ! -x $word ]] || { [[ $word =~ @SYSTEM@ && ! ${LD_LIBRARY_PATH-}${LD_PRELOAD-} ]] || programs+=("$word"); }
@@ -21,7 +22,8 @@ ps_note_used() {
     fi
     ((${#files[@]} == 0)) || _ps_note_files '' "${files[@]}"
     ((${#libraries[@]} == 0)) || _ps_note_files changed "${libraries[@]}"
-    ((${#files[@]} + ${#libraries[@]}))
+    for word in ${folders[@]+"${folders[@]}"}; do _ps_note_folder "$word"; done
+    ((${#files[@]} + ${#libraries[@]} + ${#folders[@]}))
 } 2>/dev/null
 
 # _ps_is_unwatched FILE STORE
@@ -48,4 +50,18 @@ _ps_note_files() {
         fi
         [[ ! $state ]] || ps_note "file.${file//=/%3D}" "$state"
     done < <(stat --dereference --format='%u %a %s %.6Y %n' -- "${@:2}")
+}
+
+# _ps_note_folder FOLDER: by its files' names, sizes and times. If the step has written there, only code counts,
+# and if it has written code, nothing does. A folder such as /tmp is everybody's. Python's bytecode changes nothing.
+_ps_note_folder() {
+    local marks state kind='' wanted=(-type f) code=(-type f \( @CODE@ \))
+    local walk=(find "$1/" \( -name .git -o -name __pycache__ \) -prune -o -name store -exec test -f {}/format \; -prune)
+    [[ ! -k $1 ]] && { ((EUID == 0)) || [[ $(stat --dereference --format=%u -- "$1") != 0 ]]; } || return 0
+    marks=$("${walk[@]}" -printf w -o -newermt "@$_ps_started" \( -type f -o ! -exec test -d {}/__pycache__ \; \) \
+        \( "${code[@]}" -printf c -o -printf w \) -o -printf . | head -c $((@MOST_FILES@ + 1))) || true
+    [[ $marks != *c* ]] && ((${#marks} <= @MOST_FILES@)) || return 0
+    [[ $marks != *w* ]] || kind='code ' wanted=("${code[@]}")
+    state=$("${walk[@]}" -o "${wanted[@]}" -printf '%P %s %Ts\0' | LC_ALL=C sort -z | sha256sum) || true
+    ps_note "file.${1//=/%3D}" "$kind${state:0:16}"
 }
