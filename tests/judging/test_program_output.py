@@ -55,6 +55,7 @@ def test_units_convert_or_do_not(source, target, factor):
             [
                 "GB/s",
                 "GFLOPS",
+                *["Mop/s total", "items_per_second", "MiBps", "Mpps", "rps", "SYPD", "GFLOPS/W", "GB s-1"],
                 "Mcells per second",
                 "ns/day",
                 "MLUPS",
@@ -91,7 +92,9 @@ def test_better_overrules_a_rate():
         ("1:02.50", "s", 62.5),
         ("1-02:00:00", "h", 26),
         ("250ms", "s", 0.25),
-        ("5m", "s", 0.005),
+        ("5m", "s", 300),
+        ("1h30m", "min", 90),
+        ("5m", "J", 0.005),
     ],
 )
 def test_a_time_is_converted_to_the_metrics_unit(judged, text, unit, value):
@@ -104,6 +107,7 @@ def test_a_time_is_converted_to_the_metrics_unit(judged, text, unit, value):
         ("1:02", "s", "or hours and minutes"),
         ("0:61:99", "s", "not a number"),
         ("1m2s", "GB", "cannot be converted"),
+        ("1.5G", "MB", "has a prefix, and so has its unit"),
     ],
 )
 def test_a_time_that_is_unclear_is_refused(judged, text, unit, words):
@@ -125,6 +129,10 @@ def test_a_time_that_is_unclear_is_refused(judged, text, unit, words):
 def test_each_number_is_converted_from_its_own_unit(judged, output, source):
     metric = source | {"by": "name", "unit": "us", "unit_from": "u"}
     assert judged(output, metric).readings["x"] == {"a": 1500, "b": 2}
+
+
+def test_an_m_that_a_word_goes_on_from_is_a_prefix(judged):
+    assert judged("x = 5 ms", {"pattern": r"(\d+ [mu]?)s", "unit": "s"}).readings["x"] == {None: 0.005}
 
 
 def test_a_unit_that_does_not_convert_is_named(judged):
@@ -262,6 +270,9 @@ def test_a_search_that_only_had_to_wait_goes_on(judged, monkeypatch):
         ({"metrics": {"x": {"format": "google"}}}, "google-benchmark"),
         ({"metrics": {"x": ANY}, "checks": {"metric": "x", "below": 1, "file": "f"}}, "a check cannot be"),
         ({"run": "mpiexec -n 4 ./solver"}, "starts mpiexec itself"),
+        ({"run": "timeout 60 mpirun -np 2 ./solver"}, "starts mpirun itself"),
+        ({"run": "${MPIEXEC:-mpiexec} -n 2 ./solver"}, "starts mpiexec itself"),
+        ({"run": "bash -c 'srun -n 2 ./solver'"}, "starts srun itself"),
         ({"run": "A=1 env B=2 /opt/bin/srun ./solver"}, "sweep: {ranks: 4}"),
     ],
 )

@@ -57,10 +57,23 @@ def test_the_exit_code_follows_the_threshold(command, folder, rate, options, cod
     assert command("compare", "a", "b", "--fail-on-regression", *options, code=None).code == code
 
 
-def test_speed_is_not_judged_on_one_repeat(command, folder):
+@pytest.mark.parametrize(("rate", "code"), [(50, 1), (99, 0), (200, 0)])
+def test_one_repeat_is_not_judged_and_does_not_pass_if_it_looks_worse(command, folder, rate, code):
     folder("a", {1: 100})
-    folder("once", {1: 50}, repeats=1)
-    assert "needs 3 repeats" in command("compare", "a", "once", "--fail-on-regression").out
+    folder("once", {1: rate}, repeats=1)
+    said = command("compare", "a", "once", "--fail-on-regression", code=code).out
+    assert "0 regressions" in said and "needs 3 repeats" in said
+
+
+@pytest.mark.parametrize(("first", "options"), [({}, []), ({"unit": "s"}, ["--metric", "all"])])
+def test_a_later_rate_needs_no_better(project, command, first, options):
+    metrics = {"n": {"pattern": r"^n (\S+)"} | first, "bw": {"pattern": r"^bw (\S+)", "unit": "GB/s"}}
+    for name, rate in (("a", 10), ("b", 5)):
+        made = MadeUpStudy(project.folder / name, metrics=metrics)
+        report.write(made.case(around(1), log=f"n 7\nbw {rate}").results())
+    assert (
+        "1 regression" in command("compare", "a/demo", "b/demo", "--fail-on-regression", *options, code=1).out
+    )
 
 
 @pytest.fixture

@@ -155,3 +155,17 @@ def test_a_step_beside_commits_that_failed_names_them_all(study):
         made.case(around(value), status, rev=commit)
     said = " ".join(map(text_of, findings_of(Analysis(made.results()))))
     assert "At one of c2 (change 2), c3 (change 3) and c4 (change 4), app is 2.00× slower" in said
+
+
+@pytest.mark.parametrize("keys", [{"unit": "GB/s"}, {"unit": "items_per_second", "threshold": "5%"}])
+def test_a_further_rate_has_a_trend(night, found, keys):
+    for rate in (10, 10, 5):
+        night(1, metrics=TIME | {"bw": {"pattern": r"^bw (\S+)"} | keys}, log=f"bw {rate}")
+    assert steps(found()) == [(10, 5, True)]
+
+
+def test_a_trend_without_a_known_noise_is_not_called_level(project, command):
+    for day, value in enumerate([1, 1, 10]):
+        made = MadeUpStudy(project.results, metrics=TIME)
+        history.extend(made.case([value], notes={"started": STARTED + 86400 * day}).results(), has_run=True)
+    assert "0 changes and 1 trend not judged" in command("history", "demo").out

@@ -125,9 +125,13 @@ class CaseResult:
         found: dict[Place | None, Estimate] = {}
         if (metric.is_single or is_long) and self.estimate(metric).correct:
             found[None] = self.estimate(metric)
-        if self.is_ranked_by(metric) and not is_long:
+        if self.is_followed_by(metric) and not is_long:
             found.update(points.items())
         return found
+
+    def is_followed_by(self, metric: MetricNotes) -> bool:
+        """Whether a step in its trend is reported."""
+        return metric.is_judged or self.is_ranked_by(metric)
 
     def is_ranked_by(self, metric: MetricNotes) -> bool:
         return metric.states_better or metric == self.merit.metric

@@ -117,7 +117,11 @@ def _mark_of(visit: _Visit, row: PastResult | None, unit: str) -> Mark:
     if row is None or row.median is None:
         return Mark(visit.time, None, note=commit, status=LOST if status == "passed" else status)
     if (factor := units.factor(row.unit, unit)) is None:
-        return Mark(visit.time, None, note=commit, status=f'in "{row.unit}" and not in "{unit}"')
+        return Mark(visit.time, None, note=commit, status=f"{_in(row.unit)} and not {_in(unit)}")
     interval = None if row.low is None or row.high is None else (row.low * factor, row.high * factor)
     median = units.scaled(row.median, factor)
     return Mark(visit.time, median, int(row.n or 1), interval, commit, visit.conditions, status)
+
+
+def _in(unit: str) -> str:
+    return f'in "{unit}"' if unit else "without a unit"

@@ -103,6 +103,14 @@ class Trend:
         found = (Shift(self, indices[at], indices[at - 1], *pair) for at, pair in steps if pair[0] != pair[1])
         return [shift for shift in found if (shift.size or math.inf) > 1 + _SMALLEST_STEP]
 
+    @property
+    def is_too_short(self) -> bool:
+        """Whether it may have a step, and has too few repeats and marks to tell its noise."""
+        values = self.medians.values()
+        if not 1 < len(values) < _ENOUGH or any(mark.interval for mark in self.marks):
+            return False
+        return max(values) - min(values) > _SMALLEST_STEP * min(map(abs, values))
+
     def _noise(self, heights: Sequence[float], scale: Callable[[float], float]) -> float:
         """Estimate a mark's standard error, from its repeats and from its neighbours."""
         bounded = [(each.n, each.interval) for each in self.marks if each.interval and each.n > 1]
@@ -146,7 +154,7 @@ def along_commits(cases: Sequence[CaseResult]) -> Iterator[Trend]:
     for own in grouped(swept, lambda case: tuple(without_commit(case).items())).values():
         first, name = own[0], own[0].rules.commit_variable
         by_commit, label = {case.values[name]: case for case in own}, first.label_without([name])
-        for metric in filter(first.is_ranked_by, first.metrics):
+        for metric in filter(first.is_followed_by, first.metrics):
             for place in dict.fromkeys(at for case in own for at in case.followed(metric)):
                 marks = [
                     replace(_mark_of(by_commit.get(commit), metric, place), name=commit, note=subject)

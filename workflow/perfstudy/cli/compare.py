@@ -13,7 +13,12 @@ def compare(
     first: Annotated[Path, typer.Argument(metavar="A", help="A study's output folder, or a copy of one.")],
     second: Annotated[Path, typer.Argument(metavar="B", help="The one to judge against A.")],
     threshold: Threshold = "2%",
-    fail: Annotated[bool, typer.Option("--fail-on-regression", help="Exit with 1 if there is one.")] = False,
+    fail: Annotated[
+        bool,
+        typer.Option(
+            "--fail-on-regression", help="Exit with 1 if there is one, or too few repeats to clear one."
+        ),
+    ] = False,
     metric: Annotated[
         str, typer.Option(metavar="NAME", help="The metric that can regress, or all. Default: the first.")
     ] = "",
@@ -45,5 +50,5 @@ def compare(
         print(json.dumps(comparison_text.compare_json(found), indent=1))
     else:
         print(printable("\n".join([f"A: {first}", f"B: {second}", *comparison_text.compare_lines(found)])))
-    if fail and found.numbers.regressions:
+    if fail and (found.numbers.regressions or found.numbers.suspects):
         raise typer.Exit(exits.NOT_PASSED)

@@ -50,6 +50,10 @@ def compare_lines(found: "FolderComparison") -> Iterator[str]:
     ending = f"\n{counted(found.numbers.regressions, 'regression')} in {counted(total, 'case')}."
     if untested := {change.new for change in changes if change.verdict == "untested"}:
         ending += f" The speed of {counted(len(untested), 'case')} is not judged: that needs 3 repeats."
+    if suspects := {change.new for change in found.numbers.suspects}:
+        ending += f" {len(suspects):,} of those may be slower, which fails --fail-on-regression."
+    if unfinished := {change.new for change in changes if change.verdict == "unfinished"}:
+        ending += f" {counted(len(unfinished), 'case')} did not run in both."
     yield ending
 
 

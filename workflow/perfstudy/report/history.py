@@ -89,7 +89,7 @@ def _numbers(case: "CaseResult") -> Iterator[Row]:
         yield {"metric": merit.name, "unit": merit.unit, "better": merit.better}
         return
     for metric in case.metrics:
-        better = metric.better if case.is_ranked_by(metric) else ""
+        better = metric.better if case.is_followed_by(metric) else ""
         for place, estimate in case.followed(metric).items():
             at = "" if place is None else place_text(place)
             yield {

@@ -52,6 +52,8 @@ def lines(trends: Sequence[Trend]) -> Iterator[str]:
         counts.append(f"{counted(len(failures), 'case')} that did not always pass")
     if losses:
         counts.append(f"{counted(len(losses), 'number')} no longer measured")
+    if short := sum(trend.is_too_short for trend in trends):
+        counts.append(f"{counted(short, 'trend')} not judged, which needs 3 repeats or 6 campaigns")
     yield f"{listing(counts)}."
 
 
@@ -63,6 +65,7 @@ def as_json(trends: Sequence[Trend]) -> dict[str, object]:
             for label, marks in _failures(trends)
             for mark in marks
         ],
+        "unjudged": [_named(trend, trend.marks[-1]) for trend in trends if trend.is_too_short],
         "lost": [_named(trend, mark) | {"reason": mark.status} for trend, mark in _losses(trends)],
     }
 

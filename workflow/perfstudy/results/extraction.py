@@ -21,6 +21,7 @@ class Found(NamedTuple):
     value: str | float
     place: str | None  # in a series
     unit: str | None  # if the output gives it
+    is_mid_word: bool = False  # whether letters follow it in the output, as the s of "2 ms" may
 
 
 def file_pattern(file: str, attributes: Mapping[str, str]) -> str:
@@ -58,7 +59,8 @@ def _by_pattern(source: Log, metric: Metric) -> Iterator[Found]:
             else [None] * len(values)
             for group in (metric.by, metric.unit_from)
         )
-        yield from map(Found, values, places, units)
+        ends = match.ends(value_group) or [0]
+        yield from map(Found, values, places, units, (match.string[end : end + 1].isalpha() for end in ends))
 
 
 def _for_each(captures: list[str], values: int, group: str) -> list[str]:

@@ -11,7 +11,7 @@ from perfstudy.formatting import counted, listing, shortened
 from perfstudy.results import extraction, suites
 from perfstudy.results.extraction import Found
 from perfstudy.results.logs import EndlessPattern, Log
-from perfstudy.results.numbers import NumberReader, Place, at_text, points_in
+from perfstudy.results.numbers import PREFIXED, NumberReader, Place, at_text, points_in
 from perfstudy.spec import expressions, limits, passwords, units
 from perfstudy.spec.expressions import ExpressionError, Value
 from perfstudy.spec.judging import WALL_TIME, Metric, Rules
@@ -115,7 +115,9 @@ class Measurer:
             found = self._benchmarks(name, metric.format, sources)
         else:
             found = (each for source in sources for each in extraction.found_in(source, metric))
-        for value, place, unit in found:
+        for value, place, unit, is_mid_word in found:
+            if isinstance(value, str) and value[-1:].isalpha():
+                value = _unambiguous(value, is_mid_word, metric)
             number, own_unit = numbers.with_unit(value) if isinstance(value, str) else (value, None)
             at = None if place is None else places.place(place)
             yield _converted(number, own_unit or unit, metric.unit), at
@@ -182,6 +184,17 @@ def _without_totals(points: Points) -> Points:
         yield value, place
     if has_names or not has_numbers:
         yield from totals
+
+
+def _unambiguous(text: str, is_mid_word: bool, metric: Metric) -> str:
+    """The letter after a number is a prefix, but for the m that ends a time such as 2m or 1h30m."""
+    if text.endswith("m") and not is_mid_word and units.factor(metric.unit, "s"):
+        return f"{text}0s" if "h" in text else f"{text}in"
+    is_scaled = metric.scale != 1 or metric.unit_from
+    if PREFIXED.fullmatch(text) and units.has_prefix(metric.unit) and not is_scaled:
+        problem = f'{text[:40]!r} has a prefix, and so has its unit "{metric.unit}"'
+        raise ValueError(f"{problem}; give it a `scale`, or a unit without one")
+    return text
 
 
 def _converted(value: float, unit: str | None, wanted: str) -> float:

@@ -11,7 +11,7 @@ from perfstudy.spec import units
 Place = float | str  # of a point in its series
 Readings = Mapping[str, Mapping[Place | None, float]]  # of one run, by metric; a single number is at None
 
-_PREFIXED = re.compile(rf"(.*[\d.])\s*({'|'.join(filter(None, units.PREFIXES))})")
+PREFIXED = re.compile(rf"(.*[\d.])\s*({'|'.join(filter(None, units.PREFIXES))})")
 _SECONDS = r"(?P<s>\d+(?:[.,]\d+)?)"
 _DURATIONS = (
     re.compile(rf"(?:(?:(?P<d>\d+)-)?(?P<h>\d+):)?(?P<min>\d+):(?=[0-5]\d(?!\d)){_SECONDS}"),
@@ -45,7 +45,7 @@ class NumberReader:
                     self._saw(".", text)
                 return value
         plain, factor = text.strip().replace("−", "-"), 1.0
-        if prefixed := _PREFIXED.fullmatch(plain):
+        if prefixed := PREFIXED.fullmatch(plain):
             plain, factor = prefixed[1], units.PREFIXES[prefixed[2]]
         plain = self._with_point(plain)
         # Fortran writes 1.0D+03, and drops the letter from a three-digit exponent.

@@ -266,6 +266,13 @@ class MetricNotes:
         return "higher" if self.higher_is_better else "lower"
 
     @property
+    def is_judged(self) -> bool:
+        """Whether the study says which way it should go: by `better`, a threshold, or a unit of speed."""
+        return self.name != WALL_TIME and bool(
+            self.states_better or self.threshold is not None or self.is_speed
+        )
+
+    @property
     def title(self) -> str:
         """The name of the one number that stands for it in a ranking."""
         return self.name if self.is_single else f"geometric mean {self.name}"

@@ -46,7 +46,9 @@ def command(text: str) -> Command:
 
 
 def launcher_in(text: str) -> str:
-    """Return the parallel launcher that a command starts with, also behind `env` or `time`, or else ""."""
+    """Return the parallel launcher that a command starts, also behind `timeout` and its kin, or ""."""
+    if with_options := re.search(rf"""(?:^|[\s/'"]|:-)({_LAUNCHER.pattern})['"}}]* +-""", text):
+        return with_options[1]
     for word in words(text):
         name = word.strip("'\"").rpartition("/")[2]
         if _LAUNCHER.fullmatch(name):

@@ -40,13 +40,14 @@ _AMOUNTS = {
     "W": ("W", 1.0),
 }
 
-_PER = re.compile(r" ?/ ?| per ")
+_PER = re.compile(r" ?/ ?|[ _-]per[ _-]")
+_INVERSE = re.compile(r"[ .·*](\w+?)(\^?-1|⁻¹)")  # as in GB s-1
 _TIME = rf"{'|'.join(_SECONDS)}|cycles?|ticks?"
 _IS_TIME = re.compile(rf"(\w+[- ])?({_TIME})( ?(/| per ).*)?", re.IGNORECASE)
 _HOLDS_RATE = re.compile(
     rf".*(/ ?| per )({_TIME})( ?(/| per ).*)?|.*(flops?|[lg]ups|teps|ops|[bfqt]ps|mips|hz)", re.IGNORECASE
 )
-_RATE_WORD = re.compile(r"[kMGTPE]?(flops|l?ups|teps|i?ops|[bfqt]ps|mips|hz)", re.IGNORECASE)
+_RATE_WORD = re.compile(r"([kMGTPE]i?)?(flops|l?ups|teps|i?ops|[bfpqrt]ps|mips|hz)|s[dy]pd", re.IGNORECASE)
 _IS_AMOUNT = re.compile(r"(.*/)?[mkKMGT]?i?(J|Wh?|eV|B)|%")
 # Weak scaling multiplies a problem's cells or atoms, and none of these.
 _STEP = re.compile(
@@ -58,7 +59,9 @@ _RESOURCE = re.compile(r"rank|task|proc(ess)?|thread|core|cpu|gpu|node", re.IGNO
 def is_speed(unit: str, higher_is_better: bool) -> bool | None:
     """Whether it is a time that should fall, or a rate that should rise. None if the unit does not tell."""
     unit = unit.strip()
-    if (_HOLDS_RATE if higher_is_better else _IS_TIME).fullmatch(unit):
+    if (_HOLDS_RATE if higher_is_better else _IS_TIME).fullmatch(unit) or (
+        higher_is_better and is_rate(unit)
+    ):
         return True
     is_a_score = higher_is_better and not _IS_AMOUNT.fullmatch(unit)
     return None if not unit or is_a_score else False
@@ -66,15 +69,27 @@ def is_speed(unit: str, higher_is_better: bool) -> bool | None:
 
 def is_rate(unit: str) -> bool:
     """Whether more of it is faster, as with GB/s, GFLOPS and molecular dynamics' ns/day, but not ms/cycle."""
-    top, *below = _PER.split(unit.strip())
+    top, *below = _parts(unit)
     if _IS_TIME.fullmatch(top):
         return top in ("ps", "ns", "us", "µs", "μs") and below[:1] == ["day"]
-    return any(map(_IS_TIME.fullmatch, below)) or (not below and bool(_RATE_WORD.fullmatch(top)))
+    is_per_time = any(_IS_TIME.fullmatch(word) for part in below for word in part.split())
+    return is_per_time or any(map(_RATE_WORD.fullmatch, top.split()))
+
+
+def has_prefix(unit: str) -> bool:
+    """Whether it starts with a multiple of an amount, as MB and GFLOP/s do."""
+    size, base = _term(_parts(unit)[0])
+    return base != "s" and size > 1
+
+
+def _parts(unit: str) -> list[str]:
+    """Return what is counted, and each thing that it is divided by."""
+    return _PER.split(_INVERSE.sub(r"/\1", unit.strip()))
 
 
 def improves_with_weak_scaling(unit: str, higher_is_better: bool) -> bool:
     """Whether it ideally gains as the problem grows: atoms/s and us/atom do, s/step and GB/s/node not."""
-    top, *below = _PER.split(unit.strip())
+    top, *below = _parts(unit)
     if any(map(_RESOURCE.fullmatch, below)):
         return False
     if higher_is_better:
@@ -97,7 +112,7 @@ def scaled(value: float, by: float) -> float:
 def _parsed(unit: str) -> tuple[float, list[str]]:
     """Return its size and its base units, such as 1e9 and [B, s] for GB/s."""
     unit = re.sub(r"(?i)(?<=flop)s$|(?<=b)ps$", "/s", unit.strip())
-    (size, base), *below = map(_term, _PER.split(unit))
+    (size, base), *below = map(_term, _parts(unit))
     for divisor, _ in below:
         size /= divisor
     return size, [base, *(other for _, other in below)]

@@ -39,6 +39,7 @@ class Change:
     is_gated: bool = True  # whether it can be a regression
     samples: tuple[Sample, Sample] | None = None  # of a paired test, the pairs that it used
     ratio: Ratio | None = None  # the new value over the old
+    looks_worse: bool = False  # by more than the threshold, though perhaps only by chance
     is_beyond_noise: bool = False  # however small it is
     confidence: float = CONFIDENCE  # of the verdict and the ratio's interval
 

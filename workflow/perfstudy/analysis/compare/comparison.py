@@ -41,18 +41,22 @@ def ranked(metrics: Sequence[MetricNotes]) -> Sequence[MetricNotes]:
     return [*metrics[:1], *(each for each in metrics[1:] if each.states_better or each.threshold is not None)]
 
 
+def judged(metrics: Sequence[MetricNotes]) -> Sequence[MetricNotes]:
+    """The first, and each whose direction is known."""
+    return [*metrics[:1], *(metric for metric in metrics[1:] if metric.is_judged)]
+
+
 def first(metrics: Sequence[MetricNotes]) -> Sequence[MetricNotes]:
-    """The first of those that can regress, and each with a threshold of its own."""
-    able = [metric for metric in ranked(metrics) if metric.can_regress]
-    return [*able[:1], *(metric for metric in able[1:] if metric.threshold is not None)]
+    """Of those that can regress: the first, the first whose direction is known, and each with a threshold."""
+    able = [metric for metric in judged(metrics) if metric.can_regress]
+    leading = [*able[:1], *[metric for metric in able if metric.is_judged][:1]]
+    return [metric for metric in able if metric in leading or metric.threshold is not None]
 
 
 def of_a_gate(metrics: Sequence[MetricNotes]) -> Sequence[MetricNotes]:
-    """Those that state `better` or a threshold, and the leading one, unless it is no speed and others do."""
-    merit = merit_of(metrics)
-    chosen = [metric for metric in metrics if metric.states_better] or [merit]
-    chosen += (metric for metric in (metrics[0], merit) if metric.is_speed)
-    return [metric for metric in metrics if metric in chosen or metric.threshold is not None]
+    """Those whose direction is known, and the figure of merit unless another states `better`."""
+    merit = None if any(metric.states_better for metric in metrics) else merit_of(metrics)
+    return [metric for metric in metrics if metric.is_judged or metric == merit]
 
 
 def named(name: str) -> MetricChoice:
@@ -75,6 +79,12 @@ class Comparison:
     def regressions(self) -> int:
         """A series counts once, however many of its points are worse."""
         return len({(change.new, change.metric.name) for change in self.changes if change.is_regression})
+
+    @property
+    def suspects(self) -> list[Change]:
+        """The gated numbers that look worse, and have too few repeats to tell."""
+        untested = (change for change in self.changes if change.verdict == "untested")
+        return [change for change in untested if change.is_gated and change.looks_worse]
 
 
 def compare(

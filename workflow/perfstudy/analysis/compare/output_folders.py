@@ -19,7 +19,7 @@ from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.judging import WALL_TIME, MetricNotes
 from perfstudy.spec.names import PLAIN
 
-ALL = "all"  # as a metric's name: the first, and each that states `better`
+ALL = "all"  # as a metric's name: the first, and each whose direction is known
 _LEAST_MOVE = 0.05  # the smallest change in a hotspot's share that is reported
 
 _Row = dict[Any, Any]
@@ -119,13 +119,13 @@ class FolderComparison:
 
 def compare_folders(old: OutputTables, new: OutputTables, threshold: float, metric: str) -> FolderComparison:
     """`metric` is the one whose worsening is a regression, or ALL. By default it is each case's first."""
-    gated = {"": comparison.first, ALL: comparison.ranked}.get(metric, comparison.named(metric))
+    gated = {"": comparison.first, ALL: comparison.judged}.get(metric, comparison.named(metric))
     required = comparison.declared if metric in ("", ALL) else gated
     cases = old.measurements.cases, new.measurements.cases
     periods = sorted(side.context.period for side in (old, new))
     return FolderComparison(
         comparison.compare(
-            old.measurements, new.measurements, (), threshold, gated, comparison.ranked, required
+            old.measurements, new.measurements, (), threshold, gated, comparison.judged, required
         ),
         sorted(_moves(old, new, cases), key=lambda move: -abs(move.shares[1] - move.shares[0])),
         [*differing_settings(*cases), *old.context.differences(new.context)],

@@ -35,6 +35,7 @@ def independent(change: Change, old: Sample, new: Sample, threshold: float, conf
         verdict=verdict,
         samples=(old, new),
         ratio=ratio,
+        looks_worse=is_large and has_risen != change.metric.higher_is_better,
         is_beyond_noise=is_real,
         confidence=confidence,
     )
