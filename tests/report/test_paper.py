@@ -101,7 +101,7 @@ def test_the_numbers_of_a_heat_map_never_overlap(study, columns):
 
 def test_a_deep_stack_keeps_its_leaf():
     stacks = {";".join(["main", *["descend"] * 500, "work"]): 1, ";".join([*map(str, range(500)), "rest"]): 1}
-    names = {frame.name for frame in flame.flame_of(stacks)["frames"]}
+    names = {frame.name for frame in flame.flame_of(stacks).frames}
     assert {"work", "rest", "descend (recursive)", "… deeper frames left out …"} <= names
 
 

@@ -1,6 +1,7 @@
 """Made-up studies of several shapes. Their figures are invented, and only exercise the report."""
 
 import random
+from collections import defaultdict
 
 from perfstudy.readers import Counter, Profile, Region
 from support.stores import RATE, MadeUpStudy, around, grid
@@ -15,6 +16,14 @@ def sampled(mpi=0.1, top="solve"):
         for s, t in stacks.items()
     ]
     return Profile(tuple(regions), (), stacks)
+
+
+def profile_of(stacks):
+    """Each stack's leaf is a region."""
+    seconds = defaultdict(float)
+    for stack, own in stacks.items():
+        seconds[stack.rpartition(";")[2]] += own
+    return Profile(tuple(Region("cpu", *pair) for pair in seconds.items()), (), stacks)
 
 
 def timed_mpi(*waits):

@@ -102,6 +102,13 @@ def size(count: float) -> str:
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.2f} MB"
 
 
+def measure(value: float, unit: str) -> str:
+    """Format a tool's number, and a count of bytes in kB, MB or GB."""
+    if unit != "B":
+        return quantity(value, unit)
+    return size(value) if value >= 1e3 else f"{value:.0f} B"
+
+
 def period(seconds: float) -> str:
     """Format a time roughly, such as "3 days"."""
     for noun, length in (("day", 86400), ("hour", 3600), ("minute", 60)):

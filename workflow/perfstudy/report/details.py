@@ -2,64 +2,66 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.formatting import shortened
-from perfstudy.readers import Counter
-from perfstudy.report import stacks
-from perfstudy.report.flame import flame_of
+from perfstudy.readers import Counter, Region
+from perfstudy.report import flame_search, stacks
+from perfstudy.report.flame import MOST_FRAMES, flame_of
 from perfstudy.results.grouping import grouped
 from perfstudy.results.profiles import RAW
 from perfstudy.spec.errors import shown
 
 _MOST_PROFILES, _MOST_FLAMES, _MOST_COUNTERS = 48, 12, 16
-_MOST_REGIONS, _MOST_CALLERS = 10, 6
+_MOST_REGIONS, _MOST_CALLERS = 10, 12
+# What all profiles of a page share, so that it stays small.
+_ALL_FRAMES, _LETTERS_TO_SEARCH, _LETTERS_OF_CALLERS = 4800, 480_000, 200_000
+
+
+class Rest(NamedTuple):
+    """What a list leaves out."""
+
+    length: int
+    seconds: float
+    share: float = 0
+
+
+class Callers(NamedTuple):
+    """Where a region's own seconds come from. The three parts add up to them."""
+
+    longest: list[tuple[str, float]]
+    rest: Rest
+    unknown: float  # seconds for which the stacks name no caller
 
 
 def details_of(analysis: Analysis) -> list[dict[str, object]]:
     chosen = from_both_ends(analysis, analysis.profiles, _MOST_PROFILES)
-    drawn = from_both_ends(analysis, (profile for profile in chosen if profile.has_stacks), _MOST_FLAMES)
+    with_stacks = [profile for profile in chosen if profile.has_stacks]
+    drawn = from_both_ends(analysis, with_stacks, _MOST_FLAMES)
     details: list[dict[str, object]] = []
     for profile in chosen:
-        paths = profile.stacks()
+        paths, regions = profile.stacks(), profile.hotspots[:_MOST_REGIONS]
+        flame = flame_of(paths, min(MOST_FRAMES, _ALL_FRAMES // len(drawn))) if profile in drawn else None
+        room = _LETTERS_OF_CALLERS // max(1, len(with_stacks))
+        counters = _counters(profile)
         details.append(
             {
                 "profile": profile,
-                "flame": profile in drawn and flame_of(paths),
-                "callers": _callers(paths, {region.name for region, _ in profile.hotspots[:_MOST_REGIONS]}),
-                "regions": profile.hotspots[:_MOST_REGIONS],
+                "flame": flame,
+                "search": flame and flame_search.packed(flame, paths, _LETTERS_TO_SEARCH // len(drawn)),
+                "callers": _callers(paths, [region for region, _ in regions], room),
+                "regions": regions,
+                "other_regions": _by_kind(profile.hotspots[_MOST_REGIONS:]),
                 "folded": profile.has_stacks and stacks.name_of(profile),
-                "counters": _counters(profile),
+                "counters": counters,
+                "other_counters": len(profile.counters) - len(counters),
                 "viewer": _viewer(profile),
             }
         )
     return details
-
-
-def differences_of(analysis: Analysis) -> list[dict[str, object]]:
-    """For each tool, return the seconds of its cases in the regions that are long in any of them."""
-    tools: list[dict[str, object]] = []
-    chosen = (each for each in from_both_ends(analysis, analysis.profiles, _MOST_PROFILES) if each.hotspots)
-    for (_, tool), profiles in grouped(chosen, lambda each: (each.case.application, each.tool)).items():
-        long = list(
-            dict.fromkeys((r.kind, r.name) for each in profiles for r, _ in each.hotspots[:_MOST_REGIONS])
-        )
-        cases = []
-        for profile in profiles:
-            seconds = {(region.kind, region.name): region.seconds for region, _ in profile.hotspots}
-            cases.append(
-                {
-                    "label": profile.case.label,
-                    "seconds": [float(f"{seconds.get(key, 0):.5g}") for key in long],
-                }
-            )
-        if cases[1:]:
-            tools.append(
-                {"tool": tool, "regions": [shortened(name, 160) for _, name in long], "cases": cases}
-            )
-    return tools
 
 
 def from_both_ends(analysis: Analysis, profiles: Iterable[Profiled], most: int) -> list[Profiled]:
@@ -74,17 +76,32 @@ def from_both_ends(analysis: Analysis, profiles: Iterable[Profiled], most: int) 
     return [profile for profile in ranked if profile in chosen]
 
 
-def _callers(paths: Mapping[str, float], regions: set[str]) -> dict[str, list[tuple[str, float]]]:
-    """Return who called each region, with the region's own seconds under that caller."""
-    names = {name.replace(";", ","): name for name in regions}
-    found: dict[str, dict[str, float]] = {}
+def _by_kind(regions: Sequence[tuple[Region, float]]) -> dict[str, Rest]:
+    return {
+        kind: Rest(len(own), sum(region.seconds for region, _ in own), sum(share for _, share in own))
+        for kind, own in grouped(regions, lambda pair: pair[0].kind).items()
+    }
+
+
+def _callers(paths: Mapping[str, float], regions: Sequence[Region], room: int) -> dict[Region, Callers]:
+    """Name as many callers of each region as there is `room` for, in letters."""
+    by_leaf = {region.name.replace(";", ","): region for region in reversed(regions)}
+    found = defaultdict[Region, dict[str, float]](lambda: defaultdict(float))
     for path, seconds in paths.items():
         *above, leaf = path.split(";")
-        if leaf in names and (caller := next((name for name in reversed(above) if name != leaf), None)):
-            own = found.setdefault(names[leaf], {})
-            own[caller] = own.get(caller, 0) + seconds
+        if leaf in by_leaf and (caller := next((name for name in reversed(above) if name != leaf), None)):
+            found[by_leaf[leaf]][caller] += seconds
+    ranked = {region: sorted(own.items(), key=lambda pair: -pair[1]) for region, own in found.items()}
+    most = _MOST_CALLERS
+    while most > 1 and sum(len(name) + 50 for own in ranked.values() for name, _ in own[:most]) > room:
+        most -= 1
     return {
-        name: sorted(own.items(), key=lambda pair: -pair[1])[:_MOST_CALLERS] for name, own in found.items()
+        region: Callers(
+            own[:most],
+            Rest(len(own[most:]), sum(seconds for _, seconds in own[most:])),
+            region.seconds - sum(seconds for _, seconds in own),
+        )
+        for region, own in ranked.items()
     }
 
 

@@ -12,6 +12,7 @@ from perfstudy.report import (
     core_maps,
     details,
     diagnosis,
+    differences,
     findings_file,
     history,
     junit,
@@ -23,6 +24,7 @@ from perfstudy.report import (
     sheets,
     stacks,
     standings,
+    usage,
     wording,
 )
 from perfstudy.report.figures import figures_of, for_paper
@@ -84,6 +86,7 @@ def write_all(results: Results, options: Options) -> tuple[list[str], list[str]]
 
 def _page_of(analysis: Analysis) -> dict[str, object]:
     results = analysis.results
+    placements, unmapped = core_maps.maps_of(analysis)
     return {
         "version": __version__,
         "analysis": analysis,
@@ -96,14 +99,15 @@ def _page_of(analysis: Analysis) -> dict[str, object]:
         "other_standings": standings.standings_of(analysis, of_merit=False),
         "noisy": trust.noisy_cases(analysis),
         "origins": [provenance.origin_of(results, manifest) for manifest in results.manifests],
-        "placements": core_maps.maps_of(analysis),
+        "placements": placements,
+        "unmapped": unmapped,
         "figures": figures_of(analysis),
         "losses": list(diagnosis.losses_of(analysis)),
         "loops": diagnosis.loops_of(analysis),
         "hotspots": list(shares.hotspot_charts(analysis)),
         "mpi": list(shares.mpi_charts(analysis)),
         "overheads": shares.overheads_of(analysis),
-        "usage": [profile for profile in analysis.profiles if profile.counter("max_rss")],
+        "usage": usage.usage_of(analysis),
         "details": details.details_of(analysis),
-        "differences": details.differences_of(analysis),
+        "differences": list(differences.differences_of(analysis)),
     }

@@ -1,13 +1,15 @@
 """Profiles as stacked bars: hotspots across tools and cases, and MPI time by call and rank."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import pandas as pd
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.formatting import Phrase
+from perfstudy.formatting import Phrase, counted
 from perfstudy.report.details import from_both_ends
 from perfstudy.results.grouping import grouped
 
@@ -43,7 +45,7 @@ def hotspot_charts(analysis: Analysis) -> Iterator[Chart]:
         for title, needed, kinds in _HOTSPOT_CHARTS:
             if fitting := [profile for profile in profiles if profile.regions(*needed)]:
                 bars = [ShareBar(p.tool, _label(p), _shares(p, *kinds)) for p in _best(analysis, fitting)]
-                yield _chart(f"{application}: {title}", bars, len(fitting), "profiles")
+                yield _chart(f"{application}: {title}", bars, _note(bars, fitting))
 
 
 def mpi_charts(analysis: Analysis) -> Iterator[Chart]:
@@ -52,14 +54,16 @@ def mpi_charts(analysis: Analysis) -> Iterator[Chart]:
         if any(profile.ranks > 1 for profile in fitting):
             # A sampling tool's MPI regions leave out the library's inner functions, so they do not add up.
             bars = [ShareBar(p.tool, _label(p), _mpi_calls(p), p.mpi_share) for p in _best(analysis, fitting)]
-            yield _chart(f"{application}: share of the time in MPI", bars, len(fitting), "profiles")
+            yield _chart(f"{application}: share of the time in MPI", bars, _note(bars, fitting))
     by_rank = sorted(
         (p for p in analysis.ranked_profiles if p.mpi_share_by_rank[1:]), key=lambda p: p.has_stacks
     )
     one_per_case = (own[0] for own in grouped(by_rank, lambda profile: profile.case).values())
-    if chosen := sorted(one_per_case, key=lambda profile: -profile.mpi_imbalance)[:_MOST_BY_RANK]:
+    uneven_first = sorted(one_per_case, key=lambda profile: -profile.mpi_imbalance)
+    if chosen := uneven_first[:_MOST_BY_RANK]:
+        note = f"the {len(chosen)} most uneven of {len(uneven_first):,} cases"
         bars = [bar for profile in chosen for bar in _ranks(profile)]
-        yield _chart("By rank", bars, sum(len(profile.mpi_share_by_rank) for profile in chosen), "ranks")
+        yield _chart("By rank", bars, note if len(chosen) < len(uneven_first) else "")
 
 
 def overheads_of(analysis: Analysis) -> list[object]:
@@ -81,7 +85,10 @@ def _best(analysis: Analysis, profiles: Sequence[Profiled]) -> Iterator[Profiled
 
 
 def _shares(profile: Profiled, *kinds: str) -> dict[str, float]:
-    return {region.name: share for region, share in reversed(profile.regions(*kinds)[:30])}
+    shares = defaultdict[str, float](float)
+    for region, share in profile.regions(*kinds):
+        shares[region.name] += share
+    return shares
 
 
 def _mpi_calls(profile: Profiled) -> dict[str, float]:
@@ -91,21 +98,30 @@ def _mpi_calls(profile: Profiled) -> dict[str, float]:
 
 
 def _ranks(profile: Profiled) -> Iterator[ShareBar]:
-    """Yield a bar for each rank or, if there are many, for those with the least and the most MPI time."""
+    """Yield a bar for each rank. Of many, those between the least and the most MPI time share one."""
     totals = profile.mpi_share_by_rank
-    ranks = sorted(range(len(totals)), key=totals.__getitem__)
-    whole = profile.host_seconds / len(totals)
+    whole, group = profile.host_seconds / len(totals), Phrase(profile.tool, ": ", profile.case.label)
     calls = [region for region, _ in profile.regions("mpi") if len(region.by_rank) == len(totals)]
-    for rank in sorted({*ranks[: _MOST_RANKS // 2], *ranks[-_MOST_RANKS // 2 :]}):
-        shares = {call.name: call.by_rank[rank] / whole for call in calls}
-        yield ShareBar(
-            Phrase(profile.tool, ": ", profile.case.label), f"rank {rank}", shares, min(1, totals[rank])
-        )
+
+    def bar(label: str, ranks: Sequence[int]) -> ShareBar:
+        shares = {call.name: fmean(call.by_rank[rank] for rank in ranks) / whole for call in calls}
+        return ShareBar(group, label, shares, min(1, fmean(totals[rank] for rank in ranks)))
+
+    between = sorted(range(len(totals)), key=totals.__getitem__)[_MOST_RANKS // 2 : -_MOST_RANKS // 2]
+    for rank in sorted(set(range(len(totals))).difference(between)):
+        yield bar(f"rank {rank}", [rank])
+    if between:
+        yield bar(f"{counted(len(between), 'more rank')}, on average", between)
 
 
-def _chart(title: str, bars: list[ShareBar], of: int, noun: str) -> Chart:
-    shares = pd.DataFrame([bar.shares for bar in bars], dtype=float)
-    visible = shares.loc[:, shares.max() >= 0.005]
-    coloured = list((visible.max() + visible.sum() / len(bars)).nlargest(_COLOURS).index)
-    note = f"{len(bars):,} of {of:,} {noun}" if len(bars) < of else ""
+def _note(bars: Sequence[ShareBar], profiles: Sequence[Profiled]) -> str:
+    if len(bars) == len(profiles):
+        return ""
+    return f"the best and the slowest cases: {len(bars):,} of {len(profiles):,} profiles in hotspots.csv"
+
+
+def _chart(title: str, bars: list[ShareBar], note: str) -> Chart:
+    visible = {name: None for bar in bars for name, share in bar.shares.items() if share >= 0.005}
+    shares = pd.DataFrame([bar.shares for bar in bars], columns=[*visible], dtype=float)
+    coloured = list((shares.max() + shares.sum() / len(bars)).nlargest(_COLOURS).index)
     return {"title": title, "regions": coloured, "bars": bars, "note": note}

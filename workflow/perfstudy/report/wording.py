@@ -26,7 +26,7 @@ FORMATS: dict[str, Any] = {
     name: getattr(formatting, name)
     for name in (
         *("assignments", "code", "counted", "listing", "margin", "number", "percent", "quantity"),
-        *("shortened", "size", "times"),
+        *("shortened", "measure", "size", "times"),
     )
 }
 FORMATS["load"] = "{:.1f}".format

@@ -1,17 +1,41 @@
-// Zooming and searching a flame graph, and the difference between two profiles.
+// Zooming and searching a flame graph, the difference between two profiles, and a placement's further ranks.
 
+const MOST_DIFFERENCES = 12;
 const rounded = (value) => Number(value.toPrecision(3));
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+// The index that report/flame_search.py has packed.
+function unpacked(letters) {
+  const bytes = Uint8Array.from(atob(letters), (letter) => letter.charCodeAt(0));
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+// A stack counts once, however many of its functions fit. Of the short stacks only each function's sum is
+// known, so with several functions their time lies between the largest sum and all sums together.
+function searched(index, word) {
+  const functions = new Set([...index.functions.keys()].filter((n) => word && index.functions[n].toLowerCase().includes(word)));
+  const stacks = index.stacks.filter(([, , ...own]) => own.some((number) => functions.has(number)));
+  const inWhole = sum(stacks.map(([, seconds]) => seconds));
+  const inShort = [...functions].map((number) => index.shortByFunction[number]);
+  return {
+    functions,
+    frames: new Set(stacks.map(([frame]) => frame)),
+    least: inWhole + inShort.reduce((one, other) => Math.max(one, other), 0),
+    most: inWhole + Math.min(index.shortSeconds, sum(inShort)),
+  };
+}
 
 for (const flame of document.querySelectorAll(".flame")) {
+  const total = Number(flame.dataset.seconds);
   const frames = [...flame.children].map((button) => {
     const [x, width, depth] = ["--x", "--w", "--d"].map((name) => Number(button.style.getPropertyValue(name)));
-    return { button, x, width, depth };
+    return { button, x, width, depth, name: button.textContent };
   });
   const frameOf = (button) => frames.find((frame) => frame.button === button);
   const overlap = (one, other) => Math.min(one.x + one.width, other.x + other.width) - Math.max(one.x, other.x);
-  const say = (what, width) => {
-    const figures = `${rounded(width * flame.dataset.seconds)} s, ${(100 * width).toFixed(1)} %`;
-    flame.nextElementSibling.textContent = `${what}: ${figures}`;
+  const say = (what, ...seconds) => {
+    const span = (form) => [...new Set(seconds.map(form))].join(" to ");
+    flame.nextElementSibling.textContent = `${what}: ${span(rounded)} s, ${span((each) => ((100 * each) / total).toFixed(1))} %`;
   };
   const choose = (chosen) => {
     for (const frame of frames) frame.button.tabIndex = frame === chosen ? 0 : -1;
@@ -35,7 +59,7 @@ for (const flame of document.querySelectorAll(".flame")) {
     return { ArrowLeft: beside(-1), ArrowRight: beside(1), ArrowUp: across(-1), ArrowDown: across(1) }[key];
   };
   for (const type of ["pointerover", "focusin"]) {
-    flame.addEventListener(type, ({ target }) => target === flame || say(target.textContent, frameOf(target).width));
+    flame.addEventListener(type, ({ target }) => target === flame || say(frameOf(target).name, frameOf(target).width * total));
   }
   flame.addEventListener("click", ({ target }) => target === flame || zoom(frameOf(target)));
   flame.addEventListener("keydown", (event) => {
@@ -45,34 +69,61 @@ for (const flame of document.querySelectorAll(".flame")) {
     choose(neighbour(frameOf(event.target), event.key) ?? frameOf(event.target));
   });
 
-  const search = flame.parentElement.querySelector(".find");
-  search.hidden = false;
-  search.addEventListener("input", () => {
-    const word = search.value.trim().toLowerCase();
-    const found = frames.filter((frame) => word && frame.depth && frame.button.textContent.toLowerCase().includes(word));
-    for (const frame of frames) frame.button.classList.toggle("found", found.includes(frame));
-    const outermost = found.filter((one) => !found.some((other) => other.depth < one.depth && overlap(one, other) > 1e-5));
-    const width = outermost.reduce((sum, frame) => sum + frame.width, 0);
-    say(word ? `${found.length} found` : "all", word ? width : 1);
+  unpacked(flame.dataset.search).then((index) => {
+    frames.forEach((frame, number) => (frame.name = index.functions[index.frames[number]] ?? frame.name));
+    const search = flame.parentElement.querySelector(".find");
+    search.hidden = false;
+    search.addEventListener("input", () => {
+      const word = search.value.trim().toLowerCase();
+      const found = searched(index, word);
+      const drawn = frames.filter((_, number) => found.functions.has(index.frames[number]));
+      const isUnderOne = (frame) => drawn.some((other) => other.depth <= frame.depth && overlap(frame, other) > 1e-5);
+      frames.forEach((frame, number) => {
+        frame.button.classList.toggle("found", drawn.includes(frame));
+        frame.button.classList.toggle("holds", found.frames.has(number) && !isUnderOne(frame));
+      });
+      if (!word) return say("all", total);
+      const count = `${found.functions.size.toLocaleString("en")} ${found.functions.size === 1 ? "function" : "functions"}`;
+      const unsearched = index.functionsLeftOut ? ` among the ${index.functions.length.toLocaleString("en")} longest` : "";
+      say(`${count} found${unsearched}`, found.least, found.most);
+    });
   });
 }
 
 for (const card of document.querySelectorAll(".difference")) {
-  const { regions, cases } = JSON.parse(card.dataset.profiles);
-  const show = () => {
-    const [from, to] = [...card.querySelectorAll("select")].map((select) => cases[select.selectedIndex].seconds);
-    const change = (index) => to[index] - from[index];
-    const order = [...regions.keys()].filter((index) => from[index] || to[index]);
-    const body = card.querySelector("tbody");
-    body.replaceChildren();
-    for (const index of order.sort((one, other) => Math.abs(change(other)) - Math.abs(change(one))).slice(0, 12)) {
-      const signed = `${change(index) > 0 ? "+" : ""}${rounded(change(index))}`;
-      const row = body.insertRow();
-      for (const text of [regions[index], rounded(from[index]), rounded(to[index]), signed]) {
-        Object.assign(row.insertCell(), { textContent: text, className: row.cells[1] ? "n" : "wide" });
-      }
+  const { regions, seconds, others } = JSON.parse(card.dataset.numbers);
+  const body = card.querySelector("tbody");
+  const signed = (value) => `${value > 0 ? "+" : ""}${rounded(value)}`;
+  const addRow = (name, before, after) => {
+    const row = body.insertRow();
+    Object.assign(row.insertCell(), { className: "wide" }).append(name);
+    for (const text of [rounded(before), rounded(after), signed(after - before)]) {
+      Object.assign(row.insertCell(), { className: "n", textContent: text });
     }
+    return row;
+  };
+  const nameOf = ([short, whole]) =>
+    short === whole ? whole : Object.assign(document.createElement("abbr"), { textContent: short, title: whole, tabIndex: 0 });
+  const show = () => {
+    const [from, to] = [...card.querySelectorAll("select")].map((select) => select.selectedIndex);
+    const change = (index) => Math.abs(seconds[to][index] - seconds[from][index]);
+    const order = [...regions.keys()].filter((index) => seconds[from][index] || seconds[to][index]);
+    order.sort((one, other) => change(other) - change(one));
+    const withOthers = (indices) => [from, to].map((side) => others[side] + sum(indices.map((index) => seconds[side][index])));
+    body.replaceChildren();
+    for (const index of order.slice(0, MOST_DIFFERENCES)) addRow(nameOf(regions[index]), seconds[from][index], seconds[to][index]);
+    const rest = withOthers(order.slice(MOST_DIFFERENCES));
+    if (rest.some(Boolean)) addRow("all other regions", ...rest).className = "rest";
+    const [before, after] = withOthers(order);
+    card.querySelector(".total").textContent = `In all: from ${rounded(before)} to ${rounded(after)} s, ${signed(after - before)} s.`;
   };
   card.addEventListener("input", show);
   show();
+}
+
+for (const button of document.querySelectorAll(".unfold")) {
+  button.addEventListener("click", () => {
+    for (const row of button.parentElement.querySelectorAll(".beyond")) row.classList.remove("beyond");
+    button.remove();
+  });
 }
