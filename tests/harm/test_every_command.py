@@ -172,3 +172,35 @@ def test_no_file_changes_and_no_secret_shows(project, request, way):
     assert (project.folder / "wing.msh").read_text() == "mesh"
     logs = [log.read_text() for log in project.results.glob("store/*/runs/*/log")]
     assert logs and all(f"me:{MARK}-parameter@" in log for log in logs), "the program gets the real value"
+
+
+@pytest.mark.slow
+def test_logs_and_profiles_are_only_read_and_their_secrets_stay_in_the_store(project):
+    plants, out, old = Plants(), project.folder / "out", project.folder / "old"
+    for name in ("3_1.log", "4_1.log", "notes.txt"):
+        plants.add(old / name)
+    project.write("old/3_2.log", f"cloning {ADDRESS}\nmine 1\n").chmod(0o600)
+    project.write("old/p3/a.perf", "app 7 0.1: 10000000 cpu-clock:\n\t1 solve (/app)\n\n")
+    application = {"name": "app", "metrics": {"v": {"pattern": r"mine (\S+)"}}}
+    study = {"application": application, "logs": "old/{size}_*.log", "profiles": {"perf": "old/p{size}"}}
+    project.write("s.yaml", study)
+    out.mkdir()
+
+    def state():
+        return {
+            p: (p.stat().st_ctime_ns, p.stat().st_mode, p.stat().st_nlink) for p in (old, *old.rglob("*"))
+        }
+
+    before = state()
+    for line in COMMANDS:
+        words = line.replace("OUT", str(out)).split()
+        if words[0] not in ("reproduce", "read", "init", "list", "schema"):
+            is_refused = words[0] in ("bundle", "gate", "bisect")
+            done = project.perfstudy(*words, code=2 if is_refused else 0)
+            assert not is_refused or "takes its results from files that exist" in done.err
+            assert MARK not in done.text, line
+            assert state() == before and not plants.changed(), line
+            assert not marks_in(project.results, out), line
+            plants.add_to_new_folders(project.results)
+    copies = [*project.results.glob("store/local/runs/old-3_2.log-*/log")]
+    assert copies and all(copy.stat().st_mode & 0o077 == 0 for copy in copies), "a private log stays private"

@@ -8,6 +8,7 @@ import yaml
 
 from perfstudy.inputs import pins, processor
 from perfstudy.plan.steps import with_dependencies
+from perfstudy.spec.errors import InputError
 from perfstudy.spec.fields import Model
 from perfstudy.spec.load import Study
 from perfstudy.spec.schemas import MODELS
@@ -99,6 +100,7 @@ RELEASED = {
 }
 
 NONE = set()
+NO_PLAN = None  # the study then has no steps
 PROFILE = {"profile"}
 RUNS = {"run", "profile"}
 FOR_TOOL = {"tool build", "profile"}
@@ -141,6 +143,9 @@ KEYS = {
         "rank_within": ("size", NONE),
         "references": ({"value": 2}, NONE),
         "expect": ({"status": "wrong"}, NONE),
+        "logs": ("{size}.log", NO_PLAN),
+        "profiles": ({"perf": "{size}.data"}, NO_PLAN),
+        "predict": ({}, NONE),  # it needs a longer sweep, so it has a test of its own
         "experiments": ([{}, {"sweep": {"size": 2}}], RUNS),
     },
     ("Repeats", "repeats"): {"min": (3, {"run"}), "max": (9, NONE), "until": ("winner", NONE)},
@@ -409,7 +414,16 @@ def test_the_table_lists_every_key_of_every_model():
     ],
 )
 def test_a_key_changes_exactly_these_hashes(hashes, path, value, affected):
-    assert new(hashes(), hashes({path: value})) == affected
+    if affected is NO_PLAN:
+        with pytest.raises(InputError, match="nothing to run"):
+            hashes({path: value, "repeats": 1})
+    else:
+        assert new(hashes(), hashes({path: value})) == affected
+
+
+def test_predict_changes_no_hash(hashes):
+    sweep = {"sweep": {"size": [1, 2, 3, 4]}}
+    assert hashes(sweep) == hashes(sweep | {"predict": {"size": 8}})
 
 
 def test_the_hashes_stay(hashes):

@@ -16,6 +16,7 @@ from perfstudy.spec.load import Catalog
 from perfstudy.spec.schemas import MODELS
 from perfstudy.spec.tree import Text
 from support import ROOT, code_blocks
+from support.examples import write_old_files
 
 PAGES = [ROOT / "README.md", ROOT / "config" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -42,6 +43,9 @@ def test_every_yaml_example_is_valid(project, command, page):
                 Catalog().tool(Text(file.stem))
             case "applications":
                 Catalog().application(Text(file.stem))
+            case _ if "\nlogs:" in file.read_text():
+                write_old_files(project)
+                assert command("plan", file, "--json").json()["runs"]["done"]
             case _:
                 assert command("plan", file, "--json").json()["runs"]["new"]
 

@@ -3,6 +3,7 @@
 import pytest
 
 from support import OPEN_MPI, ROOT, code_blocks, containers
+from support.examples import write_old_files
 from support.project import BIN, as_a_user
 
 pytestmark = pytest.mark.slow
@@ -37,6 +38,16 @@ def test_a_deck(project):
 def test_compilers_against_the_baselines_answer(project):
     run(project, "compilers")
     assert [row["status"] for row in project.rows("runs", "compilers")] == ["passed", "passed", "wrong"]
+
+
+def test_old_logs_and_the_next_size(project):
+    write_old_files(project)
+    assert "A prediction, not a measurement" in run(project, "old")
+    assert [(row["ranks"], row["predicted"]) for row in project.rows("predictions", "old")] == [
+        ("4096", "2"),
+        ("8192", "1"),
+    ]
+    assert project.rows("hotspots", "old")[0]["name"] == "solve"
 
 
 def test_a_container(open_project):

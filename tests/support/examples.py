@@ -137,3 +137,10 @@ def surface(folder, side=32):
         x, y = case.values()
         study.case([1 + ((x - 12) ** 2 + (y - 8) ** 2) / 300], "failed" if x > side - 3 else "passed", **case)
     return study.results()
+
+
+def write_old_files(project):
+    """Made-up logs and a profile, under the names of docs/recipes.md."""
+    for nodes in (1, 2, 4, 8, 16):
+        project.write(f"old/gpu/bench_{nodes}nodes_1.log", f"Total time: {64 / nodes}\nFinished\n")
+    project.write("old/gpu/perf.1.data", "bench 7 0.1: 10000000 cpu-clock:\n\t1 solve (/bench)\n\n")

@@ -9,6 +9,7 @@ from perfstudy.analysis.compare import Change, within_study
 from perfstudy.analysis.diagnosis.cases import Diagnosis, diagnoses_of
 from perfstudy.analysis.effects import Effect, effects_in
 from perfstudy.analysis.estimates import Estimate, are_equal
+from perfstudy.analysis.predictions import PredictedCurve, predicted_curves
 from perfstudy.analysis.profiled import Profiled, best_first, profiles_of
 from perfstudy.analysis.ranking import Ranking, rankings_of
 from perfstudy.analysis.roofline import RooflinePoint, roofline_points
@@ -106,6 +107,10 @@ class Analysis:
     @cached_property
     def curves(self) -> list[Curve]:
         return scaling_curves(pair for case in self.baselines if (pair := self.with_baseline(case.merit)))
+
+    @cached_property
+    def predicted_curves(self) -> list[PredictedCurve]:
+        return predicted_curves(self.cases)
 
     @cached_property
     def against_baselines(self) -> list[Change]:

@@ -32,9 +32,8 @@ class Profiled:
         self.rank_times = losses.rank_times_of(profile, self.threads)
         self.has_work = any(time.work for time in self.rank_times)
         # Samples miss the time that a rank sleeps, and a few of them tell nothing.
-        is_telling = len(self.rank_times) == self.ranks and (
-            not self.is_thin or bool(profile.cpu_vector_bits)
-        )
+        has_every_rank = len(self.rank_times) == self.ranks >= int(self.case.values["nodes"])
+        is_telling = has_every_rank and (not self.is_thin or bool(profile.cpu_vector_bits))
         self.rank_losses = losses.rank_losses(self.rank_times) if is_telling else None
         self.thread_losses = losses.thread_losses(
             self.rank_times, self.threads, on_host / (self.samples or 1)

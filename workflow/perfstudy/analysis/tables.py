@@ -24,8 +24,10 @@ COLUMNS = {
     "loops": "tool function file line seconds share vector_bits remark",
     "series": "metric unit by at n median low high status",
     "points": "metric at repeat value status",
+    "predictions": "metric unit predicted low high node_hours",
 }
-OPTIONAL_TABLES = ("series", "points", "loops")  # `perfstudy.load` leaves them out unless they have rows
+# `perfstudy.load` leaves these out unless they have rows.
+OPTIONAL_TABLES = ("series", "points", "loops", "predictions")
 
 
 def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
@@ -46,12 +48,15 @@ def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
         "loops": ((each.run.key, _loops(each)) for each in analysis.profiles),
         "series": ((case.key, _series(case)) for case in cases),
         "points": ((case.key, _points(case)) for case in cases if any(metric.by for metric in case.metrics)),
+        "predictions": _predictions(analysis),
     }
     # One application's metric may be named like another's variable.
     metrics = " ".join(f"{name}.metric" if name in leading else name for name in singles)
     tables = {
         name: _table(leading, COLUMNS[name].format(metrics=metrics).split(), parts[name]) for name in parts
     }
+    if any(manifest.adopted for manifest in analysis.results.manifests):
+        tables["runs"]["log"] = [run.adopted for run in runs]
     tables["hotspots"]["calls"] = tables["hotspots"]["calls"].astype("float").round().astype("Int64")
     tables["loops"] = tables["loops"].astype({"line": "Int64", "vector_bits": "Int64"})
     return tables
@@ -121,6 +126,15 @@ def _points(case: CaseResult) -> Iterator[Cells]:
     for row in rows_of(case.plain):
         if row.place is not None and (row.in_median or row.status in ("wrong", "unreadable")):
             yield row.metric.name, place_text(row.place), row.repeat, row.value, row.status
+
+
+def _predictions(analysis: Analysis) -> Iterator[tuple[CaseKey, list[Cells]]]:
+    for curve in analysis.predicted_curves:
+        for each in curve.predictions:
+            yield (
+                each.key,
+                [(curve.metric.name, curve.metric.unit, each.value, each.low, each.high, each.node_hours)],
+            )
 
 
 def _hotspots(profile: Profiled) -> Iterator[Cells]:

@@ -1,6 +1,6 @@
 """Plans a study on this host's machines, as far as the stored results lead its strategy."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from perfstudy.results.loading import manifests_of
 from perfstudy.spec.errors import InputError, suggestion
 from perfstudy.spec.load import Study
 from perfstudy.spec.request import Request
+from perfstudy.spec.tree import Text
 from perfstudy.store.digests import Digests
 from perfstudy.store.manifest import Manifest
 from perfstudy.store.ownership import OutputFolder
@@ -68,7 +69,7 @@ class Planning:
         found = [self.advanced(self.plan(machine, self._first, view), view) for machine in machines]
         for here in found:
             crosscheck.refuse_unknown("this", here.only, here.plan.variables)
-            _refuse_unknown_readers(here)
+            refuse_unknown_readers(tool.reader for runs in here.plan.repeats if (tool := runs[0].case.tool))
         return Planned(self, found, view)
 
     def advanced(self, here: MachinePlan, view: View) -> MachinePlan:
@@ -134,8 +135,8 @@ def for_running(
     return Planning(request, study).of_machines(machines)
 
 
-def _refuse_unknown_readers(here: MachinePlan) -> None:
-    for reader in {tool.reader for runs in here.plan.repeats if (tool := runs[0].case.tool)} - {"none"}:
+def refuse_unknown_readers(names: Iterable[Text]) -> None:
+    for reader in set(names) - {"none"}:
         if not readers.exists(reader):
             advice = suggestion(reader, [*readers.names(), "none"])
             raise InputError(f'there is no reader "{reader}". {advice}', reader.where)

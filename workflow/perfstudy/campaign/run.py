@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from perfstudy.campaign import driver, ending, planning
+from perfstudy.campaign import adopting, driver, ending, planning
 from perfstudy.campaign.progress import Lines
 from perfstudy.campaign.reporter import Reporter
 from perfstudy.spec.load import Study
@@ -12,6 +12,8 @@ from perfstudy.spec.request import Request
 def run_everywhere(request: Request, progress: Lines) -> int:
     """Return the exit code."""
     study = Study(request.study, request.settings)
+    if study.adopts:
+        return adopting.run(request, study, progress.tell)
     here, remote = request.split(study)
     if remote:
         from perfstudy.campaign import through_ssh  # most studies need none of its imports

@@ -19,7 +19,7 @@ def check(
 ) -> None:
     """Load each module set and probe each tool, before any queue wait."""
     from perfstudy import exits
-    from perfstudy.campaign import rehearsal
+    from perfstudy.campaign import adopting, rehearsal
     from perfstudy.campaign.planning import Planning
     from perfstudy.preflight.readiness import refuse_other_systems
     from perfstudy.spec.load import Study
@@ -27,6 +27,9 @@ def check(
 
     request = Request(study, machines or (), results, settings or (), only or ())
     loaded = Study(study, request.settings)
+    if loaded.adopts:
+        adopting.show(request, loaded)
+        return
     code, (local, remote) = exits.PASSED, request.split(loaded)
     planned = Planning(request, loaded).of_machines(local if remote else request.machines_here(loaded))
     for here in planned.machines:

@@ -20,7 +20,7 @@ def plan(
 ) -> None:
     """Show what would be built, run and reused, and the most that it can cost."""
     from perfstudy import exits
-    from perfstudy.campaign import rehearsal
+    from perfstudy.campaign import adopting, rehearsal
     from perfstudy.campaign.planning import Planning
     from perfstudy.plan import preview
     from perfstudy.spec.load import Study
@@ -28,6 +28,9 @@ def plan(
 
     request = Request(study, machines or (), results, settings or (), only or ())
     loaded = Study(study, request.settings)
+    if loaded.adopts:
+        adopting.show(request, loaded, as_json)
+        return
     local, remote = request.split(loaded)
     answers: dict[str, tuple[int, str]] = {}
     if remote:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from perfstudy.formatting import as_numbers
 from perfstudy.plan.space import undeclared
-from perfstudy.spec import expressions
+from perfstudy.spec import expressions, limits, name_patterns
 from perfstudy.spec.errors import InputError, suggestion
 from perfstudy.spec.expressions import OF_THE_NODE, names_in
 from perfstudy.spec.fields import Selector
@@ -38,6 +39,7 @@ def variables_of(here: MachineStudy, others: Sequence[MachineStudy], named: bool
     for each in (experiment for study in (here, *others) for experiment in study.experiments):
         variables.update(name for application in each.application for name in undeclared(each, application))
         given = (
+            *each.spelled,
             *(name for _, name, _ in each.chosen),
             *(n for a in each.application for n in each.formulas(a)),
         )
@@ -56,7 +58,7 @@ def variables_of(here: MachineStudy, others: Sequence[MachineStudy], named: bool
                 "this" if name.where.option else key, name, {*variables, BIND}, f"{subject} does not declare"
             )
             for value in values:
-                if name == "toolchain" and value not in toolchains:
+                if name == "toolchain" and value not in toolchains and not experiment.patterns:
                     problem = f'{here.machine.name} has no toolchain "{value}".'
                     advice = suggestion(value, here.machine.all_toolchains)
                     raise InputError(f"{problem} {advice} (--set toolchain=NAME)", value.where)
@@ -67,6 +69,8 @@ def variables_of(here: MachineStudy, others: Sequence[MachineStudy], named: bool
         _check_formulas(experiment, variables)
         _check_directives(here, experiment, variables)
         _check_judging(experiment)
+        _check_logs(experiment)
+        _check_predict(experiment)
         places = {
             experiment.rules(each).by(name) for each in experiment.application for name in each.metrics
         } - {""}
@@ -168,6 +172,52 @@ def _check_judging(experiment: Experiment) -> None:
                 and not rules.by(metric)
             ):
                 raise InputError("`at` is a point of a series. Name one with `metric`.", at.where)
+
+
+def _check_logs(experiment: Experiment) -> None:
+    """A log does not say how long its run took, and what was not measured must not pass."""
+    if not experiment.patterns:
+        return
+    fix = "Read the time from the log, with a metric's `pattern`"
+    for application in experiment.application:
+        if experiment.logs and not application.metrics and not application.checks:
+            problem = f"{application.name} has no metric, and logs have no {WALL_TIME}."
+            raise InputError(f"{problem} {fix}.", application.name.where)
+        texts = [metric.expr for metric in application.metrics.values()]
+        texts += [each.metric for each in application.checks]
+        texts += [each.metric for each in experiment.references]
+        for text in filter(None, texts):
+            if WALL_TIME in names_in(text):
+                raise InputError(f"logs have no {WALL_TIME}. {fix}.", text.where)
+    for _, pattern in experiment.patterns:
+        if experiment.application[1:] and "application" not in name_patterns.names_in(pattern):
+            problem = "each file would be a run of every application."
+            raise InputError(f"{problem} Write {{application}} into the pattern.", pattern.where)
+
+
+def _check_predict(experiment: Experiment) -> None:
+    """Refuse before anything runs what the sweep can never give. The report refuses what the data cannot."""
+    for name, targets in experiment.predict.items():
+        chosen = [value for _, each, values in experiment.chosen if each == name for value in values]
+        swept = {*experiment.spelled, *(each for _, each, _ in experiment.chosen)}
+        _require("predict", name, swept, "the study does not sweep")
+        for value in (*targets, *chosen):
+            is_whole = name not in SETTABLE_COUNTS or (value.isascii() and value.isdigit())
+            if not (as_numbers([value]) and is_whole) or (value in targets and float(value) <= 0):
+                kind = "whole numbers" if name in SETTABLE_COUNTS else "numbers"
+                raise InputError(f'a prediction needs {kind} above 0, and {name} is "{value}".', value.where)
+        if experiment.patterns or any(value.where.option for value in chosen):  # --set may try a part
+            continue
+        values = {float(value) for value in chosen if float(value) > 0}
+        if len(values) < limits.FEWEST_TO_PREDICT:
+            problem = f"a prediction needs {limits.FEWEST_TO_PREDICT} values of {name}, and the sweep has"
+            raise InputError(f"{problem} {len(values)}. Sweep more, or leave out `predict`.", name.where)
+        for target in (each for each in targets if float(each) > limits.LONGEST_REACH * max(values)):
+            raise InputError(
+                f"{name}={target} is over {limits.LONGEST_REACH} times the sweep's largest value, which is "
+                f"too far to predict. Ask for at most {limits.LONGEST_REACH * max(values):.12g}.",
+                target.where,
+            )
 
 
 def plain_text_warnings(study: MachineStudy, variables: set[str]) -> list[str]:

@@ -14,6 +14,7 @@ from perfstudy.spec import limits
 from perfstudy.spec.adaptive import Search
 from perfstudy.spec.application import Application
 from perfstudy.spec.case_key import CaseKey
+from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.judging import Rules
 from perfstudy.spec.load import MachineStudy, Study
 from perfstudy.spec.machine import Machine
@@ -43,6 +44,7 @@ class Expansion:
     left_out: LeftOut
     variables: set[str]
     searches: dict[int, tuple[Space, Search]]  # by the index of their rules
+    spaces: list[Space]  # one for each of the rules
 
     def rules_by_case(self) -> dict[CaseKey, tuple[int, ...]]:
         """Return the rules of every experiment that has each case. One with a baseline comes first."""
@@ -56,13 +58,26 @@ class Expansion:
 
 
 def expand(
-    study: Study, machine_name: str, choices: Choices = NOTHING_YET, commits_of: CommitsOf = lambda *_: {}
+    study: Study,
+    machine_name: str,
+    choices: Choices = NOTHING_YET,
+    commits_of: CommitsOf = lambda *_: {},
+    may_adopt: bool = False,
 ) -> Expansion:
+    """With `logs` or `profiles`, it has no cases, since the files give those. The caller must expect that."""
     here = study.on(machine_name)
+    if study.adopts and not may_adopt:
+        raise InputError(
+            f"{study.name} takes its results from files that exist, so it has nothing to run, here or "
+            "elsewhere. Use plain `perfstudy run`, then `compare` or `export`.",
+            Where(study.files[0]),
+        )
     others = [study.on(name) for name in study.machines if name != machine_name]
     variables = crosscheck.variables_of(here, others, named=machine_name in study.machines)
-    machine = here.machine.model_copy(update={"node": processor.completed(here.machine.node)})
-    expansion = Expansion(here, machine, [], [], LeftOut(), variables, {})
+    machine = here.machine
+    if not study.adopts:  # files that exist need not be from this host
+        machine = machine.model_copy(update={"node": processor.completed(machine.node)})
+    expansion = Expansion(here, machine, [], [], LeftOut(), variables, {}, [])
     runs = 0
     for experiment, application in ((each, app) for each in here.experiments for app in each.application):
         refuse_too_large(experiment)
@@ -76,6 +91,9 @@ def expand(
             notes = rules.search.model_copy(update={"allowed": space.size()})
             rules = rules.model_copy(update={"search": notes})
         expansion.rules.append(rules)
+        expansion.spaces.append(space)
+        if study.adopts:
+            continue
         for case in space.cases(expansion.left_out, points):
             limit = _time_limit(case, experiment, machine)
             for version, repeats in _versions(case, experiment, choices):

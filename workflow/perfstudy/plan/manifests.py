@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from perfstudy.formatting import printable
-from perfstudy.plan.expansion import expand
+from perfstudy.plan.expansion import Expansion, expand
 from perfstudy.plan.plan import Plan
 from perfstudy.plan.steps import Build, Run, Step, with_dependencies
 from perfstudy.spec import lookup, privacy
@@ -50,7 +50,7 @@ def manifest_of(plan: Plan, blocked: Mapping[str, Blocked] = _NONE, warnings: Wa
     entries = [_entry(repeats, blocked, warnings) for repeats in plan.repeats]
     tools = (repeats[0].case.tool for repeats in plan.repeats)
     dependencies = with_dependencies(need for repeats in plan.repeats for need in repeats[0].needs)
-    return blank_manifest(plan.study, plan.reference, plan.machine).model_copy(
+    found = blank_manifest(plan.study, plan.reference, plan.machine).model_copy(
         update={
             "rules": plan.rules,
             "tools": {
@@ -66,6 +66,25 @@ def manifest_of(plan: Plan, blocked: Mapping[str, Blocked] = _NONE, warnings: Wa
             ],
         }
     )
+    return with_predicted_cases(found, plan.resolved.expansion)
+
+
+def with_predicted_cases(found: Manifest, expansion: Expansion) -> Manifest:
+    """Note how each case's variables would follow the values of `predict`, which only the study can tell."""
+    if not any(rules.predict for rules in found.rules):
+        return found
+
+    def noted(entry: CaseEntry) -> CaseEntry:
+        if entry.tool != PLAIN or entry.rules >= len(expansion.spaces):
+            return entry
+        space = expansion.spaces[entry.rules]
+        predicted = {
+            name: {value: space.moved(entry.variables, name, value) for value in values}
+            for name, values in found.rules_of(entry).predict.items()
+        }
+        return entry.model_copy(update={"predicted": predicted})
+
+    return found.model_copy(update={"entries": [*map(noted, found.entries)]})
 
 
 def blank_manifest(study: Study, reference: str, machine: Machine) -> Manifest:
@@ -125,11 +144,15 @@ def rejudged(stored: Manifest, study: Study) -> Manifest:
             {},
         )
 
-    now = expand(study, stored.machine, commits_of=stored_commits)
+    now = expand(study, stored.machine, commits_of=stored_commits, may_adopt=True)
     by_case = now.rules_by_case()
     by_application = {rules.application: index for index, rules in reversed(list(enumerate(now.rules)))}
 
     def judged(entry: CaseEntry) -> CaseEntry:
+        indices = (entry.rules, *entry.more_rules)
+        applications = (now.rules[index].application if index < len(now.rules) else "" for index in indices)
+        if study.adopts and set(applications) == {entry.application}:
+            return entry
         own = len(now.rules) + entry.rules  # for an application that the study no longer has
         is_tried = entry.rules in now.searches and now.rules[entry.rules].application == entry.application
         usual = entry.rules if is_tried else by_application.get(entry.application, own)
@@ -137,7 +160,7 @@ def rejudged(stored: Manifest, study: Study) -> Manifest:
         return entry.model_copy(update={"rules": first, "more_rules": more})
 
     tools = (use.tool for experiment in now.study.experiments for use in experiment.tools)
-    return stored.model_copy(
+    found = stored.model_copy(
         update={
             "node_values": stored.node_values or ({} if stored.imported else now.machine.node_values),
             "rules": [*now.rules, *stored.rules],
@@ -146,3 +169,4 @@ def rejudged(stored: Manifest, study: Study) -> Manifest:
             | {tool.name: ToolNotes(reader=tool.reader, view=tool.view) for tool in tools},
         }
     )
+    return with_predicted_cases(found, now)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from math import ceil, prod
 
 from perfstudy.plan.cases import Case
@@ -10,8 +11,8 @@ from perfstudy.plan.values import NotChosenYet, Values
 from perfstudy.spec import limits
 from perfstudy.spec.application import Application, defaults
 from perfstudy.spec.errors import InputError, suggestion
-from perfstudy.spec.expressions import names_in
-from perfstudy.spec.machine import Machine
+from perfstudy.spec.expressions import ExpressionError, names_in
+from perfstudy.spec.machine import Machine, Toolchain
 from perfstudy.spec.names import (
     BIND,
     BINDINGS,
@@ -51,7 +52,10 @@ def refuse_too_large(experiment: Experiment) -> None:
 
 
 def undeclared(experiment: Experiment, application: Application) -> list[str]:
-    """Return the names that are variables by being derived, or by being chosen for use in a formula."""
+    """Return the names that are variables by being derived, or by being chosen for use in a formula.
+
+    Files that exist use no variable, so with them any name will do.
+    """
     formulas = experiment.formulas(application)
     texts = [*formulas.values(), *(metric.expr for metric in application.metrics.values() if metric.expr)]
     texts += [
@@ -62,7 +66,8 @@ def undeclared(experiment: Experiment, application: Application) -> list[str]:
         if not text.isdigit()
     ]
     used = {experiment.commit_variable, *(name for text in texts for name in names_in(text))}
-    names = dict.fromkeys([*(str(name) for _, name, _ in experiment.chosen if name in used), *formulas])
+    chosen = (str(name) for _, name, _ in experiment.chosen if name in used or experiment.patterns)
+    names = dict.fromkeys([*experiment.spelled, *chosen, *formulas])
     return [name for name in names if name not in (*OF_EVERY_CASE, PER_NODE, BIND)]
 
 
@@ -77,17 +82,18 @@ class Space:
         if commits:
             self._sweep[experiment.commit_variable] = [*map(Text, commits)]
         self._rows = [{str(name): value for name, value in row.items()} for row in experiment.cases or [{}]]
-        self._application, self._experiment, self._machine = application, experiment, machine
+        self.application, self.experiment, self._machine = application, experiment, machine
         self._formulas = experiment.formulas(application)
         self._shared = {"machine": machine.name, "application": application.name}
         self._shared |= {"cpu": machine.node.cpu, "cpu_model": machine.node.cpu_model}
         self._uses: list[tuple[ToolUse | None, Mapping[str, Text]]] = (
-            [(None, {})] if experiment.first_repeats else []
+            [(None, {})] if experiment.first_repeats or experiment.logs else []
         )
-        self._uses += [(use, defaults(use.tool, use.tool.needs)) for use in experiment.tools]
+        for use in experiment.tools:  # a profile that exists was not made with the tool's defaults
+            self._uses.append((use, {} if experiment.patterns else defaults(use.tool, use.tool.needs)))
         of_tools = {name: value for _, variables in self._uses for name, value in variables.items()}
         own = defaults(application, application.needs)
-        self._toolchains = machine.all_toolchains
+        self._toolchains = dict(machine.all_toolchains)
         self._declared = {name: each.variables | own for name, each in self._toolchains.items()}
         self._undeclared = [
             name
@@ -131,11 +137,39 @@ class Space:
         chosen = self._chosen_at(point)
         if (
             chosen.get("toolchain") not in (None, *self._toolchains)
-            or self._untested(chosen, self._experiment.where) is None
+            or self._untested(chosen, self.experiment.where) is None
         ):
             return None
         case = next(self._cases_of(chosen))
         return None if case.unfit_reason or self._is_excluded(case) else case
+
+    def spelled_by(self, values: dict[str, Text], tool: str) -> list[Case] | None:
+        """Return up to two cases that a file with these values could be of, or None if no row has them."""
+        rows = [
+            row | values for row in self._rows if all(row.get(n, own) == own for n, own in values.items())
+        ]
+        if not rows:
+            return None
+        named = (*(row.get("toolchain") for row in rows), *self._sweep.get("toolchain", ()))
+        for toolchain in filter(None, named):
+            self._allow(toolchain)
+        cases = (case for chosen in self._combinations(LeftOut(), rows) for case in self._cases_of(chosen))
+        kept = (case for case in cases if case.attributes["tool"] == tool and not self._is_excluded(case))
+        return [*islice(kept, 2)]
+
+    def moved(self, variables: Mapping[str, str], name: str, value: str) -> dict[str, str]:
+        """Return the variables of a case that change if this one takes another value."""
+        names = {*self.experiment.spelled, *self._sweep, *(each for row in self._rows for each in row)}
+        chosen = {each: Text(variables[each]) for each in names.intersection(variables)}
+        # A count may be written as a formula.
+        chosen |= {each: own[0] for each, own in self._sweep.items() if not own[1:] and not own[0].isdigit()}
+        self._allow(Text(variables["toolchain"]))
+        values = self._values({**chosen, name: Text(value)})
+        try:
+            now = {each: str(values[each]) for each in variables}
+        except (InputError, ExpressionError):  # a formula fails there, or the study has changed
+            return {name: value}
+        return {each: new for each, new in now.items() if new != variables[each]} | {name: value}
 
     def points(self) -> Iterator[Point]:
         """Yield those for which `where` holds."""
@@ -151,11 +185,11 @@ class Space:
         combinations = prod(map(len, self.values))
         if combinations <= _MOST_COUNTED:
             return len({case.key for point in self.points() if (case := self.case_at(point))})
-        return None if self._experiment.where or self._experiment.exclude else combinations
+        return None if self.experiment.where or self.experiment.exclude else combinations
 
     def baseline_of(self, point: Point) -> Point:
         """Return the point that has the baseline's values for the swept variables that it names."""
-        wanted = self._experiment.baseline
+        wanted = self.experiment.baseline
         indices = (
             next(
                 (n for n, value in enumerate(own) if selects({name: wanted[Text(name)]}, {name: value})),
@@ -167,12 +201,19 @@ class Space:
         )
         return point[0], *indices
 
+    def _allow(self, toolchain: Text) -> None:
+        """A run that was made elsewhere may have any toolchain."""
+        if toolchain not in self._toolchains:
+            first = next(iter(self._toolchains))
+            self._toolchains[toolchain], self._declared[toolchain] = Toolchain(), self._declared[first]
+            self._defaults[toolchain] = {**self._defaults[first], "toolchain": toolchain}
+
     def _chosen_at(self, point: Point) -> dict[str, Text]:
         swept = {name: own[index] for (name, own), index in zip(self._sweep.items(), point[1:], strict=True)}
         return swept | self._rows[point[0]]
 
     def _is_excluded(self, case: Case) -> bool:
-        return any(selects(selector, case.attributes) for selector in self._experiment.exclude if selector)
+        return any(selects(selector, case.attributes) for selector in self.experiment.exclude if selector)
 
     def _combinations(
         self, left_out: LeftOut, rows: Sequence[dict[str, Text]] = ()
@@ -201,11 +242,11 @@ class Space:
         for row in rows or self._rows:
             chosen = fixed | row
             if chosen.get("toolchain") in (None, *self._toolchains):
-                yield from completed(chosen, self._experiment.where)
+                yield from completed(chosen, self.experiment.where)
 
     def _cases_of(self, chosen: Mapping[str, Text]) -> Iterator[Case]:
         """Yield a combination's plain case, and one for each tool that applies."""
-        values, experiment = self._values(chosen), self._experiment
+        values, experiment = self._values(chosen), self.experiment
         toolchain = Text(values["toolchain"])
         extra = tuple(name for name in self._undeclared if values.is_given(name))
         names = ("toolchain", *self._declared[toolchain], *extra, *COUNTS)
@@ -225,7 +266,7 @@ class Space:
             attributes = {**self._shared, "tool": use.tool.name if use else PLAIN, **variables, **own}
             if use is None or selects(use.when, attributes):
                 yield Case(
-                    self._application,
+                    self.application,
                     self._toolchains[toolchain],
                     variables,
                     use,

@@ -33,7 +33,7 @@ class Step:
     @property
     def slug(self) -> str:
         """The readable part of its folder's name."""
-        return _slug(self.subject)
+        return slug_of(self.subject)
 
 
 def words(
@@ -47,7 +47,7 @@ def words(
     return f"{text} at {revision[:SHORT]}" if revision else text
 
 
-def _slug(text: str) -> str:
+def slug_of(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.]+", "-", text)[:80].strip("-.") or "step"
 
 
@@ -172,4 +172,4 @@ class Run(Step):
 
     @property
     def slug(self) -> str:
-        return _slug(self.label)
+        return slug_of(self.label)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 from perfstudy.readers.profile import Unreadable
+from perfstudy.spec.passwords import without_secrets
 
 
 def find(path: Path, *patterns: str) -> list[Path]:
@@ -89,6 +90,11 @@ def require_whole(percentages: list[float], rounding: float) -> None:
     """Raise if the rows do not add up to 100 %, the only sign that a table lost its last rows."""
     if 0 < sum(percentages) < 99 - rounding * len(percentages):
         raise ValueError(f"its rows add up to {sum(percentages):.0f} %, so it is cut short")
+
+
+def quoted(line: str) -> str:
+    """A file that is no profile may hold anything, so hide passwords before the line is cut."""
+    return repr(without_secrets(line)[:60])
 
 
 def _one_line(error: Exception) -> str:

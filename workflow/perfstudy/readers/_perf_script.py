@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from perfstudy.readers._files import quoted
 from perfstudy.readers._names import is_outlined, source_name
 from perfstudy.readers.profile import RegionKind
 
@@ -55,7 +56,7 @@ def samples(lines: Iterable[str]) -> Iterator[StackSample]:
             yield StackSample(head["thread"], time, period, head["event"], stack)
         head, frames = None, []
         if line.strip() and line[0] != "#" and not (head := _SAMPLE.match(line)):
-            raise ValueError(f"line {number} is no sample with a thread and an event: {line[:60]!r}")
+            raise ValueError(f"line {number} is no sample with a thread and an event: {quoted(line)}")
 
 
 def is_runtime(library: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from perfstudy.readers._files import find, open_text, reading
+from perfstudy.readers._files import find, open_text, quoted, reading
 from perfstudy.readers._tally import CallPath, Tally, exclusive, host_kind
 from perfstudy.readers.profile import Profile
 
@@ -50,7 +50,7 @@ def _checked(lines: Iterable[str]) -> Iterator[str]:
         if not line.strip():
             continue
         if not line.startswith("__rec="):
-            raise ValueError(f"line {number} is no Caliper record: {line[:40]!r}")
+            raise ValueError(f"line {number} is no Caliper record: {quoted(line)}")
         links = [int(link) for link in re.findall(r"(?<!\\),(?:id|parent)=([^,=]*)", line)]
         if len(set(links)) < len(links):  # the library would follow it for ever
             raise ValueError(f"the node in line {number} is its own parent")

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from perfstudy.readers._files import find, reading, refuse_raw, require_whole, text
+from perfstudy.readers._files import find, quoted, reading, refuse_raw, require_whole, text
 from perfstudy.readers._names import source_name
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Profile
@@ -41,7 +41,7 @@ def _rows(listing: str) -> list[tuple[str, ...]]:
         if not line.strip():
             break
         if not (row := _ROW.fullmatch(line)):
-            raise ValueError(f"this row is damaged: {line[:80]!r}")
+            raise ValueError(f"this row is damaged: {quoted(line)}")
         rows.append(row.groups(""))
     require_whole([float(row[0]) for row in rows], rounding=0.005)
     return rows

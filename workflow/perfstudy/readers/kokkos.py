@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from perfstudy.readers._files import find, reading, text
+from perfstudy.readers._files import find, quoted, reading, text
 from perfstudy.readers._tally import CallPath, Tally
 from perfstudy.readers.profile import Profile
 
@@ -55,7 +55,7 @@ def _read_stack(report: str, tally: Tally) -> float:
         if "|->" not in line:
             continue
         if not (node := _NODE.fullmatch(line)):
-            raise ValueError(f"this row has no time in seconds: {line[:80]!r}")
+            raise ValueError(f"this row has no time in seconds: {quoted(line)}")
         path = (*path[: len(node[1]) // 4], node[4])
         records.append((path, float(node[2]), int(node[3])))
     tally.add_tree(records)

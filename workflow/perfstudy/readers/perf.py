@@ -84,7 +84,7 @@ class _Rank:
 
 def read(path: Path) -> Profile:
     tally, ranks = Tally(), []
-    files = find(path, "*.stacks", "*.perf", "*.script", "*.txt", "*.data")
+    files = find(path, "*.stacks", "*.perf", "*.script", "*.txt", "*.data", "*.data.[0-9]*")
     texts = [file for file in files if file.suffix != ".data"]
     for file in [file for file in texts if file.suffix == ".stacks"] or texts or files:
         # A rank that only sleeps has no samples.

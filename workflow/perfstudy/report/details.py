@@ -115,7 +115,7 @@ def _counters(profile: Profiled) -> list[Counter]:
 
 def _viewer(profile: Profiled) -> str:
     """Return the command that opens the raw data, if the data is here."""
-    if not (raw := profile.attempt.folder / RAW).is_dir():
+    if profile.run.adopted or not (raw := profile.attempt.folder / RAW).is_dir():
         return ""
     path, view = shlex.quote(shown(raw)), profile.run.manifest.tools[profile.run.entry.tool].view
     if path != shown(raw):  # the command may have quotes of its own around the variable

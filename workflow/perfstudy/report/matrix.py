@@ -81,10 +81,10 @@ def log_link(run: RunResult, results: Results) -> str:
 
 
 def rerun_command(case: CaseResult, results: Results) -> str:
-    """Return the command that redoes all of its runs that did not pass, or "" if they were imported."""
+    """Return the command that redoes all of its runs that did not pass, or "" for those from elsewhere."""
     failing = [group for group in case.groups.values() if group.failed_runs]
     run = failing[0].worst
-    if not run.manifest.is_ours:
+    if not run.manifest.is_ours or run.adopted:
         return ""
     file = Path(run.manifest.study_file)
     machine = shown(Path(run.manifest.machine_file)) if run.manifest.machine_file else case.machine

@@ -12,7 +12,7 @@ from perfstudy.csv_rows import GUARD, guarded
 from perfstudy.spec.errors import InputError, Where
 
 _TEXT = """machine application tool status reason commit compiler folder started host job_id metric unit kind
-    name region function file remark"""
+    name region function file remark log"""
 
 
 def as_csv(table: pd.DataFrame) -> str:

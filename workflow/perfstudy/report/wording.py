@@ -1,4 +1,4 @@
-"""Puts findings into words. The sentences are in templates/findings.txt and causes.txt."""
+"""Puts findings into words. The sentences are in templates/*.txt."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,8 @@ from perfstudy.templating import templates_beside
 _MOST_LINES = {"bad": 8}  # of one topic, by its tone
 _USUAL_LINES, _MOST_BRIEFS = 4, 3
 _OF_A_DIAGNOSIS = (Topic.CAUSE, Topic.NO_CAUSE, Topic.BUILD, Topic.LEFT_OUT)  # which are never folded
+_FILES = dict.fromkeys(_OF_A_DIAGNOSIS, "causes.txt")
+_FILES |= dict.fromkeys([Topic.PREDICTION, Topic.NO_PREDICTION], "predictions.txt")
 
 FORMATS: dict[str, Any] = {
     name: getattr(formatting, name)
@@ -44,7 +46,7 @@ def text_of(finding: Finding, brief: bool = False) -> Phrase:
         "at_text": partial(at_text, labels=finding.labels),
         "point_name": partial(point_name, labels=finding.labels),
     }
-    sentences = _sentences("causes.txt" if finding.topic in _OF_A_DIAGNOSIS else "findings.txt")
+    sentences = _sentences(_FILES.get(finding.topic, "findings.txt"))
     return _on_one_line(Phrase(*sentences.generate(**context, **finding.facts)))
 
 

@@ -57,6 +57,8 @@ def collect(
             if not only or selects(only, here.manifest.attributes(entry)):
                 repeats = [cross_run_checks.held_to_baseline(run, baseline_runs) for run in here.runs_of(key)]
                 repeats = [_with_expectation(run, judge) for run in repeats]
+                if here.manifest.adopted:
+                    repeats = [*map(_with_its_file_named, repeats)]
                 runs += cross_run_checks.under_one_set_of_conditions(repeats) if judged else repeats
     builds = tuple(build for here in machines for build in here.builds())
     return Results(manifests[0].study, folder, tuple(manifests), builds, tuple(runs))
@@ -158,6 +160,12 @@ class _MachineResults:
         if attempt:
             return Outcome(*ending_of(attempt), attempt, attempt)
         return Outcome("pending", "not run yet")
+
+
+def _with_its_file_named(run: RunResult) -> RunResult:
+    if run.status == "passed" or not run.adopted:
+        return run
+    return run.judged_as(run.status, f"{run.adopted}: {run.outcome.reason}", run.outcome.fault)
 
 
 def _with_expectation(run: RunResult, judge: Judge) -> RunResult:

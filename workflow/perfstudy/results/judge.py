@@ -11,6 +11,7 @@ from perfstudy.results.checks import Judgement, judge_output
 from perfstudy.results.logs import Log
 from perfstudy.spec.judging import WALL_TIME, Rules
 from perfstudy.store.layout import Attempt
+from perfstudy.store.record import ADOPTED
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ class Judge:
         """Judge an attempt that exited with 0."""
         key = _identity(attempt), terms.key, terms.reader != "none" and profiles.is_lost(attempt)
         if key not in self._judgements:
-            found = self._of_output(attempt, terms)
+            name = attempt.record[ADOPTED]
+            found = self._of_adopted(attempt, terms) if name else self._of_output(attempt, terms)
             if found.status == "passed" and terms.reader != "none":
                 found = self._with_profile(found, attempt, terms)
             self._judgements[key] = found
@@ -73,13 +75,25 @@ class Judge:
         found = next((each for each in passes if each.status != "passed"), passes[0])
         return replace(found, readings={**found.readings, WALL_TIME: {None: sum(wall_times)}})
 
+    def _of_adopted(self, attempt: Attempt, terms: Terms) -> Judgement:
+        """It has no wall time, and a profile comes without its program's output."""
+        if problem := attempt.record["reason"]:
+            return Judgement("unreadable", problem)
+        if terms.reader != "none":
+            return Judgement("passed", "")
+        log, work = self._log(attempt.folder / "log"), attempt.folder / "work"
+        return judge_output(terms.rules, terms.attributes, log, work, confined=True)
+
     def _with_profile(self, found: Judgement, attempt: Attempt, terms: Terms) -> Judgement:
         if profiles.is_lost(attempt) and not terms.is_imported:
             return Judgement("interrupted", losses.reason_for("profile"))
+        is_adopted = bool(attempt.record[ADOPTED])  # people often profile one rank of many
         try:
-            profiles.check(attempt, terms.reader, int(terms.attributes["ranks"]), self.saves_profiles)
+            ranks = 1 if is_adopted else int(terms.attributes["ranks"])
+            profiles.check(attempt, terms.reader, ranks, self.saves_profiles)
         except Unreadable as problem:
-            reason = str(problem).replace(f"{attempt.folder}/", "")
+            reason = str(problem).removeprefix(f"{profiles.raw_data(attempt)}: " if is_adopted else "")
+            reason = reason.replace(f"{attempt.folder}/", "")
             return replace(found, status="unreadable", reason=reason, fault="profile")
         return found
 

@@ -105,7 +105,7 @@ def in_use(results: Path, machine: str) -> list[Manifest] | None:
             with suppress(InputError):  # it cannot run without --set
                 own = list(_planned(found, Study(found.study_file), results)) if found.settings else []
         goes_on = any(rules.repeats or rules.search for each in own for rules in each.rules)
-        if found.settings and (goes_on or not own):
+        if found.settings and (goes_on or not (own or found.adopted)):
             return None
         used += own
     return used
@@ -124,7 +124,7 @@ def as_judged_now(found: Manifest, request: Request) -> Manifest:
 
 def _with_own_cases(found: Manifest, request: Request) -> Manifest:
     """After a run with --set, add the stored runs of the cases that the study's file itself names."""
-    if not found.settings or found.imported:
+    if not found.settings or found.imported or found.adopted:
         return found
     try:
         study = _study_of(found, request, [])
@@ -154,7 +154,7 @@ def _is_known(found: Manifest, study: Study) -> bool:
 
 
 def _planned(found: Manifest, study: Study, results: Path) -> Iterator[Manifest]:
-    if _is_known(found, study):
+    if _is_known(found, study) and not study.adopts:
         resolver = resolving.resolver_for(study, found.machine, results)
         plan = resolving.make(study, found.machine, resolver)
         resolving.claim_old_attempts(plan, resolver.store, resolver.digests)

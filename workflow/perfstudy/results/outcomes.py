@@ -19,6 +19,7 @@ from perfstudy.store.conditions import Conditions
 from perfstudy.store.endings import tail
 from perfstudy.store.layout import Attempt
 from perfstudy.store.manifest import CaseEntry, Manifest
+from perfstudy.store.record import ADOPTED
 
 WORST_FIRST: tuple[Status, ...] = (
     *("wrong", "failed", "timeout", "unreadable", "blocked", "interrupted"),
@@ -93,6 +94,11 @@ class RunResult:
     @property
     def conditions(self) -> Conditions:
         return conditions.of(self.outcome.attempt.record) if self.outcome.attempt else {}
+
+    @property
+    def adopted(self) -> str:
+        """The file of `logs` or `profiles` that it is a copy of, or ""."""
+        return self.outcome.attempt.record[ADOPTED] if self.outcome.attempt else ""
 
     @property
     def started(self) -> float:

@@ -14,6 +14,7 @@ from perfstudy.readers import Counter, Profile, Region, Unreadable
 from perfstudy.store import contents, files
 from perfstudy.store.files import size_of
 from perfstudy.store.layout import Attempt
+from perfstudy.store.record import ADOPTED
 
 NORMAL_FORM = "profile.json"
 RAW = "profile"
@@ -42,6 +43,13 @@ def is_lost(attempt: Attempt) -> bool:
     return not size_of(attempt.folder / NORMAL_FORM) and not _has_raw_data(attempt)
 
 
+def raw_data(attempt: Attempt) -> Path:
+    """Return what its reader reads. That is a user's own file itself, which may have any name."""
+    folder = attempt.folder / RAW
+    entries = [*folder.iterdir()] if attempt.record[ADOPTED] and folder.is_dir() else []
+    return entries[0] if len(entries) == 1 else folder
+
+
 def _has_raw_data(attempt: Attempt) -> bool:
     # A reader could take the files of some ranks for those of all.
     return (attempt.folder / RAW).is_dir() and not any(contents.lost(attempt, RAW))
@@ -63,7 +71,7 @@ def read(attempt: Attempt, reader: str, save: bool = False) -> Profile:
             return _from_normal_form(file)
         if not _has_raw_data(attempt):
             raise Unreadable("the profile is damaged")
-    profile = readers.read(reader, attempt.folder / RAW)
+    profile = readers.read(reader, raw_data(attempt))
     if save:
         with suppress(OSError):  # a read-only store can still be reported
             files.write(file, f"{_current_heading(reader)}{json.dumps(asdict(profile))}\n")

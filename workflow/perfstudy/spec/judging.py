@@ -310,6 +310,7 @@ class Rules(Model):
     figures: list[Figure] = []
     repeats: Repeats | None = None
     search: SearchNotes | None = None
+    predict: dict[str, list[str]] = {}
     commit_variable: str = ""
     commits: dict[str, str] = {}  # the subject of each of its values, the oldest first
 
@@ -324,6 +325,7 @@ class Rules(Model):
             )
         }
         both["metrics"] = self.metrics | other.metrics | self.metrics
+        both["predict"] = other.predict | self.predict
         return self.model_copy(
             update=both | {"rank_within": [*dict.fromkeys(self.rank_within + other.rank_within)]}
         )

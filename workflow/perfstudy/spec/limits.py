@@ -16,3 +16,6 @@ DECK_LENGTH = 20_000_000  # characters of a filled template
 DECK_SECONDS = 10  # to fill one
 FILES_BESIDE_A_SCRIPT = 5_000
 BYTES_BESIDE_A_SCRIPT = 500_000_000
+NAMES_SEARCHED = 1_000_000  # by one pattern of `logs` or `profiles`
+FEWEST_TO_PREDICT = 4  # measured values
+LONGEST_REACH = 4  # of a prediction, over the largest measured value

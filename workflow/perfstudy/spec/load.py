@@ -77,16 +77,29 @@ class Catalog:
         if not applications:
             raise InputError('the study lacks "application". Name the program to run.', tree.where)
         for application in applications:
-            if not application.run:
+            if not application.run and not _adopts(tree):
                 raise InputError(f'{application.name} lacks "run". Add its command.', application.name.where)
         uses = [_long_form("tool", entry) for entry in listed(tree.value("tools"))]
         tools = [validated(ToolUse, use.replacing(tool=self.tool(use["tool"]))) for use in uses]
+        if _adopts(tree):
+            tree, tools = self._with_tools_of_profiles(tree, tools)
         tree = tree.without("machines").replacing(application=applications, tools=tools)
-        if isinstance(sweep := tree.value("sweep"), Map):
-            tree = tree.replacing(
-                sweep=ranges.written_out(sweep, self.machine.node_values if self.machine else {})
-            )
+        for key in ("sweep", "predict"):
+            if isinstance(values := tree.value(key), Map):
+                node_values = self.machine.node_values if self.machine else {}
+                tree = tree.replacing(**{key: ranges.written_out(values, node_values)})
         return validated(Experiment, tree)
+
+    def _with_tools_of_profiles(self, tree: Map, listed_tools: list[ToolUse]) -> tuple[Map, list[ToolUse]]:
+        """A key of `profiles` is an entry of `tools`, or else a tool's name or path. It becomes the name."""
+        if not isinstance(profiles := tree.value("profiles"), Map):
+            return tree, []
+        known = {use.tool.name: use.tool for use in listed_tools}
+        tools = {key: known.get(key) or self.tool(key) for key in profiles}
+        for key in (key for key, tool in tools.items() if tool.reader == "none"):
+            raise InputError(f"{key} has no reader. Name one with the tool's key `reader`.", key.where)
+        by_name = Map({tools[key].name: patterns for key, patterns in profiles.items()}, profiles.where)
+        return tree.replacing(profiles=by_name), [ToolUse(tool=tool) for tool in tools.values()]
 
     def _tree(self, kind: lookup.Kind, reference: Tree) -> Map:
         found = self._finder.definition(kind, reference)
@@ -103,6 +116,10 @@ class Catalog:
             for entry in entries
         ]
         return tree.replacing(needs=Items(needs, tree.where))
+
+
+def _adopts(experiment: Map) -> bool:
+    return bool(experiment.value("logs") or experiment.value("profiles"))
 
 
 def _long_form(key: str, entry: Tree) -> Map:
@@ -133,6 +150,11 @@ class Study:
             if unknown := block.without(*model.model_fields):
                 validated(model, unknown)  # raises, and suggests a key
         self._blocks = [self._settings.for_experiment(merged(top, block)) for block in blocks or [top]]
+        self.adopts = any(map(_adopts, self._blocks))  # then its results are files that exist already
+        for block in self._blocks:
+            if self.adopts and not _adopts(block):
+                problem = "this experiment would run, and another has `logs` or `profiles`."
+                raise InputError(f"{problem} Make two studies, and `compare` them.", block.where)
         title = Map(merged(top, self._settings.study), top.where).only("name", "description")
         titled = validated(Experiment, title.replacing(application=[]))
         self.name, self.description = str(titled.name), str(titled.description)
@@ -195,7 +217,7 @@ class Study:
     def ssh_to(self, machine: str) -> Ssh | None:
         """Return the way to a machine, or None if its steps start on this host."""
         _, tree = self.machine(machine)
-        if not tree.value("ssh") or self.finder.index.is_sent or is_this_host(tree):
+        if self.adopts or not tree.value("ssh") or self.finder.index.is_sent or is_this_host(tree):
             return None
         return validated(Machine, tree).ssh
 

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from perfstudy.spec import ranges
+from perfstudy.spec import name_patterns, ranges
 from perfstudy.spec.adaptive import Repeats, Search
 from perfstudy.spec.application import Application, needed_formulas
 from perfstudy.spec.expressions import ExpressionError, Formula, names_in, parse
@@ -32,7 +32,8 @@ from perfstudy.spec.fields import (
 )
 from perfstudy.spec.judging import Expectation, Figure, Reference, Rules, SearchNotes
 from perfstudy.spec.machine import Machine
-from perfstudy.spec.names import Derived
+from perfstudy.spec.name_patterns import NamePattern
+from perfstudy.spec.names import PLAIN, Derived
 from perfstudy.spec.ranges import Commits
 from perfstudy.spec.tool import Tool
 from perfstudy.spec.tree import Text
@@ -107,6 +108,24 @@ class Experiment(Model):
     """Figures to draw beside those that the report chooses."""
     references: Many[Reference] = []
     expect: Many[Expectation] = []
+    logs: Many[NamePattern] = []
+    """Logs that exist already, such as 'old/run_{nodes}_*.log'. Each is a repeat of the case it spells."""
+    profiles: dict[Text, Many[NamePattern]] = {}
+    """Profiles that exist already, by tool. All files that spell one case are one profile."""
+    predict: dict[Text, Annotated[Many[Annotated[Text, _OR_RANGE]], AfterValidator(_not_empty)]] = {}
+    """Numeric variables, and the values at which to predict the figure of merit."""
+
+    @property
+    def patterns(self) -> list[tuple[str, Text]]:
+        """Each pattern of `logs` and `profiles`, after its tool. An experiment that has any runs nothing."""
+        of_tools = ((str(tool), pattern) for tool, patterns in self.profiles.items() for pattern in patterns)
+        return [*((PLAIN, pattern) for pattern in self.logs), *of_tools]
+
+    @property
+    def spelled(self) -> list[str]:
+        """The variables whose values stand in the names of those files."""
+        names = (name for _, pattern in self.patterns for name in name_patterns.variables_in(pattern))
+        return [*dict.fromkeys(names)]
 
     @property
     def first_repeats(self) -> int:
@@ -144,6 +163,13 @@ class Experiment(Model):
             raise mistake(
                 "`commits` takes one variable of one application, and no other value. Keep one.", ranged[-1]
             )
+        if self.patterns and (self.search or ranged or isinstance(self.repeats, Repeats)):
+            message = "files that exist take no `search`, `commits` or `repeats: {until}`. Leave that out."
+            raise mistake(message, self.patterns[0][1])
+        if self.search and self.predict:
+            raise mistake(
+                "a search leaves gaps in a sweep, so it cannot `predict`.", next(iter(self.predict))
+            )
         if self.search and not self.first_repeats:
             raise mistake("a search needs timed runs. Give `repeats` of 1 or more.")
         if self.search and (self.scaling == "weak" or self.rank_within):
@@ -172,6 +198,7 @@ class Experiment(Model):
             ),
             figures=self.figures,
             derived=[*self.formulas(application)],
+            predict={str(name): [*dict.fromkeys(map(str, own))] for name, own in self.predict.items()},
         )
 
 

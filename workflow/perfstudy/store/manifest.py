@@ -61,6 +61,8 @@ class CaseEntry(_Frozen):
     runs: list[str]  # hashes, by repeat
     blocked: Blocked | None = None
     warnings: list[str] = []  # from the checks before its runs
+    # By each variable and value of `predict`: the variables that would be otherwise there.
+    predicted: dict[str, dict[str, dict[str, str]]] = {}
 
 
 class ToolNotes(_Frozen):
@@ -84,6 +86,7 @@ class Manifest(_Frozen):
     study_text: str
     settings: list[str] = []  # the --set options
     imported: bool = False  # then its runs were made elsewhere
+    adopted: bool = False  # then its runs are copies of the files of `logs` and `profiles`
     sent: Sent | None = None
     machine: _Name
     machine_file: str = ""  # if --machine gave a file

@@ -16,7 +16,7 @@ from perfstudy.store.digests import sha256_of
 LIST = ".written"  # a line "SHA256 NAME" is added before each file is written
 _TITLE = "perfstudy\n"  # tells a list without files from one that a purge has emptied
 _UNKNOWN = "-"  # in place of the checksum of a file that is ours, but came without the list
-_TABLES = ("builds", "runs", "summary", "series", "points", "hotspots", "counters", "loops")
+_TABLES = ("builds", "runs", "summary", "series", "points", "hotspots", "counters", "loops", "predictions")
 _PAGES = ("report.html", "summary.md", "junit.xml", "context.json", "findings.json")
 _REPORT = (*_PAGES, *(f"{name}.csv" for name in _TABLES))
 _BOOKKEEPING = ("steps", "manifest.*.json", "unfinished.json", ".report.json")

@@ -10,6 +10,7 @@ from perfstudy.store import files, variables
 
 RECORD = "record"
 CONFIGURE_RECORD = "configure.record"
+ADOPTED = "adopted"  # the key that names the file of `logs` or `profiles` of which a run is a copy
 ENDINGS = ("ok", "failed", "timeout", "interrupted", "blocked")
 
 

@@ -10,6 +10,7 @@ from perfstudy.analysis.findings import (
     hotspots,
     leaders,
     outliers,
+    predictions,
     reference_values,
     resources,
     roofs,
@@ -18,6 +19,7 @@ from perfstudy.analysis.findings import (
     side_by_side,
     trust,
     unlike_nodes,
+    unread_files,
 )
 from perfstudy.analysis.findings.finding import Finding, Topic
 
@@ -25,12 +27,14 @@ __all__ = ["Finding", "Topic", "findings_of"]
 
 _MODULES = (
     failures,
+    unread_files,
     leaders,
     series,
     outliers,
     reference_values,
     side_by_side,
     scaling,
+    predictions,
     trust,
     crowding,
     unlike_nodes,

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from perfstudy.report.figures.canvas import Drawing
 
 _MOST = {"wanted": 24, "series": 8, "sweeps": 8, "scaling": 8, "rooflines": 4, "trends": 8, "searches": 4}
+_MOST["predictions"] = 8
 _MOST_FILES = 200
 
 
@@ -64,6 +65,7 @@ def _chosen(analysis: Analysis, lone: bool) -> dict[str, list[Callable[[], "Draw
             for group in shapes.scaling_groups(analysis)
             for of_efficiency in ([False, True] if group[0][0].case.rules.scaling == "strong" else [True])
         ],
+        "predictions": [_later("predictions.draw", group) for group in shapes.prediction_groups(analysis)],
         "rooflines": [_later("roofs.draw", group) for group in shapes.roofline_groups(analysis)],
         "trends": [
             _later("timelines.draw_trend", each) for each in sorted(trends, key=lambda each: not each.shifts)

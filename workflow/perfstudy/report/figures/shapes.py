@@ -7,6 +7,7 @@ from typing import Literal
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult, label_names, with_each_series
 from perfstudy.analysis.estimates import Estimate, are_equal
+from perfstudy.analysis.predictions import PredictedCurve
 from perfstudy.analysis.roofline import WHOLE_RUN, RooflinePoint
 from perfstudy.analysis.speedups import Curve
 from perfstudy.formatting import as_numbers, assignments
@@ -172,6 +173,13 @@ def scaling_groups(analysis: Analysis) -> Iterator[list[Curve]]:
 
 def _ideal(curve: Curve) -> object:
     return curve[0].case.application, curve[0].case.rules.scaling, curve[0].resource, curve[0].base_size
+
+
+def prediction_groups(analysis: Analysis) -> Iterator[list[PredictedCurve]]:
+    """Yield the curves that share their axes, as many at a time as there are colours."""
+    curves = (curve for curve in analysis.predicted_curves if curve.predictions)
+    for group in grouped(curves, lambda each: (each.last.application, each.variable, each.metric)).values():
+        yield from (group[start : start + MOST_HUES] for start in range(0, len(group), MOST_HUES))
 
 
 def roofline_groups(analysis: Analysis) -> Iterator[list[RooflinePoint]]:
