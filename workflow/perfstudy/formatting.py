@@ -36,10 +36,14 @@ def marked(text: str, mark: Emphasis) -> Phrase:
     return phrase
 
 
-def abbreviated(short: str, whole: str) -> Phrase:
-    phrase = Phrase(short)
-    phrase.key = {short: whole}
+def with_key(text: str, key: Mapping[str, str]) -> Phrase:
+    phrase = Phrase(text)
+    phrase.key |= key
     return phrase
+
+
+def abbreviated(short: str, whole: str) -> Phrase:
+    return with_key(short, {short: whole})
 
 
 def key_of(*texts: object) -> dict[str, str]:

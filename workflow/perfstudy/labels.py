@@ -14,7 +14,7 @@ _WHOLE_VALUE, _WHOLE_NAME = 40, 80  # up to so many letters, nothing is left out
 _DIFFERENCES, _OUTLINE = 50, 60  # letters for the words that differ, and for a function's outer words
 _SEPARATORS = r"\s/,;:<>()\[\]"
 _WORD = re.compile(rf"(?:(?<!\S)-[^{_SEPARATORS}]+ (?!-))?[^{_SEPARATORS}]+")  # an option keeps its argument
-_PART = re.compile(r"[^\W_]+")
+_PART = re.compile(r"-{0,2}[^\W_]+(?:-[^\W_]+){0,3}")
 _BRACKET = re.compile(r"[<>()\[\]]")
 _JOINT = r"(?:::|, |[ /,;:_.=-])?"
 
@@ -34,17 +34,22 @@ class Labels:
         self._cases, self._points, self._functions = cases, points, functions
 
     def value(self, variable: str, value: str) -> str:
-        return self._of_values.get(variable, {}).get(value) or _alone(value, _WHOLE_VALUE)
+        known = self._of_values.get(variable, {})
+        if value in known:
+            return known[value]
+        if len(value) <= _OUTLINE and value == _Text(value).line and value not in known.values():
+            return value
+        return _unknown(value, lambda text: _fitting(text.words, _WHOLE_VALUE))
 
     def values(self, values: Mapping[str, str]) -> str:
         """Like "ranks=4 solver=cg"."""
         return assignments({name: self.value(name, value) for name, value in values.items()})
 
     def point(self, name: str) -> str:
-        return self._of_points.get(name) or _alone(name, _WHOLE_NAME)
+        return _name_among(self._of_points, name)
 
     def function(self, name: str) -> str:
-        return self._of_functions.get(name) or _alone(name, _WHOLE_NAME)
+        return _name_among(self._of_functions, name)
 
     @cached_property
     def _of_values(self) -> dict[str, dict[str, str]]:
@@ -128,7 +133,7 @@ def _short_values(values: Iterable[str]) -> dict[str, str]:
     names = {text: text.line for text in texts}
     if long := [text for text in texts if len(text.line) > _WHOLE_VALUE]:
         if len(texts) == 1:
-            return {}
+            return {}  # it differs from none
         differences = _differences(long if long[1:] else texts)
         for text in long:
             kept = _fitting(differences[text], _DIFFERENCES)
@@ -151,13 +156,16 @@ def _short_names(wholes: Iterable[str]) -> dict[str, str]:
     return _distinct(names)
 
 
-def _alone(whole: str, most: int) -> str:
+def _unknown(whole: str, outline: Callable[[_Text], list[_Word]]) -> str:
     """Name a text that has no others to differ from."""
-    if len(whole) <= max(most, _OUTLINE):
-        return whole
     text = _Text(whole)
-    kept = text.outline if most == _WHOLE_NAME else _fitting(text.words, most)
-    return abbreviated(text.numbered(text.with_only(kept), digits=6), whole)
+    return abbreviated(text.numbered(text.with_only(outline(text)), digits=6), whole)
+
+
+def _name_among(known: Mapping[str, str], name: str) -> str:
+    if name in known or len(name) <= _WHOLE_NAME:
+        return known.get(name, name)
+    return _unknown(name, lambda text: text.outline)
 
 
 def _differences(texts: Sequence[_Text]) -> dict[_Text, list[_Word]]:

@@ -29,6 +29,7 @@ class Analysis:
     results: Results
     history: Sequence[Trend] = ()
     whole: "Analysis | None" = None  # of which this is a part
+    narrowed_to: str = ""  # what chose that part, like "size=1"
 
     @cached_property
     def labels(self) -> Labels:

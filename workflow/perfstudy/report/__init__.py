@@ -7,6 +7,7 @@ import fcntl
 import json
 from contextlib import suppress
 
+from perfstudy.formatting import key_of, with_key
 from perfstudy.report.fingerprint import fingerprint
 from perfstudy.report.options import USUAL, Options
 from perfstudy.results.outcomes import Results
@@ -31,7 +32,8 @@ def write(results: Results, options: Options = USUAL) -> list[str]:
             from perfstudy.report.outputs import write_all
 
             findings, files = write_all(results, options)
-            json.dump({"fingerprint": current, "files": files, "findings": findings}, memo)
+            lines = [[text, key_of(text)] for text in findings]
+            json.dump({"fingerprint": current, "files": files, "findings": lines}, memo)
     return findings
 
 
@@ -43,5 +45,5 @@ def _last_findings(results: Results, current: str) -> list[str] | None:
     with suppress(OSError, ValueError, KeyError, TypeError):  # there is no report, or its writer was stopped
         last = json.loads((results.folder / _MEMO).read_bytes())
         if last["fingerprint"] == current and all((results.folder / f).stat().st_size for f in last["files"]):
-            return list(last["findings"])
+            return [with_key(text, key) for text, key in last["findings"]]
     return None

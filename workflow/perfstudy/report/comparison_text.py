@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from perfstudy.analysis.compare import Change
+from perfstudy.analysis.compare import Change, Comparison
 from perfstudy.analysis.context import Difference
 from perfstudy.analysis.reproduction import Reproduction
-from perfstudy.formatting import counted, listing, percent, period, shortened, table
+from perfstudy.formatting import counted, key_lines, listing, percent, period, shortened, table, whole_of
+from perfstudy.labels import Labels
 from perfstudy.report.change_table import compare_word, folded_rows, json_word, notes, reproduce_word
 from perfstudy.report.wording import text_of
 from perfstudy.results.numbers import place_text
@@ -31,11 +32,12 @@ def compare_lines(found: "FolderComparison") -> Iterator[str]:
     for side, cases in (("A", found.numbers.only_old), ("B", found.numbers.only_new)):
         if cases:
             yield f"\nOnly in {side}: {listing(cases, most=5)}."
-    if moves := found.moves[:_MOVES_SHOWN]:
-        rows = [[shortened(move.region, 60), *map(percent, move.shares), move.case] for move in moves]
+    labels, moves = Labels(functions=(move.region for move in found.moves)), found.moves[:_MOVES_SHOWN]
+    if rows := [[labels.function(move.region), *map(percent, move.shares), move.case] for move in moves]:
         yield f"\n{table(['hotspot that moved', 'A', 'B', 'case'], rows, right=['A', 'B'])}"
     if more := len(found.moves) - len(moves):
         yield f"and {more:,} more moved; hotspots.csv of each side has their shares"
+    yield from _key(found.numbers, *(cell for row in rows for cell in row))
     if found.differences:
         yield _differences(["what differs", "only in A", "only in B"], found.differences)
     if found.apart:
@@ -62,7 +64,7 @@ def compare_json(found: "FolderComparison") -> dict[str, object]:
         a, b = [sample.median for sample in change.samples] if change.samples else (None, None)
         low, high = (change.ratio and change.ratio.interval) or (None, None)
         return {
-            "case": change.label,
+            "case": whole_of(change.label),
             "metric": change.metric.name or None,
             "at": None if change.place is None else place_text(change.place),
             "verdict": json_word(change),
@@ -82,8 +84,8 @@ def compare_json(found: "FolderComparison") -> dict[str, object]:
         "cases": [entry(each) for each in changes if not each.averaged],
         "means": [entry(each) | {"points": len(each.averaged)} for each in changes if each.averaged],
         "regressions": found.numbers.regressions,
-        "only_in_a": found.numbers.only_old,
-        "only_in_b": found.numbers.only_new,
+        "only_in_a": [*map(whole_of, found.numbers.only_old)],
+        "only_in_b": [*map(whole_of, found.numbers.only_new)],
         "differences": [{"what": name, "a": old, "b": new} for name, old, new in found.differences],
     }
 
@@ -113,6 +115,9 @@ def reproduce_lines(found: Reproduction, outside: Sequence[Sequence[str]], most:
     for side, cases in (("the author has", found.numbers.only_old), ("you have", found.numbers.only_new)):
         if cases:
             yield f"Only {side} {listing(cases, most=5)}."
+    yield from _key(
+        found.numbers, *(text_of(each) for one in retests for each in (one.finding, one.now) if each)
+    )
     if conditions := [*found.differences, *(Difference(*row) for row in outside)]:
         yield _differences(["condition", "author", "you"], conditions)
     else:
@@ -122,6 +127,12 @@ def reproduce_lines(found: Reproduction, outside: Sequence[Sequence[str]], most:
     different, agreeing = sum(map(_differs, changes)), sum(each.is_level or each.is_exact for each in changes)
     yield f"\nFindings: {answers[True]} hold, {answers[None]} not confirmed, {answers[False]} contradicted."
     yield f"Numbers: {agreeing} agree, {different} differ, {len(changes) - agreeing - different} untested."
+
+
+def _key(numbers: Comparison, *more: str) -> Iterator[str]:
+    cases = (*(change.label for change in numbers.changes), *numbers.only_old, *numbers.only_new)
+    if lines := key_lines(*cases, *more):
+        yield "\n".join(["", *lines])
 
 
 def _differs(change: Change) -> bool:

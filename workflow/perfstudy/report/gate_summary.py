@@ -7,7 +7,19 @@ from xml.etree.ElementTree import Element, SubElement
 
 from perfstudy.analysis.compare import Change
 from perfstudy.analysis.compare.revisions import Rivals
-from perfstudy.formatting import Phrase, code, counted, listing, margin, number, percent, shortened, table
+from perfstudy.formatting import (
+    Phrase,
+    code,
+    counted,
+    key_lines,
+    listing,
+    margin,
+    number,
+    percent,
+    shortened,
+    table,
+    whole_of,
+)
 from perfstudy.inputs.git import SHORT
 from perfstudy.report import junit
 from perfstudy.report.change_table import directions, gate_word, interval, notes, row, signed
@@ -37,7 +49,7 @@ class GateSummary:
         def entry(each: Change) -> dict[str, object]:
             low, high = (each.loss and each.loss.interval) or (None, None)
             figures = {"ratio": each.loss and each.loss.value, "low": low, "high": high, "pairs": each.pairs}
-            named = {"case": each.label, "metric": each.name, "verdict": gate_word(each)}
+            named = {"case": whole_of(each.label), "metric": each.name, "verdict": gate_word(each)}
             return {**named, **figures, "reason": _reason(each), "better": each.metric.better}
 
         means = (each for each in self.changes if each.averaged)
@@ -61,7 +73,7 @@ class GateSummary:
         failed = {(each.new, each.metric) for each in self._numbers if fails(each, strict)}
         means = (each for each in self.changes if each.averaged and (each.new, each.metric) not in failed)
         for each in (*self._numbers, *(mean for mean in means if fails(mean, strict))):
-            test = SubElement(suite, "testcase", classname=name, name=f"{each.label}: {each.name}")
+            test = SubElement(suite, "testcase", classname=name, name=f"{whole_of(each.label)}: {each.name}")
             if fails(each, strict) or each.is_open:
                 word, tag = gate_word(each), "skipped"
                 if fails(each, strict):
@@ -105,6 +117,7 @@ class GateSummary:
         slower = (each for each in self.changes if each.verdict == "worse" and each.is_gated)
         for key, label in {each.new: each.label for each in slower}.items():
             yield from _regions(label, self.cases[key])
+        yield from key_lines(*(each.label for each in self.changes))
         words = Counter(map(gate_word, numbers))
         counts = listing((f"{words[word]} {word}" for word in _ORDER if words[word]), most=len(_ORDER))
         yield f"{counted(len(numbers), 'comparison')}: {counts or 'nothing could run'}."
@@ -127,6 +140,7 @@ def _undecided(alike: Sequence[Change]) -> str:
 
 def bisect_lines(trail: Trail, subjects: Mapping[str, str]) -> Iterator[str]:
     """`subjects` has the subject of each commit."""
+    yield from key_lines(trail.evidence and trail.evidence.label)
     for commit, trouble in trail.skipped.items():
         yield f"Stepped over {commit[:SHORT]}, which is {shortened(trouble, 200)}"
     candidates = [f"  {commit} {subjects[commit]}" for commit in trail.candidates]
@@ -183,7 +197,7 @@ def _regions(label: str, case: Rivals) -> Iterator[str]:
     grown = case.grown_regions()
     for each in grown[:_MOST_REGIONS]:
         growth = f" grew from {number(each.before)} to {number(each.after)} s, by {each.tool}."
-        yield Phrase("In ", label, ", ", code(shortened(each.region)), growth)
+        yield Phrase("In ", label, ", ", code(each.region), growth)
     for tool, rest in grouped(grown[_MOST_REGIONS:], lambda each: each.tool).items():
         before, after = number(sum(each.before for each in rest)), number(sum(each.after for each in rest))
         growth = f", {counted(len(rest), 'more region')} grew from {before} to {after} s, by {tool}."

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 from perfstudy.analysis.findings.side_by_side import step
 from perfstudy.analysis.trends import Mark, Shift, Trend
-from perfstudy.formatting import counted, listing, number, table
+from perfstudy.formatting import counted, key_lines, listing, number, table, whole_of
 from perfstudy.report.change_table import directions
 from perfstudy.report.wording import text_of
 from perfstudy.results.grouping import grouped
@@ -39,7 +39,7 @@ def lines(trends: Sequence[Trend]) -> Iterator[str]:
     yield ""
     yield from directions(trend.metric for trend in trends)
     shifts, failures, losses = _shifts(trends), [*_failures(trends)], [*_losses(trends)]
-    yield from (text_of(step(shift)) for shift in shifts)
+    yield from (steps := [text_of(step(shift)) for shift in shifts])
     for label, marks in failures:
         last = f"last at {marks[-1].name}: {marks[-1].status}"
         yield f"{label} did not pass in {counted(len(marks), 'campaign')}, {last}."
@@ -47,6 +47,7 @@ def lines(trends: Sequence[Trend]) -> Iterator[str]:
     for (label, since, status), own in alike.items():
         names = listing((loss.trend.name for loss in own), 20)
         yield f"From {since}, the {names} of {label} {'are' if own[1:] else 'is'} {status}."
+    yield from key_lines(*(trend.label for trend in trends), *steps)
     counts = [counted(len(shifts), "change")]
     if failures:
         counts.append(f"{counted(len(failures), 'case')} that did not always pass")
@@ -61,7 +62,7 @@ def as_json(trends: Sequence[Trend]) -> dict[str, object]:
     return {
         "changes": [*map(_change, _shifts(trends))],
         "failures": [
-            {"case": label, "measured": mark.name, "commit": mark.note, "status": mark.status}
+            {"case": whole_of(label), "measured": mark.name, "commit": mark.note, "status": mark.status}
             for label, marks in _failures(trends)
             for mark in marks
         ],
@@ -99,7 +100,7 @@ def _row(trend: Trend) -> list[str]:
 
 
 def _named(trend: Trend, mark: Mark) -> dict[str, object]:
-    named: dict[str, object] = {"case": trend.label, "metric": trend.metric.name, "at": trend.place}
+    named: dict[str, object] = {"case": whole_of(trend.label), "metric": trend.metric.name, "at": trend.place}
     return named | {"measured": mark.name, "commit": mark.note}
 
 

@@ -1,6 +1,8 @@
 """Text as HTML and as Markdown. A phrase's code and figures are marked up, and all else stays text."""
 
+import base64
 import re
+import zlib
 
 from markupsafe import Markup
 
@@ -18,6 +20,11 @@ _ACTIVE = re.compile(
 def unquoted(text: str) -> str:
     """Return it as plain text without the backticks around its code."""
     return "".join(piece for piece, mark in pieces_of(text) if mark != "quote")
+
+
+def packed(content: bytes) -> str:
+    """For an attribute that takeaway.js unpacks when a button asks for it."""
+    return base64.b64encode(zlib.compress(content)).decode()
 
 
 def html(text: str) -> Markup:

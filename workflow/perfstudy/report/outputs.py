@@ -29,7 +29,9 @@ from perfstudy.report import (
 )
 from perfstudy.report.figures import figures_of, for_paper
 from perfstudy.report.options import Options
+from perfstudy.results.numbers import at_text
 from perfstudy.results.outcomes import Results
+from perfstudy.spec.errors import start_folder
 from perfstudy.spec.selector import described
 from perfstudy.store.ownership import OutputFolder
 from perfstudy.templating import templates_beside
@@ -46,6 +48,9 @@ _TEMPLATES.filters |= wording.FORMATS | {
     "prose": markup.html,
     "md": markup.markdown,
     "unquoted": markup.unquoted,
+    "at_text": at_text,
+    "packed": markup.packed,
+    "key_lines": lambda texts: formatting.key_lines(*texts),
     "whole": formatting.whole_of,
     "function": pass_context(lambda page, name: formatting.code(page["analysis"].labels.function(name))),
     "statuses_of": matrix.statuses_of,
@@ -61,10 +66,10 @@ def write_all(results: Results, options: Options) -> tuple[list[str], list[str]]
     whole = analysis = Analysis(results, history.readable_trends(results.folder))
     findings = shown = findings_of(whole)
     if options.only:
-        analysis = Analysis(results.narrowed(options.only), whole=whole)
+        analysis = Analysis(results.narrowed(options.only), whole=whole, narrowed_to=described(options.only))
         shown = findings_of(analysis)
     lines, values = [*wording.lines_of(shown)], _page_of(analysis)
-    values |= {"findings": lines, "narrowed_to": described(options.only), "all_cases": len(whole.cases)}
+    values |= {"findings": lines, "narrowed_to": analysis.narrowed_to, "all_cases": len(whole.cases)}
     texts = {
         **{f"{name}.csv": sheets.as_csv(table) for name, table in tables_of(whole).items()},
         context.FILE: context.Context.of(results).model_dump_json(indent=1),
@@ -91,6 +96,7 @@ def _page_of(analysis: Analysis) -> dict[str, object]:
         "version": __version__,
         "analysis": analysis,
         "results": results,
+        "start_folder": start_folder(),
         "description": next((entry.description for entry in results.manifests if entry.description), ""),
         "references": [(case, check) for case in analysis.cases for check in case.checks],
         "counts": matrix.counts_of(results),

@@ -3,33 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.compare import Change
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.speedups import Curve, curve_label
-from perfstudy.formatting import assignments, number, percent, span, times
+from perfstudy.formatting import Phrase, assignments, number, percent, span, times
+from perfstudy.report import latex
 from perfstudy.report.change_table import medians, report_words
+from perfstudy.report.latex import Tabular
 from perfstudy.store.ownership import OutputFolder
 
 NamedBytes = tuple[str, bytes]  # a file's name and its content
-
-_IN_LATEX = {
-    **{letter: f"\\{letter}" for letter in "&%$#_{}"},
-    **{letter: f"{{{letter}}}" for letter in "[]*"},  # after \\ they would be its options
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "×": r"$\times$",
-    "µ": r"$\mu$",
-    "μ": r"$\mu$",
-    "…": r"\dots{}",
-}
 
 
 def replace_folder(output: OutputFolder, name: str, contents: Iterable[NamedBytes]) -> list[str]:
@@ -63,24 +48,12 @@ def latex_tables(analysis: Analysis) -> Iterator[NamedBytes]:
             tables.append(_changes(analysis, title, changes))
     if analysis.curves:
         tables.append(_scaling(analysis.curves))
+    note = analysis.narrowed_to and f"Only the cases with {analysis.narrowed_to}."
     for name, table in zip(file_names(table.title for table in tables), tables, strict=True):
-        header, *rows = (" & ".join(map(_escaped, row)) + r" \\" for row in table.rows)
-        lines = [
-            f"% {_escaped(table.title)}. Written by perfstudy; it needs no package.",
-            rf"\begin{{tabular}}{{{table.alignments}}}",
-            *(r"\hline", header, r"\hline", *rows, r"\hline"),
-            "\\end{tabular}\n",
-        ]
-        yield f"{name}.tex", "\n".join(lines).encode()
+        yield f"{name}.tex", latex.source(table, note).encode()
 
 
-class _Tabular(NamedTuple):
-    title: str
-    alignments: str
-    rows: list[list[str]]  # the first is the header
-
-
-def _ranking(analysis: Analysis, ranking: Ranking) -> _Tabular:
+def _ranking(analysis: Analysis, ranking: Ranking) -> Tabular:
     metric, digits = ranking.metric, ranking.digits
     heading = f"{metric.title} ({metric.unit})" if metric.unit else metric.title
     rows = [["Case", heading, "95 % interval", "Runs", "Speed-up"]]
@@ -94,34 +67,28 @@ def _ranking(analysis: Analysis, ranking: Ranking) -> _Tabular:
         for each in ranking.wrong
     )
     width = 5 if any(row[-1] for row in rows[1:]) else 4
-    title = f"{ranking.first.case.application} {metric.name} {assignments(ranking.shared)}".rstrip()
-    return _Tabular(title, "lrrrr"[:width], [row[:width] for row in rows])
+    title = Phrase(f"{ranking.first.case.application} {metric.name} ", assignments(ranking.shared))
+    return Tabular(title, "lrrrr"[:width], [row[:width] for row in rows])
 
 
-def _changes(analysis: Analysis, title: str, changes: Sequence[Change]) -> _Tabular:
+def _changes(analysis: Analysis, title: str, changes: Sequence[Change]) -> Tabular:
     rows = [["Case", "Against", "Metric", "Its median", "The other's", "Verdict"]]
     for each in changes:
         old, new = medians(each)
-        rows.append([each.label, analysis.by_key[each.old].label, each.name, new, old, report_words(each)])
-    return _Tabular(title, "lllrrl", rows)
+        case, other = analysis.by_key[each.new], analysis.by_key[each.old]
+        against = other.label_without(
+            [name for name in case.values if other.values.get(name) == case.values[name]]
+        )
+        names = each.label, against, each.name_by(analysis.labels)
+        rows.append([*names, new, old, report_words(each)])
+    return Tabular(title, "lllrrl", rows)
 
 
-def _scaling(curves: Sequence[Curve]) -> _Tabular:
+def _scaling(curves: Sequence[Curve]) -> Tabular:
     rows = [["Case", curves[0][0].resource, "Speed-up", "Efficiency"]]
     for curve in curves:
         for pair in curve:
             if pair.speedup and pair.efficiency:
                 figures = times(pair.speedup.value), percent(pair.efficiency.value)
                 rows.append([curve_label(curve) or pair.case.application, str(pair.size), *figures])
-    return _Tabular("scaling", "lrrr", rows)
-
-
-def _escaped(text: str) -> str:
-    """Plain LaTeX knows Latin letters only, so any other stands as its code."""
-
-    def letter(each: str) -> str:
-        is_known = " " <= each <= "~" or ("\xc0" <= each <= "\xff" and each not in "ÐÞðþ")
-        return _IN_LATEX.get(each) or (each if is_known else f"{{[U+{ord(each):04X}]}}")
-
-    escaped = "".join(map(letter, " ".join(text.split())))
-    return re.sub(r"(?<=[-`'!?])(?=[-`'])", "{}", escaped)  # no ligatures
+    return Tabular("scaling", "lrrr", rows)

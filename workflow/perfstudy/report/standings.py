@@ -1,5 +1,6 @@
 """Each ranking as a table, with a strip that shows every repeat of a case."""
 
+import json
 import math
 from collections.abc import Callable, Sequence
 
@@ -9,6 +10,7 @@ from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.findings.trust import is_noisy
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.speedups import BaselinePair
+from perfstudy.formatting import whole_of
 from perfstudy.results.grouping import grouped
 from perfstudy.results.matching import without
 
@@ -58,9 +60,27 @@ def _standing(analysis: Analysis, ranking: Ranking, low: float, high: float) -> 
         "entries": entries,
         "baselines": [*dict.fromkeys(entry["baseline"] for entry in entries if entry["baseline"])],
         "left_out": len(ranking.ranked) + len(ranking.wrong) - len(entries),
+        "for_copying": lambda: json.dumps(_plain_rows(analysis, ranking)).encode(),
         "axis": (low, high),
         "at": lambda value: min(1, max(0, (value - low) / (high - low))),  # a value's position on a strip
     }
+
+
+def _plain_rows(analysis: Analysis, ranking: Ranking) -> list[list[str]]:
+    """Return every case of a ranking for a spreadsheet, with whole values and one thing in each cell."""
+    rows = [["Rank", "Case", "Median", "Unit", "Low", "High", "Runs", "Behind first", "Speed-up", "Notes"]]
+    for rank, each in (*enumerate(ranking.ranked, 1), *((0, each) for each in ranking.wrong)):
+        sample, pair = each.result, analysis.with_baseline(each)
+        interval = sample.interval if rank and sample.interval else (None, None)
+        behind = ranking.first.gain_over(each) if rank > 1 else None
+        ratios = (ratio and ratio.value for ratio in (behind, pair.speedup if rank and pair else None))
+        median, *figures = (
+            "" if value is None else f"{value:.{max(6, ranking.digits)}g}"
+            for value in (sample.median, *interval, sample.n, *ratios)
+        )
+        name, notes = whole_of(ranking.name_of(each)), ", ".join(_tags(ranking, each, rank, pair))
+        rows.append([str(rank or ""), name, median, ranking.metric.unit, *figures, notes])
+    return rows
 
 
 def _baseline_name(ranking: Ranking, pair: BaselinePair) -> str:
@@ -70,22 +90,26 @@ def _baseline_name(ranking: Ranking, pair: BaselinePair) -> str:
     )
 
 
-def _entry(ranking: Ranking, estimate: Estimate, rank: int, pair: BaselinePair | None) -> dict[str, object]:
+def _tags(ranking: Ranking, estimate: Estimate, rank: int, pair: BaselinePair | None) -> list[str]:
     has_leaders = len(ranking.ranked) > 1 and ranking.enough_repeats and not ranking.is_mixed
-    sample = estimate.result
     tags = {
         "best" if ranking.has_winner else "tied": has_leaders and estimate in ranking.leaders,
         "baseline": pair and pair.baseline is estimate,
-        "noisy": rank and is_noisy(sample),
+        "noisy": rank and is_noisy(estimate.result),
         "unreliable" if estimate.correct else "wrong": not rank,
     }
+    return [tag for tag, applies in tags.items() if applies]
+
+
+def _entry(ranking: Ranking, estimate: Estimate, rank: int, pair: BaselinePair | None) -> dict[str, object]:
+    sample = estimate.result
     return {
         "case": estimate.case,
         "label": ranking.name_of(estimate),
         "rank": rank,
         "sample": sample,
         "dots": sample.values[:: math.ceil(sample.n / _MOST_DOTS)],
-        "tags": [tag for tag, applies in tags.items() if applies],
+        "tags": _tags(ranking, estimate, rank, pair),
         "speedup": rank and pair and pair.speedup,
         "baseline": pair and _baseline_name(ranking, pair),
         "behind": rank > 1 and ranking.first.gain_over(estimate),

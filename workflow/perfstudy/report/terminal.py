@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from perfstudy import report
-from perfstudy.formatting import counted
+from perfstudy.formatting import counted, key_lines
 from perfstudy.report.options import USUAL, Options
 from perfstudy.results.outcomes import Results, RunResult
 from perfstudy.spec.errors import shown
@@ -24,6 +24,8 @@ def publish(
     findings = report.write(results, options)
     if findings and not quiet:
         print("", *map(_bullet, findings), sep="\n")
+        if key := key_lines(*findings):
+            print("", *key, sep="\n")
     if runs:
         print(f"\n{tally(runs)}")
     troubled = [run for run in runs if run.status != "passed" and not run.expected]

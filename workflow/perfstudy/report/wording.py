@@ -11,7 +11,7 @@ from jinja2.nativetypes import NativeCodeGenerator
 from perfstudy import formatting
 from perfstudy.analysis.findings import Finding, Topic
 from perfstudy.analysis.statistics import FEWEST, MOST_ADVISED
-from perfstudy.formatting import Phrase, code, joined, key_of, marked, pieces_of, printable
+from perfstudy.formatting import Phrase, code, joined, key_of, marked, pieces_of, printable, with_key
 from perfstudy.report.change_table import verdict_word
 from perfstudy.results.grouping import grouped
 from perfstudy.results.numbers import at_text, point_name
@@ -98,6 +98,4 @@ def _on_one_line(text: Phrase) -> Phrase:
             pieces.append(marked(words, mark))
         if spaced:
             is_space_due = spaced.endswith(" ")
-    line = Phrase(*pieces)
-    line.key = key_of(text)
-    return line
+    return with_key(Phrase(*pieces), key_of(text))

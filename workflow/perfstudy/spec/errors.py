@@ -44,6 +44,12 @@ def shown(path: Path) -> str:
     return os.path.relpath(path, _START) if path.is_relative_to(_START) else str(path)
 
 
+def start_folder() -> str:
+    """The folder from which the paths of `shown` start, without the name of the user's account."""
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111 - Path.home() raises for a user without one
+    return str("~" / _START.relative_to(home) if _START.is_relative_to(home) and home.name else _START)
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or else all of them."""
     by_lower_case = {choice.lower(): choice for choice in choices}

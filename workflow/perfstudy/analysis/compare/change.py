@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from perfstudy.analysis.statistics import CONFIDENCE, Ratio, Sample
+from perfstudy.formatting import Phrase
+from perfstudy.labels import Labels
 from perfstudy.results.numbers import Place, at_text
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.judging import MetricNotes, Status
@@ -46,9 +48,12 @@ class Change:
     @property
     def name(self) -> str:
         """Like "latency at bytes=8"."""
+        return self.name_by(None)
+
+    def name_by(self, labels: Labels | None) -> str:
         if self.averaged:
             return f"geometric mean {self.metric.name}"
-        return self.metric.name + at_text(self.metric.by, self.place)
+        return Phrase(self.metric.name, at_text(self.metric.by, self.place, labels))
 
     @property
     def is_whole(self) -> bool:

@@ -1,6 +1,6 @@
 """Small figures as inline SVG.
 
-Margins are fixed and legends are left to the page, since measuring text is most of what a figure costs.
+Margins are computed and legends are left to the page, since laying out text is most of what a figure costs.
 """
 
 import io
@@ -21,7 +21,8 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from perfstudy.formatting import joined, shortened
+from perfstudy.formatting import joined, key_lines
+from perfstudy.report.figures import lettering
 from perfstudy.spec.judging import MetricNotes
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Each colour has its own marker too.
@@ -35,6 +36,8 @@ _OF_THE_PAGE = {INK: "var(--ink)", MUTED: "var(--muted)", GRID: "var(--line)", P
 
 WIDTH = 4.9  # inches: about a phone's screen, so that text stays legible there
 LETTERS = 9.5  # points
+_LEFT, _RIGHT, _BOTTOM, _TOP, _LINE = 0.72, 0.2, 0.5, 0.12, 0.19  # the least margins and a line, in inches
+_SPARE = 1.1  # an export's letters shrink less than its margins, and a browser's font may be wider
 _STYLE = {
     **sns.axes_style("whitegrid"),
     **dict.fromkeys(["text.color", "axes.labelcolor"], INK),
@@ -65,6 +68,11 @@ class Drawing:
     legend: list[LegendItem]
     data: Iterable[Mapping[str, object]]  # a row for each thing drawn; it is read at most once
     better: str = ""  # such as "lower"
+    names: Sequence[str] = ()  # those written inside it, such as its rows'
+
+    @property
+    def key(self) -> Sequence[str]:
+        return key_lines(self.title, self.scope, *self.names, *(item.label for item in self.legend))
 
     @property
     def subtitle(self) -> str:
@@ -80,10 +88,10 @@ def style() -> Iterator[None]:
         yield
 
 
-def new_axes(height: float = 3.0, left: float = 0.72) -> Axes:
-    """Start a figure. The height and the left margin are in inches."""
-    box = (left / WIDTH, 0.5 / height, 1 - (left + 0.2) / WIDTH, 1 - 0.62 / height)
-    return Figure((WIDTH, height)).add_axes(box)
+def new_axes(height: float = 3.0, width: float = WIDTH) -> Axes:
+    """Start a figure, of a size in inches."""
+    box = (_LEFT / width, _BOTTOM / height, 1 - (_LEFT + _RIGHT) / width, 1 - (_BOTTOM + _TOP) / height)
+    return Figure((width, height)).add_axes(box)
 
 
 def sweep_axis(axes: Axes, values: Sequence[float], log: bool | None = None) -> None:
@@ -113,7 +121,7 @@ def sweep_axis(axes: Axes, values: Sequence[float], log: bool | None = None) -> 
 
 def axis_label(metric: MetricNotes, of_points: bool = False) -> str:
     name = metric.name if of_points else metric.title
-    return f"{name} ({shortened(metric.unit, 24)})" if metric.unit else name
+    return f"{name} ({metric.unit})" if metric.unit else name
 
 
 def value_axis(axes: Axes, name: str, values: Sequence[float], log: bool | None = None) -> None:
@@ -149,14 +157,26 @@ def _tick_label(value: float) -> str:
 
 
 def labelled(axes: Axes, x_label: str, y_label: str) -> Axes:
-    """Name the axes. A long name gets smaller letters, and then loses its middle."""
-    box, figure = axes.get_position(), axes.figure.figure
-    inches = box.width * WIDTH, max(box.height * figure.get_figheight(), figure.get_figheight() - 0.5)
-    for axis, label, length in zip((axes.xaxis, axes.yaxis), (x_label, y_label), inches, strict=True):
-        size = min(9.5, max(7.5, 125 * length / max(1, len(label))))
-        axis.set_label_text(shortened(label, max(8, int(125 * length / size))), size=size)
-    axes.xaxis.set_label_coords(0.5, -0.3 / (box.height * figure.get_figheight()))
-    axes.yaxis.set_label_coords(-(box.x0 - 0.17 / WIDTH) / box.width, 0.5)
+    """Name the axes, once their ticks are set, and widen the margins until names and ticks fit."""
+    figure = axes.figure.figure
+    width, height = figure.get_size_inches()
+    low, high = sorted(axes.get_ylim())
+    ticks = axes.yaxis.get_major_formatter().format_ticks(
+        [at for at in axes.get_yticks() if low <= at <= high]
+    )
+    up = lettering.wrapped(y_label, max(1, height - _BOTTOM) / 1.2, LETTERS)
+    for_name = _LINE * (up.count("\n") + 1) if up else 0
+    left = max(_LEFT, for_name + 0.2 + _SPARE * lettering.width("\n".join(ticks), LETTERS))
+    left = min(left, 0.7 * width)
+    across = lettering.wrapped(x_label, (width - left) / 1.2, LETTERS)
+    bottom, inner = _BOTTOM + _LINE * across.count("\n"), height - _BOTTOM - _TOP
+    inner = max(inner, 1.2 * lettering.width(up, LETTERS) - 2 * _TOP)
+    height, length = bottom + inner + _TOP, width - left - _RIGHT
+    figure.set_size_inches(width, height)
+    axes.set_position((left / width, bottom / height, length / width, inner / height))
+    axes.set(xlabel=across, ylabel=up)
+    axes.xaxis.set_label_coords(0.5, -0.3 / inner)
+    axes.yaxis.set_label_coords(-(left - for_name) / length, 0.5)
     axes.set_title("", y=1)  # a fixed position spares matplotlib the search for one
     return axes
 

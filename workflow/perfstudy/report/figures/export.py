@@ -1,12 +1,12 @@
 """A drawing as a file that stands alone, at the width of one column of a paper."""
 
 import io
-import textwrap
 from typing import Any
 
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
+from perfstudy.report.figures import lettering
 from perfstudy.report.figures.canvas import (
     COLOURS,
     DASHES,
@@ -22,7 +22,9 @@ from perfstudy.report.markup import unquoted
 
 _COLUMN = 3.4  # inches
 _LETTERS = 0.8  # of their size on the page
-_LINE = 0.135  # inches of a line of text
+_LEADING = 1.3 / 72  # inches of a line, for each point of its letters
+_MARGIN, _HANDLE = 0.05, 0.42  # inches: around the text, and for a legend's sign with its gaps
+_MOST_PIXELS = 30_000
 _MARKERS: dict[str, Any] = {**dict(zip(SYMBOLS, MARKERS, strict=True)), "✕": "x", "✖": "X", "◇": "D", "⌃": 10}
 _LINES: dict[str, Any] = {"╌": "--", "┆": "--", "━": "-"}
 # So that equal data gives equal files.
@@ -30,9 +32,9 @@ _NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 
 def for_one_column(drawing: Drawing) -> None:
-    """Shrink the figure, and give it its title above and its legend below."""
+    """Shrink the figure, and give it its title above, and its legend and the key to its short names below."""
     axes, figure = drawing.axes, drawing.axes.figure.figure
-    box, height = axes.get_position(), figure.get_figheight() * _COLUMN / WIDTH
+    box, (width, height) = axes.get_position(), figure.get_size_inches() * _COLUMN / WIDTH
     for text in figure.findobj(Text):
         text.set_fontsize(max(6, _LETTERS * float(text.get_fontsize())))
     for line in axes.lines:
@@ -42,38 +44,41 @@ def for_one_column(drawing: Drawing) -> None:
             markeredgewidth=0.6 * line.get_markeredgewidth(),
         )
     axes.tick_params(labelsize=7, pad=2)
-    title = textwrap.wrap(drawing.title, 50)
-    subtitle = textwrap.wrap(unquoted(drawing.subtitle), 62)
-    labels = [textwrap.fill(unquoted(item.label), 54) for item in drawing.legend]
-    columns = max(1, min(3, 56 // (7 + max(map(len, labels), default=1))))
-    below = 0.08 + _LINE * -(-sum(label.count("\n") + 1 for label in labels) // columns)
-    total = below + height + 0.08 + _LINE * (len(title) + len(subtitle))
-    figure.set_size_inches(_COLUMN, total)
+    room = 0.97 * width - 2 * _MARGIN
+    title = lettering.wrapped(unquoted(drawing.title), room, 8, bold=True)
+    subtitle = lettering.wrapped(unquoted(drawing.subtitle), room, 7)
+    labels = [lettering.wrapped(unquoted(item.label), room - _HANDLE, 7) for item in drawing.legend]
+    key = "\n".join(lettering.wrapped(line, room, 6) for line in drawing.key)
+    columns = max(1, min(3, int(room / (_HANDLE + lettering.width("\n".join(labels), 7)))))
+    under_legend = _MARGIN + _height(key, 6)
+    under_axes = under_legend + _MARGIN + _height("\n".join(labels[::columns]), 7) + 0.012 * len(labels)
+    under_title = under_axes + height + _MARGIN + _height(subtitle, 7)
+    total = under_title + _height(title, 8) + _MARGIN
+    figure.set_size_inches(width, total)
     axes.set_position(
-        (box.x0 + 0.01, (below + box.y0 * height) / total, box.width - 0.01, box.height * height / total)
+        (box.x0, (under_axes + box.y0 * height) / total, box.width, box.height * height / total)
     )
-    axes.xaxis.set_label_coords(0.5, -0.22 / (box.height * height))
-    figure.text(0.5, 1 - 0.04 / total, "\n".join(title), ha="center", va="top", size=8, weight="bold")
-    figure.text(
-        0.5,
-        1 - (0.06 + _LINE * len(title)) / total,
-        "\n".join(subtitle),
-        ha="center",
-        va="top",
-        size=7,
-        color=MUTED,
-    )
+    look: dict[str, Any] = {"va": "top", "linespacing": 1.2}
+    figure.text(0.5, 1 - _MARGIN / total, title, ha="center", size=8, weight="bold", **look)
+    figure.text(0.5, under_title / total, subtitle, ha="center", size=7, color=MUTED, **look)
+    figure.text(_MARGIN / width, under_legend / total, key, size=6, color=MUTED, **look)
     if labels:
         has_lines = any(line.get_linestyle() != "None" and line.get_color() != MUTED for line in axes.lines)
         handles = [_handle(item, has_lines) for item in drawing.legend]
-        look = {"frameon": False, "fontsize": 7, "labelspacing": 0.3, "borderpad": 0, "columnspacing": 1}
-        figure.legend(handles, labels, loc="lower center", ncols=columns, **look)
+        look = {"frameon": False, "fontsize": 7, "labelspacing": 0.3, "borderpad": 0, "borderaxespad": 0}
+        look |= {"loc": "upper center", "bbox_to_anchor": (0.5, (under_axes - _MARGIN / 2) / total)}
+        figure.legend(handles, labels, ncols=columns, columnspacing=1, **look)
 
 
 def content(drawing: Drawing, kind: str) -> bytes:
-    file = io.BytesIO()
-    drawing.axes.figure.figure.savefig(file, format=kind, dpi=400, facecolor="white", metadata=_NO_DATE[kind])
+    figure, file = drawing.axes.figure.figure, io.BytesIO()
+    dpi = min(400, _MOST_PIXELS / figure.get_figheight())
+    figure.savefig(file, format=kind, dpi=dpi, facecolor="white", metadata=_NO_DATE[kind])
     return file.getvalue()
+
+
+def _height(text: str, size: float) -> float:
+    return len(text.splitlines()) * size * _LEADING
 
 
 def _handle(item: LegendItem, has_lines: bool) -> Line2D:

@@ -29,7 +29,7 @@ def draw(panel: Panel) -> Drawing:
     low, high = min(every), max(every)
     norm = (LogNorm if low > 0 and high > 50 * low else Normalize)(low, high if high > low else low + 1)
     colours = sns.color_palette("viridis" if metric.higher_is_better else "viridis_r", as_cmap=True)
-    axes = canvas.new_axes(left=0.85)
+    axes = canvas.new_axes()
     axes.grid(visible=False)
     unlabelled = {"cbar": False, "xticklabels": False, "yticklabels": False, "vmin": low, "vmax": high}
     sns.heatmap(table, cmap=colours, norm=norm, rasterized=table.size > _MOST_SHAPES, ax=axes, **unlabelled)

@@ -68,5 +68,5 @@ def _name(roof: Roof) -> str:
 
 def _described(point: RooflinePoint) -> str:
     attained = f", {percent(point.attained)} of its roof" if point.attained else ""
-    where = code(shortened(point.region, 50)), " in ", point.case.label
+    where = code(point.case.labels.function(point.region)), " in ", point.case.label
     return Phrase(*where, f": {number(point.gflops)} GFLOP/s{attained}")

@@ -17,6 +17,7 @@ def draw(curves: Curves) -> Drawing:
     hues = [case.label_without(["application"]) for case in curves.cases]
     samples = [{at: point.result for at, point in case.series[metric].items()} for case in curves.cases]
     places, note = list(dict.fromkeys(at for own in samples for at in own)), ""
+    names: list[str] = []
     if lines := all(isinstance(at, float) for at in places):
         axes = canvas.new_axes()
         rows = [
@@ -27,9 +28,8 @@ def draw(curves: Curves) -> Drawing:
         if len(places) > _MOST_DRAWN:
             note = f"the extremes of {len(places):,} points"
     else:
-        axes, offsets = sweeps.category_axes(
-            [first.labels.point(place_text(at)) for at in places[:_MOST_NAMES]], hues
-        )
+        names = [first.labels.point(place_text(at)) for at in places[:_MOST_NAMES]]
+        axes, offsets = sweeps.category_axes(names, hues)
         rows = [
             (index + offsets[hue], hue, own[at].median, own[at].interval)
             for hue, own in zip(hues, samples, strict=True)
@@ -63,7 +63,7 @@ def draw(curves: Curves) -> Drawing:
         for at, sample in own.items()
     )
     title = f"{first.application}: {metric.name} by {metric.by}"
-    return Drawing(title, note, axes, legend, data, metric.better if metric.states_better else "")
+    return Drawing(title, note, axes, legend, data, metric.better if metric.states_better else "", names)
 
 
 def _thinned(points: Mapping[Place, Sample]) -> Mapping[Place, Sample]:

@@ -38,9 +38,7 @@ class Panel:
 
     def hue(self, estimate: Estimate) -> str:
         case = estimate.case
-        return assignments(
-            {name: case.label_values.get(name, case.values.get(name, "")) for name in self.second}
-        )
+        return case.labels.values({name: case.values.get(name, "") for name in self.second})
 
     def titles(self, variables: str) -> tuple[str, str]:
         return f"{self.estimates[0].case.application}: {self.metric.title} by {variables}", assignments(
@@ -109,15 +107,11 @@ def _split(
     peers = [each for each in estimates if values.keys() <= each.case.values.keys()]
     for members in _by_values(rest, peers):
         if sum(each.measured for each in members) > 1:
-            yield Panel(kind, axis, second, _shortened(rest, members[0].case), members, peers)
+            yield Panel(kind, axis, second, members[0].case.short_values(rest), members, peers)
 
 
 def _by_values(names: Sequence[str], estimates: Sequence[Estimate]) -> list[list[Estimate]]:
     return list(grouped(estimates, lambda each: tuple(map(each.case.values.get, names))).values())
-
-
-def _shortened(names: Sequence[str], case: CaseResult) -> dict[str, str]:
-    return {name: case.label_values.get(name, case.values[name]) for name in names if name in case.values}
 
 
 def wanted_panels(cases: Sequence[CaseResult]) -> Iterator[Panel]:
@@ -145,7 +139,7 @@ def _wanted(figure: Figure, cases: list[CaseResult]) -> Iterator[Panel]:
             shown = [each for line in lines[start : start + MOST_HUES] for each in line]
             if any(each.measured for each in shown):
                 yield Panel(
-                    kind, figure.x, [*figure.by], _shortened(rest, shown[0].case), shown, shown, figure
+                    kind, figure.x, [*figure.by], shown[0].case.short_values(rest), shown, shown, figure
                 )
 
 

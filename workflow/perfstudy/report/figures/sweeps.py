@@ -31,11 +31,12 @@ def draw(panel: Panel) -> Drawing:
     hues = list(dict.fromkeys(map(panel.hue, peers)))
     values = dict.fromkeys(along(e) for e in panel.peers if e.measured or (lines and as_numbers([along(e)])))
     shown = [each for each in panel.estimates if along(each) in values and panel.hue(each) in hues]
+    names = [] if lines else [peers[0].case.labels.value(panel.axis, value) for value in values]
     if lines:
         axes = canvas.new_axes()
         positions = {each: float(along(each)) for each in shown}
     else:
-        axes, offsets = category_axes([peers[0].case.labels.value(panel.axis, each) for each in values], hues)
+        axes, offsets = category_axes(names, hues)
         positions = {each: [*values].index(along(each)) + offsets[panel.hue(each)] for each in shown}
     rows: dict[Estimate, Median] = {}
     for each, at in positions.items():
@@ -54,7 +55,8 @@ def draw(panel: Panel) -> Drawing:
     )
     metric = canvas.axis_label(panel.metric)
     canvas.labelled(axes, *(panel.axis, metric) if lines else (metric, panel.axis))
-    return Drawing(*panel.titles(panel.axis), axes, legend, data_of(panel.estimates), panel.metric.better)
+    data = data_of(panel.estimates)
+    return Drawing(*panel.titles(panel.axis), axes, legend, data, panel.metric.better, names)
 
 
 def data_of(estimates: Iterable[Estimate]) -> Iterator[dict[str, object]]:
@@ -89,12 +91,8 @@ def margins(axes: Axes, rows: Sequence[Median], hues: list[str], lines: bool = T
 def category_axes(values: Sequence[str], hues: Sequence[str]) -> tuple[Axes, dict[str, float]]:
     """Start a figure with a row for each value. Return it with each hue's offset within a row."""
     names = [lettering.wrapped(value, _WIDEST_TICK, canvas.LETTERS) for value in values]
-    lines, widest = (
-        max(name.count("\n") + 1 for name in names),
-        lettering.width("\n".join(names), canvas.LETTERS),
-    )
-    height = 0.75 + len(values) * max(0.32, 0.13 * (len(hues) + 1), 0.08 + 0.18 * lines)
-    axes = canvas.new_axes(height, left=0.5 + 1.12 * widest)  # an export's letters shrink less than its axes
+    lines = max(name.count("\n") + 1 for name in names)
+    axes = canvas.new_axes(0.75 + len(values) * max(0.32, 0.13 * (len(hues) + 1), 0.1 + 0.18 * lines))
     axes.set_yticks(range(len(values)), names)
     axes.set_ylim(len(values) - 0.5, -0.5)
     axes.grid(axis="y", visible=False)

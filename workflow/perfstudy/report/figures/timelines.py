@@ -7,11 +7,14 @@ import seaborn as sns
 
 from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.trends import Trend
+from perfstudy.formatting import Phrase
+from perfstudy.labels import Labels
 from perfstudy.report.figures import canvas, sweeps
 from perfstudy.report.figures.canvas import COLOURS, MUTED, Drawing, LegendItem
+from perfstudy.results.numbers import at_text
 
 
-def draw_trend(trend: Trend) -> Drawing:
+def draw_trend(trend: Trend, labels: Labels) -> Drawing:
     axes, marks = canvas.new_axes(), trend.marks
     rows = [
         (index, "", trend.medians.get(index, math.nan), each.interval) for index, each in enumerate(marks)
@@ -33,9 +36,10 @@ def draw_trend(trend: Trend) -> Drawing:
     )
     along = "commit" if trend.is_by_commit else "campaign"
     canvas.labelled(axes, f"{along}, the oldest first", canvas.axis_label(trend.metric, of_points=True))
+    title = Phrase(trend.metric.name, at_text(trend.metric.by, trend.place, labels), f" by {along}")
     if trend.shifts:
         legend.append(LegendItem("┆", "step"))
-    return Drawing(f"{trend.name} by {along}", trend.label, axes, legend, data, trend.metric.better)
+    return Drawing(title, trend.label, axes, legend, data, trend.metric.better)
 
 
 def draw_search(tried: list[CaseResult]) -> Drawing:

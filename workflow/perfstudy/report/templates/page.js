@@ -7,23 +7,37 @@ const filters = document.querySelector("form.filters");
 const tables = [...document.querySelectorAll(".matrix")].map((table) => {
   const names = [...table.querySelectorAll("[data-name]")].map((heading) => heading.textContent.trim());
   const card = table.closest(".card");
-  const whole = (cell) => cell.querySelector("th > abbr")?.title ?? (cell.querySelector("summary") ?? cell).textContent;
   const rows = [...table.tBodies].map((body) => {
-    const values = names.map((name, index) => `${name}=${whole(body.rows[0].cells[index])}`.toLowerCase());
-    const words = [...body.rows].flatMap((row) => [...row.cells]).map(whole);
-    return { body, values, text: [card.querySelector("h4").textContent, ...words].join(" ").toLowerCase() };
+    const byName = (textOf) => new Map(names.map((name, n) => [name.toLowerCase(), textOf(body.rows[0].cells[n]).toLowerCase()]));
+    const [values, labels] = [byName(wholeText), byName((cell) => cell.textContent.trim())];
+    const words = [...body.rows].flatMap((row) => [...row.cells]).flatMap((cell) => {
+      const summaries = [...cell.querySelectorAll("summary")];
+      return (summaries.length ? summaries : [cell]).flatMap((part) => [wholeText(part), part.textContent]);
+    });
+    return { body, values, labels, text: [card.querySelector("h4").textContent, ...words].join(" ").toLowerCase() };
   });
   return { rows, card, more: card.querySelector(".more"), whole: false };
 });
 
+// name=part finds the values that have that word. Only if none has, those with these letters: size=1 is not size=16.
+function testFor(term) {
+  const [, name, quoted] = term.match(/^([^=]+)=(.*)$/) ?? [];
+  const rows = tables.flatMap((table) => table.rows).filter((row) => row.values.has(name));
+  if (!rows.length) return (row) => row.text.includes(term.replaceAll('"', ""));
+  const part = quoted.replace(/^"|"$/g, "");
+  const hasWord = (row) =>
+    row.labels.get(name) === part || row.values.get(name) === part || ` ${row.values.get(name) ?? ""} `.includes(` ${part} `);
+  return rows.some(hasWord) ? hasWord : (row) => row.values.get(name)?.includes(part);
+}
+
 function filter() {
-  const typed = filters.words.value.toLowerCase().trim();
-  const words = typed.split(/\s+/).filter(Boolean);
+  const words = filters.words.value.toLowerCase().match(/(?:[^\s"]|"[^"]*"?)+/g) ?? [];
+  const tests = words.map(testFor);
   const status = filters.status.value;
   const hasStatus = (own) => (status === "trouble" ? own !== "passed" : own === status);
   const fits = (row) =>
     (!status || row.body.dataset.s.split(" ").some(hasStatus)) &&
-    (row.values.includes(typed) || words.every((word) => row.values.includes(word) || row.text.includes(word)));
+    tests.every((test) => test(row));
   let found = 0;
   for (const table of tables) {
     let count = 0;
@@ -63,19 +77,22 @@ for (const link of document.querySelectorAll("a[href^='#']")) {
     const state = link.closest(".findings") ? null : history.state; // no filter may hide evidence
     history.pushState(state, "", link.hash);
     restore(state);
-    document.getElementById(link.hash.slice(1))?.scrollIntoView();
+    const target = document.getElementById(link.hash.slice(1));
+    target?.setAttribute("tabindex", "-1");
+    target?.focus({ preventScroll: true });
+    target?.scrollIntoView();
   });
 }
 addEventListener("popstate", ({ state }) => restore(state));
 restore(history.state);
 
-// Paper cannot be clicked or scrolled, so failures are printed open, and a wide table is shrunk to fit.
+// Paper cannot be clicked or scrolled, so failures and profiles are printed open, and a wide table is shrunk to fit.
 addEventListener("beforeprint", () => {
-  const closed = [...document.querySelectorAll(".matrix tbody:not([hidden]) details:not([open])")].slice(0, 12);
+  const closed = [...document.querySelectorAll(":is(.matrix tbody:not([hidden]), .profiles, figure) details:not([open])")];
+  for (const details of closed) details.open = true;
   document.body.classList.add("measuring");
   const widths = [...document.querySelectorAll(".scroll table")].map((table) => [table, table.offsetWidth]);
   document.body.classList.remove("measuring");
   for (const [table, width] of widths) table.style.setProperty("--fit", Math.min(1, (PAPER_WIDTH - 40) / (width || 1)));
-  for (const details of closed) details.open = true;
   addEventListener("afterprint", () => closed.forEach((details) => (details.open = false)), { once: true });
 });
