@@ -133,6 +133,27 @@ def test_two_uneven_loops_do_not_cancel(study, recorded):
     assert counters(study)["thread_balance"] == approx(2.9 / 3.8)
 
 
+@pytest.mark.parametrize("flaw", ["serial", "thread-imbalance", "contention", None])
+def test_sixteen_threads_of_slightly_unlike_speed(study, recorded, flaw):
+    def phases(thread):
+        seconds = {"thread-imbalance": ((thread + 1) / 16) ** 2, "contention": 2}.get(flaw, 0.5)
+        setup = [(0.5, None if thread else [f"setup {APP}", *MAIN])] if flaw == "serial" else []
+        return [*setup, (seconds * (1 + thread % 5 / 50), region("solve", thread))]
+
+    if flaw in ("contention", None):
+        add(study, recorded([(8, region("solve", 0))]), threads=1)
+    add(study, recorded(*map(phases, range(16))), threads=16)
+    assert [*causes(study)] == ([flaw] if flaw else [])
+
+
+def test_no_cause_says_how_little_of_the_time_its_samples_cover(study, recorded):
+    profile = recorded([(0.5, [f"solve {APP}", *MAIN]), (1, None), (0.5, [f"solve {APP}", *MAIN])])
+    loop = Loop("solve", 1, 256, 64, True, (SourceLine("solve", "/src/a.c", 7),), ("-O3",))
+    found = findings_of(Analysis(add(study, replace(profile, loops=(loop,))).results()))
+    (text,) = (text_of(each) for each in found if each.topic is Topic.NO_CAUSE)
+    assert "samples cover only 50 % of it" in text
+
+
 def test_threads_without_openmp_are_not_serial(study, recorded):
     first, second = [(2, [f"solve {APP}", *MAIN])], [(2, [f"solve {APP}", WORKER[-1]])]
     assert not causes(add(study, recorded(first, second), threads=2))

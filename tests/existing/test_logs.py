@@ -188,6 +188,19 @@ def test_a_profile_is_one_file_of_any_name_or_all_that_spell_its_case(project, c
     assert "perf_frequency" not in project.rows("runs")[0], "nothing says how it was recorded"
 
 
+@pytest.mark.parametrize(
+    ("counts", "is_diagnosed"), [({"threads": 2}, True), ({}, False), ({"nodes": 2, "threads": 2}, False)]
+)
+def test_no_cause_is_sought_in_a_profile_that_is_unlike_its_case(project, command, counts, is_diagnosed):
+    samples = ((thread, tick / 100) for thread, ticks in ((7, 200), (8, 50)) for tick in range(ticks))
+    stacks = (
+        f"a {t} {s:.2f}: 10000000 cpu-clock:\n\t1 f._omp_fn.0 (/a)\n\t2 main (/a)\n\n" for t, s in samples
+    )
+    write(project, {"a.perf": "".join(stacks)}, [], profiles={"perf": "a.perf"}, sweep=counts)
+    said = command("run", "s.yaml").out
+    assert ("out of balance" in said) == is_diagnosed and ("No cause is sought" in said) != is_diagnosed
+
+
 @pytest.mark.slow
 def test_a_raw_perf_data_gives_functions_and_loops(project, command):
     require("perf", "linux-perf")

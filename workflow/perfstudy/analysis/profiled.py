@@ -15,6 +15,7 @@ from perfstudy.store import conditions
 
 DOUBTFUL_OVERHEAD = 1.5
 _FEWEST_SAMPLES = 100  # with these, a share is known to about 10 points
+_NOTABLE_PART = 0.1  # of the busiest thread's work, which a library's helper thread does not reach
 
 
 class Profiled:
@@ -32,8 +33,11 @@ class Profiled:
         self.rank_times = losses.rank_times_of(profile, self.threads)
         self.has_work = any(time.work for time in self.rank_times)
         # Samples miss the time that a rank sleeps, and a few of them tell nothing.
-        has_every_rank = len(self.rank_times) == self.ranks >= int(self.case.values["nodes"])
-        is_telling = has_every_rank and (not self.is_thin or bool(profile.cpu_vector_bits))
+        is_telling = (
+            bool(self.rank_times)
+            and not self.is_unlike_its_case
+            and (not self.is_thin or bool(profile.cpu_vector_bits))
+        )
         self.rank_losses = losses.rank_losses(self.rank_times) if is_telling else None
         self.thread_losses = losses.thread_losses(
             self.rank_times, self.threads, on_host / (self.samples or 1)
@@ -64,6 +68,24 @@ class Profiled:
     def overhead(self) -> float:
         """The overhead of the lightest pass, which supplies the times. Heavier passes count events."""
         return min(self.overheads, default=0)
+
+    @property
+    def seen_threads(self) -> int:
+        """The most threads of a rank that had a notable part in a parallel region."""
+        regions = (own for time in self.rank_times if time.work for own in time.work.parallel.values())
+        longest = max(regions, key=sum, default=(1.0,))
+        return sum(seconds >= _NOTABLE_PART * max(longest) for seconds in longest)
+
+    @property
+    def is_unlike_its_case(self) -> bool:
+        """Whether it shows other ranks or threads than its case, which if adopted may have defaults."""
+        if not self.rank_times:
+            return False
+        if self.run.adopted and (
+            self.seen_threads > self.threads or int(self.case.values["nodes"]) > self.ranks
+        ):
+            return True
+        return len(self.rank_times) != self.ranks
 
     @property
     def is_thin(self) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import (
+    adopted_files,
     causes,
     crowding,
     failures,
@@ -19,7 +20,6 @@ from perfstudy.analysis.findings import (
     side_by_side,
     trust,
     unlike_nodes,
-    unread_files,
 )
 from perfstudy.analysis.findings.finding import Finding, Topic
 
@@ -27,7 +27,7 @@ __all__ = ["Finding", "Topic", "findings_of"]
 
 _MODULES = (
     failures,
-    unread_files,
+    adopted_files,
     leaders,
     series,
     outliers,

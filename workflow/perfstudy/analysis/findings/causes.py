@@ -44,10 +44,19 @@ def _causes(diagnoses: Sequence[Diagnosis]) -> Iterator[Finding]:
         looked_at = [*dict.fromkeys(part for each in clear for part in _looked_at(each))]
         noise = max(map(noise_in_waiting, clear))
         facts = {"looked_at": looked_at, "noise": noise, "queued": max(map(queued, clear))}
+        facts["sampled"] = min(map(_sampled_share, clear))
         yield Finding(Topic.NO_CAUSE, [each.case for each in clear], facts | {"is_alone": not pairs})
     if short and not found and any(each.timed.cpu_vector_bits for each in short):
         facts = {"seconds": max(each.ranks.elapsed for each in short), "least": SHORTEST}
         yield Finding(Topic.LEFT_OUT, [each.case for each in short], facts, kind="too-short")
+
+
+def _sampled_share(diagnosis: Diagnosis) -> float:
+    """Samples alone miss the time in which a program sleeps, waits for files or has no core."""
+    times = diagnosis.timed.rank_times
+    if not diagnosis.timed.samples or any(time.crowding or time.in_mpi for time in times):
+        return 1
+    return min(1.0, diagnosis.timed.host_seconds / len(times) / diagnosis.ranks.elapsed)
 
 
 def _gain(cause: Cause) -> float:
