@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from perfstudy.formatting import listing
 from perfstudy.results.matching import settings_of
@@ -35,14 +35,10 @@ def differing_settings(old: Sequence[CaseKey], new: Sequence[CaseKey]) -> Iterat
             yield Difference(name, then, now)
 
 
-class Context(BaseModel):
+class Context(BaseModel, extra="allow"):
     metrics: dict[str, list[MetricNotes]] = {}  # by application, in its order
     conditions: dict[str, list[str]]  # all values of each key in the runs' records
     period: list[float] = []  # when the first and the last run started
-    # In place of `metrics`, release 0.2 wrote these by application, and left the rest to the tables.
-    higher_is_better: dict[str, dict[str, bool]] = Field({}, exclude=True)
-    judged: dict[str, list[str]] = Field({}, exclude=True)  # the metrics that state `better`
-    ragged: dict[str, list[str]] = Field({}, exclude=True)  # the series whose points may vary
 
     @classmethod
     def of(cls, results: Results) -> "Context":

@@ -12,7 +12,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from perfstudy.spec import passwords, privacy
+from perfstudy.spec import passwords, privacy, units
+from perfstudy.spec.judging import MetricNotes
 from perfstudy.spec.passwords import Passwords
 from perfstudy.store.digests import Digests
 from perfstudy.store.hashes import Hashes, Listing, Outside, digest_of, digest_with, of_repeat
@@ -69,6 +70,25 @@ def _without_passwords(part: Any) -> Any:
 def job(content: bytes) -> bytes:
     """Convert an entry of the ledger. Within a JSON text, these quotes would be escaped."""
     return content.replace(b'"tasks":', b'"records":', 1)
+
+
+def metrics(context: Mapping[str, Any], rows: Mapping[tuple[str, str], Any]) -> dict[str, list[MetricNotes]]:
+    """Convert a context.json of release 0.2, which left the units to the tables' `rows`."""
+
+    def notes(application: str, name: str, is_higher: bool) -> MetricNotes:
+        row = rows.get((application, name), {})
+        is_stated = name in context.get("judged", {}).get(application, ())
+        return MetricNotes(
+            name,
+            row.get("unit", ""),
+            row.get("by", ""),
+            is_higher or (not is_stated and units.is_rate(row.get("unit", ""))),
+            states_better=is_stated,
+            is_ragged=name in context.get("ragged", {}).get(application, ()),
+        )
+
+    directions = context.get("higher_is_better", {})
+    return {each: [notes(each, *pair) for pair in own.items()] for each, own in directions.items()}
 
 
 def script(content: bytearray) -> bytes:

@@ -14,10 +14,10 @@ from perfstudy.results.grouping import grouped
 from perfstudy.results.matching import same_cases
 from perfstudy.results.measurements import Measurement, Measurements
 from perfstudy.results.numbers import Place
-from perfstudy.spec import units
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.judging import WALL_TIME, MetricNotes
 from perfstudy.spec.names import PLAIN
+from perfstudy.store import migrate
 
 ALL = "all"  # as a metric's name: the first, and each whose direction is known
 _LEAST_MOVE = 0.05  # the smallest change in a hotspot's share that is reported
@@ -67,33 +67,14 @@ class OutputTables:
     @cached_property
     def metrics(self) -> dict[str, list[MetricNotes]]:
         """Those of each application, with `wall_time` last."""
-        declared, wall_time = self.context.metrics or self._metrics_of_old(), MetricNotes(WALL_TIME, "s")
-        return {
-            each: [*declared.get(each, ()), wall_time] for each in self.tables["runs"]["application"].unique()
-        }
-
-    def _metrics_of_old(self) -> dict[str, list[MetricNotes]]:
-        context = self.context
-        described = (
-            row for name in ("summary", "series") for row in self.rows(name, ["application", "metric"])
-        )
-        rows = {(key.application, row["metric"]): row for key, row in described}
-
-        def notes(application: str, name: str, is_higher: bool) -> MetricNotes:
-            row, is_stated = rows.get((application, name), {}), name in context.judged.get(application, ())
-            return MetricNotes(
-                name,
-                row.get("unit", ""),
-                row.get("by", ""),
-                is_higher or (not is_stated and units.is_rate(row.get("unit", ""))),
-                states_better=is_stated,
-                is_ragged=name in context.ragged.get(application, ()),
+        declared = self.context.metrics
+        if older := self.context.model_extra:
+            rows = (
+                row for name in ("summary", "series") for row in self.rows(name, ["application", "metric"])
             )
-
-        return {
-            each: [notes(each, *pair) for pair in own.items()]
-            for each, own in context.higher_is_better.items()
-        }
+            declared = migrate.metrics(older, {(key.application, row["metric"]): row for key, row in rows})
+        applications = self.tables["runs"]["application"].unique()
+        return {each: [*declared.get(each, ()), MetricNotes(WALL_TIME, "s")] for each in applications}
 
 
 def _key(cells: dict[str, str]) -> CaseKey:
