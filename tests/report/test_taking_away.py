@@ -83,6 +83,9 @@ def test_save_gives_the_files_of_the_figures_option(folder):
             assert download.value.suggested_filename not in saved
             saved[download.value.suggested_filename] = download.value.path().read_bytes()
     assert saved == {file.name: file.read_bytes() for file in (folder / "figures").glob("*.svg")}
+    for kind in ("time-on-the-cpu", "by-rank", "overhead", "flame-graph", "placement", "cores-time-goes"):
+        assert any(kind in name for name in saved), kind
+    assert "".join(KERNEL.format("TagForce").split()) in words_in(saved["app-time-on-the-cpu.svg"])
     assert "".join(flag_sets()[2].split()) in words_in(saved["app-time-by-flags.svg"])
 
 
@@ -131,7 +134,7 @@ def test_print_has_each_profile_and_the_key(folder):
         page.evaluate("dispatchEvent(new Event('beforeprint'))")
         assert page.locator(".flame:visible").count() == 3
         key = page.locator("#key").inner_text()
-        assert all(whole in key for whole in (*flag_sets(), KERNEL.format("TagEnergy")))
+        assert all(whole in key for whole in (*flag_sets(), KERNEL.format("TagForce")))
 
 
 def test_exports_say_to_which_cases_they_are_narrowed(project):
@@ -139,6 +142,12 @@ def test_exports_say_to_which_cases_they_are_narrowed(project):
     report.write(results, Options(only={"size": ["4096"]}, **FOR_PAPER))
     assert all("onlysize=4096" in words_in(file.read_text()) for file in results.folder.glob("figures/*.svg"))
     assert "Only the cases with size=4096." in (results.folder / "tables/app-time.tex").read_text()
+
+
+def test_figures_that_are_not_written_are_counted(project, monkeypatch):
+    monkeypatch.setattr(figures, "MOST_FILES", 1)
+    said = report.write(examples.tuning(project.results), Options(figures=("svg",)))
+    assert re.search(r"lacks \d+ more figures", said[-1])
 
 
 def awkward(study):

@@ -12,6 +12,15 @@ from perfstudy.results.grouping import grouped
 
 _MOST_CASES, _MOST_PROFILES, _MOST_LOOPS = 48, 12, 5
 _LEAST_SHARE = 0.02
+COLOURS = {  # of the parts, as classes of charts.css
+    "efficiency": "other",
+    "rank imbalance": "c2",
+    "communication": "c1",
+    "serial": "c4",
+    "thread imbalance": "c6",
+    "I/O": "c3",
+    "growth of the work": "c5",
+}
 _COUNTERS = {
     "load_balance": "Load balance",
     "communication_efficiency": "Communi\u00adcation",
@@ -31,6 +40,7 @@ def losses_of(analysis: Analysis) -> Iterator[dict[str, object]]:
             yield {
                 "application": application,
                 "rows": rows,
+                "colours": COLOURS,
                 "columns": {
                     name: title for name, title in _COUNTERS.items() if any(name in row for _, row in rows)
                 },

@@ -27,7 +27,7 @@ from perfstudy.report import (
     usage,
     wording,
 )
-from perfstudy.report.figures import figures_of, for_paper
+from perfstudy.report.figures import MOST_FILES, Charts, figures_of, for_paper
 from perfstudy.report.options import Options
 from perfstudy.results.numbers import at_text
 from perfstudy.results.outcomes import Results
@@ -68,7 +68,8 @@ def write_all(results: Results, options: Options) -> tuple[list[str], list[str]]
     if options.only:
         analysis = Analysis(results.narrowed(options.only), whole=whole, narrowed_to=described(options.only))
         shown = findings_of(analysis)
-    lines, values = [*wording.lines_of(shown)], _page_of(analysis)
+    lines, (values, charts) = [*wording.lines_of(shown)], _page_of(analysis)
+    said: list[str] = [text for _, text in lines]
     values |= {"findings": lines, "narrowed_to": analysis.narrowed_to, "all_cases": len(whole.cases)}
     texts = {
         **{f"{name}.csv": sheets.as_csv(table) for name, table in tables_of(whole).items()},
@@ -82,17 +83,32 @@ def write_all(results: Results, options: Options) -> tuple[list[str], list[str]]
         output.write(name, text.encode(errors="surrogateescape"))
     written = [*texts, *stacks.write_all(output, whole.profiles)]
     if options.figures:
-        written += paper.replace_folder(output, "figures", for_paper(analysis, options.figures))
+        files, left_out = for_paper(analysis, charts, options.figures)
+        written += paper.replace_folder(output, "figures", files)
+        if left_out:
+            more = formatting.counted(left_out, "more figure")
+            said.append(
+                f"figures/ has {MOST_FILES} of a kind, and lacks {more}. --only NAME=VALUE chooses others."
+            )
     if options.latex:
         written += paper.replace_folder(output, "tables", paper.latex_tables(analysis))
     output.tidy()
-    return [text for _, text in lines], written
+    return said, written
 
 
-def _page_of(analysis: Analysis) -> dict[str, object]:
+def _page_of(analysis: Analysis) -> tuple[dict[str, object], Charts]:
+    """Return what the templates show, and the charts among it."""
     results = analysis.results
     placements, unmapped = core_maps.maps_of(analysis)
-    return {
+    hotspots, mpi = [*shares.hotspot_charts(analysis)], [*shares.mpi_charts(analysis)]
+    charts = Charts(
+        [*hotspots, *mpi],
+        shares.overheads_of(analysis),
+        [*diagnosis.losses_of(analysis)],
+        details.details_of(analysis),
+        placements,
+    )
+    values = {
         "version": __version__,
         "analysis": analysis,
         "results": results,
@@ -107,13 +123,14 @@ def _page_of(analysis: Analysis) -> dict[str, object]:
         "origins": [provenance.origin_of(results, manifest) for manifest in results.manifests],
         "placements": placements,
         "unmapped": unmapped,
-        "figures": figures_of(analysis),
-        "losses": list(diagnosis.losses_of(analysis)),
+        "figures": figures_of(analysis, charts),
+        "losses": charts.losses,
         "loops": diagnosis.loops_of(analysis),
-        "hotspots": list(shares.hotspot_charts(analysis)),
-        "mpi": list(shares.mpi_charts(analysis)),
-        "overheads": shares.overheads_of(analysis),
+        "hotspots": hotspots,
+        "mpi": mpi,
+        "overheads": charts.overheads,
         "usage": usage.usage_of(analysis),
-        "details": details.details_of(analysis),
+        "details": charts.details,
         "differences": list(differences.differences_of(analysis)),
     }
+    return values, charts

@@ -63,7 +63,7 @@ def mpi_charts(analysis: Analysis) -> Iterator[Chart]:
     if chosen := uneven_first[:_MOST_BY_RANK]:
         note = f"the {len(chosen)} most uneven of {len(uneven_first):,} cases"
         bars = [bar for profile in chosen for bar in _ranks(profile)]
-        yield _chart("By rank", bars, note if len(chosen) < len(uneven_first) else "")
+        yield _chart("Time in MPI, by rank", bars, note if len(chosen) < len(uneven_first) else "")
 
 
 def overheads_of(analysis: Analysis) -> list[object]:

@@ -1,59 +1,95 @@
 """The report's figures, drawn with seaborn. That is slow to import, so they are chosen first."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import pandas as pd
 
 from perfstudy.analysis.analysis import Analysis
-from perfstudy.formatting import joined
+from perfstudy.formatting import Phrase, joined, whole_of
 from perfstudy.report import paper, sheets
 from perfstudy.report.figures import shapes
+from perfstudy.report.paper import NamedBytes
 
 if TYPE_CHECKING:
     from perfstudy.report.figures.canvas import Drawing
 
 _MOST = {"wanted": 24, "series": 8, "sweeps": 8, "scaling": 8, "rooflines": 4, "trends": 8, "searches": 4}
 _MOST["predictions"] = 8
-_MOST_FILES = 200
+MOST_FILES = 200  # of each kind
+_MOST_MAPS = 12
 
-_Later = Callable[[], "Drawing"]
+
+class Charts(NamedTuple):
+    """What the page draws in HTML. They become figures only for a file."""
+
+    shares: Sequence[Mapping[str, object]] = ()
+    overheads: Sequence[object] = ()
+    losses: Sequence[Mapping[str, object]] = ()
+    details: Sequence[Mapping[str, object]] = ()
+    placements: Sequence[object] = ()
 
 
-def figures_of(analysis: Analysis) -> dict[str, object]:
-    """Draw the first few of each kind for the page."""
+class _Later:
+    """A drawing that is chosen, by the name of its function."""
+
+    def __init__(self, function: str, subject: object, *more: object) -> None:
+        self._function, self.subject, self._more = function, subject, more
+
+    def draw(self) -> "Drawing":
+        module, name = self._function.split(".")
+        return cast("Drawing", getattr(_module(module), name)(self.subject, *self._more))
+
+
+def figures_of(analysis: Analysis, charts: Charts = Charts()) -> dict[str, object]:  # noqa: B008 - it is frozen
+    """Draw the first few of each kind for the page. Each has the file that `for_paper` would write."""
     chosen = _chosen(analysis, lone=False)
-    drawn: dict[str, list[dict[str, object]]] = {kind: [] for kind in _MOST}
-    if any(chosen.values()):
+    shown = {kind: own[: _MOST[kind]] for kind, own in chosen.items()}
+    shown["charts"] = _of_charts(analysis, charts._replace(placements=charts.placements[:_MOST_MAPS]))
+    drawn: dict[str, list[dict[str, object]]] = {kind: [] for kind in shown}
+    if any(shown.values()):
         canvas = _module("canvas")
         with canvas.style():
-            for kind, name, each in _drawn({kind: own[: _MOST[kind]] for kind, own in chosen.items()}):
-                shown = {"subtitle": each.subtitle, "key": each.key, "svg": canvas.svg_of(each.axes)}
-                file = {"name": f"{name}.svg", "file": partial(_as_svg, analysis, each)}
-                drawn[kind].append({**vars(each), **shown, **file})
+            for kind, later, name, each in _drawn(shown):
+                entry = {
+                    "subject": later.subject,
+                    "name": f"{name}.svg",
+                    "file": partial(_as_svg, analysis, each),
+                }
+                if kind != "charts":
+                    entry |= {"subtitle": each.subtitle, "key": each.key, "svg": canvas.svg_of(each.axes)}
+                drawn[kind].append(vars(each) | entry)
     return {**drawn, "left_out": sum(len(own[_MOST[kind] :]) for kind, own in chosen.items())}
 
 
-def for_paper(analysis: Analysis, formats: Sequence[str]) -> Iterator[paper.NamedBytes]:
-    """Yield each figure in each format, and its data."""
-    chosen = _chosen(analysis, lone=True)
-    with _module("canvas").style():
-        for _, name, drawing in _drawn({kind: own[:_MOST_FILES] for kind, own in chosen.items()}):
-            yield from zip(
-                (f"{name}.{kind}" for kind in formats), _files(analysis, drawing, formats), strict=True
-            )
-            yield f"{name}.csv", sheets.as_csv(pd.DataFrame(list(drawing.data))).encode()
+def for_paper(analysis: Analysis, charts: Charts, formats: Sequence[str]) -> tuple[Iterator[NamedBytes], int]:
+    """Return each figure in each format with its data, and the number of figures that are left out."""
+    chosen = _chosen(analysis, lone=True) | {"charts": _of_charts(analysis, charts)}
+
+    def files() -> Iterator[NamedBytes]:
+        with _module("canvas").style():
+            for _, _, name, drawing in _drawn({kind: own[:MOST_FILES] for kind, own in chosen.items()}):
+                names = (f"{name}.{kind}" for kind in formats)
+                yield from zip(names, _files(analysis, drawing, formats), strict=True)
+                rows = ({column: _whole(cell) for column, cell in row.items()} for row in drawing.data)
+                yield f"{name}.csv", sheets.as_csv(pd.DataFrame(rows)).encode()
+
+    return files(), sum(len(own[MOST_FILES:]) for own in chosen.values())
 
 
-def _drawn(chosen: Mapping[str, Sequence[_Later]]) -> Iterator[tuple[str, str, "Drawing"]]:
-    """Yield each drawing with its kind and the name of its files."""
-    drawings = [(kind, draw()) for kind, own in chosen.items() for draw in own]
-    names = paper.file_names(f"{each.title} {each.scope}" for _, each in drawings)
-    return ((kind, name, each) for name, (kind, each) in zip(names, drawings, strict=True))
+def _whole(cell: object) -> object:
+    return whole_of(cell) if isinstance(cell, Phrase) else cell
+
+
+def _drawn(chosen: Mapping[str, Sequence[_Later]]) -> Iterator[tuple[str, _Later, str, "Drawing"]]:
+    """Yield each drawing with its kind, its choice and the name of its files."""
+    drawings = [(kind, later, later.draw()) for kind, own in chosen.items() for later in own]
+    names = paper.file_names(f"{each.title} {each.scope}" for *_, each in drawings)
+    return ((kind, later, name, each) for name, (kind, later, each) in zip(names, drawings, strict=True))
 
 
 def _files(analysis: Analysis, drawing: "Drawing", formats: Sequence[str]) -> list[bytes]:
@@ -76,30 +112,35 @@ def _chosen(analysis: Analysis, lone: bool) -> dict[str, list[_Later]]:
         if each.shifts or each.is_by_commit or (each.medians and len(each.marks) > 2)
     )
     return {
-        "wanted": [_later("sweeps.draw", panel) for panel in shapes.wanted_panels(analysis.cases)],
-        "series": [_later("series_curves.draw", group) for group in shapes.series_groups(analysis.cases)],
+        "wanted": [_Later("sweeps.draw", panel) for panel in shapes.wanted_panels(analysis.cases)],
+        "series": [_Later("series_curves.draw", group) for group in shapes.series_groups(analysis.cases)],
         "sweeps": [
-            _later("heat.draw" if each.kind == "heat" else "sweeps.draw", each)
+            _Later("heat.draw" if each.kind == "heat" else "sweeps.draw", each)
             for each in shapes.panels_of(analysis.estimates, lone)
         ],
         "scaling": [
-            _later("scaling_curves.draw", group, analysis.cases, of_efficiency)
+            _Later("scaling_curves.draw", group, analysis.cases, of_efficiency)
             for group in shapes.scaling_groups(analysis)
             for of_efficiency in ([False, True] if group[0][0].case.rules.scaling == "strong" else [True])
         ],
-        "predictions": [_later("predictions.draw", group) for group in shapes.prediction_groups(analysis)],
-        "rooflines": [_later("roofs.draw", group) for group in shapes.roofline_groups(analysis)],
+        "predictions": [_Later("predictions.draw", group) for group in shapes.prediction_groups(analysis)],
+        "rooflines": [_Later("roofs.draw", group) for group in shapes.roofline_groups(analysis)],
         "trends": [
-            _later("timelines.draw_trend", each, analysis.labels)
+            _Later("timelines.draw_trend", each, analysis.labels)
             for each in sorted(trends, key=lambda each: not each.shifts)
         ],
-        "searches": [_later("timelines.draw_search", tried) for tried in analysis.searches],
+        "searches": [_Later("timelines.draw_search", tried) for tried in analysis.searches],
     }
 
 
-def _later(function: str, *arguments: object) -> _Later:
-    module, name = function.split(".")
-    return lambda: getattr(_module(module), name)(*arguments)
+def _of_charts(analysis: Analysis, charts: Charts) -> list[_Later]:
+    return [
+        *(_Later("bars.draw_losses", chart) for chart in charts.losses),
+        *(_Later("bars.draw_shares", chart, analysis.labels) for chart in charts.shares),
+        *([_Later("bars.draw_overheads", charts.overheads)] if charts.overheads else []),
+        *(_Later("flames.draw", detail) for detail in charts.details if detail["flame"]),
+        *(_Later("placements.draw", core_map) for core_map in charts.placements),
+    ]
 
 
 def _module(name: str) -> Any:

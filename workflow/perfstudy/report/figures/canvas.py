@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import matplotlib as mpl
 import seaborn as sns
@@ -18,6 +19,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
@@ -53,6 +55,14 @@ _STYLE = {
 }
 
 
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+    colour: str
+
+
 @dataclass(frozen=True)
 class LegendItem:
     symbol: str
@@ -69,6 +79,7 @@ class Drawing:
     data: Iterable[Mapping[str, object]]  # a row for each thing drawn; it is read at most once
     better: str = ""  # such as "lower"
     names: Sequence[str] = ()  # those written inside it, such as its rows'
+    note: str = ""  # for its subtitle
 
     @property
     def key(self) -> Sequence[str]:
@@ -76,7 +87,7 @@ class Drawing:
 
     @property
     def subtitle(self) -> str:
-        return joined(", ", filter(None, [self.scope, self.better and f"{self.better} is better"]))
+        return joined(", ", filter(None, [self.scope, self.note, self.better and f"{self.better} is better"]))
 
 
 @contextmanager
@@ -92,6 +103,23 @@ def new_axes(height: float = 3.0, width: float = WIDTH) -> Axes:
     """Start a figure, of a size in inches."""
     box = (_LEFT / width, _BOTTOM / height, 1 - (_LEFT + _RIGHT) / width, 1 - (_BOTTOM + _TOP) / height)
     return Figure((width, height)).add_axes(box)
+
+
+def bare_axes(height: float, width: float = WIDTH) -> Axes:
+    """Start a figure without axes. x runs from 0 to 1, and y down in inches."""
+    axes = Figure((width, height)).add_axes(
+        (0.015, 0, 0.97, 1), xlim=(0, 1), ylim=(height, 0), xticks=[], yticks=[]
+    )
+    axes.set_axis_off()
+    return axes
+
+
+def fill(axes: Axes, boxes: Iterable[Box], edge: float = 0.4) -> None:
+    """Draw them as one artist, which is much quicker than one for each."""
+    shown = [box for box in boxes if box.width > 0]
+    corners = [[(x, y), (x + w, y), (x + w, y + h), (x, y + h)] for x, y, w, h, _ in shown]
+    look = {"facecolors": [box.colour for box in shown], "edgecolors": "white", "linewidths": edge}
+    axes.add_collection(PolyCollection(corners, **look), autolim=False)  # type: ignore[arg-type]
 
 
 def sweep_axis(axes: Axes, values: Sequence[float], log: bool | None = None) -> None:

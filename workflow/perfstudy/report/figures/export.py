@@ -25,7 +25,14 @@ _LETTERS = 0.8  # of their size on the page
 _LEADING = 1.3 / 72  # inches of a line, for each point of its letters
 _MARGIN, _HANDLE = 0.05, 0.42  # inches: around the text, and for a legend's sign with its gaps
 _MOST_PIXELS = 30_000
-_MARKERS: dict[str, Any] = {**dict(zip(SYMBOLS, MARKERS, strict=True)), "✕": "x", "✖": "X", "◇": "D", "⌃": 10}
+_MARKERS: dict[str, Any] = {
+    **dict(zip(SYMBOLS, MARKERS, strict=True)),
+    "✕": "x",
+    "✖": "X",
+    "◇": "D",
+    "○": "o",
+    "⌃": 10,
+}
 _LINES: dict[str, Any] = {"╌": "--", "┆": "--", "━": "-"}
 # So that equal data gives equal files.
 _NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
@@ -48,7 +55,7 @@ def for_one_column(drawing: Drawing) -> None:
     title = lettering.wrapped(unquoted(drawing.title), room, 8, bold=True)
     subtitle = lettering.wrapped(unquoted(drawing.subtitle), room, 7)
     labels = [lettering.wrapped(unquoted(item.label), room - _HANDLE, 7) for item in drawing.legend]
-    key = "\n".join(lettering.wrapped(line, room, 6) for line in drawing.key)
+    key = "\n".join("• " + lettering.wrapped(line, room - 0.1, 6).replace("\n", "\n   ") for line in drawing.key)
     columns = max(1, min(3, int(room / (_HANDLE + lettering.width("\n".join(labels), 7)))))
     under_legend = _MARGIN + _height(key, 6)
     under_axes = under_legend + _MARGIN + _height("\n".join(labels[::columns]), 7) + 0.012 * len(labels)
@@ -90,7 +97,7 @@ def _handle(item: LegendItem, has_lines: bool) -> Line2D:
         markersize=4.5,
         linestyle=_LINES.get(item.symbol, "None"),
     )
-    if item.symbol == "◇":
+    if item.symbol in ("◇", "○"):
         handle.set_markerfacecolor("none")
     if has_lines and (item.symbol, item.colour) in zip(SYMBOLS, COLOURS, strict=True):
         handle.set_dashes(DASHES[COLOURS.index(item.colour)])

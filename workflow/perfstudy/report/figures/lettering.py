@@ -1,14 +1,14 @@
 """The width of text, and lines that fit a width. Asking a renderer would cost more than the figure."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from unicodedata import east_asian_width
 
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-_BREAKS = re.compile(r"(?<=[ /,;<(\[])|(?<=::)")
+_BREAKS = (r"(?<=[ /,;<(\[])|(?<=::)", r"(?<=[_=.-])", "")  # the best first
 
 
 def width(text: str, size: float, bold: bool = False) -> float:
@@ -19,12 +19,14 @@ def width(text: str, size: float, bold: bool = False) -> float:
 def wrapped(text: str, inches: float, size: float, bold: bool = False) -> str:
     """Break lines after separators. Only a word that is wider than a line is broken itself."""
 
-    def parts() -> Iterator[str]:
-        for word in _BREAKS.split(" ".join(text.split())):
-            yield from [word] if width(word.rstrip(), size, bold) <= inches else word
+    def parts(text: str, breaks: Sequence[str]) -> Iterator[str]:
+        if not breaks or width(text.rstrip(), size, bold) <= inches:
+            yield text
+        else:
+            yield from (part for each in re.split(breaks[0], text) for part in parts(each, breaks[1:]))
 
     lines = [""]
-    for part in parts():
+    for part in parts(" ".join(text.split()), _BREAKS):
         if lines[-1] and width((lines[-1] + part).rstrip(), size, bold) > inches:
             lines.append("")
         lines[-1] += part
