@@ -1,11 +1,10 @@
 """What the search of a flame graph reads: every stack with its whole names, drawn or not."""
 
-import base64
 import json
-import zlib
 from collections import defaultdict
 from collections.abc import Mapping
 
+from perfstudy.report import markup
 from perfstudy.report.flame import Flame
 
 _MOST_STACKS, _MOST_FUNCTIONS = 16_000, 64_000
@@ -16,7 +15,7 @@ def packed(flame: Flame, stacks: Mapping[str, float], room: int) -> str:
     most_stacks, most_functions = _MOST_STACKS, _MOST_FUNCTIONS
     while True:
         text = json.dumps(_index(flame, stacks, most_stacks, most_functions), separators=(",", ":"))
-        letters = base64.b64encode(zlib.compress(text.encode())).decode()
+        letters = markup.packed(text.encode())
         if len(letters) <= room or not most_stacks:
             return letters
         most_stacks = min(most_stacks, len(stacks)) // 4

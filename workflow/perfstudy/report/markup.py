@@ -23,7 +23,7 @@ def unquoted(text: str) -> str:
 
 
 def packed(content: bytes) -> str:
-    """For an attribute that takeaway.js unpacks when a button asks for it."""
+    """For an attribute that a script of the page unpacks."""
     return base64.b64encode(zlib.compress(content)).decode()
 
 

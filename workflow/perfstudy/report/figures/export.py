@@ -55,7 +55,9 @@ def for_one_column(drawing: Drawing) -> None:
     title = lettering.wrapped(unquoted(drawing.title), room, 8, bold=True)
     subtitle = lettering.wrapped(unquoted(drawing.subtitle), room, 7)
     labels = [lettering.wrapped(unquoted(item.label), room - _HANDLE, 7) for item in drawing.legend]
-    key = "\n".join("• " + lettering.wrapped(line, room - 0.1, 6).replace("\n", "\n   ") for line in drawing.key)
+    key = "\n".join(
+        "• " + lettering.wrapped(line, room - 0.1, 6).replace("\n", "\n   ") for line in drawing.key
+    )
     columns = max(1, min(3, int(room / (_HANDLE + lettering.width("\n".join(labels), 7)))))
     under_legend = _MARGIN + _height(key, 6)
     under_axes = under_legend + _MARGIN + _height("\n".join(labels[::columns]), 7) + 0.012 * len(labels)

@@ -4,10 +4,10 @@ const MOST_DIFFERENCES = 12;
 const rounded = (value) => Number(value.toPrecision(3));
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
-// The index that report/flame_search.py has packed.
+// What report/markup.py has packed.
 function unpacked(letters) {
   const bytes = Uint8Array.from(atob(letters), (letter) => letter.charCodeAt(0));
-  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate")));
 }
 
 // A stack counts once, however many of its functions fit. Of the short stacks only each function's sum is
@@ -69,7 +69,7 @@ for (const flame of document.querySelectorAll(".flame")) {
     choose(neighbour(frameOf(event.target), event.key) ?? frameOf(event.target));
   });
 
-  unpacked(flame.dataset.search).then((index) => {
+  unpacked(flame.dataset.search).json().then((index) => {
     frames.forEach((frame, number) => (frame.name = index.functions[index.frames[number]] ?? frame.name));
     const search = flame.parentElement.querySelector(".find");
     search.hidden = false;

@@ -23,14 +23,9 @@ async function copy(text) {
   }
 }
 
-async function unpacked(text) {
-  const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
-}
-
 // A table that shows only some of its rows brings all of them along.
 async function rowsOf(table) {
-  if (table.dataset.rows) return JSON.parse(await unpacked(table.dataset.rows));
+  if (table.dataset.rows) return unpacked(table.dataset.rows).json();
   const rows = [...table.rows].filter((row) => !row.matches(".cause") && !row.parentElement.hidden);
   const cellsOf = (row) => [...row.cells].filter((cell) => !cell.matches(".strip"));
   return rows.map((row) => cellsOf(row).map((cell) => wholeText(cell.querySelector("summary") ?? cell)));
@@ -56,7 +51,7 @@ for (const code of document.querySelectorAll("code.copy")) {
 for (const figure of document.querySelectorAll("[data-file]")) {
   const place = (button) => (figure.matches(".card") ? figure.prepend(button) : figure.before(button));
   addButton("Save", place, async () => {
-    const href = URL.createObjectURL(new Blob([await unpacked(figure.dataset.file)], { type: "image/svg+xml" }));
+    const href = URL.createObjectURL(new Blob([await unpacked(figure.dataset.file).text()], { type: "image/svg+xml" }));
     Object.assign(document.createElement("a"), { href, download: figure.dataset.name }).click();
     return "Saved";
   });
