@@ -224,7 +224,7 @@ FINDINGS = {
         lambda s: profiled(s, timed_mpi(0.03, 0.05)),
     ),
     Topic.NO_CAUSE: (
-        "nothing that was seen of ranks costs clearly more than 10 %",
+        "in the ranks of app. One that costs less than 10 % of the time would not show there.",
         lambda s: profiled(s, timed_mpi(0.03, 0.05)),
         lambda s: profiled(s, None),
     ),
@@ -304,7 +304,7 @@ FINDINGS = {
         lambda s: two(s, [2], [1, 3, 3, 3]),
     ),
     Topic.VARIABLES: (
-        "time depends on `block` (8.00×; 100 % of the variation).",
+        "time depends on `block` (100 % of the variation, and 8.00× between its best and worst value).",
         lambda s: crossed(s, 2),
         lambda s: crossed(s, 1.001),
     ),
@@ -382,7 +382,7 @@ OTHER_SENTENCES = {
     "v=a is the best in all 4 groups, one for each p, by 2.00× to 5.00×.": lambda s: in_groups(
         s, [2, 3, 4, 5]
     ),
-    "The leaders cannot be told apart in 2 of 4 groups (p=0 and p=1).": lambda s: in_groups(s, [1, 1, 2, 2]),
+    "In 2 of 4 groups (p=0 and p=1), the leaders cannot be told apart.": lambda s: in_groups(s, [1, 1, 2, 2]),
     "`repeats: 3` or more, which is lacking in all 4 groups": lambda s: in_groups(s, [2] * 4, repeats=2),
     "new and old ran different sources of app": sources,
     "In app, ranks 0 and 1 share GPU 0 of a.": lambda s: s().case(
@@ -445,7 +445,7 @@ def test_no_regression_is_left_out(many_regressions):
 
 def test_what_is_level_takes_one_line(many_regressions):
     assert said(many_regressions, Topic.BASELINE) == (
-        "Against rev=r0, rev=r1, rev=r2, rev=r3, rev=r4, rev=r5 and rev=r6 are within noise."
+        "rev=r1, rev=r2, rev=r3, rev=r4, rev=r5 and rev=r6 are within noise of the baseline, rev=r0."
     )
 
 

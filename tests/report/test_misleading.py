@@ -140,3 +140,31 @@ def test_a_load_is_quoted_only_if_the_study_cannot_have_made_it(study, load, ran
     made = study(node={"cores": 4}).case([1.0, 1.1, 1.2, 0.9, 0.95], notes={"load": load}, size=1)
     (finding,) = said(made.case(around(1), size=2, ranks=ranks), Topic.NOISE)
     assert ("load" in finding) == is_quoted
+
+
+def test_a_launchers_own_refusal_is_quoted_from_its_start(study):
+    rule = "-" * 74
+    log = f"{rule}\nmpiexec has detected an attempt to run as root.\n\nProceed at your own risk.\n{rule}"
+    (finding,) = said(study().case([1], "failed", log=log), Topic.FAILURE)
+    assert finding.endswith("code 1: mpiexec has detected an attempt to run as root.")
+
+
+def test_the_number_that_stands_for_a_series_says_which_it_is(study):
+    made = study(metrics={"t": {"pattern": r"^(?P<n>\d) (?P<value>\d)$", "by": "n", "pick": "last"}})
+    assert said(made.case([1], log="1 5\n2 7"), Topic.RESULT) == [
+        "The t (last point) of app is 7.00 (one run)."
+    ]
+
+
+def test_one_curve_among_several_is_named(study):
+    made = study(baseline={"ranks": "1"})
+    for solver, seconds in (("cg", 1), ("lu", 2)):
+        made.case(around(2), solver=solver, ranks=1).case(around(seconds), solver=solver, ranks=2)
+    assert said(made, Topic.SCALING) == [
+        "From 1 to 2 ranks, app with solver=cg speeds up 2.00×, an efficiency of 100 %."
+    ]
+
+
+def test_a_slowing_is_not_called_a_speed_up(study):
+    made = study(baseline={"ranks": "1"}).case([1, 2, 3], ranks=1).case([1, 2.5, 4], ranks=2)
+    assert "may slow to 0.800× its speed" in said(made, Topic.SCALING)[0]

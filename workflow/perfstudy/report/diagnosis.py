@@ -49,7 +49,7 @@ def losses_of(analysis: Analysis) -> Iterator[dict[str, object]]:
 
 
 def loops_of(analysis: Analysis) -> dict[str, object]:
-    with_loops = (profile for profile in analysis.ranked_profiles if _shown(profile))
+    with_loops = (profile for profile in analysis.ranked_profiles if profile.loops)
     one_per_case = [own[0] for own in grouped(with_loops, lambda profile: profile.case).values()]
     chosen = from_both_ends(analysis, one_per_case, _MOST_PROFILES)
     cases = []
@@ -63,6 +63,7 @@ def loops_of(analysis: Analysis) -> dict[str, object]:
                 "loops": loops,
                 "rest": len(rest),
                 "rest_share": sum(each.share for each in rest),
+                "outside": 1 - sum(each.share for each in profile.loops),
             }
         )
     return {"cases": cases, "more": len(one_per_case) - len(chosen)}
@@ -76,7 +77,7 @@ def _counters(diagnosis: Diagnosis) -> dict[str, float]:
 
 
 def _shown(profile: Profiled) -> list[PlacedLoop]:
-    return [each for each in profile.loops[:_MOST_LOOPS] if each.share >= _LEAST_SHARE]
+    return [each for each in profile.loops[:_MOST_LOOPS] if each.share >= _LEAST_SHARE] or profile.loops[:1]
 
 
 def _listing(loop: PlacedLoop) -> tuple[str, int]:

@@ -246,6 +246,9 @@ class Figure(Model):
         return any(axis in each or each == "both" for each in self.log)
 
 
+_PICKED = {"first": "first point", "last": "last point", "min": "minimum", "max": "maximum", "sum": "sum"}
+
+
 @dataclass(frozen=True, slots=True)
 class MetricNotes:
     """What analysis needs to know of a metric."""
@@ -260,6 +263,7 @@ class MetricNotes:
     is_ragged: bool = False  # its repeats may differ in their points
     threshold: float | None = None  # its own, as a fraction
     can_regress: bool = True  # false with `threshold: none`
+    pick: str = ""  # which number of a series stands for it
 
     @property
     def better(self) -> str:
@@ -275,6 +279,8 @@ class MetricNotes:
     @property
     def title(self) -> str:
         """The name of the one number that stands for it in a ranking."""
+        if self.pick:
+            return f"{self.name} ({_PICKED[self.pick]})"
         return self.name if self.is_single else f"geometric mean {self.name}"
 
 
@@ -356,6 +362,7 @@ class Rules(Model):
             is_ragged=metric.count == "any",
             threshold=float(threshold[:-1]) / 100 if threshold.endswith("%") else None,
             can_regress=threshold != "none",
+            pick=metric.pick if metric.pick and self.by(name) else "",
         )
 
     def files_read(self, attributes: Mapping[str, str]) -> list[str]:

@@ -64,12 +64,23 @@ def _failure(stage: str, code: int, attempt: Attempt) -> str:
     number = int(named[1] or named[2]) if named else code - 128
     if number in _SIGNALS:
         return f"{stage} was killed by {_SIGNALS[number]} ({signal.strsignal(number)})"
-    cause = ": ".join(
-        filter(None, [f"{stage} exited with code {code}", error_line(tail(attempt.log, own=True))])
-    )
+    cause = ": ".join(filter(None, [f"{stage} exited with code {code}", _last_words(attempt.log)]))
     if attempt.folder.parent.name != "runs" and (fix := download_fix("\n".join(lines))):
         return f"{cause}; {fix}"
     return cause
+
+
+def _last_words(log: Path) -> str:
+    """If only a launcher has spoken, the cause is at the start of its notice, and advice at the end."""
+    if _without_notices("\n".join(tail(log, 100))).strip():
+        return error_line(tail(log, own=True))
+    notice = tail(log, 100, own=True)
+    return error_line([*notice, *notice[:1]])
+
+
+def _without_notices(text: str) -> str:
+    rest = _BOX.sub(lambda box: "" if re.search(_OF_A_LAUNCHER, box[0], re.IGNORECASE) else box[0], text)
+    return _LAUNCHER_LINE.sub("", rest)
 
 
 def download_fix(output: str) -> str:
@@ -106,7 +117,6 @@ def tail(path: Path | None, lines: int = 15, own: bool = False) -> list[str]:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 16_000))
         text = as_shown(file.read().decode(errors="replace"))
     if own:
-        rest = _BOX.sub(lambda box: "" if re.search(_OF_A_LAUNCHER, box[0], re.IGNORECASE) else box[0], text)
-        rest = _LAUNCHER_LINE.sub("", rest)
+        rest = _without_notices(text)
         text = rest if rest.strip() else re.sub(r"(?m)^[-=]{20,}$", "", text)
     return [line[:400].rstrip() for line in text.splitlines() if line.strip()][-lines:]

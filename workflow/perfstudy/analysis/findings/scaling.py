@@ -28,7 +28,9 @@ def _of_one_kind(curves: Sequence[Curve]) -> Iterator[Finding]:
     if falls:
         yield _earliest_fall(falls, len(curves))
     for alike in grouped(ends, _stretch).values():
-        yield _reach(alike, sum(curve[0].case.application == alike[0].case.application for curve in curves))
+        yield _reach(
+            alike, [each for each in curves if each[0].case.application == alike[0].case.application]
+        )
 
 
 def _stretch(pair: BaselinePair) -> object:
@@ -51,7 +53,9 @@ def _earliest_fall(falls: Sequence[tuple[Curve, int]], total: int) -> Finding:
     return Finding(Topic.SCALING_FALLS, [pair.case], facts, evidence=[pair])
 
 
-def _reach(ends: Sequence[BaselinePair], total: int) -> Finding:
+def _reach(ends: Sequence[BaselinePair], curves: Sequence[Curve]) -> Finding:
+    """`curves` are all of the application's. One among several is named."""
+    own = [curve for curve in curves if curve[-1] in ends]
     sides = [(pair.estimate, pair.baseline) for pair in ends]
     facts = {
         "resource": ends[0].resource,
@@ -59,7 +63,8 @@ def _reach(ends: Sequence[BaselinePair], total: int) -> Finding:
         "size": ends[0].size,
         "speedups": [pair.speedup.value for pair in ends if pair.speedup],
         "efficiencies": [*map(_efficiency, ends)],
-        "total": total,
+        "total": len(curves),
+        "curve": curve_label(own[0]) if len(own) == 1 < len(curves) else "",
         "has_few_repeats": any(min(one.result.n, other.result.n) < FEWEST for one, other in sides),
         "is_beyond_noise": all(one.beats(other) or other.beats(one) for one, other in sides),
     }

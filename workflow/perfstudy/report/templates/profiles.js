@@ -1,7 +1,7 @@
 // Zooming and searching a flame graph, the difference between two profiles, and a placement's further ranks.
 
 const MOST_DIFFERENCES = 12;
-const rounded = (value) => Number(value.toPrecision(3));
+const rounded = (value) => (Math.abs(value) < 1000 ? Number(value.toPrecision(3)) : Math.round(value));
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 // What report/markup.py has packed.
