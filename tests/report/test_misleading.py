@@ -12,6 +12,7 @@ from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import Topic, findings_of
 from perfstudy.report import terminal
 from perfstudy.report.wording import lines_of
+from support.examples import kernel
 from support.stores import TIME, around, grid
 
 
@@ -168,3 +169,19 @@ def test_one_curve_among_several_is_named(study):
 def test_a_slowing_is_not_called_a_speed_up(study):
     made = study(baseline={"ranks": "1"}).case([1, 2, 3], ranks=1).case([1, 2.5, 4], ranks=2)
     assert "may slow to 0.800× its speed" in said(made, Topic.SCALING)[0]
+
+
+def test_a_figure_of_many_names_keeps_the_extremes_and_sums_up_the_others(study):
+    made = study(metrics={"t": {"pattern": r"^(?P<kernel>k\d+) (?P<value>\S+)$", "by": "kernel"}})
+    for size in (1, 2):
+        times = {f"k{n}": 10 + n % 50 for n in range(200)} | {"k150": 900, "k160": 1, "k175": 20 * size}
+        made.case([1], log="\n".join(f"{name} {seconds}" for name, seconds in times.items()), size=size)
+    figure = text_of(page_of(made).partition("<figure")[2].partition("</figure>")[0])
+    assert {"k150", "k160", "k175"} < set(figure.split()) and "176 more" in figure
+
+
+def test_a_roofline_counts_the_points_that_it_does_not_name(study):
+    made = study()
+    for size in range(1, 10):
+        made.case([size], size=size).case([1], tool="ncu", profile=kernel(100 * size), size=size)
+    assert "3 more points" in page_of(made)

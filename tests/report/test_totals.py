@@ -159,7 +159,7 @@ def test_each_bar_of_hotspots_is_whole(shown):
 
 def test_the_memory_of_each_rank(shown):
     figures = re.findall(r"rank \d+: ([\d.]+) (\w+)", shown.page.locator(".usage").text_content())
-    by_rank = shown.counters.dropna(subset="region").query("name == 'max_rss'")["value"]
+    by_rank = shown.counters.dropna(subset="region").query("name == 'max_rss' and ranks > 1")["value"]
     assert [float(value) * BYTES[unit] for value, unit in figures] == pytest.approx([*by_rank], 0.01)
 
 

@@ -5,20 +5,22 @@ from math import atan2, degrees
 import seaborn as sns
 
 from perfstudy.analysis.roofline import Roof, RooflinePoint
-from perfstudy.formatting import Phrase, code, number, percent, shortened
+from perfstudy.formatting import Phrase, code, counted, number, percent, shortened
 from perfstudy.report.figures import canvas
 from perfstudy.report.figures.canvas import COLOURS, MARKERS, MUTED, PAPER, SYMBOLS, Drawing, LegendItem
 
 _MOST_ROOFS = 3  # of each kind
+_MOST_SHAPES = 500  # more points than this are drawn as one picture
 
 
-def draw(points: list[RooflinePoint]) -> Drawing:
-    first = points[0]
+def draw(every: list[RooflinePoint]) -> Drawing:
+    """The first points get a colour and a name, and the others are grey."""
+    first, points, others = every[0], every[: len(COLOURS)], every[len(COLOURS) :]
     memory, compute = (_chosen(first, memory) for memory in (True, False))
     ridges = [flat.rate / sloped.rate for flat in compute for sloped in memory]
-    across = [*ridges, *(point.intensity for point in points)]
+    across = [*ridges, *(point.intensity for point in every)]
     left, right = min(across) / 6, max(across) * 6
-    top = max([*(point.gflops for point in points), *(roof.limit(right) for roof in compute or memory)])
+    top = max([*(point.gflops for point in every), *(roof.limit(right) for roof in compute or memory)])
     axes = canvas.new_axes(3.2)
     for roof in memory:
         end = max((flat.rate / roof.rate for flat in compute), default=right)
@@ -30,7 +32,7 @@ def draw(points: list[RooflinePoint]) -> Drawing:
     xs, ys, hues = zip(*((p.intensity, p.gflops, str(n)) for n, p in enumerate(points)), strict=True)
     looks = {"palette": list(COLOURS[: len(xs)]), "markers": list(MARKERS[: len(xs)]), "edgecolor": PAPER}
     sns.scatterplot(x=xs, y=ys, hue=hues, style=hues, **looks, s=60, legend=False, zorder=3, ax=axes)
-    bottom = min(*(point.gflops / 3 for point in points), *(roof.limit(left) for roof in memory), top / 10)
+    bottom = min(*(point.gflops / 3 for point in every), *(roof.limit(left) for roof in memory), top / 10)
     axes.set(xscale="log", yscale="log", xlim=(left, right), ylim=(bottom, top * 2.2))
     for roof in memory:
         x, y = left * 1.15, roof.limit(left) * 1.35
@@ -41,7 +43,13 @@ def draw(points: list[RooflinePoint]) -> Drawing:
     canvas.tick(axes.yaxis, logarithmic=True)
     canvas.labelled(axes, "arithmetic intensity (FLOP/byte)", "performance (GFLOP/s)")
     legend = [LegendItem(SYMBOLS[n], _described(point), COLOURS[n]) for n, point in enumerate(points)]
+    if others:
+        grey = [p.intensity for p in others], [p.gflops for p in others]
+        axes.plot(*grey, ".", color=MUTED, zorder=2, rasterized=len(others) > _MOST_SHAPES)
+        legend.append(LegendItem("•", counted(len(others), "more point")))
     subtitle = f"by {first.source} on {first.case.machine}"
+    if len(drawn := memory + compute) < len(first.roofs):
+        subtitle += f", with {len(drawn)} of its {len(first.roofs)} roofs"
     if not first.roofs:
         keys = code("peak_gflops"), " and ", code("peak_gbytes_per_s")
         subtitle = Phrase(
@@ -49,7 +57,7 @@ def draw(points: list[RooflinePoint]) -> Drawing:
         )
     data = (
         {**p.case.values, "region": p.region, "intensity": p.intensity, "gflops_per_s": p.gflops}
-        for p in points
+        for p in every
     )
     return Drawing(f"{first.case.application}: roofline", subtitle, axes, legend, data)
 

@@ -1,6 +1,8 @@
 """A series as a curve, with a line for each case."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from statistics import median
 
 from perfstudy.analysis.statistics import Sample
 from perfstudy.report.figures import canvas, sweeps
@@ -9,7 +11,7 @@ from perfstudy.report.figures.shapes import Curves
 from perfstudy.results.numbers import Place, place_text
 
 _MOST_DRAWN = 500  # points of a line
-_MOST_NAMES = 24
+_ALL_NAMES, _MOST_NAMES = 40, 24  # up to the first number, all are drawn
 
 
 def draw(curves: Curves) -> Drawing:
@@ -17,6 +19,7 @@ def draw(curves: Curves) -> Drawing:
     hues = [case.label_without(["application"]) for case in curves.cases]
     samples = [{at: point.result for at, point in case.series[metric].items()} for case in curves.cases]
     places, note = list(dict.fromkeys(at for own in samples for at in own)), ""
+    checks = [c for case in curves.cases for c in case.checks if c.metric == metric and c.at in places]
     names: list[str] = []
     if lines := all(isinstance(at, float) for at in places):
         axes = canvas.new_axes()
@@ -28,18 +31,20 @@ def draw(curves: Curves) -> Drawing:
         if len(places) > _MOST_DRAWN:
             note = f"the extremes of {len(places):,} points"
     else:
-        names = [first.labels.point(place_text(at)) for at in places[:_MOST_NAMES]]
+        chosen = _telling(places, samples, {check.at for check in checks})
+        names = [first.labels.point(place_text(at)) for at in chosen]
+        if more := len(places) - len(chosen):
+            names.append(f"{more:,} more")
+            note = f"the extremes of {len(places):,}; the last row has the others' median and range"
+        places = chosen
+        checks = [check for check in checks if check.at in places]
         axes, offsets = sweeps.category_axes(names, hues)
         rows = [
-            (index + offsets[hue], hue, own[at].median, own[at].interval)
+            row
             for hue, own in zip(hues, samples, strict=True)
-            for index, at in enumerate(places[:_MOST_NAMES])
-            if at in own
+            for row in _named(places, own, hue, offsets[hue])
         ]
-        if len(places) > _MOST_NAMES:
-            note = f"the first {_MOST_NAMES} of {len(places):,}"
     legend = sweeps.medians(axes, rows, hues, lines)
-    checks = [c for case in curves.cases for c in case.checks if c.metric == metric and c.at in places]
     targets = [check.reference.value for check in checks]
     if checks:
         positions = [check.at if lines else places.index(check.at or 0.0) for check in checks]
@@ -64,6 +69,39 @@ def draw(curves: Curves) -> Drawing:
     )
     title = f"{first.application}: {metric.name} by {metric.by}"
     return Drawing(title, note, axes, legend, data, metric.better if metric.states_better else "", names)
+
+
+def _telling(
+    places: Sequence[Place], samples: Sequence[Mapping[Place, Sample]], referenced: Container[object]
+) -> list[Place]:
+    """Of many names, keep those with a reference, the highest, the lowest and where cases differ most."""
+    if len(places) <= _ALL_NAMES:
+        return list(places)
+    medians = {at: [own[at].median for own in samples if at in own] for at in places}
+
+    def spread(at: Place) -> float:
+        return (max(medians[at]) - min(medians[at])) / (max(map(abs, medians[at])) or 1)
+
+    orders = [
+        sorted(places, key=lambda at: -max(medians[at])),
+        sorted(places, key=lambda at: min(medians[at])),
+    ]
+    if len(samples) > 1:
+        orders.append(sorted(places, key=spread, reverse=True))
+    in_turns = chain((at for at in places if at in referenced), *zip(*orders, strict=True))
+    kept = set(islice(dict.fromkeys(in_turns), _MOST_NAMES))
+    return [at for at in places if at in kept]
+
+
+def _named(
+    places: Sequence[Place], points: Mapping[Place, Sample], hue: str, offset: float
+) -> Iterator[sweeps.Median]:
+    """Yield a row for each of these places, and one for all other points."""
+    for index, at in enumerate(places):
+        if at in points:
+            yield index + offset, hue, points[at].median, points[at].interval
+    if others := [points[at].median for at in points.keys() - places]:
+        yield len(places) + offset, hue, median(others), (min(others), max(others))
 
 
 def _thinned(points: Mapping[Place, Sample]) -> Mapping[Place, Sample]:

@@ -177,7 +177,7 @@ def prediction_groups(analysis: Analysis) -> Iterator[list[PredictedCurve]]:
 
 
 def roofline_groups(analysis: Analysis) -> Iterator[list[RooflinePoint]]:
-    """Yield the longest regions of the best cases, for each machine, application, source and set of roofs."""
+    """Yield the points of each machine, application, source and set of roofs, longest and best first."""
 
     def figure(point: RooflinePoint) -> object:
         roofs = point.roofs if point.region == WHOLE_RUN else ()  # a tool measures them anew in each run
@@ -187,4 +187,4 @@ def roofline_groups(analysis: Analysis) -> Iterator[list[RooflinePoint]]:
         numbered = (
             pair for own in grouped(points, lambda each: each.case).values() for pair in enumerate(own)
         )
-        yield [point for _, point in sorted(numbered, key=lambda pair: pair[0])[:MOST_HUES]]
+        yield [point for _, point in sorted(numbered, key=lambda pair: pair[0])]
