@@ -8,7 +8,9 @@ experiments:
   - sweep:
       flaw: [rank-imbalance, communication]
       ranks: min(node.cores, 16)
-  - sweep:
+  # The kernel may leave two threads on one core, where they do not fight for a cache line.
+  - application: {extends: bottlenecks, env: {OMP_PROC_BIND: "true"}}
+    sweep:
       flaw: contention
       threads: [1, 'min(node.cores, 16)']
   - sweep: {flaw: oversubscribed, threads: 2}

@@ -98,6 +98,13 @@ def test_a_cause_below_the_scatter_of_the_repeats_is_not_claimed(study):
     assert not causes(add(study, ranks(RankTime(2, 0), RankTime(2, 0.6)), scatter=0.3, ranks=2))
 
 
+@pytest.mark.parametrize(("seconds", "expected"), [(0.5, ["communication"]), (1.4, [])])
+def test_one_slow_repeat_hides_a_cause_only_if_the_profile_is_slow_too(study, seconds, expected):
+    profile = ranks(*[RankTime(seconds, seconds / 3)] * 2)
+    study.case([1.44, 0.49, 0.48], ranks=2).case([seconds], tool="t", profile=profile, ranks=2)
+    assert [*causes(study)] == expected
+
+
 def test_a_rank_without_work_stands_out_from_that_scatter(study):
     add(study, ranks(RankTime(2, 0), RankTime(2, 1.9)), scatter=0.3, ranks=2)
     assert [*causes(study)] == ["rank-imbalance"]
@@ -174,6 +181,14 @@ def test_noisy_repeats_do_not_shrink_the_gain_of_contention(study, recorded):
     add(study, recorded([(1, region("count", 0))]), scatter=0.15, threads=1)
     add(study, recorded([(3, region("count", 0))], [(3, region("count", 1))]), scatter=0.15, threads=2)
     assert causes(study)["contention"].facts["gain"] == approx(6, rel=0.02)
+
+
+@pytest.mark.parametrize(("fastest", "expected"), [(0.65, ["contention"]), (0.27, [])])
+def test_contention_that_varies_is_named_if_every_repeat_has_it(study, recorded, fastest, expected):
+    add(study, recorded([(0.5, region("count", 0))]), threads=1)
+    slow = recorded([(2, region("count", 0))], [(2, region("count", 1))])
+    study.case([fastest, 1.98, 2.42], threads=2).case([2], tool="t", profile=slow, threads=2)
+    assert [*causes(study)] == expected
 
 
 def test_threads_that_queue_for_a_lock_need_no_sweep(study, recorded):

@@ -121,4 +121,7 @@ def _plain_efficiencies(own: Diagnosis, reference: Diagnosis, ideal: float) -> t
         merit.metric.unit, merit.metric.higher_is_better
     ):
         ideal = reference.cores / own.cores
-    return ideal * speedup.value, ideal * (speedup.interval[1] if speedup.interval else speedup.value)
+    # The best repeat against the reference's worst is a bound too, which one odd repeat widens far less.
+    ours, theirs = merit.result.values, reference.case.merit.result.values
+    best = ours[-1] / theirs[0] if merit.metric.higher_is_better else theirs[-1] / ours[0]
+    return ideal * speedup.value, ideal * min(best, speedup.interval[1] if speedup.interval else best)

@@ -11,6 +11,7 @@ from perfstudy.analysis.diagnosis.cases import Diagnosis
 from perfstudy.analysis.diagnosis.loops import PlacedLoop
 from perfstudy.analysis.diagnosis.losses import computing, waits_in
 from perfstudy.analysis.profiled import Profiled
+from perfstudy.analysis.statistics import FEWEST, sample_of
 from perfstudy.readers.profile import Work
 from perfstudy.results.grouping import grouped
 from perfstudy.store.placement import crowded
@@ -18,6 +19,7 @@ from perfstudy.store.placement import crowded
 _LEAST = 0.1  # of the time, below which nothing is a cause
 _LEAST_GROWTH = 0.2  # it rests on two runs, and a processor's clock falls a little as more cores work
 _LEAST_SCALAR = 0.3
+_STRAGGLER = 10  # scatters of the other repeats, by which it is slower than they
 _CROWDED = 1.25  # threads that want each core
 _SMALL_MESSAGE = 8192  # bytes, below which latency counts more than bandwidth
 _USUAL_VECTOR_BITS = 128
@@ -37,8 +39,16 @@ def noise_of(diagnosis: Diagnosis, exposed: float = 0.5) -> float:
     Chance may slow a core by twice their scatter. A loss is `exposed` to all of that if waiting for that
     core would pass for it, and to half if only its size would change.
     """
-    plain = diagnosis.timed.plain_times
-    return max(_LEAST, exposed * (1 - exp(-2 * plain.scatter)) if plain else 0)
+    if not (plain := diagnosis.timed.plain_times):
+        return _LEAST
+    slowed = 1 - exp(-2 * plain.scatter)
+    if plain.n >= FEWEST and plain.values[0] > 0:
+        # One straggler, such as a cold first run, matters only as far as the profiled run straggled too.
+        rest = sample_of(plain.values[:-1])
+        if plain.values[-1] > rest.values[-1] * exp(_STRAGGLER * rest.scatter):
+            itself = 1 - rest.median / (diagnosis.ranks.elapsed or 1)
+            slowed = min(slowed, max(1 - exp(-2 * rest.scatter), itself))
+    return max(_LEAST, exposed * slowed)
 
 
 def queued(diagnosis: Diagnosis) -> float:
@@ -48,7 +58,11 @@ def queued(diagnosis: Diagnosis) -> float:
 
 def noise_in_waiting(diagnosis: Diagnosis) -> float:
     """Return how long ranks could wait for each other by chance, also for one that has no core."""
-    return max(noise_of(diagnosis, 1), min(0.7, 2 * queued(diagnosis)))
+    return max(noise_of(diagnosis, 1), _waiting_for_cores(diagnosis))
+
+
+def _waiting_for_cores(diagnosis: Diagnosis) -> float:
+    return min(0.7, 2 * queued(diagnosis))
 
 
 def causes_of(diagnosis: Diagnosis) -> list[Cause]:
@@ -171,9 +185,9 @@ def _thread_imbalance(diagnosis: Diagnosis) -> Iterator[Cause]:
 
 def _contention(diagnosis: Diagnosis) -> Iterator[Cause]:
     reference, threads = diagnosis.reference, diagnosis.timed.threads
-    least = max(_LEAST_GROWTH, noise_in_waiting(diagnosis))
     facts: dict[str, object] = {"threads": threads, "locking": diagnosis.threads.locking, "reference": None}
-    if reference and diagnosis.least_growth >= least:
+    # The least growth allows for the scatter already, which contention itself makes large.
+    if reference and diagnosis.least_growth >= max(_LEAST_GROWTH, _waiting_for_cores(diagnosis)):
         scale = diagnosis.cores / reference.cores if diagnosis.case.rules.scaling == "weak" else 1
         before = (
             {name: -scale * s for name, s in work.functions.items()} for work in _works(reference.sampled)
@@ -186,7 +200,7 @@ def _contention(diagnosis: Diagnosis) -> Iterator[Cause]:
         }
         # More ranks may also repeat each other's work, which looks the same.
         yield Cause("contention" if threads > reference.timed.threads else "growth", diagnosis.growth, facts)
-    elif diagnosis.threads.locking >= least:
+    elif diagnosis.threads.locking >= max(_LEAST_GROWTH, noise_in_waiting(diagnosis)):
         regions = (
             {name: sum(own) for name, own in work.parallel.items()} for work in _works(diagnosis.sampled)
         )
