@@ -98,7 +98,8 @@ def test_folded_findings_end_with_their_number(study):
 def test_a_case_that_passes_on_one_machine_only_has_a_row(study, passes, fails):
     study(machine=passes).case(around(1), size=1).case(around(2), size=2).save()
     made = study(machine=fails).case(around(1), size=1).case(around(2), "failed", size=2)
-    row = f"machine={fails} size=2 time lower is better failed {passes} 2.00 s passes only on {passes}"
+    verdict = f"passes on {passes}, not on {fails}"
+    row = f"machine={fails} size=2 time lower is better failed {passes} 2.00 s {verdict}"
     assert row in section(page_of(made), '<h3 id="machines">')
     assert f"1 case passes on {passes} but not on {fails}: size=2." in said(made, Topic.MACHINES)
 

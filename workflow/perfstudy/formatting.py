@@ -107,10 +107,11 @@ def size(count: float) -> str:
 
 
 def measure(value: float, unit: str) -> str:
-    """Format a tool's number, and a count of bytes in kB, MB or GB."""
-    if unit != "B":
-        return quantity(value, unit)
-    return size(value) if value >= 1e3 else f"{value:.0f} B"
+    """Format a tool's number, with a count in full, and bytes in kB, MB or GB."""
+    if unit == "B" and value >= 1e3:
+        return size(value)
+    is_count = unit in ("", "B") and float(value).is_integer() and abs(value) < 1e15
+    return f"{value:,.0f} {unit}".rstrip() if is_count else quantity(value, unit)
 
 
 def period(seconds: float) -> str:

@@ -59,7 +59,7 @@ def verdict_word(verdict: Verdict, metric: MetricNotes) -> str:
 def report_words(change: Change) -> str:
     """Like "1.85× faster"."""
     if change.verdict == "broken":
-        return f"passes only on {change.old.machine}"
+        return f"passes on {change.old.machine}, not on {change.new.machine}"
     word = "equal" if change.is_exact else verdict_word(change.verdict, change.metric)
     return f"{margin(change.size)} {word}" if change.ratio and change.verdict in ("better", "worse") else word
 
