@@ -72,7 +72,7 @@ def test_every_value_is_kept_in_one_job_of_several_shapes(project, pinning_slurm
     [
         ("srun -n $ranks -c 2 --hint=nomultithread", {"bind": "cores"}, "without --hint"),
         ("srun -n $ranks -c $threads", {"bind": "none"}, "without -c"),
-        ("srun -n $ranks --cpu-bind=map_cpu:0,0", {"ranks": 2}, "take the launcher's own binding out"),
+        ("srun -n $ranks --cpu-bind=map_cpu:0,0", {"ranks": 2}, "take the binding out of the launcher"),
         ("srun -n $ranks --cpu-bind=none", {"bind": "cores", "ranks": 2}, "--cpu-bind; take that out"),
         ("srun -n 1", {"ranks": 2}, "starts 1 ranks, and the case has 2; give the launcher -n $ranks"),
     ],
@@ -141,3 +141,26 @@ def test_an_installed_program_is_judged_by_its_own_mpi(project, compiler, code):
     write_study(project, {"name": "desk"}, launcher_of("mpich"), f"{project.folder}/p", sweep={"ranks": 2})
     project.edit("s.yaml", "CC: cc", "CC: mpicc.openmpi")
     assert ("separate MPI jobs" in project.perfstudy("run", "s.yaml", code=code).out) == bool(code)
+
+
+@pytest.mark.usefixtures("two_cores")
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"env": {"HYDRA_BINDING": "$map"}},
+        {"prepare": "export HYDRA_BINDING=$map"},
+        {"run": "HYDRA_BINDING=$map true"},
+    ],
+    ids=str,
+)
+def test_a_binding_of_the_studys_own_is_kept_or_blocked(project, keys):
+    crowded = "user:{0},{0}".format(min(os.sched_getaffinity(0)))
+    application = {"name": "app", "parameters": {"map": "core"}, "run": "true", **keys}
+    machine = {"name": "desk", "launcher": launcher_of("mpich")}
+    sweep = {"ranks": 2, "map": ["core", crowded]}
+    project.write("s.yaml", {"application": application, "machines": machine, "sweep": sweep, "repeats": 1})
+    assert "2 threads share 1 of the" in project.perfstudy("run", "s.yaml", code=1).out
+    assert {row["map"]: row["status"] for row in project.rows("runs")} == {
+        "core": "passed",
+        crowded: "blocked",
+    }

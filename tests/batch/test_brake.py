@@ -110,3 +110,15 @@ def test_a_gate_that_the_brake_stops_does_not_pass(project):
     old, _ = (history.commit(project, f"v{n}", seconds) for n, seconds in enumerate([10, 10]))
     project.write("s.yaml", {"application": history.APPLICATION, "max_node_hours": 0.1})
     assert "max_node_hours" in project.perfstudy("gate", "s.yaml", "--against", old, code=1).text
+
+
+def test_the_time_that_a_run_takes_to_die_counts(project):
+    run = "bash -c 'trap \"sleep 1; exit\" TERM; sleep 60 & wait'"
+    write_study(project, {"name": "desk"}, run, time_limit="0.5s", repeats=1)
+    project.perfstudy("run", "s.yaml", code=1)
+    assert seconds_spent(project) > 1.4
+
+
+def test_plan_says_what_the_brake_will_not_start(project):
+    write_study(project, {"name": "desk"}, "true", max_node_hours=0.01)
+    assert "Will not start: 3 steps" in project.perfstudy("plan", "s.yaml").out

@@ -99,6 +99,15 @@ def test_cancel_works_without_a_driver_and_the_same_command_then_does_the_rest(p
     assert len(project.trace()) == 7
 
 
+def test_cancel_during_a_build_on_the_login_node_waits_for_it_to_end(project, cluster):
+    study(cluster, {"build": "trap 'sleep 1; exit 1' TERM; echo >> $TRACE; sleep 60 & wait"})
+    driver = project.start("run", "s.yaml")
+    wait_for(project.trace)
+    project.perfstudy("cancel", "s.yaml")
+    driver.end(130)
+    assert "Exception" not in driver.text
+
+
 def test_a_crash_and_a_hang_spare_the_rest_of_their_allocation(project, cluster):
     run = "bash -c 'case $1 in 1) kill -SEGV $$ ;; 2) sleep 600 ;; esac' - $case"
     study(cluster, {"run": run}, time_limit="2s")

@@ -21,7 +21,7 @@ def two(study, first, second, status="passed", **rules):
 def on_nodes(study, *nodes):
     made = study()
     for k, (node, seconds) in enumerate(zip(nodes, (1, 1.3), strict=True), 1):
-        made.case(around(seconds), k=k, notes={"job_id": k, "node": node})
+        made.case(around(seconds), k=k, notes={"job_id": 1, "node": node})
     return made
 
 

@@ -12,14 +12,16 @@ SPEEDS = {"a": 1, "b": 1.3, "c": 1, "d": 1.01, "e": 0.99, "f": 1}
 
 
 def findings(project, *cases, **rules):
-    """A case is its true time and a letter for the node of each repeat."""
+    """A case is its true time and a letter for the node of each repeat. A capital is in another job."""
     made = MadeUpStudy(project.results, **rules)
     for threads, (seconds, nodes) in enumerate(cases, 1):
-        times = [time * SPEEDS[node] for time, node in zip(around(seconds, len(nodes)), nodes, strict=True)]
+        times = [
+            time * SPEEDS[node.lower()] for time, node in zip(around(seconds, len(nodes)), nodes, strict=True)
+        ]
         made.case(times, threads=threads, k=threads)
         for digest, node in zip(made.series[-1]["runs"], nodes, strict=True):
             with (project.results / f"store/here/runs/step-{digest}" / record.RECORD).open("a") as file:
-                file.write(f"job_id=1\nnode={node}\n")
+                file.write(f"job_id={1 + node.isupper()}\nnode={node.lower()}\n")
     return {(each.topic, each.kind): text_of(each) for each in findings_of(Analysis(made.results()))}
 
 
@@ -39,7 +41,8 @@ def test_a_difference_that_the_nodes_could_make_is_not_claimed(project, baseline
 @pytest.mark.parametrize(
     "cases",
     [
-        [(10, "aaaaa"), (20, "bbbbb")],  # more than a node makes
+        [(10, "aaaaa"), (30, "bbbbb")],  # far more than a node makes
+        [(10, "aaaAA"), (11, "AAAAA")],
         [(10, "aaaaa"), (11, "aaaaa")],
         [(10, "aaacc"), (11, "cccaa")],  # both have shown the nodes to be alike
         [(10, "acd"), (11, "def")],  # the scatter has the nodes in it
@@ -50,9 +53,21 @@ def test_a_difference_that_the_nodes_cannot_make_is_claimed(project, cases):
     assert Topic.BEST in found and Topic.NODES not in found
 
 
-def test_a_node_that_is_clearly_slower_is_named(project):
-    found = findings(project, (10, "ababab"), (20, "bababa"))
-    assert "Runs on b are 1.30× slower" in found[Topic.NODES, "slow-node"]
+def test_a_difference_that_two_jobs_could_make_is_not_claimed(project):
+    found = findings(project, (10, "aaaaa"), (11, "AAAAA"))
+    assert Topic.BEST not in topics(found) and "ran in different jobs" in found[Topic.NODES, "other-nodes"]
+
+
+@pytest.mark.parametrize(("rival", "words"), [((13, "AAAAA"), "different jobs"), ((13, "bbbbb"), "on b")])
+def test_a_lead_just_past_the_allowance_comes_with_a_doubt(project, rival, words):
+    found = findings(project, (10, "aaaaa"), rival)
+    assert Topic.BEST in topics(found) and words in found[Topic.NODES, "apart"]
+
+
+@pytest.mark.parametrize("nodes", [("ababab", "bababa"), ("aab", "aba")])
+def test_a_node_that_is_clearly_slower_is_named(project, nodes):
+    found = findings(project, (10, nodes[0]), (20, nodes[1]))
+    assert "Runs on b are 1.3" in found[Topic.NODES, "slow-node"]
 
 
 @pytest.mark.parametrize(

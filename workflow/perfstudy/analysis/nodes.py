@@ -1,4 +1,4 @@
-"""How much of a difference between two cases their nodes could make."""
+"""How much of a difference between two cases their nodes or their jobs could make."""
 
 import math
 from collections import Counter, defaultdict
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Allocation = tuple[str, ...]  # the nodes of one run
 
 UNKNOWN = 1.5  # how many times slower than another a node is allowed to be, while no case has run on both
+BETWEEN_JOBS = 1.1  # the same for two jobs on the same nodes, whose neighbours and load differ
 NOTABLE = 1.05  # a factor that is worth telling of
 
 
@@ -54,12 +55,34 @@ class Nodes:
         if not self.costs:
             return 1
         here, there = self.usual(one), self.usual(other)
-        if here == there or len(here) != len(there):  # more nodes are always other nodes
+        if len(here) != len(there):  # more nodes are always other nodes
             return 1
+        if here == there:
+            return BETWEEN_JOBS if self._ran_in_other_jobs(one, other) else 1
         if gaps := self._gaps.get((here, there)):
             return math.exp(abs(median(gaps)))
         is_in_the_scatter = min(len(self.costs[one]), len(self.costs[other])) >= FEWEST
         return 1 if is_in_the_scatter else UNKNOWN
+
+    def is_assumed(self, one: "CaseResult", other: "CaseResult") -> bool:
+        """Whether their doubt is only an allowance, since no run tells how far their places differ."""
+        return self.doubt(one, other) > 1 and (self.usual(one), self.usual(other)) not in self._gaps
+
+    def _ran_in_other_jobs(self, one: "CaseResult", other: "CaseResult") -> bool:
+        """With several jobs on each side, the scatter has the jobs in it."""
+        own, theirs = self._jobs.get(one, set()), self._jobs.get(other, set())
+        return own.isdisjoint(theirs) and 0 < min(len(own), len(theirs)) < FEWEST
+
+    @cached_property
+    def _jobs(self) -> dict["CaseResult", set[str]]:
+        return {
+            case: {
+                run.outcome.attempt.record["job_id"]
+                for run in case.plain
+                if run.pooled and run.outcome.attempt
+            }
+            for case in self.costs
+        }
 
     @cached_property
     def _gaps(self) -> dict[tuple[Allocation, Allocation], list[float]]:

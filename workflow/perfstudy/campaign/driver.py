@@ -92,6 +92,9 @@ def _run_round(
         except WorkflowError:
             if not round_.has_failures and not interrupts.received:
                 raise
+        finally:
+            if interrupts.received:
+                internals.await_local_jobs(workflow)
 
 
 @contextmanager

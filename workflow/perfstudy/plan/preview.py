@@ -90,6 +90,12 @@ class Preview:
             spent = spending.read(self.work.store.folder, self.plan.study.name) or spending.Spending()
             spent.close_ended(self.work.store.folder)
             yield f"Spent: {number(spent.node_seconds / 3600)} of the {allowed:g} that max_node_hours allows"
+            left = 3600 * allowed - spent.node_seconds
+            limits = (each.nodes * each.limit for each in map(self._costs.opened, self.work.attempts))
+            if too_long := sum(limit > max(left, 0) for limit in limits):
+                yield f"Will not start: {counted(too_long, 'step')}, whose limit does not fit in the rest"
+            elif 3600 * (self.expected_node_hours or 0) > left:
+                yield "That is expected to stop it before its end."
 
     def _rounds(self) -> dict[Step, int]:
         """Number the runs so that those of different rounds differ, since they cannot share a job."""

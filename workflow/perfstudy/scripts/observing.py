@@ -18,6 +18,9 @@ _COMPILER = re.compile(
     r"(?:-[\d.]+)?)(?![\w./=+-])"
 )
 _LOOKED_UP = re.compile(r"(?:\$\(|`)(?:which|command -v|type -[pP]) +(\w[\w.+-]*) *[)`]")
+_BINDS = re.compile(
+    r"\b(SLURM_CPU_BIND|HYDRA_BINDING|PALS_CPU_BIND|I_MPI_PIN\w*|(OMPI|PRTE)_MCA_(hwloc|rmaps)\w+)="
+)
 _RUNS_A_COMMAND = re.compile(r"\$\((?!\()|`")
 
 
@@ -83,3 +86,21 @@ def started(run: str, has_tool: bool, is_contained: bool) -> Started:
     assignments = "" if _RUNS_A_COMMAND.search(command.assignments) else command.assignments
     # Inside a container the same words name other files.
     return Started(computed, pieces[0], "".join(pieces[1:]), [] if is_contained else words, assignments)
+
+
+@dataclass(frozen=True)
+class OwnBinding:
+    """Where a study sets one of the launchers' variables for binding, which the probe must see too."""
+
+    texts: list[str]
+    assignments: str  # in front of `run`
+    is_prepared: bool  # whether `prepare` does, which comes after the first probe
+
+
+def own_binding(case: PlannedCase, assignments: str) -> OwnBinding:
+    prepared = [case.application.prepare, case.tool.prepare if case.tool else ""]
+    texts = [assignments, *prepared]
+    for layer in case.stack.layers:
+        texts += [layer.setup, *(f"{name}={value}" for name, value in layer.env.items())]
+    own = [text for text in texts if _BINDS.search(text)]
+    return OwnBinding(own, assignments if assignments in own else "", any(text in own for text in prepared))

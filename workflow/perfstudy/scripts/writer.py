@@ -4,7 +4,7 @@ import json
 import re
 import secrets
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -174,6 +174,7 @@ class Writer:
         answers = placement.answers_in(self.work.store.folder)
         more_ranks = _more_ranks(application.run, values) if case.launcher else ""
         started = observing.started(application.run, bool(tool), bool(case.stack.container))
+        binding = observing.own_binding(case, started.assignments)
         passes = {
             attempt.folder / f"pass-{number}.sh": render("pass", values=values, wrap=wrap, **common)
             for number, wrap in enumerate(tool.wrap if tool else (), 1)
@@ -194,7 +195,8 @@ class Writer:
             made_by=maker and self.work.folders[maker.digest] / RECORD,
             observations=observing.for_run(case, values),
             probed=self.probed(run),
-            placement=answers / self._placement_key(run, values, more_ranks),
+            placement=answers / self._placement_key(run, values, [more_ranks, *binding.texts]),
+            binding=binding,
             more_ranks=more_ranks,
             installed=_plain_program(application.run),
             node=dialect(scheduler.kind).NODE_VARIABLE if scheduler else "",
@@ -256,13 +258,14 @@ class Writer:
             return f"{PRIVATE}{attempt.script.name}"
         return ""
 
-    def _placement_key(self, run: Run, values: Mapping[str, str], more_ranks: str) -> str:
+    def _placement_key(self, run: Run, values: Mapping[str, str], more: Sequence[str]) -> str:
         """Hash all that can move a rank. Runs with the same key ask the launcher once."""
         case = run.case
         if not case.launcher:
             return ""
         texts = [
-            case.launcher + more_ranks,
+            case.launcher,
+            *more,
             *(
                 f"{k}={v}"
                 for layer in case.stack.layers

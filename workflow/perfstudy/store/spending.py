@@ -33,8 +33,10 @@ class OpenAttempt:
         started = found.number("started")
         if started is None or found.ending == "blocked":
             return 0
-        ended = found.number("ended") or time.time()
-        return self.nodes * max(0.0, min(ended - started, self.limit))
+        seconds = max(0.0, (found.number("ended") or time.time()) - started)
+        if found.ending == "timeout":  # with the time that it took to die
+            return self.nodes * seconds
+        return self.nodes * min(seconds, self.limit)
 
 
 class RunningStep(BaseModel, defer_build=True):

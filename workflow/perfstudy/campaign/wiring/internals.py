@@ -42,6 +42,13 @@ def around_the_graph(workflow: Any, context: Callable[[], AbstractContextManager
     workflow._build_dag = draw_within
 
 
+def await_local_jobs(api: Any) -> None:
+    """After an interrupt, Snakemake would tear down what its local jobs still use."""
+    scheduler = api._workflow.scheduler
+    if scheduler and scheduler._local_executor:
+        scheduler._local_executor.shutdown()
+
+
 def has_outputs_in(workflow: Any, folder: Path) -> bool:
     """Whether the graph has a job that writes there. An importing workflow's target may need none."""
     return any(Path(file).is_relative_to(folder) for job in workflow.dag.jobs for file in job.output)

@@ -28,10 +28,10 @@ _ps_bind() {
 # _ps_list_ways POLICY: fill `ways` with the arguments for _ps_bind that may keep it, the plainest first.
 _ps_list_ways() {
     local policy policies=("${1/shared/default}")
-    [[ $1 != default ]] || policies+=(cores none)
+    [[ $1 != default || ${_ps_binds_itself-} ]] || policies+=(cores none)
     for policy in "${policies[@]}"; do
         ways+=("$policy")
-        [[ ! ${SLURM_JOB_ID-} ]] || ways+=("$policy free")
+        [[ ! ${SLURM_JOB_ID-} || (${_ps_binds_itself-} && ${SLURM_CPU_BIND-}) ]] || ways+=("$policy free")
         [[ $policy != cores ]] || ways+=("cores wide")
     done
 }
@@ -161,7 +161,7 @@ _ps_binding_fix() {
     elif ((own_size < node_size && own_size < ranks_per_node * threads)); then
         echo "the job has $own_size cores there, so let scheduler.request ask for \$threads cores for each rank"
     elif [[ $1 == default ]]; then
-        echo "take the launcher's own binding out, or set bind to shared if that is meant"
+        echo "take the binding out of the launcher or the study, or set bind to shared if that is meant"
     elif [[ $1 == cores ]]; then
         echo "the launcher must bind (srun needs -c \$threads and a Slurm that pins), without --hint or --map-by; or set bind to default"
     else
