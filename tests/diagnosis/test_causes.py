@@ -98,9 +98,11 @@ def test_a_cause_below_the_scatter_of_the_repeats_is_not_claimed(study):
     assert not causes(add(study, ranks(RankTime(2, 0), RankTime(2, 0.6)), scatter=0.3, ranks=2))
 
 
-@pytest.mark.parametrize(("seconds", "expected"), [(0.5, ["communication"]), (1.4, [])])
-def test_one_slow_repeat_hides_a_cause_only_if_the_profile_is_slow_too(study, seconds, expected):
-    profile = ranks(*[RankTime(seconds, seconds / 3)] * 2)
+@pytest.mark.parametrize(
+    ("seconds", "queued", "expected"), [(0.5, 0, ["communication"]), (1.4, 0, []), (0.5, 0.12, [])]
+)
+def test_one_slow_repeat_hides_a_cause_only_in_a_slow_or_busy_profile(study, seconds, queued, expected):
+    profile = ranks(*[RankTime(seconds, seconds / 3, queued=queued)] * 2)
     study.case([1.44, 0.49, 0.48], ranks=2).case([seconds], tool="t", profile=profile, ranks=2)
     assert [*causes(study)] == expected
 

@@ -114,8 +114,35 @@ def with_memory(study, first, second, **rules):
 
 SEARCH = {"budget": 2, "wave": 1, "repeats": 1, "combinations": 9}
 NOISY = [1.0, 1.1, 1.2, 0.9, 0.95]
+
+
 # What the finding says, a study where it must appear, and one where it must not.
+def halving(study, count):
+    made = study(predict={"ranks": ["16"]})
+    for power in range(count):
+        made.case(around(8 / 2**power), ranks=2**power)
+    return made
+
+
+def adopted(study, status):
+    made = study()
+    for size in (1, 2):
+        made.case([1], status, notes={"adopted": f"old/{size}.log"}, size=size)
+    return made
+
+
 FINDINGS = {
+    Topic.PREDICTION: (
+        "not a measurement: at ranks=16, time would be about 0.500 s",
+        lambda s: halving(s, 4),
+        lambda s: halving(s, 3),
+    ),
+    Topic.NO_PREDICTION: ("it needs 4 measured points", lambda s: halving(s, 3), lambda s: halving(s, 4)),
+    Topic.UNREAD_FILES: (
+        "old/1.log and old/2.log",
+        lambda s: adopted(s, "unreadable"),
+        lambda s: adopted(s, "passed"),
+    ),
     Topic.BEST: (
         "size=1 is the best of 2 correct cases: its time is 1.00 s, 2.00× faster",
         lambda s: two(s, around(1), around(2)),

@@ -19,6 +19,7 @@ from perfstudy.store.placement import crowded
 _LEAST = 0.1  # of the time, below which nothing is a cause
 _LEAST_GROWTH = 0.2  # it rests on two runs, and a processor's clock falls a little as more cores work
 _LEAST_SCALAR = 0.3
+_BUSY = 0.1  # of the time without a core, from which a slow repeat is no exception
 _STRAGGLER = 10  # scatters of the other repeats, by which it is slower than they
 _CROWDED = 1.25  # threads that want each core
 _SMALL_MESSAGE = 8192  # bytes, below which latency counts more than bandwidth
@@ -42,7 +43,7 @@ def noise_of(diagnosis: Diagnosis, exposed: float = 0.5) -> float:
     if not (plain := diagnosis.timed.plain_times):
         return _LEAST
     slowed = 1 - exp(-2 * plain.scatter)
-    if plain.n >= FEWEST and plain.values[0] > 0:
+    if plain.n >= FEWEST and plain.values[0] > 0 and queued(diagnosis) < _BUSY:
         # One straggler, such as a cold first run, matters only as far as the profiled run straggled too.
         rest = sample_of(plain.values[:-1])
         if plain.values[-1] > rest.values[-1] * exp(_STRAGGLER * rest.scatter):
