@@ -119,7 +119,7 @@ def test_a_table_is_copied(scaling):
 def test_a_figure_is_saved_with_its_own_colours(scaling):
     with opened(scaling) as page:
         with page.expect_download() as download:
-            page.get_by_role("button", name="Save").first.click()
+            page.locator("#results").get_by_role("button", name="Save").first.click()
         saved = download.value.path().read_text()
     assert "app: time by ranks" in "".join(ElementTree.fromstring(saved).itertext()) and "var(" not in saved
 
