@@ -28,7 +28,7 @@ addEventListener("keydown", ({ key }) => key === "Escape" && (bar.hidden = true)
 addEventListener("beforeprint", () => {
   const key = document.getElementById("key");
   const lines = new Map();
-  for (const name of document.querySelectorAll("abbr[title]:not(.matrix abbr)")) lines.set(name.title, name.textContent);
+  for (const name of document.querySelectorAll("abbr[title]:not(.matrix abbr), .flame [title]")) lines.set(name.title, name.textContent);
   for (const name of document.querySelectorAll(".matrix tbody:not([hidden]) tr:not(.cause) abbr[title]")) {
     const cell = name.closest("th, td");
     const variable = name.closest("table").rows[0].cells[cell.cellIndex].textContent.trim();

@@ -88,7 +88,7 @@ restore(history.state);
 
 // Paper cannot be clicked or scrolled, so failures and profiles are printed open, and a wide table is shrunk to fit.
 addEventListener("beforeprint", () => {
-  const closed = [...document.querySelectorAll(":is(.matrix tbody:not([hidden]), .profiles, figure) details:not([open])")];
+  const closed = [...document.querySelectorAll(":is(.matrix tbody:not([hidden]), .profiles, #placement, figure) details:not([open])")];
   for (const details of closed) details.open = true;
   document.body.classList.add("measuring");
   const widths = [...document.querySelectorAll(".scroll table")].map((table) => [table, table.offsetWidth]);

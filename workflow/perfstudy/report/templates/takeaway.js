@@ -44,6 +44,7 @@ for (const table of document.querySelectorAll("table")) {
 }
 for (const code of document.querySelectorAll("code.copy")) {
   addButton("Copy", (button) => code.after(button), () => copy(code.textContent));
+  if (code.textContent.startsWith("/")) continue; // a whole path
   const folder = Object.assign(document.createElement("code"), { textContent: document.body.dataset.folder });
   code.parentElement.appendChild(Object.assign(document.createElement("small"), { className: "from" })).append("from the folder ", folder);
 }
