@@ -50,20 +50,23 @@ static Count summed(const int *counts, MPI_Datatype type, MPI_Comm comm)
 
 int MPI_Init(int *argc, char ***argv)
 {
-    int result = PMPI_Init(argc, argv);
+    int result;
+    WITHOUT_IO(result = PMPI_Init(argc, argv));
     start();
     return result;
 }
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
-    int result = PMPI_Init_thread(argc, argv, required, provided);
+    int result;
+    WITHOUT_IO(result = PMPI_Init_thread(argc, argv, required, provided));
     start();
     return result;
 }
 
 int MPI_Finalize(void)
 {
-    report();
-    return PMPI_Finalize();
+    int result;
+    WITHOUT_IO(report(); result = PMPI_Finalize());
+    return result;
 }

@@ -10,9 +10,10 @@ __attribute__((noinline)) static void forward(void **words, const char *symbol, 
 {
     if (!*real)
         *real = (Subroutine *)dlsym(RTLD_NEXT, symbol);
+    int is_timed = call < CALLS, outer_call = fortran_call;
+    int io_was_counted = call >= INIT && count_io(0);
     if (call == FINALIZE)
         report();
-    int is_timed = call < CALLS, outer_call = fortran_call;
     Count entered = is_timed ? enter() : 0;
     if (is_timed && depth == 1)
         fortran_call = call;
@@ -23,6 +24,8 @@ __attribute__((noinline)) static void forward(void **words, const char *symbol, 
         leave(call, entered);
     if (call == INIT)
         start();
+    if (io_was_counted)
+        count_io(1);
 }
 
 #define FORWARD(symbol, call)                                                                              \

@@ -51,6 +51,20 @@ static void start(void)
     started = now();
 }
 
+/* MPI_Init reads thousands of files, before the clock runs. The wait timer, if it is loaded, must not count them. */
+static int count_io(int is_on)
+{
+    int (*set)(int) = (int (*)(int))dlsym(RTLD_DEFAULT, "wait_timer_switch");
+    return set ? set(is_on) : 0;
+}
+
+#define WITHOUT_IO(statement)                                                                              \
+    do {                                                                                                   \
+        int was_on = count_io(0);                                                                          \
+        statement;                                                                                         \
+        count_io(was_on);                                                                                  \
+    } while (0)
+
 static Count enter(void)
 {
     depth++;

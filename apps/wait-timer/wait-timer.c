@@ -99,6 +99,14 @@ static long printed(FILE *stream, const char *format, va_list values)
 PRINT(fprintf, const char *format)
 PRINT(__fprintf_chk, int flag, const char *format)
 
+/* For the MPI timer. It returns the setting before. */
+int wait_timer_switch(int is_on)
+{
+    int was_on = is_timing;
+    is_timing = is_on;
+    return was_on;
+}
+
 __attribute__((constructor)) static void start(void)
 {
     started = now();

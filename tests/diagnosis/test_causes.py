@@ -134,6 +134,21 @@ def test_a_serial_section_however_the_others_wait(study, recorded, waiting):
     assert (counters(study)["serial_share"], counters(study)["thread_balance"]) == approx((0.2, 1))
 
 
+CUT = "[unknown] ([unknown])"  # where perf's copy of the stack ends, as it does below a large array
+
+
+def test_a_serial_section_whose_stacks_are_cut_short(study, recorded):
+    in_main = [f"main._omp_fn.0 {APP}", CUT]
+    first = [(1, [f"setup {APP}", CUT]), (0.9, in_main)]
+    add(study, recorded(first, *[[(1, None), (1, in_main)]] * 3), threads=4)
+    assert [(name, each.facts["region"]) for name, each in causes(study).items()] == [("serial", "setup")]
+
+
+def test_parallel_work_whose_stacks_are_cut_short_is_not_serial(study, recorded):
+    threads = [[(1, [f"solve {APP}", CUT]), (1, region("tidy", thread))] for thread in range(4)]
+    assert not causes(add(study, recorded(*threads), threads=4))
+
+
 def test_two_uneven_loops_do_not_cancel(study, recorded):
     first = [(1, region("up", 0)), (1, SPINNING + MAIN), (1.8, region("down", 0))]
     second = [(2, region("up", 1)), (1, region("down", 1)), (0.8, SPINNING + WORKER)]
@@ -183,6 +198,12 @@ def test_noisy_repeats_do_not_shrink_the_gain_of_contention(study, recorded):
     add(study, recorded([(1, region("count", 0))]), scatter=0.15, threads=1)
     add(study, recorded([(3, region("count", 0))], [(3, region("count", 1))]), scatter=0.15, threads=2)
     assert causes(study)["contention"].facts["gain"] == approx(6, rel=0.02)
+
+
+def test_the_gain_of_contention_is_a_bound_although_it_slows_threads_unevenly(study, recorded):
+    add(study, recorded([(1, region("count", 0))]), threads=1)
+    add(study, recorded([(4, region("count", 0))], [(3.5, region("count", 1))]), threads=2)
+    assert causes(study)["contention"].facts["gain"] == approx(7.5, rel=0.02)
 
 
 @pytest.mark.parametrize(("fastest", "expected"), [(0.65, ["contention"]), (0.27, [])])

@@ -94,6 +94,24 @@ def test_files_count_as_io_and_pipes_do_not(project):
     assert waiting["io_calls"] == 0 and waiting["cpus"]
 
 
+@pytest.mark.parametrize(
+    ("compiler", "file", "text"),
+    [
+        ("mpicc", "a.c", "#include <mpi.h>\nint main(void) { MPI_Init(0, 0); return MPI_Finalize(); }"),
+        ("mpifort", "a.f90", FORTRAN.format(module="mpi", kind="integer")),
+    ],
+)
+def test_the_files_that_mpi_reads_to_start_are_no_io(project, compiler, file, text):
+    project.env |= OPEN_MPI | {"CC": require("mpicc.openmpi", "libopenmpi-dev")}
+    project.call(["sh", ROOT / "apps/mpi-timer/build.sh", "."])
+    project.call(["cc", "-shared", "-fPIC", ROOT / "apps/wait-timer/wait-timer.c", "-ldl", "-o", "timer.so"])
+    project.write(file, text)
+    project.call([f"{compiler}.openmpi", file])
+    project.call(["env", "WAIT_TIMER_FILE=times", "LD_PRELOAD=./timer.so:./libmpi-timer.so", "./a.out"])
+    # Open MPI also starts a daemon, which is no rank and ends later.
+    assert json.loads((project.folder / "times").read_text().splitlines()[0])["io_calls"] < 50
+
+
 def test_gprof_names_no_hotspot_in_threaded_code(project):
     project.write(
         "src/a.c", "int main(void) {\n#pragma omp parallel\nfor (volatile int i = 0; i < 1e8; i++); }"

@@ -49,31 +49,59 @@ def _with_regions(threads: Mapping[str, Samples]) -> Iterator[tuple[str, CallSta
     is_work = cache(_is_work)
     working = {thread: [each for each in own if is_work(each[1])] for thread, own in threads.items()}
     every = [sample for own in working.values() for sample in own]
+    if not every:
+        return
+    length = _SAMPLES_IN_A_SLICE * every[0][2] * len(threads)
     regions = {stack: _openmp_region(stack) for stack in {stack for _, stack, _ in every}}
-    if any(regions.values()) or not every:
-        first = _first(threads)
-        for thread, own in working.items():
-            for _, stack, seconds in own:
-                # The stack of another thread has been cut short, or it is not OpenMP's.
-                yield thread, stack, seconds, regions[stack] or ("" if thread == first else _owner(stack))
+    first = _first(threads)
+    if any(regions.values()):
+        yield from _in_openmp(working, regions, first, length)
         return
     # Other threads have no regions. Work is serial while no thread but the first has any.
-    length, first = _SAMPLES_IN_A_SLICE * every[0][2] * len(threads), _first(threads)
     shared = {time // length for thread, own in working.items() if thread != first for time, _, _ in own}
     for thread, own in working.items():
         for time, stack, seconds in own:
             yield thread, stack, seconds, "its threads" if time // length in shared else ""
 
 
+def _in_openmp(
+    working: Mapping[str, Samples], regions: Mapping[CallStack, str], first: str, length: float
+) -> Iterator[tuple[str, CallStack, float, str]]:
+    """perf cuts a stack short at a large frame, and so may lose its region.
+
+    Such work of the first thread is parallel if another thread does the same in that slice of time.
+    """
+    owner, is_whole = cache(_owner), cache(_is_under_main)
+    shared = {
+        (owner(stack), time // length)
+        for thread, own in working.items()
+        for time, stack, _ in own
+        if thread != first and not regions[stack]
+    }
+    for thread, own in working.items():
+        for time, stack, seconds in own:
+            if regions[stack]:
+                yield thread, stack, seconds, regions[stack]
+            elif thread == first and (is_whole(stack) or (owner(stack), time // length) not in shared):
+                yield thread, stack, seconds, ""
+            else:
+                yield thread, stack, seconds, owner(stack)
+
+
 def _first(threads: Mapping[str, Samples]) -> str:
-    """The thread that is most often under `main`, or else the oldest."""
+    """The thread that is most often under `main`, or else the oldest. A wrapper has too few samples."""
+    is_under_main = cache(_is_under_main)
 
-    def age(thread: str) -> tuple[int, int]:
-        return sum(any(frame.name in _ENTRIES for frame in stack) for _, stack, _ in threads[thread]), -int(
-            thread
-        )
+    def claim(thread: str) -> tuple[int, int]:
+        return sum(is_under_main(stack) for _, stack, _ in threads[thread]), -int(thread)
 
-    return max(threads, key=age) if len(threads) > 1 else next(iter(threads), "")
+    fewest = max(map(len, threads.values())) / 100
+    return max((thread for thread, own in threads.items() if len(own) >= fewest), key=claim)
+
+
+def _is_under_main(stack: CallStack) -> bool:
+    """A region in `main` has its name too, but every thread runs that."""
+    return any(frame.name in _ENTRIES and not frame.is_outlined for frame in stack)
 
 
 def _is_work(stack: CallStack) -> bool:

@@ -199,8 +199,10 @@ def _contention(diagnosis: Diagnosis) -> Iterator[Cause]:
             "work_ratio": diagnosis.working / max(1e-6, diagnosis.working - diagnosis.growth),
             "region": _largest([*now, *before]) if now and reference.sampled else None,
         }
+        # The wait for the slowest thread would shrink with the work.
+        share = diagnosis.growth * (1 + diagnosis.threads.imbalance / diagnosis.working)
         # More ranks may also repeat each other's work, which looks the same.
-        yield Cause("contention" if threads > reference.timed.threads else "growth", diagnosis.growth, facts)
+        yield Cause("contention" if threads > reference.timed.threads else "growth", share, facts)
     elif diagnosis.threads.locking >= max(_LEAST_GROWTH, noise_in_waiting(diagnosis)):
         regions = (
             {name: sum(own) for name, own in work.parallel.items()} for work in _works(diagnosis.sampled)
