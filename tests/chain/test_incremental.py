@@ -80,6 +80,18 @@ def test_a_changed_source_spares_what_it_needs_and_a_changed_need_does_not(proje
     assert {row["result"].partition(".")[0] for row in project.rows("runs")} == {"13", "16"}
 
 
+def test_a_case_that_the_study_no_longer_names_keeps_the_checks_of_its_experiment(project):
+    def experiment(word, sizes):
+        application = {"name": "app", "run": f"echo {word} $size", "checks": {"contains": word}}
+        return {"application": application | {"parameters": {"size": 1}}, "sweep": {"size": sizes}}
+
+    for sizes, command in (([2, 3], "run"), ([2], "report")):
+        experiments = [experiment("small", [1]), experiment("large", sizes)]
+        project.write("s.yaml", {"experiments": experiments, "repeats": 1})
+        project.perfstudy(command, "s.yaml")
+        assert project.statuses() == {"passed": 3}
+
+
 def test_a_changed_pattern_or_check_runs_nothing_and_changes_the_tables(project, redo):
     def results():
         return sorted(float(row["result"]) for row in project.rows("runs"))

@@ -148,6 +148,12 @@ def rejudged(stored: Manifest, study: Study) -> Manifest:
     by_case = now.rules_by_case()
     by_application = {rules.application: index for index, rules in reversed(list(enumerate(now.rules)))}
 
+    def indices_now(entry: CaseEntry) -> tuple[int, ...]:
+        return by_case.get(replace(stored.key_of(entry), machine=now.machine.name), ())
+
+    # A case that the study no longer names stays with the others of its experiment.
+    successors = {entry.rules: named[0] for entry in stored.entries if (named := indices_now(entry))}
+
     def judged(entry: CaseEntry) -> CaseEntry:
         indices = (entry.rules, *entry.more_rules)
         applications = (now.rules[index].application if index < len(now.rules) else "" for index in indices)
@@ -155,8 +161,8 @@ def rejudged(stored: Manifest, study: Study) -> Manifest:
             return entry
         own = len(now.rules) + entry.rules  # for an application that the study no longer has
         is_tried = entry.rules in now.searches and now.rules[entry.rules].application == entry.application
-        usual = entry.rules if is_tried else by_application.get(entry.application, own)
-        first, *more = by_case.get(replace(stored.key_of(entry), machine=now.machine.name), [usual])
+        usual = successors.get(entry.rules, by_application.get(entry.application, own))
+        first, *more = indices_now(entry) or [entry.rules if is_tried else usual]
         return entry.model_copy(update={"rules": first, "more_rules": more})
 
     tools = (use.tool for experiment in now.study.experiments for use in experiment.tools)
