@@ -113,10 +113,10 @@ def test_a_gate_that_the_brake_stops_does_not_pass(project):
 
 
 def test_the_time_that_a_run_takes_to_die_counts(project):
-    run = "bash -c 'trap \"sleep 1; exit\" TERM; sleep 60 & wait'"
-    write_study(project, {"name": "desk"}, run, time_limit="0.5s", repeats=1)
+    run = "bash -c 'trap \"\" TERM; sleep 2.5'"
+    write_study(project, {"name": "desk"}, run, time_limit="1s", repeats=1)
     project.perfstudy("run", "s.yaml", code=1)
-    assert seconds_spent(project) > 1.4
+    assert seconds_spent(project) > 2.4
 
 
 def test_plan_says_what_the_brake_will_not_start(project):

@@ -73,10 +73,8 @@ def test_a_changed_library_is_named_and_measured(project, study, measured):
     study(source={"path": "src"}, build=build, run="$build/a.out")
     assert measured() == [1]
     library(2)
-    assert (
-        "Changed since the last run: lib/libv.so, which makes 1 run new."
-        in project.perfstudy("run", "s.yaml").out
-    )
+    said = project.perfstudy("run", "s.yaml").out
+    assert "Changed since the last run: lib and lib/libv.so, which makes 1 run new." in said
     assert measured() == [2]
 
 
