@@ -45,7 +45,7 @@ def curves(tmp_path_factory):
     [
         "by=b has a latency at bytes=4 of 8.00 us, against 4.50 us",
         "latency of by=c ends at bytes=2, after 2 of the 3 points of by=a",
-        "ranges from 1.00 us at bytes=1 to 4.00 us at bytes=4. Of the 2 points, by=a is the best at 2",
+        "ranges from 1.00 us at bytes=1 to 4.00 us at bytes=4. Beyond noise, by=a leads at 2 of the 2 points",
     ],
 )
 def test_the_findings_of_a_series(curves, words):

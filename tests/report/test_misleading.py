@@ -186,3 +186,15 @@ def test_a_roofline_counts_the_points_that_it_does_not_name(study):
     for size in range(1, 10):
         made.case([size], size=size).case([1], tool="ncu", profile=kernel(100 * size), size=size)
     assert "3 more points" in page_of(made)
+
+
+@pytest.mark.parametrize("flags", [["-O3", "-xHost"], ["-O2", "-O3", "-xHost"]], ids=["tied", "nested"])
+def test_variables_that_change_together_matter_together(study, flags):
+    made = study()
+    for case in grid(flags=flags, block=[16, 32]):
+        compiler, seconds = ("intel", 3) if case["flags"] == "-xHost" else ("gcc", 9)
+        made.case(around(seconds * (1 + case["block"] / 320)), cc=compiler, **case)
+    (text,) = said(made, Topic.VARIABLES)
+    assert re.search(
+        r"depends on `(cc` with `flags|flags` with `cc)` \(100 % of the variation, and 3.00×", text
+    )

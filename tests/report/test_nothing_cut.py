@@ -58,6 +58,7 @@ def first_flame(page):
     [
         ("tiny", "1 function found: 10 s"),
         ("SITE_", "200 functions found: 10 s"),
+        ("si…_", "200 functions found: 10 s"),
         ("needletag", "1 function found: 3 s"),
         ("i", "203 functions found: 598 s, 100.0 %"),
         ("more function", "0 functions found: 0 s"),

@@ -16,7 +16,7 @@ from perfstudy.spec.errors import start_folder
 from support import examples, require
 from support.browser import opened
 from support.long_names import FLAGS, KERNEL, flag_sets, with_long_names
-from support.stores import around, grid
+from support.stores import MadeUpStudy, around, grid
 
 FOR_PAPER = {"figures": ("svg",), "latex": True}
 SPLIT_NUMBERS = """() => {
@@ -185,9 +185,13 @@ def test_no_text_of_a_figure_is_cut_or_overprinted(study):
 
 
 @pytest.mark.slow
-def test_latex_tables_keep_within_the_line(study, folder, tmp_path):
+def test_latex_tables_keep_within_the_page(study, folder, tmp_path):
     pdflatex, tables = require("pdflatex", "texlive-latex-base"), [*folder.glob("tables/*.tex")]
-    for results in (awkward(study), examples.failures(tmp_path / "a"), examples.scaling(tmp_path / "b")):
+    long = MadeUpStudy(tmp_path / "c")
+    for size in range(1, 91):
+        long.case([size], size=size)
+    others = examples.failures(tmp_path / "a"), examples.scaling(tmp_path / "b"), long.results()
+    for results in (awkward(study), *others):
         report.write(results, Options(latex=True))
         tables += results.folder.glob("tables/*.tex")
     body = "".join(f"\\input{{{table}}}\n\n\\clearpage\n" for table in tables)
@@ -199,9 +203,33 @@ def test_latex_tables_keep_within_the_line(study, folder, tmp_path):
         command, cwd=tmp_path, capture_output=True, text=True, errors="replace", check=False
     )
     assert done.returncode == 0, done.stdout
-    assert re.findall(r"Overfull \\hbox.*\n.*", done.stdout) == []
+    assert re.findall(r"Overfull \\[hv]box.*\n.*", done.stdout) == []
 
 
 def test_a_latex_table_has_its_key(folder):
     text = (folder / "tables/baselines.tex").read_text()
     assert all(flags in text for flags in flag_sets()[1:])
+
+
+def test_a_latex_ranking_says_what_its_cases_share(folder):
+    for size in (4096, 16384):
+        assert f"With size={size}." in (folder / f"tables/app-time-size-{size}.tex").read_text()
+
+
+def test_a_function_has_one_number_in_all_flame_graphs(study):
+    made, names = study(), [KERNEL.format(tag) for tag in ("TagForce", "TagEnergy")]
+    for size, order in enumerate((names, names[::-1])):
+        stacks = {f"main;{order[0]}": 2, f"main;{order[1]}": 1, "main;rest": 20}
+        made.case([1], size=size).case([1], tool="perf", profile=examples.profile_of(stacks), size=size)
+    report.write(made.results(), Options(figures=("svg",)))
+    keys = [words_in(file.read_text()).split("•")[1:] for file in made.folder.glob("figures/*flame*.svg")]
+    assert len(keys) == 2 and len(keys[0]) >= 2 and sorted(keys[0]) == sorted(keys[1])
+
+
+def test_exports_that_a_run_has_outdated_are_named_and_kept(study):
+    made = study().case(around(1), size=1).case(around(2), size=2)
+    report.write(made.results(), Options(latex=True))
+    before = (made.folder / "tables/app-time.tex").read_text()
+    assert "tables/" not in " ".join(report.write(made.results()))
+    assert "tables/ still shows the earlier" in report.write(made.case(around(0.5), size=3).results())[-1]
+    assert (made.folder / "tables/app-time.tex").read_text() == before

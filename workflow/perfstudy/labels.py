@@ -32,6 +32,7 @@ class Labels:
         functions: Iterable[str] = (),
     ) -> None:
         self._cases, self._points, self._functions = cases, points, functions
+        self._numbers: dict[str, int] = {}
 
     def value(self, variable: str, value: str) -> str:
         known = self._of_values.get(variable, {})
@@ -50,6 +51,10 @@ class Labels:
 
     def function(self, name: str) -> str:
         return _name_among(self._of_functions, name)
+
+    def numbered(self, function: str) -> str:
+        """For where no name fits. A function keeps its number in every figure of the report."""
+        return abbreviated(f"[{self._numbers.setdefault(function, len(self._numbers) + 1)}]", function)
 
     @cached_property
     def _of_values(self) -> dict[str, dict[str, str]]:

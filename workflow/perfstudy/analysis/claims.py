@@ -114,7 +114,7 @@ class Retester:
     def _depends_alike(self, ranking: Ranking) -> Answer:
         now = self._ranking_now(ranking)
         sides = self._earlier.effects[ranking], self._later.effects.get(now, []) if now else []
-        old, new = ({effect.name for effect in effects if effect.is_notable} for effects in sides)
+        old, new = ({effect.names for effect in effects if effect.is_notable} for effects in sides)
         return old == new or None
 
     def _changes_alike(self, change: Change) -> Answer:

@@ -1,6 +1,6 @@
 """Which variables matter to a ranking, by an additive model of the logarithm of its figure of merit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,7 @@ _MOST_COLUMNS = 300  # of the model, for all variables together
 
 @dataclass(frozen=True)
 class Effect:
-    name: str
+    names: tuple[str, ...]  # a variable, with those that only change along with it
     share: float  # of the variation, beyond what the other variables and chance explain
     factor: float  # between its worst and its best value, all else equal
 
@@ -34,17 +34,18 @@ def effects_in(ranking: Ranking) -> list[Effect]:
     names = [name for name in label_names(cases) if all(name in case.values for case in cases)]
     last = max(ranked, key=lambda each: each.cost)
     is_spread = last.case.rules.search or ranking.first.beats(last, jointly(len(cases) ** 2 // 2))
-    if len(names) < 2 or not is_spread:
+    levels = _joined({name: _levels(name, cases) for name in names})
+    if len(levels) < 2 or not is_spread:
         return []
-    columns = {name: pd.get_dummies(pd.Series(_levels(name, cases)), dtype=float) for name in names}
+    columns = {group: pd.get_dummies(pd.Series(own), dtype=float) for group, own in levels.items()}
     costs = np.log([each.result.median for each in ranked]) * (-1 if ranking.metric.higher_is_better else 1)
     total = costs.var() * len(costs)
     if not total or sum(table.shape[1] for table in columns.values()) > _MOST_COLUMNS:
         return []
 
-    def fitted(without: str = "") -> tuple[np.ndarray, float, int]:
+    def fitted(without: tuple[str, ...] = ()) -> tuple[np.ndarray, float, int]:
         design = np.hstack(
-            [np.ones((len(cases), 1)), *(own for name, own in columns.items() if name != without)]
+            [np.ones((len(cases), 1)), *(own for group, own in columns.items() if group != without)]
         )
         weights, _, rank, _ = np.linalg.lstsq(design, costs)
         return weights[1:], float(np.sum((costs - design @ weights) ** 2)), int(rank)
@@ -52,12 +53,26 @@ def effects_in(ranking: Ranking) -> list[Effect]:
     weights, left, rank = fitted()
     effects, chance = [], left / max(1, len(cases) - rank)
     ends = np.cumsum([table.shape[1] for table in columns.values()])
-    for name, own in zip(columns, np.split(weights, ends[:-1]), strict=True):
-        _, worse, lower_rank = fitted(without=name)
-        if rank < len(cases) and rank - lower_rank == len(own) - 1:  # else another variable hides it
-            share = max(0, (worse - left - (rank - lower_rank) * chance) / total)
-            effects.append(Effect(name, share, float(np.exp(np.ptp(own)))))
+    for group, own in zip(columns, np.split(weights, ends[:-1]), strict=True):
+        _, worse, lower_rank = fitted(without=group)
+        if rank == len(cases) or rank - lower_rank < len(own) - 1:
+            return []  # others hide its effect, which may be the largest
+        share = max(0, (worse - left - (rank - lower_rank) * chance) / total)
+        effects.append(Effect(group, share, float(np.exp(np.ptp(own)))))
     return sorted(effects, key=lambda effect: -effect.share)
+
+
+def _joined(levels: Mapping[str, list[str]]) -> dict[tuple[str, ...], list[str]]:
+    """Join each variable to one whose value tells its own, as a row's flags tell its compiler."""
+    groups: dict[str, list[str]] = {}
+    for name in sorted(levels, key=lambda name: -len(set(levels[name]))):
+        telling = (first for first in groups if _tells(levels[first], levels[name]))
+        groups.setdefault(next(telling, name), []).append(name)
+    return {tuple(names): levels[first] for first, names in groups.items()}
+
+
+def _tells(values: Sequence[str], others: Sequence[str]) -> bool:
+    return len(set(zip(values, others, strict=True))) == len(set(values))
 
 
 def _levels(name: str, cases: Sequence[CaseResult]) -> list[str]:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from math import ceil
 from typing import NamedTuple
 
 from perfstudy.formatting import key_lines
 
 _NARROWEST_LINE = 24  # em: a column of a paper that has two. A table that is narrower is not wrapped
 _GAP, _WIDEST = 0.6, 14  # em: between two columns, and the most that one asks for
+_MOST_LINES = 25  # of one tabular, which no page can break
 _OF_A_CODE = 4.7  # em, of a letter that stands as its code
 _SPECIAL = {
     **{letter: f"\\{letter}" for letter in "&%$#_{}"},
@@ -30,14 +32,21 @@ class Tabular(NamedTuple):
     title: str
     alignments: str  # such as "lrr"
     rows: list[list[str]]  # the first is the header
+    note: str = ""
+
+
+class _Row(NamedTuple):
+    source: str
+    lines: float  # that it takes in the narrowest line
 
 
 def source(table: Tabular, note: str = "") -> str:
-    """The note, and the key to the table's short names, stand under it."""
-    notes = [*filter(None, [note]), *key_lines(table.title, *(cell for row in table.rows for cell in row))]
+    """The notes, and the key to the table's short names, stand under it."""
+    key = key_lines(table.title, *(cell for row in table.rows for cell in row))
+    notes = [*filter(None, [table.note, note]), *key]
     columns = list(zip(*table.rows, strict=True))
     natural = sum(max(map(_width, column)) + 2 * _GAP for column in columns)
-    if notes or natural > _NARROWEST_LINE:
+    if notes or natural > _NARROWEST_LINE or len(table.rows) > _MOST_LINES:
         narrower, shared = _without_shared(table)
         lines = _wrapped(narrower, [*shared, *notes])
     else:
@@ -64,20 +73,41 @@ def _wrapped(table: Tabular, notes: Sequence[str]) -> list[str]:
     sides = [r"\raggedright " if side == "l" else r"\raggedleft " for side in table.alignments]
     room = max(_OF_A_CODE, _NARROWEST_LINE / len(sides))  # for a word, before it may be broken
     header, *rows = (
-        " & ".join(side + _breakable(cell, room) for side, cell in zip(sides, row, strict=True))
-        + r" \tabularnewline"
+        _Row(
+            " & ".join(side + _breakable(cell, room) for side, cell in zip(sides, row, strict=True))
+            + r" \tabularnewline",
+            max(map(_width, row)) / room,
+        )
         for row in table.rows
     )
     across = rf"\multicolumn{{{len(sides)}}}{{@{{}}p{{\linewidth}}@{{}}}}"
-    notes = [_breakable(note, _NARROWEST_LINE) for note in notes]
-    return [
-        r"{\hyphenpenalty=10000 \exhyphenpenalty=10000",  # a hyphen would change a flag
-        r"\noindent\begin{tabular}{@{}%",
-        f"@{{\\hspace{{{_GAP}em}}}}%\n".join(_columns(table, room)) + "@{}}",
-        *(r"\hline", header, r"\hline", *rows, r"\hline"),
-        *(rf"{across}{{\footnotesize\raggedright {note}}} \\" for note in notes),
-        r"\end{tabular}}",
-    ]
+    under = (
+        _Row(
+            rf"{across}{{\footnotesize\raggedright {_breakable(note, _NARROWEST_LINE)}}} \\",
+            _width(note) / _NARROWEST_LINE,
+        )
+        for note in notes
+    )
+    columns = f"@{{\\hspace{{{_GAP}em}}}}%\n".join(_columns(table, room))
+    rule = _Row(r"\hline", 0)
+    lines = [r"{\hyphenpenalty=10000 \exhyphenpenalty=10000"]  # a hyphen would change a flag
+    for part in _pieces([rule, header, rule, *rows, rule, *under]):
+        if lines[1:]:
+            lines.append(r"\par\nointerlineskip")
+        lines += [r"\noindent\begin{tabular}{@{}%", columns + "@{}}", *part, r"\end{tabular}%"]
+    return [*lines, "}%"]
+
+
+def _pieces(rows: Sequence[_Row]) -> Iterator[list[str]]:
+    """Split a long table into tabulars that look like one, and between which a page can end."""
+    piece, height = list[str](), 0
+    for row in rows:
+        if height and row.lines and height + row.lines > _MOST_LINES:
+            yield piece
+            piece, height = [], 0
+        piece.append(row.source)
+        height += ceil(row.lines)
+    yield piece
 
 
 def _columns(table: Tabular, room: float) -> Iterator[str]:

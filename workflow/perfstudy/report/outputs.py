@@ -79,6 +79,8 @@ def write_all(results: Results, options: Options) -> tuple[list[str], list[str]]
     }
     for name in ("summary.md", "report.html"):
         texts[name] = formatting.printable(_TEMPLATES.get_template(name).render(values))
+    if output.changes("summary.csv", texts["summary.csv"].encode(errors="surrogateescape")):
+        said += _outdated_exports(output, options)
     for name, text in texts.items():
         output.write(name, text.encode(errors="surrogateescape"))
     written = [*texts, *stacks.write_all(output, whole.profiles)]
@@ -94,6 +96,16 @@ def write_all(results: Results, options: Options) -> tuple[list[str], list[str]]
         written += paper.replace_folder(output, "tables", paper.latex_tables(analysis))
     output.tidy()
     return said, written
+
+
+def _outdated_exports(output: OutputFolder, options: Options) -> list[str]:
+    """A paper may use them, so they are never replaced unasked."""
+    exports = (("figures", "--figures FORMAT", options.figures), ("tables", "--latex", options.latex))
+    return [
+        f"{folder}/ still shows the earlier results. `perfstudy report` with {option} renews it."
+        for folder, option, is_renewed in exports
+        if output.names(folder) and not is_renewed
+    ]
 
 
 def _page_of(analysis: Analysis) -> tuple[dict[str, object], Charts]:

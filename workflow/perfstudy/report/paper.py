@@ -68,7 +68,8 @@ def _ranking(analysis: Analysis, ranking: Ranking) -> Tabular:
     )
     width = 5 if any(row[-1] for row in rows[1:]) else 4
     title = Phrase(f"{ranking.first.case.application} {metric.name} ", assignments(ranking.shared))
-    return Tabular(title, "lrrrr"[:width], [row[:width] for row in rows])
+    note = Phrase("With ", assignments(ranking.shared), ".") if ranking.shared else ""
+    return Tabular(title, "lrrrr"[:width], [row[:width] for row in rows], note)
 
 
 def _changes(analysis: Analysis, title: str, changes: Sequence[Change]) -> Tabular:

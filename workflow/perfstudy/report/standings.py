@@ -10,7 +10,7 @@ from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.findings.trust import is_noisy
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.speedups import BaselinePair
-from perfstudy.formatting import whole_of
+from perfstudy.formatting import assignments, whole_of
 from perfstudy.results.grouping import grouped
 from perfstudy.results.matching import without
 
@@ -68,7 +68,9 @@ def _standing(analysis: Analysis, ranking: Ranking, low: float, high: float) -> 
 
 def _plain_rows(analysis: Analysis, ranking: Ranking) -> list[list[str]]:
     """Return every case of a ranking for a spreadsheet, with whole values and one thing in each cell."""
-    rows = [["Rank", "Case", "Median", "Unit", "Low", "High", "Runs", "Behind first", "Speed-up", "Notes"]]
+    header = ["Rank", "Case", "Median", "Unit", "Low", "High", "Runs", "Behind first", "Speed-up", "Notes"]
+    rows = [[*header, "Metric", "With"]]
+    shared = ranking.metric.title, whole_of(assignments(ranking.shared))
     for rank, each in (*enumerate(ranking.ranked, 1), *((0, each) for each in ranking.wrong)):
         sample, pair = each.result, analysis.with_baseline(each)
         interval = sample.interval if rank and sample.interval else (None, None)
@@ -79,7 +81,7 @@ def _plain_rows(analysis: Analysis, ranking: Ranking) -> list[list[str]]:
             for value in (sample.median, *interval, sample.n, *ratios)
         )
         name, notes = whole_of(ranking.name_of(each)), ", ".join(_tags(ranking, each, rank, pair))
-        rows.append([str(rank or ""), name, median, ranking.metric.unit, *figures, notes])
+        rows.append([str(rank or ""), name, median, ranking.metric.unit, *figures, notes, *shared])
     return rows
 
 

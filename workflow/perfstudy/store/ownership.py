@@ -60,6 +60,9 @@ class OutputFolder:
     def names(self, subfolder: str) -> set[str]:
         return {name for name in self._checksums if name.startswith(f"{subfolder}/")}
 
+    def changes(self, name: str, content: bytes) -> bool:
+        return _checksum(self.path / name) != hashlib.sha256(content).hexdigest()
+
     def write(self, name: str, content: bytes) -> None:
         checksum = hashlib.sha256(content).hexdigest()
         if _checksum(self.path / name) != checksum:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from perfstudy.formatting import Phrase, abbreviated, quantity
+from perfstudy.formatting import Phrase, quantity
 from perfstudy.report.figures import canvas, lettering
 from perfstudy.report.figures.canvas import WIDTH, Drawing
 
@@ -23,7 +23,7 @@ def draw(detail: Mapping[str, Any]) -> Drawing:
         name = profile.case.labels.function(frame.name)
         if 1.2 * lettering.width(name, _LETTERS) > frame.width * _ACROSS - 0.1:
             if frame.name not in numbered and len(numbered) < _MOST_NUMBERED:
-                numbered[frame.name] = abbreviated(f"[{len(numbered) + 1}]", frame.name)
+                numbered[frame.name] = profile.case.labels.numbered(frame.name)
             name = numbered.get(frame.name, "")
         names.append(name)
         axes.text(frame.start + 0.002, (frame.depth + 0.7) * _ROW, name, size=_LETTERS)

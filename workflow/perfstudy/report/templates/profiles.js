@@ -13,7 +13,9 @@ function unpacked(letters) {
 // A stack counts once, however many of its functions fit. Of the short stacks only each function's sum is
 // known, so with several functions their time lies between the largest sum and all sums together.
 function searched(index, word) {
-  const functions = new Set([...index.functions.keys()].filter((n) => word && index.functions[n].toLowerCase().includes(word)));
+  const parts = word.split("…"); // so that a short name finds its function
+  const fits = (name) => parts.every((part) => name.toLowerCase().includes(part));
+  const functions = new Set([...index.functions.keys()].filter((n) => word && fits(index.functions[n])));
   const stacks = index.stacks.filter(([, , ...own]) => own.some((number) => functions.has(number)));
   const inWhole = sum(stacks.map(([, seconds]) => seconds));
   const inShort = [...functions].map((number) => index.shortByFunction[number]);
