@@ -15,8 +15,7 @@
 
 typedef long long Count;
 
-/* A quicker call has only filled a buffer, and asking for the kind of its file would take longer than it did. */
-enum { SHORTEST_NANOSECONDS = 500, MOST_CPUS = 8192 };
+enum { MOST_CPUS = 8192, KNOWN_FILES = 64, SHORT_NANOSECONDS = 50000, KNOWN_NANOSECONDS = 10000000 };
 
 static Count started, io_nanoseconds, io_calls;
 static pid_t process;
@@ -38,21 +37,37 @@ static int is_file(int descriptor)
     return found;
 }
 
-static int is_file_stream(FILE *stream)
+/* Asking takes longer than a call that only fills a buffer, so such a call goes by a recent answer. */
+static int was_on_a_file(int descriptor, Count entered, Count spent)
+{
+    static struct { int descriptor, is_file; Count asked; } known[KNOWN_FILES];
+    __typeof__(&known[0]) last = &known[(unsigned)descriptor % KNOWN_FILES];
+    if (spent > SHORT_NANOSECONDS || last->descriptor != descriptor || entered - last->asked > KNOWN_NANOSECONDS) {
+        last->descriptor = descriptor;
+        last->is_file = is_file(descriptor);
+        last->asked = entered;
+    }
+    return last->is_file;
+}
+
+static int descriptor_of(FILE *stream)
 {
     int error = errno, descriptor = stream ? fileno(stream) : -1;
     errno = error;
-    return is_file(descriptor);
+    return descriptor;
 }
 
-#define TIME(call, was_on_a_file)                                                                          \
+#define ON_FILE(descriptor) was_on_a_file((int)(descriptor), entered, spent)
+#define ON_STREAM(stream) ON_FILE(descriptor_of((FILE *)(stream)))
+
+#define TIME(call, counts)                                                                                 \
     if (!is_timing)                                                                                        \
         return call;                                                                                       \
     is_timing = 0;                                                                                         \
     Count entered = now();                                                                                 \
     long result = call;                                                                                    \
     Count spent = now() - entered;                                                                         \
-    if (spent >= SHORTEST_NANOSECONDS && (was_on_a_file))                                                  \
+    if (counts)                                                                                            \
         io_nanoseconds += spent, io_calls++;                                                               \
     is_timing = 1;                                                                                         \
     return result;
@@ -69,22 +84,22 @@ static int is_file_stream(FILE *stream)
         int was_a_file = is_timing && (before);                                                            \
         TIME(real(a, b, c, d, e, f), was_a_file && (after))                                                \
     }
-#define ON_DESCRIPTOR(name) WRAP(name, 1, is_file((int)a))
+#define ON_DESCRIPTOR(name) WRAP(name, 1, ON_FILE(a))
 
 ON_DESCRIPTOR(read) ON_DESCRIPTOR(pread) ON_DESCRIPTOR(pread64) ON_DESCRIPTOR(readv) ON_DESCRIPTOR(preadv)
 ON_DESCRIPTOR(write) ON_DESCRIPTOR(pwrite) ON_DESCRIPTOR(pwrite64) ON_DESCRIPTOR(writev) ON_DESCRIPTOR(pwritev)
 ON_DESCRIPTOR(__read_chk) ON_DESCRIPTOR(fsync) ON_DESCRIPTOR(fdatasync) ON_DESCRIPTOR(ftruncate)
 WRAP(open, 1, is_file((int)result)) WRAP(open64, 1, is_file((int)result)) WRAP(creat, 1, is_file((int)result))
 WRAP(openat, 1, is_file((int)result)) WRAP(close, is_file((int)a), 1)
-WRAP(fopen, 1, is_file_stream((FILE *)result)) WRAP(fopen64, 1, is_file_stream((FILE *)result))
-WRAP(fread, 1, is_file_stream((FILE *)d)) WRAP(__fread_chk, 1, is_file_stream((FILE *)e))
-WRAP(fwrite, 1, is_file_stream((FILE *)d)) WRAP(fputs, 1, is_file_stream((FILE *)b))
-WRAP(fgets, 1, is_file_stream((FILE *)c)) WRAP(fflush, 1, is_file_stream((FILE *)a))
-WRAP(fclose, is_file_stream((FILE *)a), 1)
+WRAP(fopen, 1, is_file(descriptor_of((FILE *)result))) WRAP(fopen64, 1, is_file(descriptor_of((FILE *)result)))
+WRAP(fread, 1, ON_STREAM(d)) WRAP(__fread_chk, 1, ON_STREAM(e))
+WRAP(fwrite, 1, ON_STREAM(d)) WRAP(fputs, 1, ON_STREAM(b))
+WRAP(fgets, 1, ON_STREAM(c)) WRAP(fflush, 1, ON_STREAM(a))
+WRAP(fclose, is_file(descriptor_of((FILE *)a)), 1)
 
 static long printed(FILE *stream, const char *format, va_list values)
 {
-    TIME(vfprintf(stream, format, values), is_file_stream(stream))
+    TIME(vfprintf(stream, format, values), ON_STREAM(stream))
 }
 
 #define PRINT(name, ...)                                                                                   \

@@ -34,6 +34,19 @@ WAITS = """
         return MPI_Finalize();
     }
 """
+PRINTS = """
+    #define _GNU_SOURCE
+    #include <fcntl.h>
+    #include <stdio.h>
+    #include <sys/stat.h>
+    int asked;
+    int fstat(int file, struct stat *status) { return asked++, fstatat(file, "", status, AT_EMPTY_PATH); }
+    int main(void) {
+        FILE *file = fopen("out", "w");
+        for (int i = 0; i < 20000; i++) fprintf(file, "%.15e", i * 1.37);
+        printf("%d", asked);
+    }
+"""
 FORTRAN = """
     use {module}
     {kind} :: made
@@ -92,6 +105,16 @@ def test_files_count_as_io_and_pipes_do_not(project):
     writing, waiting = map(json.loads, (project.folder / "times").read_text().splitlines())
     assert writing["io_calls"] >= 20 and (project.folder / "file").stat().st_size == 20 << 20
     assert waiting["io_calls"] == 0 and waiting["cpus"]
+
+
+def test_short_calls_are_all_counted_and_seldom_asked_about(project):
+    source = ROOT / "apps/wait-timer/wait-timer.c"
+    project.call(["cc", "-O2", "-shared", "-fPIC", source, "-ldl", "-o", "timer.so"])
+    project.write("a.c", PRINTS)
+    project.call(["cc", "-rdynamic", "a.c"])
+    asked = project.call(["env", "WAIT_TIMER_FILE=times", "LD_PRELOAD=./timer.so", "./a.out"]).out
+    assert json.loads((project.folder / "times").read_text())["io_calls"] == 20001
+    assert 0 < int(asked) < 2000
 
 
 @pytest.mark.parametrize(
