@@ -45,6 +45,12 @@ def test_the_roofs_of_another_cpu_are_not_used(tmp_path):
     assert point(tmp_path).roofs == ()
 
 
+def test_a_whole_runs_counts_are_not_divided_by_the_time_of_a_step(tmp_path):
+    metrics = {"step": {"expr": "time / 100", "unit": "s"}} | TIME | COUNTS
+    study = MadeUpStudy(tmp_path, metrics=metrics).case(around(2))
+    assert Analysis(study.results()).roofline_points[0].gflops == 20
+
+
 def test_a_rate_is_not_divided_by_the_time(tmp_path):
     assert point(tmp_path, metrics=COUNTS | {"flops": {"expr": "500", "unit": "MFLOP/s"}}).gflops == 0.5
 

@@ -62,7 +62,7 @@ def test_a_rate_is_predicted_and_another_metric_gives_the_node_hours(project, co
 @pytest.mark.parametrize(
     ("logs", "stems", "keys", "wanted"),
     [
-        ("{ranks}", "8 16 32 64", {"derived": {"size": "10 * ranks"}}, {"size": "1280", "nodes": "1"}),
+        ("{ranks}", "8 16 32 64", {"derived": {"size": "10 * ranks"}}, {"size": "1280", "nodes": ""}),
         (
             "{ranks}",
             "8 16 32 64",
@@ -111,6 +111,14 @@ def test_what_a_sweep_cannot_tell_is_refused_before_it_runs(project, command, sw
     application = {"name": "app", "parameters": {"size": 1}, "run": "true"}
     project.write("s.yaml", {"application": application, "sweep": sweep, "predict": predict})
     assert message in command("run", "s.yaml", code=2).err
+
+
+def test_the_node_hours_of_logs_go_by_their_longest_time(project, command):
+    metrics = {"step": {"expr": "time / 100", "unit": "ms"}, **TIME}
+    times = {n: 7200 / n for n in (1, 2, 4, 8)}
+    (row,), said = predicted(project, command, times, {"nodes": 16}, metrics=metrics)
+    assert (row["metric"], float(row["node_hours"])) == ("step", pytest.approx(2))
+    assert "take `time` for the time of a whole run" in said
 
 
 @pytest.mark.slow

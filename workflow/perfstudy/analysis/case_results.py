@@ -14,7 +14,8 @@ from perfstudy.results.grouping import determined_by, grouped, varying
 from perfstudy.results.measurements import Series, geometric_means, shared_places
 from perfstudy.results.numbers import Place
 from perfstudy.results.outcomes import Results, RunResult, severity, worst
-from perfstudy.spec.judging import MetricNotes, merit_of
+from perfstudy.spec import units
+from perfstudy.spec.judging import WALL_TIME, MetricNotes, merit_of
 from perfstudy.spec.names import PER_NODE, PLAIN
 from perfstudy.store import conditions
 from perfstudy.store.conditions import FILE, NODE, SOFTWARE, Conditions, Differences
@@ -180,6 +181,16 @@ class CaseResult:
         for kinds, software in zip([("compiler",), (*SOFTWARE,)], self._first.entry.software, strict=False):
             scopes[kinds] = self.machine, self.application, software
         return scopes
+
+    def longest_time(self) -> MetricNotes | None:
+        """Return the metric that is closest to a whole run's time. A shorter one is of a part."""
+        seconds = {
+            metric: factor * self.estimate(metric).result.median
+            for metric in self.metrics
+            if metric.is_single and metric.name != WALL_TIME and not metric.higher_is_better
+            if (factor := units.factor(metric.unit, "s")) and self.estimate(metric).correct
+        }
+        return max(seconds, key=seconds.__getitem__, default=None)
 
     def differences(self, other: "CaseResult") -> Differences:
         """Return the conditions in which two cases differ, although the study asks for the same."""

@@ -76,10 +76,9 @@ class PredictedCurve:
 
     @cached_property
     def clock(self) -> MetricNotes | None:
-        """What says how long a run takes. Logs have no wall time, so for them it is the first time."""
-        for metric in (self.last.rules.notes(WALL_TIME), self.metric, *self.last.metrics):
-            is_a_time = metric.is_single and not metric.higher_is_better and units.factor(metric.unit, "s")
-            if is_a_time and self._is_positive(metric):
+        """What says how long a run takes. Logs have no wall time."""
+        for metric in (self.last.rules.notes(WALL_TIME), self.last.longest_time()):
+            if metric and self._is_positive(metric):
                 return metric
         return None
 
@@ -129,7 +128,18 @@ class PredictedCurve:
         derived = {name for case in self.cases for name in _followers(case, self.variable)}
         for name in varying(case.key.variables for case in self.cases).keys() - derived:
             moved[name] = self._in_proportion(name, float(at))
-        return {**self.last.key.variables, **moved}
+        variables = {**self.last.key.variables, **moved}
+        return variables if self._fits_its_nodes(variables) else variables | {"nodes": ""}
+
+    def _fits_its_nodes(self, variables: Mapping[str, str]) -> bool:
+        """Where nothing sets `nodes` it stays 1, whatever the ranks. For logs it may never have been true."""
+        if not all(variables[name] for name in ("ranks", "threads", "nodes")):
+            return True
+        manifest = self.last.runs[0].manifest
+        proven = [
+            case.values for case in self.measured if not manifest.adopted or case.values["nodes"] != "1"
+        ]
+        return _per_node(variables) <= max([manifest.node.cores or 1, *map(_per_node, proven)])
 
     def _in_proportion(self, name: str, at: float) -> str:
         """Return a count that has grown with the variable up to the last point, or else ""."""
@@ -176,6 +186,10 @@ def _goes_along(name: str, variable: str, cases: Sequence[Mapping[str, str]]) ->
     return determined_by(name, [variable], cases) and (
         is_a_node_count or determined_by(variable, [name], cases)
     )
+
+
+def _per_node(values: Mapping[str, str]) -> float:
+    return int(values["ranks"]) * int(values["threads"]) / int(values["nodes"])
 
 
 def _moved(case: CaseResult, variable: str) -> Mapping[str, Mapping[str, str]]:

@@ -93,9 +93,8 @@ def _points_of(profile: Profiled, measured: Sequence[CaseResult]) -> list[Roofli
 
 
 def _point_of(case: CaseResult, measured: Sequence[CaseResult]) -> RooflinePoint | None:
-    """Place a case by its metrics. The time is its figure of merit, another metric, or the wall time."""
-    own = (each for each in (case.merit.metric, *case.metrics) if each.is_single and each.name != WALL_TIME)
-    time = next((each for each in own if units.factor(each.unit, "s")), case.rules.notes(WALL_TIME))
+    """Place a case by its metrics. Without a time among them, the wall time counts."""
+    time = case.longest_time() or case.rules.notes(WALL_TIME)
     seconds = _median(case, time) * (units.factor(time.unit, "s") or 1)
     amounts = [_amount(case, name, seconds) for name in AMOUNTS]
     if min(seconds, *amounts) <= 0:
