@@ -18,7 +18,7 @@ build:
   env:
     CCC_OVERRIDE_OPTIONS: >-
       # x-fopt-info-vec-missed-internals=perfstudy.remarks ^-Rpass-missed=loop-vectorize ^-Rpass-analysis=loop-vectorize
-      ^-fno-caret-diagnostics ^-grecord-command-line ^-Qunused-arguments
+      ^-fno-caret-diagnostics ^-fdiagnostics-absolute-paths ^-grecord-command-line ^-Qunused-arguments
     NVCC_APPEND_FLAGS: --forward-unknown-to-host-compiler
 
 prepare: |
@@ -55,9 +55,10 @@ process: |
     fi
   done
   if [[ ${build-} ]]; then
-    # Each line ends before the statement that it quotes.
+    # GCC names a file from the folder that it ran in. Each line ends before the statement that it quotes.
     {
-      find "$build" "${source:-$build}" -name perfstudy.remarks -exec grep -ahv 'no vectype\|consecutive access' {} + || true
+      find "$build" "${source:-$build}" -name perfstudy.remarks -exec awk '!/no vectype|consecutive access/ {
+        folder = FILENAME; sub(/[^\/]*$/, "", folder); print (/^\// ? "" : folder) $0 }' {} + || true
       grep -ah 'remark: .*\[-Rpass' "$build/../log" || true
     } | sed -nE 's/(: missed: +(not vectorized: )?[^:"]*).*/\1/p; t; /: remark: /p' | awk '!seen[$0]++' > "$profile/remarks"
   fi

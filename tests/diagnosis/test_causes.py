@@ -18,8 +18,8 @@ MAIN, WORKER = [f"main {APP}"], [f"[unknown] {GOMP}", "start_thread (/lib/libc.s
 SPINNING = [f"[unknown] {GOMP}"]
 
 
-def region(name, thread):
-    return [f"{name}._omp_fn.0 {APP}", *(WORKER if thread else [f"GOMP_parallel {GOMP}", *MAIN])]
+def region(name, thread, number=0):
+    return [f"{name}._omp_fn.{number} {APP}", *(WORKER if thread else [f"GOMP_parallel {GOMP}", *MAIN])]
 
 
 @pytest.fixture
@@ -149,11 +149,12 @@ def test_parallel_work_whose_stacks_are_cut_short_is_not_serial(study, recorded)
     assert not causes(add(study, recorded(*threads), threads=4))
 
 
-def test_two_uneven_loops_do_not_cancel(study, recorded):
-    first = [(1, region("up", 0)), (1, SPINNING + MAIN), (1.8, region("down", 0))]
-    second = [(2, region("up", 1)), (1, region("down", 1)), (0.8, SPINNING + WORKER)]
+@pytest.mark.parametrize(("other", "name"), [("down", "up"), ("up", "up, region 1")])
+def test_two_uneven_loops_do_not_cancel(study, recorded, other, name):
+    first = [(1, region("up", 0)), (1, SPINNING + MAIN), (1.8, region(other, 0, 1))]
+    second = [(2, region("up", 1)), (1, region(other, 1, 1)), (0.8, SPINNING + WORKER)]
     (cause,) = causes(add(study, recorded(first, second), threads=2)).values()
-    assert (cause.cause, cause.facts["region"]) == ("thread-imbalance", "up")
+    assert (cause.cause, cause.facts["region"]) == ("thread-imbalance", name)
     assert counters(study)["thread_balance"] == approx(2.9 / 3.8)
 
 
@@ -234,3 +235,19 @@ def test_a_scalar_loop_comes_with_the_setting_to_try(study, recorded, changes, i
     assert len(texts) == is_claimed
     for text in texts:
         assert "`a.c:7`" in text and "4.00×" in text and "--set opt='-O3 -march=native -DX'" in text
+
+
+def with_a_loop(study, recorded, file, bits, *flags):
+    loop = Loop("solve", 1, bits, 64, True, (SourceLine("solve", file, 7),), flags)
+    profile = replace(recorded([(1, [f"solve {APP}", *MAIN])]), loops=(loop,), cpu_vector_bits=256)
+    return " ".join(map(text_of, findings_of(Analysis(add(study, profile).results()))))
+
+
+@pytest.mark.parametrize(("file", "directive"), [("a.c", "`#pragma omp simd`"), ("a.F90", "`!$omp simd`")])
+def test_a_directive_is_in_the_loops_language(study, recorded, file, directive):
+    assert directive in with_a_loop(study, recorded, file, 0, "-O3")
+
+
+@pytest.mark.parametrize(("target", "is_advised"), [("x86-64", True), ("znver3", False)])
+def test_flags_are_advised_only_where_they_hold_the_vectors_back(study, recorded, target, is_advised):
+    assert ("narrower" in with_a_loop(study, recorded, "a.c", 128, "-O3", f"-march={target}")) == is_advised

@@ -130,3 +130,38 @@ def test_only_the_studys_own_open_source_is_shown(tmp_path):
     assert shown("own.c") == {1: 'call("…");'}
     assert not shown("own.c", build="another")
     assert not any(map(shown, ["link.c", "../../../outside.c", "private.c", ".keys/a.c", "env"]))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.f90", "call run('me:&\n  ! it's hunter2\n\n  &hunter2')\nx = 1\n"),
+        ("a.F90", "y = 2 /* hunter2\nhunter2 */\nx = 1\n"),
+        ("a.f", "      call run('me:\nc it's hunter2\n     &hunter2')\n      x = 1\n"),
+        ("a.f", f"{'      x = 1':72}hunter2\n"),
+    ],
+)
+def test_no_string_or_comment_of_fortran_is_shown(tmp_path, name, text):
+    source = tmp_path / "builds" / "one" / "source"
+    source.mkdir(parents=True)
+    (source / name).write_text(text)
+    place = SourceLine("f", f"{source}/{name}", 1, (text.count("\n"),))
+    lines, _ = placed(Loop("f", 1, 0, places=(place,)), 1, {"one": source.parent}).source_lines()
+    assert "hunter2" not in str(lines) and lines[text.count("\n")].strip() == "x = 1"
+
+
+@pytest.mark.slow
+def test_files_of_one_name_keep_their_own_reasons(project):
+    require("perf", "linux-perf")
+    loops = {"a": "x[i] = x[i - 1] / 3 + 1;", "b": "sum += x[i] * x[i];"}
+    for name, body in loops.items():
+        code = f"double {name}(double *x, int n) {{\ndouble sum = 0;\nfor (int i = 1; i < n; i++) {body}\n"
+        project.write(f"src/{name}/k.c", code + "return sum; }")
+    calls = "for (int n = 0; n < 80000; n++) a(x, 1000), b(x, 1000);"
+    project.write("src/m.c", f"double x[1000], a(double *, int), b(double *, int); int main() {{ {calls} }}")
+    build = "cp -r $source/* .; for d in a b; do (cd $d; gcc $CFLAGS -O3 -c k.c); done; gcc m.c ?/k.o"
+    application = {"name": "app", "source": {"path": "src"}, "build": build, "run": "$build/a.out"}
+    project.write("s.yaml", {"application": application, "repeats": 0, "tools": "diagnose"})
+    project.perfstudy("run", "s.yaml")
+    reasons = {row["file"]: row["remark"] for row in project.rows("loops")}
+    assert "dependence" in reasons["a/k.c"] and reasons["b/k.c"] == "it keeps the order of a sum"

@@ -14,6 +14,12 @@ def is_outlined(symbol: str) -> bool:
     return bool(_OUTLINED.search(symbol))
 
 
+def region_number(symbol: str) -> int:
+    """Tell the OpenMP regions of one function apart."""
+    found = _OUTLINED.search(symbol)
+    return int((re.findall(r"\d+", found[0]) or [0])[-1]) if found else 0
+
+
 def source_name(symbol: str) -> str:
     """A region of Clang before 17 does not tell its function, so it keeps its symbol."""
     name = _COPY.sub("", _OUTLINED.sub("", symbol))

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from perfstudy.readers._files import quoted
-from perfstudy.readers._names import is_outlined, source_name
+from perfstudy.readers._names import is_outlined, region_number, source_name
 from perfstudy.readers.profile import RegionKind
 
 # Command, thread, [CPU], time, and a period, an event or both; then a stackless sample's one frame.
@@ -28,6 +28,7 @@ class Frame(NamedTuple):
     kind: RegionKind
     place: Literal["program", "library", "system", "openmp", "inlined"] = "program"
     is_outlined: bool = False  # it is the body of an OpenMP region
+    region: int = 0  # its number, if so
 
 
 CallStack = tuple[Frame, ...]  # from the root
@@ -97,7 +98,8 @@ def _frame(text: str) -> Frame:
         return Frame(f"MPI_{call[1].capitalize()}", "mpi")
     if symbol in ("", "[unknown]"):
         symbol = f"[{library.strip('[]') or 'unknown'}]"
-    frame = Frame(source_name(symbol), "mpi" if in_mpi else "cpu", "program", is_outlined(symbol))
+    kind: RegionKind = "mpi" if in_mpi else "cpu"
+    frame = Frame(source_name(symbol), kind, "program", is_outlined(symbol), region_number(symbol))
     if library == "inlined":
         return frame._replace(place="inlined")
     if _OPENMP_LIBRARY.match(library):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from perfstudy.readers.profile import Loop
 
 _REMARK = re.compile(r"(.+?):(\d+):\d+: (?:missed|remark): +(.*?)(?: \[-Rpass.*)?$")
+_ABOVE = re.compile(r"^(.*/builds/[^/]+/|(\.\./|/)+)")  # a link may give the store another path
 _VERDICTS = ("couldn't vectorize loop", "loop not vectorized")
 _LEAD = re.compile(r"^(loop )?not vectorized[:,] ")
 # GCC tries ever shorter vectors, and reports each step. These steps are not what stopped it.
@@ -27,7 +28,7 @@ class _Remark(NamedTuple):
 def explained(loops: Iterable[Loop], lines: Iterable[str]) -> tuple[Loop, ...]:
     """Give each scalar loop its reason. One line can have both verdicts, so the machine code decides."""
     remarks = [
-        _Remark(re.sub(r"^(\.\./|/)+", "", os.path.normpath(found[1])), int(found[2]), found[3])
+        _Remark(_ABOVE.sub("", os.path.normpath(found[1])), int(found[2]), found[3])
         for found in filter(None, map(_REMARK.match, lines))
     ]
     return tuple(
@@ -45,7 +46,8 @@ def _reason(loop: Loop, remarks: Sequence[_Remark]) -> str:
     ]
     verdicts = [text for text in texts if text in _VERDICTS]
     if not verdicts:
-        return ""
+        # GCC calls such a loop vectorised, and then adds the elements one by one.
+        return "it keeps the order of a sum" if any("reduc op" in text for text in texts) else ""
     reasons = [text for text in texts if text not in _VERDICTS and not _ASIDE.search(text)]
     reason = _LEAD.sub("", (reasons or verdicts)[0]).rstrip(". ")
     return re.sub(r"(?<=between data-refs).*", "", reason)  # it goes on with the compiler's temporaries

@@ -55,6 +55,7 @@ def _with_regions(threads: Mapping[str, Samples]) -> Iterator[tuple[str, CallSta
     regions = {stack: _openmp_region(stack) for stack in {stack for _, stack, _ in every}}
     first = _first(threads)
     if any(regions.values()):
+        regions = _told_apart(regions)
         yield from _in_openmp(working, regions, first, length)
         return
     # Other threads have no regions. Work is serial while no thread but the first has any.
@@ -132,6 +133,20 @@ def _openmp_region(stack: CallStack) -> str:
     # perf drops the mark from the name of a C++ region, and a stripped binary has no names.
     called = (callee for caller, callee in pairwise(stack) if caller.place == "openmp")
     return next((frame.name for frame in called if frame.place in ("program", "library")), "")
+
+
+def _told_apart(regions: Mapping[CallStack, str]) -> dict[CallStack, str]:
+    """Number the regions of a function that has several, or their uneven loops could cancel."""
+    own = {stack: next((frame.region for frame in stack if frame.is_outlined), None) for stack in regions}
+    numbers = defaultdict[str, set[int]](set)
+    for stack, number in own.items():
+        if number is not None:
+            numbers[regions[stack]].add(number)
+    named = dict(regions)
+    for stack, number in own.items():
+        if number is not None and len(others := numbers[regions[stack]]) > 1:
+            named[stack] = f"{regions[stack]}, region {sorted(others).index(number) + 1}"
+    return named
 
 
 def _owner(stack: Iterable[Frame]) -> str:

@@ -11,7 +11,7 @@ from perfstudy.readers._files import open_text, reading, text
 from perfstudy.readers._remarks import explained
 from perfstudy.readers.profile import Counter, Profile, RankTime, Region, Unreadable
 
-VERSION = 1000 * (perf.VERSION + mpi.VERSION + usage.VERSION) + 1
+VERSION = 1000 * (perf.VERSION + mpi.VERSION + usage.VERSION) + 2
 
 _VECTOR_BITS = {
     "avx512f": 512,

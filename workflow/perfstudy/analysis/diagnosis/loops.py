@@ -12,11 +12,13 @@ _IN_A_BUILD = re.compile(r"/builds/([^/]+)/(source|build)/(.+)")
 _C = re.compile(r"\.(c|h|cc|hh|[ch]pp|[ch]xx|C|H|cu|cuh|hip|[it]pp|inl)")
 _FORTRAN = re.compile(r"\.[fF](or|77|90|95|03|08|18)?")
 _FIXED_FORM = re.compile(r"\.[fF](or|77)?")
+_WITHOUT_AVX = re.compile(r"-march=(x86-64(-v2)?|nocona|core2|nehalem|westmere)")
 # Where a secret would stand: strings and comments. Fortran's directives look like comments.
 _C_TEXT = re.compile(
     r"""R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|//(?:\\\n|[^\n])*|/\*.*?\*/""", re.DOTALL
 )
-_FORTRAN_TEXT = re.compile(r"""("|')(?:&[ \t]*\n|(?!\1).)*\1?|!(?!\$(?i:omp|acc)).*""")
+_GOES_ON = r"&[ \t]*\n(?:[ \t]*(?:!.*)?\n)*|\n(?:[ \t]*(?:!.*)?\n)*(?=     [^ 0\n]|\t[1-9])"  # in either form
+_FORTRAN_TEXT = re.compile(rf"""("|')(?:{_GOES_ON}|(?!\1).)*\1?|!(?!\$(?i:omp|acc)).*|/\*(?s:.*?)\*/""")
 _MOST_LINES, _LONGEST_LINE, _LARGEST_FILE = 12, 160, 5_000_000
 
 
@@ -33,6 +35,17 @@ class PlacedLoop:
     @property
     def where(self) -> str:
         return f"{self.file}:{self.line}" if self.file else self.function
+
+    @property
+    def is_fortran(self) -> bool:
+        return bool(_FORTRAN.fullmatch(PurePosixPath(self.file).suffix))
+
+    @property
+    def could_be_wider(self) -> bool:
+        """Whether its flags hold its vectors back. A short loop has narrow ones with any flags."""
+        if self.loop.vector_bits == 256:
+            return "-mprefer-vector-width=512" not in self.loop.flags
+        return all(_WITHOUT_AVX.fullmatch(flag) for flag in self.loop.flags if flag.startswith("-march="))
 
     @property
     def is_unoptimised(self) -> bool:
@@ -94,6 +107,7 @@ def _code_in(file: Path) -> list[str]:
     text = file.read_text("utf-8", "replace")
     if _FIXED_FORM.fullmatch(file.suffix):
         text = re.sub(r"(?m)^[cC*](?!\$).*", "", text)
+        text = re.sub(r"""(?m)^(.{71}) [^'"\n]+$""", r"\1", text)  # a remark after column 72
     if _FORTRAN.fullmatch(file.suffix):
         text = _FORTRAN_TEXT.sub(_blanked, text)
     elif _C.fullmatch(file.suffix):

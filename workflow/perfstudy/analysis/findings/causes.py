@@ -87,7 +87,7 @@ def _builds(profiles: Sequence[Profiled]) -> Iterator[Finding]:
             "narrow-vectors": [
                 each
                 for each in profile.loops
-                if each.loop.flags and 0 < (each.loop.vector_bits or 0) < widest
+                if each.loop.flags and 0 < (each.loop.vector_bits or 0) < widest and each.could_be_wider
             ],
         }
         for kind, loops in kinds.items():
