@@ -125,7 +125,11 @@ def test_another_readers_ranks_count_too(study):
     assert counters(study)["load_balance"] == approx(2 / 3)
 
 
-@pytest.mark.parametrize("waiting", [SPINNING + WORKER, None], ids=["spinning", "asleep"])
+@pytest.mark.parametrize(
+    "waiting",
+    [SPINNING + WORKER, ["do_spin (inlined)", *SPINNING, *WORKER], None],
+    ids=["spinning", "with debugging information", "asleep"],
+)
 def test_a_serial_section_however_the_others_wait(study, recorded, waiting):
     first = [(1, [f"setup {APP}", *MAIN]), (1, region("solve", 0))]
     add(study, recorded(first, *[[(1, waiting), (1, region("solve", 1))]] * 3), threads=4)
@@ -140,7 +144,8 @@ CUT = "[unknown] ([unknown])"  # where perf's copy of the stack ends, as it does
 def test_a_serial_section_whose_stacks_are_cut_short(study, recorded):
     in_main = [f"main._omp_fn.0 {APP}", CUT]
     first = [(1, [f"setup {APP}", CUT]), (0.9, in_main)]
-    add(study, recorded(first, *[[(1, None), (1, in_main)]] * 3), threads=4)
+    wrapper = [(0.03, ["dl_main (/lib/ld-linux.so.2)", "_start (/lib/ld-linux.so.2)"])]
+    add(study, recorded(wrapper, first, *[[(1, None), (1, in_main)]] * 3), threads=4)
     assert [(name, each.facts["region"]) for name, each in causes(study).items()] == [("serial", "setup")]
 
 

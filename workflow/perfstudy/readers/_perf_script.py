@@ -26,7 +26,7 @@ _SYSTEM_LIBRARY = re.compile(r"(lib(c|m|pthread|wait-timer)|ld)[.-]|\[")
 class Frame(NamedTuple):
     name: str
     kind: RegionKind
-    place: Literal["program", "library", "system", "openmp", "inlined"] = "program"
+    place: Literal["program", "library", "system", "openmp", "inlined", "of its caller"] = "program"
     is_outlined: bool = False  # it is the body of an OpenMP region
     region: int = 0  # its number, if so
 
@@ -43,12 +43,16 @@ class StackSample(NamedTuple):
 
 
 def samples(lines: Iterable[str]) -> Iterator[StackSample]:
-    head, frames = None, list[Frame]()
+    head, frames, last_address = None, list[Frame](), ""
     for number, line in enumerate(chain(lines, ["\n"]), 1):
         if line[-1] not in "\n)":
             raise ValueError(f"it stops in the middle of line {number}")
         if head and line[0] == "\t":
-            frames.append(_frame(line.lstrip().partition(" ")[2]))
+            address, _, text = line.lstrip().partition(" ")
+            if address == last_address and frames and frames[-1].place == "inlined":
+                frames[-1] = frames[-1]._replace(place="of its caller")
+            frames.append(_frame(text))
+            last_address = address
             continue
         if head:
             time = float(head["time"]) if head["time"] else None
@@ -67,10 +71,15 @@ def is_runtime(library: str) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def _stack(from_leaf: tuple[Frame, ...]) -> CallStack:
-    """perf does not name the binary of an inlined frame, which is that of its caller."""
+    """perf names no binary for an inlined frame, and also calls a renamed function inlined.
+
+    Only the first has its caller's address.
+    """
     frames: list[Frame] = []
     for frame in reversed(from_leaf):
-        if frame.place == "inlined":
+        if frame.place == "of its caller":
+            frame = frame._replace(place=frames[-1].place)
+        elif frame.place == "inlined":
             is_called_back = not frames or frame.is_outlined or frames[-1].place == "openmp"
             is_of_libc = frame.name.startswith("__") and not frame.is_outlined
             place = "system" if is_of_libc else "program" if is_called_back else frames[-1].place

@@ -96,7 +96,7 @@ def _first(threads: Mapping[str, Samples]) -> str:
     def claim(thread: str) -> tuple[int, int]:
         return sum(is_under_main(stack) for _, stack, _ in threads[thread]), -int(thread)
 
-    fewest = max(map(len, threads.values())) / 100
+    fewest = max(map(len, threads.values())) / 10
     return max((thread for thread, own in threads.items() if len(own) >= fewest), key=claim)
 
 
