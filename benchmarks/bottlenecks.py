@@ -39,7 +39,8 @@ def main() -> None:
         run("--set", "mended=true", "--set", "tools=[]")
         mended = medians()
         for number in range(1, rounds + 1):
-            run(*(["--only", "tool=diagnose", "--rerun", "all"] if number > 1 else []))
+            # The plain repeats set the bar for noise, so no one draw of them may decide all rounds.
+            run("--rerun", "all", *([] if number % 4 == 1 else ["--only", "tool=diagnose"]))
             named = causes()
             for flaw in mended:
                 if named[flaw].keys() == {flaw} - {"none"}:

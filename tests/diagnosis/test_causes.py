@@ -107,6 +107,12 @@ def test_one_slow_repeat_hides_a_cause_only_in_a_slow_or_busy_profile(study, sec
     assert [*causes(study)] == expected
 
 
+@pytest.mark.parametrize(("count", "expected"), [(2, ["communication"]), (16, [])])
+def test_few_ranks_cannot_wait_as_long_by_chance_as_many(study, count, expected):
+    add(study, ranks(*[RankTime(2, 0.6)] * count), scatter=0.25, ranks=count)
+    assert [*causes(study)] == expected
+
+
 def test_a_rank_without_work_stands_out_from_that_scatter(study):
     add(study, ranks(RankTime(2, 0), RankTime(2, 1.9)), scatter=0.3, ranks=2)
     assert [*causes(study)] == ["rank-imbalance"]

@@ -59,7 +59,9 @@ def queued(diagnosis: Diagnosis) -> float:
 
 def noise_in_waiting(diagnosis: Diagnosis) -> float:
     """Return how long ranks could wait for each other by chance, also for one that has no core."""
-    return max(noise_of(diagnosis, 1), _waiting_for_cores(diagnosis))
+    ranks = diagnosis.timed.ranks
+    # If they take turns at being slow, none waits during its own turn.
+    return max(noise_of(diagnosis, 1 - 1 / ranks if ranks > 1 else 1), _waiting_for_cores(diagnosis))
 
 
 def _waiting_for_cores(diagnosis: Diagnosis) -> float:
