@@ -102,7 +102,7 @@ def test_a_cause_below_the_scatter_of_the_repeats_is_not_claimed(study):
     ("seconds", "queued", "expected"), [(0.5, 0, ["communication"]), (1.4, 0, []), (0.5, 0.12, [])]
 )
 def test_one_slow_repeat_hides_a_cause_only_in_a_slow_or_busy_profile(study, seconds, queued, expected):
-    profile = ranks(*[RankTime(seconds, seconds / 3, queued=queued)] * 2)
+    profile = ranks(*[RankTime(seconds, seconds / 4, queued=queued)] * 2)
     study.case([1.44, 0.49, 0.48], ranks=2).case([seconds], tool="t", profile=profile, ranks=2)
     assert [*causes(study)] == expected
 
@@ -153,6 +153,12 @@ def test_a_serial_section_whose_stacks_are_cut_short(study, recorded):
     wrapper = [(0.03, ["dl_main (/lib/ld-linux.so.2)", "_start (/lib/ld-linux.so.2)"])]
     add(study, recorded(wrapper, first, *[[(1, None), (1, in_main)]] * 3), threads=4)
     assert [(name, each.facts["region"]) for name, each in causes(study).items()] == [("serial", "setup")]
+
+
+def test_a_library_without_callers_counts_for_the_function_around_it(recorded):
+    save, alone = (0.1, [f"save {APP}", *MAIN]), (1, ["deflate (/lib/libz.so.1)"])
+    (time,) = recorded([save, alone, save, alone, (0.1, [f"solve {APP}", *MAIN])]).rank_times
+    assert time.work.functions == approx({"save": 1.2, "deflate": 1, "solve": 0.1})
 
 
 def test_parallel_work_whose_stacks_are_cut_short_is_not_serial(study, recorded):

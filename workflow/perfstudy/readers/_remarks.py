@@ -15,7 +15,7 @@ _LEAD = re.compile(r"^(loop )?not vectorized[:,] ")
 # GCC tries ever shorter vectors, and reports each step. These steps are not what stopped it.
 _ASIDE = re.compile(
     r"no vectype|misalignment|consecutive access|step unknown|versioning for|^bad |reduc op|basic block"
-    r"|epilogue|SLP|multiple.* is unsupported|single-element"
+    r"|epilogue|SLP|multiple.* is unsupported|single-element|^failed$"
 )
 
 

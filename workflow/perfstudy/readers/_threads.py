@@ -6,7 +6,7 @@ Only work is counted. How long a waiting thread spins depends on the runtime's s
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from perfstudy.readers._perf_script import CallStack, Frame
 from perfstudy.readers.profile import Work
@@ -31,7 +31,8 @@ def work_of(threads: Mapping[str, Samples]) -> Work:
     functions, serial, locked = defaultdict[str, float](float), defaultdict[str, float](float), 0.0
     regions: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     totals = defaultdict[tuple[str, CallStack, str], float](float)
-    for thread, stack, seconds, region in _with_regions(threads):
+    completed = {thread: _with_callers(own) for thread, own in threads.items()}
+    for thread, stack, seconds, region in _with_regions(completed):
         totals[thread, stack, region] += seconds
     for (thread, stack, region), seconds in totals.items():
         functions[_owner(stack)] += seconds
@@ -42,6 +43,23 @@ def work_of(threads: Mapping[str, Samples]) -> Work:
             serial[_owner(stack)] += seconds
     parallel = {name: tuple(sorted(own.values(), reverse=True)) for name, own in regions.items()}
     return Work(dict(functions), dict(serial), parallel, locked)
+
+
+def _with_callers(samples: Samples) -> Samples:
+    """perf cannot unwind out of some libraries. Such a sample gets the callers that both neighbours have."""
+    completed, waiting, before = [*samples], list[int](), CallStack()
+    for index, (_, stack, _) in enumerate(samples):
+        if len(stack) == 1 and stack[0].place == "library" and stack[0].kind == "cpu":
+            waiting.append(index)
+            continue
+        if waiting:
+            pairs = takewhile(lambda pair: pair[0] == pair[1], zip(before, stack, strict=False))
+            callers = tuple(frame for frame, _ in pairs)
+            for each in waiting:
+                time, own, seconds = samples[each]
+                completed[each] = time, (*callers, *own), seconds
+        waiting, before = [], stack
+    return completed
 
 
 def _with_regions(threads: Mapping[str, Samples]) -> Iterator[tuple[str, CallStack, float, str]]:
