@@ -14,6 +14,10 @@ from support.project import BIN, as_a_user
 STORES = Path(__file__).with_name("stores")
 
 
+def runs_in(stored):
+    return len([*stored.glob("results/store/desk/runs/*/run.sh"), *stored.glob("**/profile.sh")])
+
+
 def test_the_present_format_is_among_them():
     assert f"{FORMAT}\n" in {file.read_text() for file in STORES.glob("*/results/store/format")}
 
@@ -21,7 +25,7 @@ def test_the_present_format_is_among_them():
 @pytest.mark.parametrize("stored", sorted(STORES.iterdir()), ids=lambda folder: folder.name)
 def test_a_stored_study_gives_its_tables_and_runs_nothing_again(project, command, stored):
     shutil.copytree(stored, project.folder, dirs_exist_ok=True)
-    assert command("plan", "s.yaml", "--json").json()["runs"] == {"new": 0, "done": 12}
+    assert command("plan", "s.yaml", "--json").json()["runs"] == {"new": 0, "done": runs_in(stored)}
     command("report", "s.yaml")
     command("import", "export.tar.gz", "--results", "imported")
     for folder in ("results", "imported"):
@@ -30,6 +34,16 @@ def test_a_stored_study_gives_its_tables_and_runs_nothing_again(project, command
             assert len(then)
             assert_frame_equal(now[name][then.columns], then)
     assert "0 regressions" in command("compare", stored / "results" / "s", "results/s").out
+
+
+def test_stored_logs_are_reported_although_their_files_are_gone(project, command):
+    stored = STORES / "release-0.3"
+    shutil.copytree(stored, project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("logs"))
+    command("report", "old.yaml")
+    assert [(row["hundreds"], row["total"]) for row in project.rows("runs", "old")] == [
+        ("1", "200"),
+        ("2", "400"),
+    ]
 
 
 @pytest.mark.slow
@@ -48,8 +62,8 @@ def test_a_store_that_is_read_only_opens(project, stored):
     user = as_a_user(project)
     project.call(["chmod", "-R", "a-w", "results"])
     plan = project.call([*user, BIN / "perfstudy", "plan", "s.yaml", "--json"]).json()
-    assert plan["runs"] == {"new": 0, "done": 12}
-    assert "12 runs" in project.call([*user, BIN / "perfstudy", "status", "s.yaml"], None).out
+    assert plan["runs"] == {"new": 0, "done": runs_in(stored)}
+    assert f"{runs_in(stored)} runs" in project.call([*user, BIN / "perfstudy", "status", "s.yaml"], None).out
     project.call(["chmod", "-R", "u+w", "results"])
 
 

@@ -1,0 +1,67 @@
+# shellcheck shell=bash disable=SC2154
+# Records the user's files that a step has used, and that no hash holds. preflight/outdated.py reads the notes.
+
+# ps_note_used STORE WORD...: each word may name a file, a folder, or a program on PATH. With a STORE, whose files
+# are left out, it also notes the libraries that the programs load. Fail if there is no such file at all.
+ps_note_used() {
+    local word line programs=() files=() libraries=() folders=()
+    for word in "${@:2}"; do
+        if [[ $word =~ ^[A-Za-z_][A-Za-z0-9_.+-]*$ ]] && hash "$word"; then word=${BASH_CMDS[$word]-}; fi
+        [[ ! $word =~ ^[^/]*[=@](/.*) ]] || word=${BASH_REMATCH[1]}
+        if [[ $word == /?* && -d $word ]] && _ps_is_unwatched "${word%/}/" "$1"; then folders+=("${word%/}"); fi
+        [[ -f $word ]] || continue
+        if [[ $word == /* ]] && _ps_is_unwatched "$word" "$1"; then files+=("$word"); fi
+        [[ ! -x $word ]] || { [[ $word =~ ^/(usr/(bin|sbin|lib|lib32|lib64|libexec|share|include|src)|bin|sbin|lib|lib64|etc|dev|proc|sys)/ && ! ${LD_LIBRARY_PATH-}${LD_PRELOAD-} ]] || programs+=("$word"); }
+    done
+    if [[ $1 ]] && ((${#programs[@]})); then
+        while IFS= read -r line; do
+            [[ $line =~ [[:space:]](/.*)\ \(0x ]] || continue
+            word=${BASH_REMATCH[1]}
+            if _ps_is_unwatched "$word" "$1"; then libraries+=("$word"); fi
+        done < <(ldd "${programs[@]}")
+    fi
+    ((${#files[@]} == 0)) || _ps_note_files '' "${files[@]}"
+    ((${#libraries[@]} == 0)) || _ps_note_files changed "${libraries[@]}"
+    for word in ${folders[@]+"${folders[@]}"}; do _ps_note_folder "$word"; done
+    ((${#files[@]} + ${#libraries[@]} + ${#folders[@]}))
+} 2>/dev/null
+
+# _ps_is_unwatched FILE STORE
+_ps_is_unwatched() {
+    local input
+    [[ ! $1 =~ ^/(usr/(bin|sbin|lib|lib32|lib64|libexec|share|include|src)|bin|sbin|lib|lib64|etc|dev|proc|sys)/ && $1 != *$'\n'* && $1 != "${2:-/nowhere}"/* ]] || return 1
+    [[ $1 != "${CONDA_PREFIX:-/nowhere}"/* || ! ${_ps_conda-} ]] || return 1
+    for input in "${!_ps_touched[@]}"; do [[ $1 != "$input" && $1 != "$input"/* ]] || return 1; done
+}
+
+# _ps_note_files STATE FILE...: one that has changed during the step gets STATE. With none, it is the step's output.
+# Root's files are the site's, and differ between a login node and the others.
+_ps_note_files() {
+    local owner mode size modified file state
+    while read -r owner mode size modified file; do
+        ((owner != 0 || EUID == 0)) || continue
+        modified=${modified/,/.}
+        if ((${modified/./} > ${_ps_started/./} - 10000)); then # the kernel's clock for files lags by a tick
+            state=$1
+        elif ((size > 16000000)) || [[ $mode == *00 ]]; then # a checksum could give a short secret away
+            state="$size bytes of ${modified%.*}"
+        else
+            state=$(sha256sum <"$file") state=${state:0:16}
+        fi
+        [[ ! $state ]] || ps_note "file.${file//=/%3D}" "$state"
+    done < <(stat --dereference --format='%u %a %s %.6Y %n' -- "${@:2}")
+}
+
+# _ps_note_folder FOLDER: by its files' names, sizes and times. If the step has written there, only code counts,
+# and if it has written code, nothing does. A folder such as /tmp is everybody's. Python's bytecode changes nothing.
+_ps_note_folder() {
+    local marks state kind='' wanted=(-type f) code=(-type f \( -name '*.py' -o -name '*.sh' -o -name '*.bash' -o -name '*.pl' -o -name '*.pm' -o -name '*.rb' -o -name '*.jl' -o -name '*.R' -o -name '*.r' -o -name '*.js' -o -name '*.lua' -o -name '*.tcl' -o -name '*.c' -o -name '*.h' -o -name '*.cc' -o -name '*.hh' -o -name '*.cpp' -o -name '*.hpp' -o -name '*.cxx' -o -name '*.cu' -o -name '*.cuh' -o -name '*.hip' -o -name '*.f' -o -name '*.F' -o -name '*.f90' -o -name '*.F90' -o -name '*.rs' -o -name '*.mk' -o -name '*akefile' -o -name '*CMakeLists.txt' \))
+    local walk=(find "$1/" \( -name .git -o -name __pycache__ \) -prune -o -name store -exec test -f {}/format \; -prune)
+    [[ ! -k $1 ]] && { ((EUID == 0)) || [[ $(stat --dereference --format=%u -- "$1") != 0 ]]; } || return 0
+    marks=$("${walk[@]}" -printf w -o -newermt "@$_ps_started" \( -type f -o ! -exec test -d {}/__pycache__ \; \) \
+        \( "${code[@]}" -printf c -o -printf w \) -o -printf . | head -c $((5000 + 1))) || true
+    [[ $marks != *c* ]] && ((${#marks} <= 5000)) || return 0
+    [[ $marks != *w* ]] || kind='code ' wanted=("${code[@]}")
+    state=$("${walk[@]}" -o "${wanted[@]}" -printf '%P %s %Ts\0' | LC_ALL=C sort -z | sha256sum) || true
+    ps_note "file.${1//=/%3D}" "$kind${state:0:16}"
+}
