@@ -20,7 +20,7 @@ test: packages lint
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal
 
 test-fast: .venv/installed-for-tests
-	$(BIN)/pytest -n 2 -m 'not slow'
+	$(BIN)/pytest -n 2 --dist worksteal -m 'not slow'
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check

@@ -162,6 +162,7 @@ def test_an_edited_check_judges_the_copies_of_each_experiment(project, command):
     assert [row["status"] for row in project.rows("runs")] == ["passed", "wrong"]
 
 
+@pytest.mark.slow
 def test_compare_and_history_see_a_slower_log(project, command):
     write(project, {f"{n}.log": 10 + n / 100 for n in range(5)}, "*.log")
     command("run", "s.yaml")

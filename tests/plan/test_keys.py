@@ -405,6 +405,7 @@ def test_the_table_lists_every_key_of_every_model():
     assert found == {model: set(keys) for (model, _), keys in KEYS.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "value", "affected"),
     [

@@ -25,6 +25,7 @@ def blocks(page, language):
     return [text for kind, text in code_blocks(page) if kind == language]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "yaml")], ids=lambda page: page.name)
 def test_every_yaml_example_is_valid(project, command, page):
     """An example's first line is a comment with its path, or with its kind."""

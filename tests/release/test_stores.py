@@ -22,6 +22,7 @@ def test_the_present_format_is_among_them():
     assert f"{FORMAT}\n" in {file.read_text() for file in STORES.glob("*/results/store/format")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stored", sorted(STORES.iterdir()), ids=lambda folder: folder.name)
 def test_a_stored_study_gives_its_tables_and_runs_nothing_again(project, command, stored):
     shutil.copytree(stored, project.folder, dirs_exist_ok=True)

@@ -57,6 +57,7 @@ def test_the_exit_code_follows_the_threshold(command, folder, rate, options, cod
     assert command("compare", "a", "b", "--fail-on-regression", *options, code=None).code == code
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rate", "code"), [(50, 1), (99, 0), (200, 0)])
 def test_one_repeat_is_not_judged_and_does_not_pass_if_it_looks_worse(command, folder, rate, code):
     folder("a", {1: 100})

@@ -82,6 +82,7 @@ def test_no_cell_is_a_formula(with_markup):
     assert {"=1+1", "-O2"} < set(perfstudy.load(with_markup)["runs"]["flag"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("example", "titles"),
     [

@@ -85,6 +85,7 @@ def test_random_labels_are_distinct_short_and_of_whole_words(kind):
             assert set(words) <= set(re.findall(r"[^\W_]+", whole)), seed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_no_label_of_a_random_report_stands_for_two_values(project, seed):
     draw = random.Random(seed)

@@ -57,6 +57,7 @@ def test_many_causes_end_with_the_rest(study):
     assert "3 more causes, of 3 runs, in runs.csv" in text_of(page_of(made))
 
 
+@pytest.mark.slow
 def test_the_command_redoes_every_cause(project):
     script = "echo >>$COUNT; case $(wc -l <$COUNT) in 1) echo t 1 bad;; 2) exit 7;; 3) ;; *) echo t 1;; esac"
     application = {

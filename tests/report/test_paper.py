@@ -52,6 +52,7 @@ def test_a_value_stays_text_in_latex(for_paper):
     assert r"50\% \& more" in (for_paper / "tables/app-time.tex").read_text()
 
 
+@pytest.mark.slow
 def test_later_figures_replace_ours_but_not_the_users(command, for_paper):
     command("report", "demo", "--figures", "svg", "--only", "size=1")
     assert [file.name for file in (for_paper / "figures").glob("*.p*")] == ["mine.pdf"]

@@ -137,6 +137,7 @@ def test_print_has_each_profile_and_the_key(folder):
         assert all(whole in key for whole in (*flag_sets(), KERNEL.format("TagForce")))
 
 
+@pytest.mark.slow
 def test_exports_say_to_which_cases_they_are_narrowed(project):
     results = with_long_names(project.results).results()
     report.write(results, Options(only={"size": ["4096"]}, **FOR_PAPER))
@@ -144,6 +145,7 @@ def test_exports_say_to_which_cases_they_are_narrowed(project):
     assert "Only the cases with size=4096." in (results.folder / "tables/app-time.tex").read_text()
 
 
+@pytest.mark.slow
 def test_figures_that_are_not_written_are_counted(project, monkeypatch):
     monkeypatch.setattr(figures, "MOST_FILES", 1)
     said = report.write(examples.tuning(project.results), Options(figures=("svg",)))
@@ -164,6 +166,7 @@ def awkward(study):
     return made.results()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Glyph")
 def test_no_text_of_a_figure_is_cut_or_overprinted(study):
     drawings = figures.figures_of(Analysis(awkward(study)))["sweeps"]
@@ -206,16 +209,19 @@ def test_latex_tables_keep_within_the_page(study, folder, tmp_path):
     assert re.findall(r"Overfull \\[hv]box.*\n.*", done.stdout) == []
 
 
+@pytest.mark.slow
 def test_a_latex_table_has_its_key(folder):
     text = (folder / "tables/baselines.tex").read_text()
     assert all(flags in text for flags in flag_sets()[1:])
 
 
+@pytest.mark.slow
 def test_a_latex_ranking_says_what_its_cases_share(folder):
     for size in (4096, 16384):
         assert f"With size={size}." in (folder / f"tables/app-time-size-{size}.tex").read_text()
 
 
+@pytest.mark.slow
 def test_a_function_has_one_number_in_all_flame_graphs(study):
     made, names = study(), [KERNEL.format(tag) for tag in ("TagForce", "TagEnergy")]
     for size, order in enumerate((names, names[::-1])):

@@ -87,6 +87,7 @@ def test_the_program_of_a_command(text, program):
     assert shell.command(text).program == program
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
 @given(st.lists(st.sampled_from([*"\\\"'`$(){}!* \né#", "$(id)", "${", "$1"])).map("".join))
 def test_in_an_environment_value_only_names_expand(text):

@@ -6,6 +6,7 @@ APPLICATION = {"name": "app", "parameters": dict.fromkeys("abcdef", 1), "run": "
 BOMB = "".join(f"{chr(98 + n)}: &{chr(98 + n)} [{f'*{chr(97 + n)}, ' * 9}]\n" for n in range(12))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "words"),
     [
