@@ -9,6 +9,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from perfstudy.formatting import abbreviated, assignments, printable
+from perfstudy.grouping import grouped
 
 _WHOLE_VALUE, _WHOLE_NAME = 40, 80  # up to so many letters, nothing is left out
 _DIFFERENCES, _OUTLINE = 50, 60  # letters for the words that differ, and for a function's outer words
@@ -155,7 +156,7 @@ def _short_names(wholes: Iterable[str]) -> dict[str, str]:
     """Leave out what is in brackets, except where it tells a name from another."""
     names = {text: text.line for text in map(_Text, wholes)}
     long = (text for text in names if len(text.line) > _WHOLE_NAME)
-    for texts in _grouped(long, lambda text: text.with_only(text.outline)):
+    for texts in grouped(long, lambda text: text.with_only(text.outline)).values():
         for text, differences in _differences(texts).items():
             names[text] = text.with_only([*text.outline, *_fitting(differences, _DIFFERENCES)])
     return _distinct(names)
@@ -177,7 +178,7 @@ def _differences(texts: Sequence[_Text]) -> dict[_Text, list[_Word]]:
     """Return the words of each text that not all have, the rarest first."""
     counts = Counter(word[:2] for text in texts for word in text.words)
     own = {text: [word for word in text.words if counts[word[:2]] < len(texts)] for text in texts}
-    for alike in _grouped(texts, lambda text: " ".join(word.text for word in own[text])):
+    for alike in grouped(texts, lambda text: " ".join(word.text for word in own[text])).values():
         # Texts with the same words differ in their order, between a shared start and a shared end.
         words = [[word.text for word in text.words] for text in alike]
         head, tail = _shared_start(words), _shared_start([each[::-1] for each in words])
@@ -189,13 +190,6 @@ def _differences(texts: Sequence[_Text]) -> dict[_Text, list[_Word]]:
 
 def _shared_start(lists: Sequence[Sequence[str]]) -> int:
     return len([*takewhile(lambda words: len(set(words)) == 1, zip(*lists, strict=False))])
-
-
-def _grouped(texts: Iterable[_Text], key: Callable[[_Text], str]) -> list[list[_Text]]:
-    groups = defaultdict(list)
-    for text in texts:
-        groups[key(text)].append(text)
-    return list(groups.values())
 
 
 def _fitting(words: Iterable[_Word], room: int) -> list[_Word]:

@@ -15,8 +15,8 @@ from perfstudy.analysis.ranking import Ranking, rankings_of
 from perfstudy.analysis.roofline import RooflinePoint, roofline_points
 from perfstudy.analysis.speedups import BaselinePair, Curve, scaling_curves
 from perfstudy.analysis.trends import Shift, Trend, along_commits
+from perfstudy.grouping import grouped
 from perfstudy.labels import Labels
-from perfstudy.results.grouping import grouped
 from perfstudy.results.matching import baselines_in
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.case_key import CaseKey

@@ -9,8 +9,8 @@ from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.nodes import Nodes
 from perfstudy.analysis.references import ReferenceCheck, reference_checks
 from perfstudy.formatting import Phrase, assignments
+from perfstudy.grouping import determined_by, grouped, varying
 from perfstudy.labels import Labels
-from perfstudy.results.grouping import determined_by, grouped, varying
 from perfstudy.results.measurements import Series, geometric_means, shared_places
 from perfstudy.results.numbers import Place
 from perfstudy.results.outcomes import Results, RunResult, severity, worst

@@ -10,6 +10,7 @@ from perfstudy.analysis.case_results import CaseResult, label_names
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.statistics import jointly
 from perfstudy.formatting import as_numbers
+from perfstudy.grouping import determined_by
 
 _MOST_LEVELS = 12  # a numeric variable with more is taken in that many stretches
 _MOST_COLUMNS = 300  # of the model, for all variables together
@@ -64,15 +65,12 @@ def effects_in(ranking: Ranking) -> list[Effect]:
 
 def _joined(levels: Mapping[str, list[str]]) -> dict[tuple[str, ...], list[str]]:
     """Join each variable to one whose value tells its own, as a row's flags tell its compiler."""
+    cases = [dict(zip(levels, own, strict=True)) for own in zip(*levels.values(), strict=True)]
     groups: dict[str, list[str]] = {}
     for name in sorted(levels, key=lambda name: -len(set(levels[name]))):
-        telling = (first for first in groups if _tells(levels[first], levels[name]))
+        telling = (first for first in groups if determined_by(name, [first], cases))
         groups.setdefault(next(telling, name), []).append(name)
     return {tuple(names): levels[first] for first, names in groups.items()}
-
-
-def _tells(values: Sequence[str], others: Sequence[str]) -> bool:
-    return len(set(zip(values, others, strict=True))) == len(set(values))
 
 
 def _levels(name: str, cases: Sequence[CaseResult]) -> list[str]:

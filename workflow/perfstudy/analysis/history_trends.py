@@ -6,8 +6,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from perfstudy.analysis.trends import LOST, Mark, Trend
+from perfstudy.grouping import grouped, varying
 from perfstudy.labels import Labels
-from perfstudy.results.grouping import grouped, varying
 from perfstudy.results.past import PastResult, Values
 from perfstudy.spec import units
 from perfstudy.spec.judging import WALL_TIME, MetricNotes

@@ -9,7 +9,7 @@ from statistics import median
 from typing import TYPE_CHECKING
 
 from perfstudy.analysis.statistics import FEWEST
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.store.placement import nodes_of
 
 if TYPE_CHECKING:

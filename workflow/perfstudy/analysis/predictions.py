@@ -8,7 +8,7 @@ from math import ceil, isclose
 from perfstudy.analysis.case_results import CaseResult, mismatch
 from perfstudy.analysis.extrapolation import Extrapolation
 from perfstudy.formatting import as_numbers, assignments
-from perfstudy.results.grouping import determined_by, grouped, varying
+from perfstudy.grouping import determined_by, grouped, varying
 from perfstudy.results.matching import without
 from perfstudy.spec import limits, units
 from perfstudy.spec.case_key import CaseKey

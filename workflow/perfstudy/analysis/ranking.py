@@ -7,7 +7,7 @@ from perfstudy.analysis.case_results import mismatch
 from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.statistics import FEWEST, jointly
 from perfstudy.formatting import digits_for, quantity
-from perfstudy.results.grouping import grouped, varying
+from perfstudy.grouping import grouped, varying
 
 TIE = 0.02
 

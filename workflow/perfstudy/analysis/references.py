@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import median
 
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.results.numbers import Place, at_text, place_of
 from perfstudy.results.outcomes import RunResult
 from perfstudy.spec.fields import allowance

@@ -7,7 +7,7 @@ from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.statistics import Ratio
 from perfstudy.formatting import assignments
-from perfstudy.results.grouping import grouped, varying
+from perfstudy.grouping import grouped, varying
 from perfstudy.spec import units
 from perfstudy.spec.names import COUNTS
 

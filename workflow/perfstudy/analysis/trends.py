@@ -9,7 +9,7 @@ from statistics import fmean, median
 
 from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.statistics import CONFIDENCE, critical_t
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.results.matching import without
 from perfstudy.results.numbers import Place, at_text
 from perfstudy.spec.judging import MetricNotes

@@ -8,10 +8,10 @@ from perfstudy.campaign import ending
 from perfstudy.campaign.ending import Share, Standing
 from perfstudy.campaign.planning import refuse_unknown_readers
 from perfstudy.formatting import assignments, counted, listing
+from perfstudy.grouping import varying
 from perfstudy.plan import crosscheck
 from perfstudy.results.adoption import Adoption
 from perfstudy.results.collect import collect
-from perfstudy.results.grouping import varying
 from perfstudy.results.judge import Judge
 from perfstudy.results.loading import manifests_of
 from perfstudy.spec import settings

@@ -7,7 +7,7 @@ from typing import Literal
 RegionKind = Literal["cpu", "mpi", "gpu", "copy", "api", "io"]
 
 # Kernels, API calls and host code overlap in time, so a share is taken within one timeline.
-_TIMELINE = {"cpu": "host", "mpi": "host", "io": "host", "gpu": "device", "copy": "device", "api": "api"}
+TIMELINE = {"cpu": "host", "mpi": "host", "io": "host", "gpu": "device", "copy": "device", "api": "api"}
 
 
 class Unreadable(Exception):
@@ -99,9 +99,9 @@ class Profile:
 
     def hotspots(self) -> list[tuple[Region, float]]:
         """Return each region with its share (0 to 1) of its timeline, the longest first."""
-        totals = dict.fromkeys(_TIMELINE.values(), 0.0)
+        totals = dict.fromkeys(TIMELINE.values(), 0.0)
         for region in self.regions:
-            totals[_TIMELINE[region.kind]] += region.seconds
+            totals[TIMELINE[region.kind]] += region.seconds
         totals["host"] = self.host_seconds or totals["host"]
         ranked = sorted(self.regions, key=lambda region: (-region.seconds, region.name))
-        return [(each, min(1.0, each.seconds / (totals[_TIMELINE[each.kind]] or 1.0))) for each in ranked]
+        return [(each, min(1.0, each.seconds / (totals[TIMELINE[each.kind]] or 1.0))) for each in ranked]

@@ -6,7 +6,7 @@ from perfstudy.analysis.compare import Change, Verdict
 from perfstudy.analysis.ranking import TIE
 from perfstudy.analysis.statistics import Ratio
 from perfstudy.formatting import Phrase, counted, digits_for, listing, margin, number, percent, quantity, span
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.spec.judging import MetricNotes
 
 _POINTS_SHOWN = 10

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.store.placement import Rank
 
 _MOST_MAPS, _ALL_ROWS = 250, 4000

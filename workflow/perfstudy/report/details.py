@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.profiled import Profiled
+from perfstudy.grouping import grouped
 from perfstudy.readers import Counter, Region
 from perfstudy.report import flame_search, stacks
 from perfstudy.report.flame import MOST_FRAMES, flame_of
-from perfstudy.results.grouping import grouped
 from perfstudy.results.profiles import RAW
 from perfstudy.spec.errors import shown
 

@@ -7,8 +7,8 @@ from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.diagnosis.cases import Diagnosis
 from perfstudy.analysis.diagnosis.loops import PlacedLoop
 from perfstudy.analysis.profiled import Profiled
+from perfstudy.grouping import grouped
 from perfstudy.report.details import from_both_ends
-from perfstudy.results.grouping import grouped
 
 _MOST_CASES, _MOST_PROFILES, _MOST_LOOPS = 48, 12, 5
 _LEAST_SHARE = 0.02

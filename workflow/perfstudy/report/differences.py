@@ -8,27 +8,23 @@ import pandas as pd
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.formatting import key_lines
+from perfstudy.grouping import grouped
+from perfstudy.readers.profile import TIMELINE
 from perfstudy.report.details import from_both_ends
-from perfstudy.results.grouping import grouped
 
 _MOST_CASES, _MOST_REGIONS = 48, 60  # for each tool
-# Regions add up only within one of these, since the GPU works while the host does.
-_TIMELINES = {
-    "": ("cpu", "mpi", "io"),
-    "GPU kernels and copies": ("gpu", "copy"),
-    "calls to the GPU's runtime": ("api",),
-}
+_TITLES = {"host": "", "device": "GPU kernels and copies", "api": "calls to the GPU's runtime"}
 
 
 def differences_of(analysis: Analysis) -> Iterator[dict[str, object]]:
     for (_, tool), own in grouped(analysis.profiles, lambda each: (each.case.application, each.tool)).items():
-        for timeline, kinds in _TIMELINES.items():
+        for timeline, kinds in grouped(TIMELINE, TIMELINE.__getitem__).items():
             fitting = [profile for profile in own if profile.regions(*kinds)]
             if len(fitting) > 1:
                 chosen = from_both_ends(analysis, fitting, _MOST_CASES)
                 yield {
                     "tool": tool,
-                    "timeline": timeline,
+                    "timeline": _TITLES[timeline],
                     "labels": [profile.case.label for profile in chosen],
                     "key": key_lines(*(profile.case.label for profile in chosen)),
                     "left_out": len(fitting) - len(chosen),

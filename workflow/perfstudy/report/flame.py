@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from perfstudy.formatting import counted
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 
 _NARROWEST = 0.001  # the smallest share of the time that is drawn
 MOST_FRAMES = 1200

@@ -20,11 +20,11 @@ from perfstudy.formatting import (
     table,
     whole_of,
 )
+from perfstudy.grouping import grouped
 from perfstudy.inputs.git import SHORT
 from perfstudy.report import junit
 from perfstudy.report.change_table import directions, gate_word, interval, notes, row, signed
 from perfstudy.report.markup import markdown
-from perfstudy.results.grouping import grouped
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.strategies.bisection import Trail
 from perfstudy.strategies.gating import fails

@@ -7,9 +7,9 @@ from typing import NamedTuple, get_args
 from perfstudy.analysis.findings.side_by_side import step
 from perfstudy.analysis.trends import Mark, Shift, Trend
 from perfstudy.formatting import counted, key_lines, listing, number, table, whole_of
+from perfstudy.grouping import grouped
 from perfstudy.report.change_table import directions
 from perfstudy.report.wording import text_of
-from perfstudy.results.grouping import grouped
 from perfstudy.spec.judging import Status
 
 _MOST_TRENDS, _MOST_MARKS = 40, 30

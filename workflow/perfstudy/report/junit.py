@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, SubElement
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult, RunGroup
 from perfstudy.formatting import assignments, printable, quantity
+from perfstudy.grouping import grouped
 from perfstudy.report.matrix import folder_of
-from perfstudy.results.grouping import grouped
 from perfstudy.spec.judging import WALL_TIME
 
 _MOST_LOGS = 200

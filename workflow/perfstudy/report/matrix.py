@@ -11,7 +11,7 @@ from typing import NamedTuple
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult, RunGroup
 from perfstudy.formatting import digits_for
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.results.outcomes import WORST_FIRST, Results, RunResult, severity
 from perfstudy.spec import lookup
 from perfstudy.spec.errors import shown

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from perfstudy.analysis.tables import timestamp
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.names import PLAIN
 from perfstudy.store.conditions import NODE

@@ -10,8 +10,8 @@ import pandas as pd
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.formatting import Phrase, counted
+from perfstudy.grouping import grouped
 from perfstudy.report.details import from_both_ends
-from perfstudy.results.grouping import grouped
 
 _COLOURS = 7
 _MOST_CASES = 12  # for each tool

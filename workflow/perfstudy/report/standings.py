@@ -11,7 +11,7 @@ from perfstudy.analysis.findings.trust import is_noisy
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.speedups import BaselinePair
 from perfstudy.formatting import assignments, whole_of
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.results.matching import without
 
 _MOST_RANKINGS = 24

@@ -12,8 +12,8 @@ from perfstudy import formatting
 from perfstudy.analysis.findings import Finding, Topic
 from perfstudy.analysis.statistics import FEWEST, MOST_ADVISED
 from perfstudy.formatting import Phrase, code, joined, key_of, marked, pieces_of, printable, with_key
+from perfstudy.grouping import grouped
 from perfstudy.report.change_table import verdict_word
-from perfstudy.results.grouping import grouped
 from perfstudy.results.numbers import at_text, point_name
 from perfstudy.store import conditions
 from perfstudy.templating import templates_beside

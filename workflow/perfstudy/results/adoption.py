@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from perfstudy.formatting import counted, listing, printable
+from perfstudy.grouping import grouped
 from perfstudy.inputs.existing_files import ExistingFile, in_natural_order
 from perfstudy.plan.expansion import expand
 from perfstudy.plan.manifests import blank_manifest, with_predicted_cases
 from perfstudy.plan.spelling import SpelledCase, Spelling
 from perfstudy.plan.steps import slug_of
 from perfstudy.results.extraction import files_of
-from perfstudy.results.grouping import grouped
 from perfstudy.results.profiles import RAW
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError

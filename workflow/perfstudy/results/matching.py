@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from perfstudy.results.grouping import determined_by, grouped, varying
+from perfstudy.grouping import determined_by, grouped, varying
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.judging import Rules
 from perfstudy.spec.names import PER_NODE

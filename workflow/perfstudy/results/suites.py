@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
+from perfstudy.grouping import grouped
 from perfstudy.results.documents import json_in
-from perfstudy.results.grouping import grouped
 from perfstudy.results.logs import Log
 
 _Row = Mapping[str, Any]

@@ -9,8 +9,8 @@ from perfstudy.analysis import statistics
 from perfstudy.analysis.compare import Change
 from perfstudy.analysis.compare.revisions import Rivals, rivals_in
 from perfstudy.analysis.compare.significance import Turn, costs_of
+from perfstudy.grouping import grouped
 from perfstudy.plan.choices import Choices, Match
-from perfstudy.results.grouping import grouped
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.judging import BASELINE

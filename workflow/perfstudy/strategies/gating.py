@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from perfstudy.analysis.compare import Change
 from perfstudy.analysis.compare.revisions import Rivals, compare_revisions, rivals_in
+from perfstudy.grouping import grouped
 from perfstudy.plan.choices import Choices, Match
-from perfstudy.results.grouping import grouped
 from perfstudy.results.outcomes import Results
 from perfstudy.spec import adaptive
 from perfstudy.spec.case_key import CaseKey

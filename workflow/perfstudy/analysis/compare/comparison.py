@@ -8,8 +8,8 @@ from perfstudy.analysis.compare import significance
 from perfstudy.analysis.compare.change import Change, Verdict
 from perfstudy.analysis.statistics import jointly, sample_of
 from perfstudy.formatting import Phrase
+from perfstudy.grouping import varying
 from perfstudy.labels import Labels
-from perfstudy.results.grouping import varying
 from perfstudy.results.matching import same_cases, settings_of, without
 from perfstudy.results.measurements import (
     Measurement,

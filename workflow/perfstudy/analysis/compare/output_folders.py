@@ -10,7 +10,7 @@ import pandas as pd
 from perfstudy.analysis.compare import comparison
 from perfstudy.analysis.compare.comparison import Comparison
 from perfstudy.analysis.context import Context, Difference, differing_settings
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.results.matching import same_cases
 from perfstudy.results.measurements import Measurement, Measurements
 from perfstudy.results.numbers import Place

@@ -8,8 +8,8 @@ from perfstudy.analysis.compare.change import Change
 from perfstudy.analysis.compare.significance import Turn
 from perfstudy.analysis.statistics import FEWEST
 from perfstudy.formatting import counted
+from perfstudy.grouping import grouped
 from perfstudy.plan.choices import Match
-from perfstudy.results.grouping import grouped
 from perfstudy.results.measurements import (
     Measurement,
     Measurements,

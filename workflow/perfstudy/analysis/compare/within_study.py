@@ -8,7 +8,7 @@ from perfstudy.analysis.compare import significance
 from perfstudy.analysis.compare.change import Change
 from perfstudy.analysis.compare.comparison import compare
 from perfstudy.analysis.ranking import Ranking
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.results.matching import counterparts
 from perfstudy.results.measurements import Measurements
 from perfstudy.spec.names import COUNTS, PLAIN

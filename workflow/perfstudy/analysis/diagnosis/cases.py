@@ -7,7 +7,7 @@ from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.diagnosis.losses import RankLosses, ThreadLosses
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.speedups import BaselinePair
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.results.matching import without
 from perfstudy.spec import units
 from perfstudy.spec.names import SETTABLE_COUNTS

@@ -12,8 +12,8 @@ from perfstudy.analysis.diagnosis.loops import PlacedLoop
 from perfstudy.analysis.diagnosis.losses import computing, waits_in
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.statistics import FEWEST, sample_of
+from perfstudy.grouping import grouped
 from perfstudy.readers.profile import Work
-from perfstudy.results.grouping import grouped
 from perfstudy.store.placement import crowded
 
 _LEAST = 0.1  # of the time, below which nothing is a cause

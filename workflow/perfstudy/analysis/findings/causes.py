@@ -8,7 +8,7 @@ from perfstudy.analysis.diagnosis.cases import SHORTEST, Diagnosis
 from perfstudy.analysis.diagnosis.causes import Cause, better_flags, causes_of, noise_in_waiting, queued
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 
 _NOTABLE = 0.2  # of the time, in loops whose build is worth a word
 

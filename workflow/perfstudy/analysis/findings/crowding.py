@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.store.placement import Rank, crowded
 
 

@@ -6,7 +6,7 @@ from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import RunGroup
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.findings.in_common import Trait, in_common
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.results.outcomes import Outcome, RunResult
 
 _MOST_CAUSES = 3  # of one status, that get a finding each

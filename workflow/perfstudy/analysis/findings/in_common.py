@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import Literal, NamedTuple
 
 from perfstudy.formatting import as_numbers
-from perfstudy.results.grouping import varying
+from perfstudy.grouping import varying
 
 _MOST_CONDITIONS = 3
 _MOST_VALUES = 3  # a longer list describes nothing

@@ -9,7 +9,7 @@ from perfstudy.analysis.estimates import Estimate, are_equal
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.ranking import TIE, Ranking
 from perfstudy.analysis.statistics import Sample
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.results.outcomes import worst
 from perfstudy.spec.names import PLAIN
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.results.matching import without
 from perfstudy.spec.names import SETTABLE_COUNTS
 

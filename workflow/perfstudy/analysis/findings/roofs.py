@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.roofline import AMOUNTS, WHOLE_RUN
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:

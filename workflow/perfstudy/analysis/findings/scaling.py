@@ -6,7 +6,7 @@ from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.speedups import BaselinePair, Curve, curve_label
 from perfstudy.analysis.statistics import FEWEST
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 
 _POOR_EFFICIENCY = 0.7
 

@@ -9,7 +9,7 @@ from perfstudy.analysis import statistics
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult, with_each_series
 from perfstudy.analysis.findings.finding import Finding, Topic
-from perfstudy.results.grouping import grouped, varying
+from perfstudy.grouping import grouped, varying
 from perfstudy.results.numbers import Place
 from perfstudy.spec.judging import MetricNotes
 from perfstudy.spec.tree import Text

@@ -8,7 +8,7 @@ from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.compare import Change
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.trends import Shift
-from perfstudy.results.grouping import grouped
+from perfstudy.grouping import grouped
 from perfstudy.results.numbers import place_text
 from perfstudy.spec.selector import described
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from perfstudy.analysis.case_results import CaseResult
 from perfstudy.analysis.speedups import Curve, curve_label
 from perfstudy.formatting import Phrase, assignments
+from perfstudy.grouping import varying
 from perfstudy.report.figures import canvas, sweeps
 from perfstudy.report.figures.canvas import MUTED, Drawing, LegendItem
-from perfstudy.results.grouping import varying
 from perfstudy.spec.names import COUNTS, SETTABLE_COUNTS
 
 

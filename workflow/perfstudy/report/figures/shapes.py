@@ -11,7 +11,7 @@ from perfstudy.analysis.predictions import PredictedCurve
 from perfstudy.analysis.roofline import WHOLE_RUN, RooflinePoint
 from perfstudy.analysis.speedups import Curve
 from perfstudy.formatting import as_numbers, assignments
-from perfstudy.results.grouping import determined_by, grouped, varying
+from perfstudy.grouping import determined_by, grouped, varying
 from perfstudy.spec.judging import WALL_TIME, Figure, MetricNotes
 from perfstudy.spec.names import COUNTS
 
