@@ -6,7 +6,7 @@ import pytest
 
 from perfstudy.results import logs
 from perfstudy.spec import limits
-from perfstudy.spec.judging import Rules
+from perfstudy.spec.rules import Rules
 
 ANY = {"pattern": "^x = (.*)$"}
 TABLE = {"pattern": r"^(?P<size>\S+) (?P<value>\S+)$", "by": "size"}

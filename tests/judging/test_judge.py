@@ -6,7 +6,7 @@ import pytest
 
 from perfstudy.results import logs
 from perfstudy.results.checks import judge_output
-from perfstudy.spec.judging import Rules
+from perfstudy.spec.rules import Rules
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 from perfstudy.results import logs
 from perfstudy.results.checks import judge_output
 from perfstudy.spec import units
-from perfstudy.spec.judging import Rules
+from perfstudy.spec.rules import Rules
 
 ANY = {"pattern": "^x = (.*)$"}
 TABLE = {"pattern": r"^(?P<size>\S+) (?P<value>[\d.]+)$", "by": "size"}

@@ -9,7 +9,8 @@ from perfstudy.analysis.compare import Change, Verdict, compare, comparison
 from perfstudy.report import change_table
 from perfstudy.results.measurements import Measurement, Measurements
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import WALL_TIME, MetricNotes
+from perfstudy.spec.judging import WALL_TIME
+from perfstudy.spec.rules import MetricNotes
 from perfstudy.strategies.gating import passes
 from support.stores import around
 

@@ -8,7 +8,7 @@ from perfstudy.analysis.findings import findings_of
 from perfstudy.analysis.trends import Mark, Trend
 from perfstudy.report import history
 from perfstudy.report.wording import text_of
-from perfstudy.spec.judging import MetricNotes
+from perfstudy.spec.rules import MetricNotes
 from support.stores import STARTED, TIME, MadeUpStudy, around
 
 OF_RELEASE_0_2 = """\

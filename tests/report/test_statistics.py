@@ -9,7 +9,8 @@ from perfstudy.analysis import statistics
 from perfstudy.analysis.compare import compare
 from perfstudy.results.measurements import Measurement, Measurements
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import WALL_TIME, MetricNotes
+from perfstudy.spec.judging import WALL_TIME
+from perfstudy.spec.rules import MetricNotes
 
 INTERVALS = {  # of ttest_ind with equal_var=False, and trim=0.2 from ten repeats
     (3, 3): (-0.59205, 0.19164),

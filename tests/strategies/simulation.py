@@ -9,7 +9,8 @@ from pathlib import Path
 from perfstudy.results.measurements import Measurement, Measurements
 from perfstudy.results.outcomes import Outcome, Results, RunResult
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import WALL_TIME, MetricNotes, Rules
+from perfstudy.spec.judging import WALL_TIME
+from perfstudy.spec.rules import MetricNotes, Rules
 from perfstudy.store.layout import Attempt
 from perfstudy.store.manifest import CaseEntry, Manifest
 from perfstudy.store.record import Record

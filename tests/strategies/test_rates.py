@@ -17,7 +17,7 @@ from perfstudy.analysis.ranking import rankings_of
 from perfstudy.analysis.statistics import sample_of
 from perfstudy.analysis.trends import Mark, Trend
 from perfstudy.plan.choices import Choices
-from perfstudy.spec.judging import MetricNotes
+from perfstudy.spec.rules import MetricNotes
 from perfstudy.strategies import optimiser, repeats
 from perfstudy.strategies.bisection import Bisection
 from perfstudy.strategies.gating import Gate

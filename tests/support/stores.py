@@ -6,7 +6,7 @@ from dataclasses import asdict
 from itertools import product
 
 from perfstudy.results.collect import collect
-from perfstudy.spec.judging import Rules
+from perfstudy.spec.rules import Rules
 from perfstudy.store import layout, manifest
 
 DEFAULTS = {"toolchain": "gnu", "ranks": "1", "threads": "1", "gpus": "0", "nodes": "1"}

@@ -15,8 +15,9 @@ from perfstudy.results.measurements import Series, geometric_means, shared_place
 from perfstudy.results.numbers import Place
 from perfstudy.results.outcomes import Results, RunResult, severity, worst
 from perfstudy.spec import units
-from perfstudy.spec.judging import WALL_TIME, MetricNotes, merit_of
+from perfstudy.spec.judging import WALL_TIME
 from perfstudy.spec.names import PER_NODE, PLAIN
+from perfstudy.spec.rules import MetricNotes, merit_of
 from perfstudy.store import conditions
 from perfstudy.store.conditions import FILE, NODE, SOFTWARE, Conditions, Differences
 from perfstudy.store.placement import Rank, ranks_of

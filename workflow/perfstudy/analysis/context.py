@@ -11,7 +11,7 @@ from perfstudy.results.matching import settings_of
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.errors import InputError, Where
-from perfstudy.spec.judging import MetricNotes
+from perfstudy.spec.rules import MetricNotes
 from perfstudy.store import variables
 
 FILE = "context.json"

@@ -9,7 +9,7 @@ from perfstudy.analysis.nodes import NOTABLE
 from perfstudy.analysis.statistics import CONFIDENCE, Ratio, Sample
 from perfstudy.results.measurements import Measurement, counted_values
 from perfstudy.results.numbers import Place
-from perfstudy.spec.judging import MetricNotes
+from perfstudy.spec.rules import MetricNotes
 
 if TYPE_CHECKING:
     from perfstudy.analysis.case_results import CaseResult

@@ -10,7 +10,8 @@ from perfstudy.grouping import grouped, varying
 from perfstudy.labels import Labels
 from perfstudy.results.past import PastResult, Values
 from perfstudy.spec import units
-from perfstudy.spec.judging import WALL_TIME, MetricNotes
+from perfstudy.spec.judging import WALL_TIME
+from perfstudy.spec.rules import MetricNotes
 from perfstudy.store.conditions import Conditions
 
 

@@ -12,8 +12,9 @@ from perfstudy.grouping import determined_by, grouped, varying
 from perfstudy.results.matching import without
 from perfstudy.spec import limits, units
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import WALL_TIME, MetricNotes
+from perfstudy.spec.judging import WALL_TIME
 from perfstudy.spec.names import PER_NODE, SETTABLE_COUNTS
+from perfstudy.spec.rules import MetricNotes
 
 
 @dataclass(frozen=True)

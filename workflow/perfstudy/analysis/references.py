@@ -8,7 +8,8 @@ from perfstudy.grouping import grouped
 from perfstudy.results.numbers import Place, at_text, place_of
 from perfstudy.results.outcomes import RunResult
 from perfstudy.spec.fields import allowance
-from perfstudy.spec.judging import MetricNotes, Reference
+from perfstudy.spec.judging import Reference
+from perfstudy.spec.rules import MetricNotes
 from perfstudy.spec.selector import selects
 
 

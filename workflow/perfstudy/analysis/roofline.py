@@ -11,7 +11,8 @@ from perfstudy.results.collect import collect
 from perfstudy.results.outcomes import Results
 from perfstudy.spec import units
 from perfstudy.spec.errors import InputError
-from perfstudy.spec.judging import WALL_TIME, MetricNotes
+from perfstudy.spec.judging import WALL_TIME
+from perfstudy.spec.rules import MetricNotes
 from perfstudy.store import manifest
 
 STUDY = "roofs"  # that measures them

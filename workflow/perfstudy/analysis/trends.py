@@ -12,7 +12,7 @@ from perfstudy.analysis.statistics import CONFIDENCE, critical_t
 from perfstudy.grouping import grouped
 from perfstudy.results.matching import without
 from perfstudy.results.numbers import Place, at_text
-from perfstudy.spec.judging import MetricNotes
+from perfstudy.spec.rules import MetricNotes
 from perfstudy.store import conditions
 from perfstudy.store.conditions import Conditions
 

@@ -11,7 +11,7 @@ from perfstudy.cli.options import AsJson, Settings, names_of
 
 if TYPE_CHECKING:
     from perfstudy.results.checks import Judgement
-    from perfstudy.spec.judging import Rules
+    from perfstudy.spec.rules import Rules
 
 _ROWS_SHOWN = 25
 
@@ -99,8 +99,8 @@ def _judge_log(name: str, path: Path, settings: Sequence[str], as_json: bool) ->
     from perfstudy.results.checks import judge_output
     from perfstudy.results.logs import Log
     from perfstudy.spec.errors import Where
-    from perfstudy.spec.judging import Rules
     from perfstudy.spec.load import Catalog
+    from perfstudy.spec.rules import Rules
     from perfstudy.spec.tree import Text
 
     application = Catalog().application(Text.at(name, Where(option="--application")))

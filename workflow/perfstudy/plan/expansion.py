@@ -15,11 +15,11 @@ from perfstudy.spec.adaptive import Search
 from perfstudy.spec.application import Application
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.errors import InputError, Where
-from perfstudy.spec.judging import Rules
 from perfstudy.spec.load import MachineStudy, Study
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import BIND
 from perfstudy.spec.ranges import Commits
+from perfstudy.spec.rules import Rules
 from perfstudy.spec.study import Experiment
 from perfstudy.spec.tree import Text
 

@@ -17,9 +17,9 @@ from perfstudy.plan.steps import Run
 from perfstudy.spec.adaptive import Search
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.errors import InputError, shown
-from perfstudy.spec.judging import Rules
 from perfstudy.spec.load import Study
 from perfstudy.spec.machine import Machine
+from perfstudy.spec.rules import Rules
 from perfstudy.store.hashes import Hashes, digest_of
 
 

@@ -7,7 +7,7 @@ from perfstudy.analysis.ranking import TIE
 from perfstudy.analysis.statistics import Ratio
 from perfstudy.formatting import Phrase, counted, digits_for, listing, margin, number, percent, quantity, span
 from perfstudy.grouping import grouped
-from perfstudy.spec.judging import MetricNotes
+from perfstudy.spec.rules import MetricNotes
 
 _POINTS_SHOWN = 10
 

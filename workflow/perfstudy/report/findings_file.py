@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from perfstudy.analysis.findings import Finding
 from perfstudy.report.wording import text_of
-from perfstudy.spec.judging import MetricNotes
+from perfstudy.spec.rules import MetricNotes
 
 FILE = "findings.json"
 _NAMES = ("tool", "region", "status", "at", "points")  # the facts in words that a program may want

@@ -15,8 +15,8 @@ from perfstudy.grouping import grouped
 from perfstudy.results.outcomes import WORST_FIRST, Results, RunResult, severity
 from perfstudy.spec import lookup
 from perfstudy.spec.errors import shown
-from perfstudy.spec.judging import MetricNotes
 from perfstudy.spec.names import PLAIN
+from perfstudy.spec.rules import MetricNotes
 
 _MOST_CELLS = 10_000
 _MOST_FIGURES = 12_000

@@ -51,7 +51,6 @@ _TEMPLATES.filters |= wording.FORMATS | {
     "at_text": at_text,
     "packed": markup.packed,
     "key_lines": lambda texts: formatting.key_lines(*texts),
-    "whole": formatting.whole_of,
     "function": pass_context(lambda page, name: formatting.code(page["analysis"].labels.function(name))),
     "statuses_of": matrix.statuses_of,
     "folder_of": matrix.folder_of,

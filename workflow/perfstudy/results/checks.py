@@ -10,7 +10,8 @@ from perfstudy.results.measuring import Measurer, Wrong
 from perfstudy.results.numbers import Place, Readings, at_text, place_of, point_name, points_in
 from perfstudy.spec import passwords
 from perfstudy.spec.fields import allowance
-from perfstudy.spec.judging import WALL_TIME, Check, Rules, Status
+from perfstudy.spec.judging import WALL_TIME, Check, Status
+from perfstudy.spec.rules import Rules
 from perfstudy.spec.selector import selects
 
 _MOST_NAMED = 1000  # points that miss a check

@@ -9,7 +9,8 @@ from perfstudy.readers import Unreadable
 from perfstudy.results import losses, profiles
 from perfstudy.results.checks import Judgement, judge_output
 from perfstudy.results.logs import Log
-from perfstudy.spec.judging import WALL_TIME, Rules
+from perfstudy.spec.judging import WALL_TIME
+from perfstudy.spec.rules import Rules
 from perfstudy.store.layout import Attempt
 from perfstudy.store.record import ADOPTED
 

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from perfstudy.results.extraction import file_pattern
-from perfstudy.spec.judging import Rules
+from perfstudy.spec.rules import Rules
 from perfstudy.spec.shell import expanded
 from perfstudy.store import contents
 from perfstudy.store.files import size_of

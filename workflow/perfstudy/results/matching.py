@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from perfstudy.grouping import determined_by, grouped, varying
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import Rules
 from perfstudy.spec.names import PER_NODE
+from perfstudy.spec.rules import Rules
 from perfstudy.spec.selector import selects
 from perfstudy.store.manifest import CaseEntry, Manifest
 

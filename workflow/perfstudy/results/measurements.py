@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from perfstudy.results.numbers import Place
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import WALL_TIME, MetricNotes, Status
+from perfstudy.spec.judging import WALL_TIME, Status
+from perfstudy.spec.rules import MetricNotes
 
 
 class Measurement(NamedTuple):

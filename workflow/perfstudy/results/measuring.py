@@ -14,7 +14,8 @@ from perfstudy.results.logs import EndlessPattern, Log
 from perfstudy.results.numbers import PREFIXED, NumberReader, Place, at_text, points_in
 from perfstudy.spec import expressions, limits, passwords, units
 from perfstudy.spec.expressions import ExpressionError, Value
-from perfstudy.spec.judging import WALL_TIME, Metric, Rules
+from perfstudy.spec.judging import WALL_TIME, Metric
+from perfstudy.spec.rules import Rules
 from perfstudy.spec.selector import selects
 from perfstudy.spec.tree import Text
 

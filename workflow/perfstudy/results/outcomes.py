@@ -11,8 +11,9 @@ from perfstudy.results.measurements import Measurement, Measurements
 from perfstudy.results.numbers import Place, Readings
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.fields import Selector
-from perfstudy.spec.judging import OPEN, Expectation, MetricNotes, Rules, Status
+from perfstudy.spec.judging import OPEN, Expectation, Status
 from perfstudy.spec.names import PLAIN
+from perfstudy.spec.rules import MetricNotes, Rules
 from perfstudy.spec.selector import selects
 from perfstudy.store import conditions
 from perfstudy.store.conditions import Conditions

@@ -1,7 +1,6 @@
 """Metrics, checks, references and expectations. None is hashed, so changing one reruns nothing."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -9,7 +8,6 @@ import regex
 from pydantic import FiniteFloat, PositiveInt, model_validator
 
 from perfstudy.spec import units
-from perfstudy.spec.adaptive import Repeats
 from perfstudy.spec.expressions import Formula, names_in
 from perfstudy.spec.fields import (
     ANY_CASE,
@@ -23,7 +21,6 @@ from perfstudy.spec.fields import (
     mistake,
     or_word,
 )
-from perfstudy.spec.selector import selects
 from perfstudy.spec.tree import Text
 
 Status = Literal[
@@ -180,15 +177,15 @@ def refuse_inconsistent(metrics: Mapping[Text, Metric], checks: Iterable[Check])
     for name, metric in metrics.items():
         if metric.expr and metric.by and not _series_in(metric, metrics, (name,)):
             raise mistake(f'"{metric.expr}" names no series. Leave out `by`.', metric.by)
-        _by(name, metrics, ())
+        series_by(name, metrics, ())
     for check in checks:
-        if check.at is not None and not _by(check.metric or "", metrics, ()):
+        if check.at is not None and not series_by(check.metric or "", metrics, ()):
             raise mistake(
                 f"{check.metric} is not a series. Leave out `at`, or give the metric `by`.", check.at
             )
 
 
-def _by(name: str, metrics: Mapping[Text, Metric], chain: Sequence[str]) -> str:
+def series_by(name: str, metrics: Mapping[Text, Metric], chain: Sequence[str]) -> str:
     if (metric := metrics.get(Text(name))) is None:
         return ""
     if name in chain:
@@ -205,7 +202,7 @@ def _series_in(metric: Metric, metrics: Mapping[Text, Metric], chain: Sequence[s
     """An expression takes a series with `pick` as one number, unless it has `by` itself."""
     if not metric.expr:
         return set()
-    found = {name: _by(name, metrics, chain) for name in names_in(metric.expr)}
+    found = {name: series_by(name, metrics, chain) for name in names_in(metric.expr)}
     return {by for name, by in found.items() if by and (metric.by or not metrics[Text(name)].pick)}
 
 
@@ -244,136 +241,3 @@ class Figure(Model):
 
     def is_logarithmic(self, axis: str) -> bool:
         return any(axis in each or each == "both" for each in self.log)
-
-
-_PICKED = {"first": "first point", "last": "last point", "min": "minimum", "max": "maximum", "sum": "sum"}
-
-
-@dataclass(frozen=True, slots=True)
-class MetricNotes:
-    """What analysis needs to know of a metric."""
-
-    name: str
-    unit: str = ""
-    by: str = ""  # what it runs along, if it is a series
-    higher_is_better: bool = False
-    states_better: bool = False
-    is_speed: bool | None = None  # whether it is a time or a rate; None if nothing says
-    is_single: bool = True  # a run has one number of it, as a series has with `pick`
-    is_ragged: bool = False  # its repeats may differ in their points
-    threshold: float | None = None  # its own, as a fraction
-    can_regress: bool = True  # false with `threshold: none`
-    pick: str = ""  # which number of a series stands for it
-
-    @property
-    def better(self) -> str:
-        return "higher" if self.higher_is_better else "lower"
-
-    @property
-    def is_judged(self) -> bool:
-        """Whether the study says which way it should go: by `better`, a threshold, or a unit of speed."""
-        return self.name != WALL_TIME and bool(
-            self.states_better or self.threshold is not None or self.is_speed
-        )
-
-    @property
-    def title(self) -> str:
-        """The name of the one number that stands for it in a ranking."""
-        if self.pick:
-            return f"{self.name} ({_PICKED[self.pick]})"
-        return self.name if self.is_single else f"geometric mean {self.name}"
-
-
-def merit_of(metrics: Sequence[MetricNotes]) -> MetricNotes:
-    """Choose the figure of merit among a case's metrics. docs/files.md gives the rule."""
-    declared = [metric for metric in metrics if metric.name != WALL_TIME] or metrics
-    single = next((metric for metric in declared if metric.is_single), None)
-    if single and single.states_better:
-        return single
-    return next((metric for metric in declared if metric.states_better or metric is single), declared[0])
-
-
-class SearchNotes(Model):
-    budget: int
-    wave: int
-    repeats: int  # of a case that is tried; a leader has more
-    combinations: int
-    allowed: int | None = None  # the cases among them, unless there are too many to count
-
-
-class Rules(Model):
-    """Everything needed to judge one application's cases in one experiment. Manifests store it."""
-
-    application: str
-    metrics: dict[Text, Metric] = {}
-    checks: list[Check] = []
-    expect: list[Expectation] = []
-    references: list[Reference] = []
-    baseline: Selector = {}
-    scaling: Literal["strong", "weak"] = "strong"
-    rank_within: list[Text] = []
-    derived: list[str] = []
-    figures: list[Figure] = []
-    repeats: Repeats | None = None
-    search: SearchNotes | None = None
-    predict: dict[str, list[str]] = {}
-    commit_variable: str = ""
-    commits: dict[str, str] = {}  # the subject of each of its values, the oldest first
-
-    def joined(self, other: "Rules") -> "Rules":
-        """Add the metrics, checks, references and expectations of another experiment."""
-        both: dict[str, object] = {
-            key: [*own, *(each for each in getattr(other, key) if each not in own)]
-            for key, own in (
-                ("checks", self.checks),
-                ("expect", self.expect),
-                ("references", self.references),
-            )
-        }
-        both["metrics"] = self.metrics | other.metrics | self.metrics
-        both["predict"] = other.predict | self.predict
-        return self.model_copy(
-            update=both | {"rank_within": [*dict.fromkeys(self.rank_within + other.rank_within)]}
-        )
-
-    def expectation(self, attributes: Mapping[str, str]) -> Expectation | None:
-        """Return the first entry of `expect` that selects a case."""
-        return next((entry for entry in self.expect if selects(entry.when, attributes)), None)
-
-    def metrics_of(self, attributes: Mapping[str, str]) -> list[MetricNotes]:
-        """Return the metrics that apply to a case, with `wall_time` last."""
-        names = [str(name) for name, metric in self.metrics.items() if selects(metric.when, attributes)]
-        return [*map(self.notes, [*names, WALL_TIME])]
-
-    def notes(self, name: str) -> MetricNotes:
-        if name == WALL_TIME:
-            return MetricNotes(name, "s", is_speed=True)
-        metric = self.metrics[Text(name)]
-        is_higher = metric.better == "higher" if metric.better else units.is_rate(metric.unit)
-        threshold = (metric.threshold or "").lower()
-        return MetricNotes(
-            str(name),
-            str(metric.unit),
-            self.by(name),
-            is_higher,
-            states_better=metric.better is not None,
-            is_speed=units.is_speed(metric.unit, is_higher) if metric.speed is None else metric.speed,
-            is_single=self.is_single(name),
-            is_ragged=metric.count == "any",
-            threshold=float(threshold[:-1]) / 100 if threshold.endswith("%") else None,
-            can_regress=threshold != "none",
-            pick=metric.pick if metric.pick and self.by(name) else "",
-        )
-
-    def files_read(self, attributes: Mapping[str, str]) -> list[str]:
-        """Return each `file` of the metrics and checks that apply to a case, as written."""
-        readers: list[Metric | Check] = [*self.metrics.values(), *self.checks]
-        return [*dict.fromkeys(each.file for each in readers if each.file and selects(each.when, attributes))]
-
-    def by(self, metric: str) -> str:
-        """Return what a series runs along, or "" for any other metric."""
-        return str(_by(metric, self.metrics, ()))
-
-    def is_single(self, metric: str) -> bool:
-        """Whether a run has one number of it. A series has with `pick`."""
-        return not self.by(metric) or bool(self.metrics[Text(metric)].pick)

@@ -30,11 +30,12 @@ from perfstudy.spec.fields import (
     mistake,
     or_model,
 )
-from perfstudy.spec.judging import Expectation, Figure, Reference, Rules, SearchNotes
+from perfstudy.spec.judging import Expectation, Figure, Reference
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.name_patterns import NamePattern
 from perfstudy.spec.names import PLAIN, Derived
 from perfstudy.spec.ranges import Commits
+from perfstudy.spec.rules import Rules, SearchNotes
 from perfstudy.spec.tool import Tool
 from perfstudy.spec.tree import Text
 

@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from perfstudy.spec.case_key import CaseKey
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.fields import NAME
-from perfstudy.spec.judging import Rules
 from perfstudy.spec.machine import Node
 from perfstudy.spec.names import PLAIN
+from perfstudy.spec.rules import Rules
 from perfstudy.store import files, migrate
 from perfstudy.store.layout import Kind
 

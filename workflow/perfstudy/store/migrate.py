@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from perfstudy.spec import passwords, privacy, units
-from perfstudy.spec.judging import MetricNotes
 from perfstudy.spec.passwords import Passwords
+from perfstudy.spec.rules import MetricNotes
 from perfstudy.store.digests import Digests
 from perfstudy.store.hashes import Hashes, Listing, Outside, digest_of, digest_with, of_repeat
 from perfstudy.store.layout import ATTEMPT, KINDS, RENAMED, Attempt, Kind, Store

@@ -9,7 +9,8 @@ from perfstudy.plan.space import Space
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.adaptive import Search
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import BASELINE, Rules
+from perfstudy.spec.judging import BASELINE
+from perfstudy.spec.rules import Rules
 from perfstudy.strategies import repeats
 
 _LEADERS, _MOST_LEADERS = 5, 10  # of a search, which are measured again

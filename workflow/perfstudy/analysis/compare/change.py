@@ -8,7 +8,8 @@ from perfstudy.formatting import Phrase
 from perfstudy.labels import Labels
 from perfstudy.results.numbers import Place, at_text
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import MetricNotes, Status
+from perfstudy.spec.judging import Status
+from perfstudy.spec.rules import MetricNotes
 
 Verdict = Literal[
     "broken",  # the case has stopped passing

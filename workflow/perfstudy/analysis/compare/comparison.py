@@ -24,8 +24,9 @@ from perfstudy.results.measurements import (
 from perfstudy.results.outcomes import WORST_FIRST
 from perfstudy.spec import units
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import WALL_TIME, MetricNotes, Status, merit_of
+from perfstudy.spec.judging import WALL_TIME, Status
 from perfstudy.spec.names import PLAIN
+from perfstudy.spec.rules import MetricNotes, merit_of
 
 # Chooses among the metrics that either side has of a case. They come in the study's order.
 MetricChoice = Callable[[Sequence[MetricNotes]], Sequence[MetricNotes]]

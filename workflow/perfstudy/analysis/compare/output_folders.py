@@ -15,8 +15,9 @@ from perfstudy.results.matching import same_cases
 from perfstudy.results.measurements import Measurement, Measurements
 from perfstudy.results.numbers import Place
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import WALL_TIME, MetricNotes
+from perfstudy.spec.judging import WALL_TIME
 from perfstudy.spec.names import PLAIN
+from perfstudy.spec.rules import MetricNotes
 from perfstudy.store import migrate
 
 ALL = "all"  # as a metric's name: the first, and each whose direction is known

@@ -11,7 +11,7 @@ from perfstudy.analysis.case_results import CaseResult, with_each_series
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.grouping import grouped, varying
 from perfstudy.results.numbers import Place
-from perfstudy.spec.judging import MetricNotes
+from perfstudy.spec.rules import MetricNotes
 from perfstudy.spec.tree import Text
 
 _MOST_COMPARED = 20_000  # numbers; beyond it a lead at some point says nothing

@@ -25,7 +25,7 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocat
 
 from perfstudy.formatting import joined, key_lines
 from perfstudy.report.figures import lettering
-from perfstudy.spec.judging import MetricNotes
+from perfstudy.spec.rules import MetricNotes
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Each colour has its own marker too.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")

@@ -12,8 +12,9 @@ from perfstudy.analysis.roofline import WHOLE_RUN, RooflinePoint
 from perfstudy.analysis.speedups import Curve
 from perfstudy.formatting import as_numbers, assignments
 from perfstudy.grouping import determined_by, grouped, varying
-from perfstudy.spec.judging import WALL_TIME, Figure, MetricNotes
+from perfstudy.spec.judging import WALL_TIME, Figure
 from perfstudy.spec.names import COUNTS
+from perfstudy.spec.rules import MetricNotes
 
 MOST_HUES = 6
 _MOST_CATEGORIES = 16
