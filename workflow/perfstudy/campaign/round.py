@@ -1,13 +1,12 @@
 """A round: the attempts that can be planned now, run here or in batch jobs."""
 
-import os
 import queue
-import shutil
-import subprocess
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from functools import partial
+from itertools import zip_longest
 from typing import NamedTuple
 
 from perfstudy.batch.dispatcher import Dispatcher
@@ -15,6 +14,7 @@ from perfstudy.batch.ledger import Ledger
 from perfstudy.campaign.brake import Brake
 from perfstudy.campaign.core_pool import CorePool
 from perfstudy.campaign.interrupts import Interrupts
+from perfstudy.campaign.local_steps import LocalSteps
 from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.campaign.progress import Lines
 from perfstudy.plan import allocation
@@ -22,7 +22,6 @@ from perfstudy.plan.work import PlannedAttempt, Work
 from perfstudy.spec.judging import Status
 from perfstudy.store.endings import ending_of
 from perfstudy.store.spending import Outlook
-from perfstudy.store.variables import FAMILIES
 
 _TICK, _IDLE_TICK = 0.1, 0.5  # seconds between two looks at the records, while they change and after
 _QUIET = 2  # seconds without a local step or an arrival, after which Snakemake has no more for us
@@ -62,21 +61,19 @@ class Round:
 
     def run(self, machine: str, attempts: Sequence[PlannedAttempt], cores: int) -> None:
         """Run the attempts on this host, one after the other."""
-        bash, (_, _, lock, brake) = shutil.which("bash") or "bash", self.machines[machine]
-        steering = " ".join(name for name in os.environ if name.startswith(FAMILIES) and name.isidentifier())
-        environment = os.environb | {b"PERFSTUDY_VARIABLES": steering.encode()}
-        for attempt in attempts:
-            with brake.permission(attempt) as is_allowed:
-                if self._interrupts.received:
-                    return
-                if is_allowed:
-                    self._running.add(attempt)
-                    self._progress.started(attempt)
-                    command = [bash, str(attempt.script), "--driven", str(cores)]
-                    with self._cores.confined(attempt.own_cores):
-                        subprocess.run(command, stdin=lock, cwd=attempt.folder, env=environment, check=False)
-                self._ended(brake, attempt, is_allowed)
-                self._running.discard(attempt)
+        _, _, lock, brake = self.machines[machine]
+        with closing(LocalSteps(lock, cores)) as steps:
+            for attempt, following in zip_longest(attempts, attempts[1:]):
+                with brake.permission(attempt) as is_allowed:
+                    if self._interrupts.received:
+                        return
+                    if is_allowed:
+                        self._running.add(attempt)
+                        self._progress.started(attempt)
+                        with self._cores.confined(attempt.own_cores):
+                            steps.run(attempt, following)
+                    self._ended(brake, attempt, is_allowed)
+                    self._running.discard(attempt)
 
     def submit(self, machine: str, attempts: Sequence[PlannedAttempt], on_end: Callable[[], None]) -> None:
         """Hand the attempts to the scheduler. `on_end` is called once all of them have ended."""

@@ -1,13 +1,15 @@
 """The table of steps that the Snakefile's rules read. A row is one Snakemake job."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from math import ceil
 
 from perfstudy.batch.packing import BatchStep, pack
 from perfstudy.batch.schedulers import dialect
 from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.campaign.view import View
+from perfstudy.grouping import grouped
 from perfstudy.plan import allocation, reuse
 from perfstudy.plan.steps import Build, Run, Step, with_dependencies
 from perfstudy.plan.work import PlannedAttempt, Work, rules_of
@@ -24,7 +26,7 @@ _KINDS = {"configure": "builds", "build": "builds", "run": "runs", "profile": "r
 
 @dataclass(frozen=True)
 class Row:
-    """One step under one rule, or in a large study several runs."""
+    """One step under one rule, or several runs."""
 
     machine: str
     rule: str
@@ -47,17 +49,18 @@ Table = dict[str, Row]  # by marker
 
 def of_round(here: MachinePlan, work: Work, cores: int) -> Table:
     """Return the jobs of a round that has been checked: its attempts, and nothing else."""
+    groups = list(_joined(here, _groups(here, work, may_share=True)))
     rows = (
         _row(here, group, cores, priority, [_marker(here, each.rule, each.step) for each in group[0].after])
-        for priority, group in enumerate(reversed(_groups(here, work, True)), 1)
+        for priority, group in enumerate(reversed(groups), 1)
     )
     return {row.marker: row for row in rows}
 
 
-def of_study(here: MachinePlan, work: Work, cores: int, grouped: bool) -> Table:
+def of_study(here: MachinePlan, work: Work, cores: int, may_share: bool) -> Table:
     """Return a job for every step. Those that are due come after the checks, and these after environments."""
     table, last = _finished(here, work, cores)
-    for priority, group in enumerate(reversed(_groups(here, work, grouped)), 1):
+    for priority, group in enumerate(reversed(_groups(here, work, may_share)), 1):
         first = group[0]
         needs = [_marker(here, each.rule, each.step) for each in first.after if each.rule != "environment"]
         needs += [last[need.digest] for need in first.step.needs if need.digest in last]
@@ -92,20 +95,33 @@ def rebuild_markers(here: MachinePlan, view: View, results: Results) -> None:
     markers.rebuild(results.folder / markers.FOLDER / here.name, finished, {step.digest for step in steps})
 
 
-def _groups(here: MachinePlan, work: Work, grouped: bool) -> list[list[PlannedAttempt]]:
+def _groups(here: MachinePlan, work: Work, may_share: bool) -> list[list[PlannedAttempt]]:
     """Return the attempts of each job, the first to start first."""
     side_by_side = len(host_cores()) if any(attempt.own_cores for attempt in work.attempts) else 1
-    size = max(1, len(work.attempts) // max(_ENOUGH_JOBS, 4 * side_by_side)) if grouped else 1
-    alike: dict[object, list[PlannedAttempt]] = {}
-    for attempt in sorted(work.attempts, key=lambda attempt: attempt.position):
-        key: object = attempt
-        if isinstance(attempt.step, Run):
-            # Local groups keep to one repeat, so that repeats stay interleaved. Batch jobs are ordered anew.
-            repeat = None if here.plan.machine.scheduler else attempt.position[0]
-            key = attempt.rule, repeat, frozenset(attempt.after), attempt.own_cores
-        alike.setdefault(key, []).append(attempt)
+    size = max(1, len(work.attempts) // max(_ENOUGH_JOBS, 4 * side_by_side)) if may_share else 1
+    in_order = sorted(work.attempts, key=lambda attempt: attempt.position)
+    alike = grouped(in_order, lambda attempt: _likeness(here, attempt))
     groups = [each[start : start + size] for each in alike.values() for start in range(0, len(each), size)]
     return sorted(groups, key=lambda group: group[0].position)
+
+
+def _joined(here: MachinePlan, groups: Sequence[list[PlannedAttempt]]) -> Iterator[list[PlannedAttempt]]:
+    """Make one job of neighbours that are alike, and would run here one after the other anyway."""
+    for _, same in groupby(groups, lambda group: _likeness(here, group[0])):
+        neighbours = list(same)
+        if here.plan.machine.scheduler or neighbours[0][0].own_cores:
+            yield from neighbours
+        else:
+            yield [attempt for group in neighbours for attempt in group]
+
+
+def _likeness(here: MachinePlan, attempt: PlannedAttempt) -> object:
+    """Attempts with the same may share a job."""
+    if not isinstance(attempt.step, Run):
+        return attempt
+    # Local groups keep to one repeat, so that repeats stay interleaved. Batch jobs are ordered anew.
+    repeat = None if here.plan.machine.scheduler else attempt.position[0]
+    return attempt.rule, repeat, frozenset(attempt.after), attempt.own_cores
 
 
 def _row(

@@ -24,7 +24,7 @@ ps_remember_variables() {
 # ps_note_surroundings NAMES KEY_FILE: the named variables are the study's own. A star marks one that was replaced.
 # A value that is not known to steer performance may be a secret, so only its digest under the key is recorded.
 ps_note_surroundings() {
-    local name text key='' steering=" @STEERING@ "
+    local name text key='' steering=" @STEERING@ " governor=/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor
     for name in "${!_ps_inherited[@]}"; do
         text=${_ps_inherited[$name]}
         if [[ " $1 " == *" $name "* || ${!name-} != *"$text"* ]]; then
@@ -38,5 +38,5 @@ ps_note_surroundings() {
     done
     ps_note env noted
     if read -r text </proc/sys/kernel/osrelease; then ps_note kernel "$text"; fi
-    if read -r text </sys/devices/system/cpu/cpu0/cpufreq/scaling_governor; then ps_note governor "$text"; fi
+    if [[ -e $governor ]] && read -r text <"$governor"; then ps_note governor "$text"; fi
 } 2>/dev/null

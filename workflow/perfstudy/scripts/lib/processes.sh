@@ -11,7 +11,7 @@ declare -A _ps_ours=() _ps_strangers=() # the start time of each process, by its
 _ps_choose_marks() {
     local stat
     read -r -a stat </proc/$$/stat
-    _ps_fields=${#stat[@]} _ps_born=${stat[21]}
+    _ps_fields=${#stat[@]} _ps_born=${stat[21]} _ps_sibling="${stat[3]} ${stat[4]}"
     _ps_mark=$((1000000000 + $$)) _ps_tag=$$.$_ps_born@$HOSTNAME
 }
 
@@ -54,6 +54,7 @@ _ps_list_younger() {
     for entry in "${entries[@]}"; do
         pid=${entry#/proc/}
         if [[ -O $entry ]] && _ps_look_at "$pid" && ((_ps_its_start >= _ps_born)); then
+            [[ "$_ps_its_parent $_ps_its_group" != "$_ps_sibling" ]] || continue # another step's supervisor
             parents[$pid]=$_ps_its_parent groups[$pid]=$_ps_its_group starts[$pid]=$_ps_its_start
         fi
     done

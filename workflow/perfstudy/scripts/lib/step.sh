@@ -25,10 +25,10 @@ ps_enter() {
 
 # ps_inherit RECORD KEY...: copy notes from another step's record.
 ps_inherit() {
-    local line lines
+    local line lines keys=" ${*:2} "
     mapfile -t lines <"$1"
     for line in "${lines[@]}"; do
-        [[ " ${*:2} " != *" ${line%%[=.]*} "* ]] || printf '%s\n' "$line"
+        [[ $keys != *" ${line%%[=.]*} "* ]] || printf '%s\n' "$line"
     done >>"$_ps_record"
 }
 

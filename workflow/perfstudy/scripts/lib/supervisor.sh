@@ -58,6 +58,9 @@ _ps_folder=${_ps_script%/*}
 _ps_record=$_ps_folder/$1
 
 set +eu
+# A driver on this host starts us early, and sends a line when our turn has come: see campaign/local_steps.py.
+_ps_line=${5-}
+if [[ $_ps_line ]]; then read -r -u "$_ps_line" _ || exit; else exec {_ps_line}</dev/null; fi
 trap '_ps_end interrupted 130 signal=INT' INT
 trap '_ps_end interrupted 143 signal=TERM' TERM
 trap '_ps_end interrupted 129 signal=HUP' HUP
@@ -81,7 +84,7 @@ exec {_ps_lock}<&0 # the driver's lock, if it passed one on
 set -m
 coproc _ps_child {
     _ps_group=$BASHPID
-    _ps_guard <&0 >/dev/null 2>&1 &
+    _ps_guard <&0 {_ps_line}<&- >/dev/null 2>&1 &
     (
         export PERFSTUDY_STEP=$_ps_tag
         unset PERFSTUDY_PULSE
@@ -90,13 +93,15 @@ coproc _ps_child {
         set --
         # shellcheck source=/dev/null
         source "$_ps_script"
-    ) </dev/null {_ps_lock}<&- >>"$_ps_folder/log" 2>&1
+    ) </dev/null {_ps_lock}<&- {_ps_line}<&- >>"$_ps_folder/log" 2>&1
     _ps_status=$?
+    exec {_ps_line}<&-
     if ((_ps_status == 0)) && [[ $1 == record ]]; then _ps_list_contents || _ps_status=1; fi
     echo "$_ps_status"
     wait
 } 2>/dev/null
 _ps_group=$!
+exec {_ps_line}<&-
 _ps_adopt "$_ps_group"
 set +m
 disown
