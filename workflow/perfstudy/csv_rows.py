@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -54,6 +55,7 @@ class Row:
         return int(cell) if cell.isdecimal() else round(parse(cell, self.line))
 
 
+@lru_cache
 def guarded(text: str) -> str:
     """Return text as a cell that stays text."""
     return GUARD + printable(text) if _FORMULA.match(text) else printable(text)

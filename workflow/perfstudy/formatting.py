@@ -172,7 +172,9 @@ def shortened(text: str, most: int = 80) -> str:
 
 def assignment(name: str, value: str, relation: str = "=") -> Phrase:
     """A short name stays tied to its whole value, and both get the variable's name."""
-    short, whole = (f"{name}{relation}{_quoted(text)}" for text in (str(value), whole_of(value)))
+    short = whole = f"{name}{relation}{_quoted(str(value))}"
+    if key_of(value):
+        whole = f"{name}{relation}{_quoted(whole_of(value))}"
     return marked(short if short == whole else abbreviated(short, whole), "code")
 
 

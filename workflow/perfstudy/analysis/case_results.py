@@ -53,7 +53,7 @@ class CaseResult:
         groups: Mapping[str, list[RunResult]],
         measurements: Mapping[str, Series],
         labels: Labels,
-        telling_names: Iterable[str],
+        telling_names: Sequence[str],
     ) -> None:
         self.groups = {tool: RunGroup(self, tool, runs) for tool, runs in groups.items()}
         self.runs = [run for runs in groups.values() for run in runs]
@@ -65,8 +65,7 @@ class CaseResult:
         self.key, self.rules = first.key.plain, first.rules
         self.values, self.machine, self.application = self.key.values, self.key.machine, self.key.application
         self.attributes, self.labels = {**first.attributes, "tool": PLAIN}, labels
-        # What tells it from the other cases.
-        self.label_values = self.short_values(name for name in telling_names if name in self.values)
+        self._telling_names = telling_names
         self.experiment = self.machine, first.entry.rules
         self.measurements = measurements
         self._estimates: dict[MetricNotes, Estimate] = {}
@@ -80,7 +79,12 @@ class CaseResult:
             names += self.rules.baseline
         return {str(name): self.values[name] for name in names if name in self.values}
 
-    @property
+    @cached_property
+    def label_values(self) -> dict[str, str]:
+        """What tells it from the other cases."""
+        return self.short_values(name for name in self._telling_names if name in self.values)
+
+    @cached_property
     def label(self) -> str:
         return self.label_without(())
 

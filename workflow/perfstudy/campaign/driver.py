@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from perfstudy import snakefile
+from perfstudy import process, snakefile
 from perfstudy.campaign import step_table
 from perfstudy.campaign.campaign import Campaign
 from perfstudy.campaign.interrupts import Interrupts
@@ -62,6 +62,8 @@ def _run_round(
     from perfstudy.campaign.wiring import internals
     from perfstudy.campaign.wiring.driven import DriverWiring
 
+    # Snakemake opens the Snakefile with it. Its way to the web is a tenth of Snakemake's start.
+    process.import_without("smart_open", "requests")
     is_batch = machines[0].plan.machine.scheduler is not None
     cores = BUILD_CORES if is_batch else len(os.sched_getaffinity(0))
     wiring = DriverWiring(machines, Path("results"), interrupts, lambda: round_, before_runs)

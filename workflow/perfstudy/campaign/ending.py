@@ -1,6 +1,7 @@
 """How every campaign ends, wherever its machines are: the history, the report, and the exit code."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 
 from perfstudy import exits
@@ -80,16 +81,16 @@ def conclude(
     request: Request,
     standing: Standing,
     tell: Callable[[str], None],
-    write_ahead: Callable[[Results], None] = lambda _: None,
+    writing_ahead: Callable[[Results], AbstractContextManager[object]] = nullcontext,
 ) -> int:
     """Write the history and the report, say how the study stands, and return the exit code."""
     runs, code = _runs_that_count(request, standing), exit_code(request, standing)
     if results := standing.results:
-        if not request.builds_only:
-            history.extend(results, any(share.has_new_runs for share in standing.shares))
+        with writing_ahead(results):
+            if not request.builds_only:
+                history.extend(results, any(share.has_new_runs for share in standing.shares))
         if not standing.is_interrupted:
             _say_what_had_no_work(standing.shares, runs)
-        write_ahead(results)
         terminal.publish(results, runs, request.as_typed, quiet=standing.is_interrupted)
         markers.note_verdict(results.folder, code == exits.PASSED and not request.builds_only)
     for remark in dict.fromkeys(remark for share in standing.shares for remark in share.remarks):

@@ -8,7 +8,8 @@ import multiprocessing
 import os
 import signal
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Self
 
@@ -49,11 +50,19 @@ class Reporter:
                     self._pipe.recv()
                 self._is_idle = True
 
-    def write(self, results: Results) -> None:
+    @contextmanager
+    def writing(self, results: Results) -> Iterator[None]:
+        """Have it write the report after the block. It unpacks the results meanwhile."""
         self.await_idle()
-        with suppress(EOFError, OSError):
+        has_results = False
+        with suppress(OSError):
             if self._process.is_alive():
                 self._pipe.send(results)
+                has_results = True
+        yield
+        if has_results:
+            with suppress(EOFError, OSError):
+                self._pipe.send(None)
                 self._pipe.recv()
 
 
@@ -72,9 +81,10 @@ def _serve(pipe: Connection, drivers_end: Connection) -> None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it leaves no half-written file
         from perfstudy.report import figures, outputs  # noqa: F401
 
-        figures.import_seaborn()
+        figures.warm_up()
         pipe.send(None)
         results = pipe.recv()
+        pipe.recv()
         share_with_group(results.folder.parent)
         report.write(results)
         pipe.send(None)

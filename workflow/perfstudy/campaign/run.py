@@ -27,7 +27,7 @@ def run_everywhere(request: Request, progress: Lines) -> int:
         driver.driven(planned, progress, before_runs=reporter.await_idle) as campaign,
     ):
         return ending.conclude(
-            request, campaign.settle(not request.builds_only), progress.tell, reporter.write
+            request, campaign.settle(not request.builds_only), progress.tell, reporter.writing
         )
 
 

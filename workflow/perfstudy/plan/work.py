@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from perfstudy.batch.ledger import Ledger
@@ -29,11 +30,11 @@ class PlannedAttempt:
     def label(self) -> str:
         return f"configuration of {self.step.subject}" if self.rule == "configure" else self.step.label
 
-    @property
+    @cached_property
     def script(self) -> Path:
         return self.folder / f"{self.rule}.sh"
 
-    @property
+    @cached_property
     def record(self) -> Path:
         return self.folder / (record.CONFIGURE_RECORD if self.rule == "configure" else record.RECORD)
 
@@ -44,7 +45,7 @@ class PlannedAttempt:
             return 0, ""
         return self.step.repeat if self.rule == "run" else 1_000_000, self.step.turn + self.step.digest
 
-    @property
+    @cached_property
     def own_cores(self) -> int | None:
         return allocation.own_cores(self.step.case) if isinstance(self.step, Run) else None
 

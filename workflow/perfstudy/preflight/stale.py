@@ -74,7 +74,7 @@ class Present:
             else:
                 variables = run_variables(self._context, step)
                 trial = self._trials.of(step, variables)
-                lines = observing.for_run(step.case, variables)
+                lines = observing.for_run(step.case, variables, self._context.key_file)
             self._probes[key] = trial, "\n".join(lines)
         return self._probes[key]
 

@@ -1,12 +1,11 @@
 """history.csv: the summary of each campaign that ran something. It is only ever added to."""
 
-import gc
 import json
 import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -101,17 +100,6 @@ def _numbers(case: "CaseResult") -> Iterator[Row]:
             }
 
 
-@contextmanager
-def _without_collecting_garbage() -> Iterator[None]:
-    """A long history is a million objects that all live. Searching them would add a third to its time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_without_collecting_garbage()
 def trends_in(folder: Path, only: Selector | None = None) -> list["Trend"]:
     if _is_empty(folder / FILE):
         return []

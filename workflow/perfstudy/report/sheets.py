@@ -16,6 +16,8 @@ _TEXT = """machine application tool status reason commit compiler folder started
 
 
 def as_csv(table: pd.DataFrame) -> str:
+    if table.empty:
+        return table.to_csv(index=False, lineterminator="\n")
     text = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
     cells = {n: table[n].map({cell: _guarded(cell) for cell in table[n].unique()}) for n in text}
     return table.assign(**cells).to_csv(index=False, lineterminator="\n", float_format="%.12g")  # type: ignore[arg-type]

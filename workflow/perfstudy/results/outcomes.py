@@ -92,7 +92,7 @@ class RunResult:
         """Whether it counts for its case's median."""
         return self.plain and self.status == "passed" and not self.is_left_out
 
-    @property
+    @cached_property
     def conditions(self) -> Conditions:
         return conditions.of(self.outcome.attempt.record) if self.outcome.attempt else {}
 

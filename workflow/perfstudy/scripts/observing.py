@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from shlex import quote
 
 from perfstudy.plan.steps import Build, PlannedCase
 from perfstudy.spec import shell
 from perfstudy.spec.application import Application
-from perfstudy.store.variables import key_file
 
 COMPILERS = ("CC", "CXX", "FC")
 _COMPILER = re.compile(
@@ -37,9 +37,9 @@ def for_build(build: Build) -> Iterator[str]:
         yield f"ps_note_version compiler.{command} {command}"
 
 
-def for_run(case: PlannedCase, variables: Mapping[str, str]) -> Iterator[str]:
+def for_run(case: PlannedCase, variables: Mapping[str, str], key_file: Path) -> Iterator[str]:
     own = dict.fromkeys(name for layer in case.stack.layers for name in layer.env)
-    yield f"ps_note_surroundings {quote(' '.join(own))} {quote(str(key_file()))}"
+    yield f"ps_note_surroundings {quote(' '.join(own))} {quote(str(key_file))}"
     if variables["gpus"] != "0":
         yield f"ps_note_gpu {quote(variables['gpu'])}"
     if case.launcher:

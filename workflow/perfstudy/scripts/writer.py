@@ -24,6 +24,7 @@ from perfstudy.store import files, placement
 from perfstudy.store.hashes import digest_of
 from perfstudy.store.layout import PRIVATE, Store
 from perfstudy.store.record import CONFIGURE_RECORD, RECORD
+from perfstudy.store.variables import key_file
 
 _MOVES_RANKS = re.compile(
     r"MPI|PRTE|HYDRA|UCX|FI_|BIND|PIN|HINT|DEVICES|DISTRIBUTION"
@@ -37,6 +38,7 @@ class ScriptContext:
 
     machine: Machine
     library: Library
+    key_file: Path = field(default_factory=key_file)
 
     @classmethod
     def of(cls, machine: Machine, store: Store) -> "ScriptContext":
@@ -193,7 +195,7 @@ class Writer:
             store=self.work.store.folder,
             earlier_builds=self._records_of_needs(case.stack),
             made_by=maker and self.work.folders[maker.digest] / RECORD,
-            observations=observing.for_run(case, values),
+            observations=observing.for_run(case, values, self.context.key_file),
             probed=self.probed(run),
             placement=answers / self._placement_key(run, values, [more_ranks, *binding.texts]),
             binding=binding,

@@ -28,7 +28,7 @@ _NAME_RULE = "cannot be a name. Use up to 80 letters, digits, `_`, `.` and `-`"
 
 
 class Model(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @validator(mode="before")
     @classmethod

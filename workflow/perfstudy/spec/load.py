@@ -203,11 +203,16 @@ class Study:
             trees = {name: self.machine(name)[1] for name in self.machines}
             anywhere = [name for name, tree in trees.items() if not any(map(tree.value, ("hostname", "ssh")))]
             return [name for name, tree in trees.items() if is_this_host(tree)] or anywhere
+        return [self._this_host]
+
+    @cached_property
+    def _this_host(self) -> str:
+        finder = Finder()  # what it reads is no part of the study
         known = (name for name, file in lookup.available("machine").items() if _may_be_this_host(file))
-        matching = [name for name in known if is_this_host(Finder().definition("machine", Text(name)).tree)]
+        matching = [name for name in known if is_this_host(finder.definition("machine", Text(name)).tree)]
         if len(matching) > 1:
             raise InputError(f"this host is {' and '.join(matching)}. Choose one with --machine.")
-        return matching or ["local"]
+        return matching[0] if matching else "local"
 
     def reachable(self) -> list[str]:
         """Return the study's machines that ssh leads to. There are none if this host is one of them."""

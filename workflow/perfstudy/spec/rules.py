@@ -6,10 +6,7 @@ from typing import Literal
 
 from perfstudy.spec import units
 from perfstudy.spec.adaptive import Repeats
-from perfstudy.spec.fields import (
-    Model,
-    Selector,
-)
+from perfstudy.spec.fields import Model, Selector
 from perfstudy.spec.judging import WALL_TIME, Check, Expectation, Figure, Metric, Reference, series_by
 from perfstudy.spec.selector import selects
 from perfstudy.spec.tree import Text

@@ -1,7 +1,10 @@
 """JSON Schemas of the four kinds of file."""
 
+import ast
+import inspect
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from pydantic.json_schema import models_json_schema
 
@@ -25,6 +28,10 @@ _EXTENDS = {
 
 def schema_text(kind: str, schedulers: Iterable[str]) -> str:
     definitions = models_json_schema([(MODELS[kind], "validation")])[1]["$defs"]
+    for model in _kinds_of(Model):
+        if model.__name__ in definitions:
+            for name, text in _descriptions(model).items():
+                definitions[model.__name__]["properties"][name]["description"] = text
     for model in MODELS.values():
         if model.__name__ in definitions:
             definitions[model.__name__]["properties"]["extends"] = _EXTENDS
@@ -39,3 +46,21 @@ def schema_text(kind: str, schedulers: Iterable[str]) -> str:
         "$defs": definitions,
     }
     return json.dumps(schema, indent=1) + "\n"
+
+
+def _kinds_of(model: type[Model]) -> Iterator[type[Model]]:
+    for kind in model.__subclasses__():
+        yield kind
+        yield from _kinds_of(kind)
+
+
+def _descriptions(model: type[Model]) -> dict[str, str]:
+    """Return the docstring below each field. pydantic would find them anew in every command."""
+    found = {}
+    for base in reversed(model.__mro__[: model.__mro__.index(Model)]):
+        (definition,) = ast.parse(inspect.getsource(base)).body
+        for pair in pairwise(ast.iter_child_nodes(definition)):
+            match pair:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = inspect.cleandoc(text)
+    return found

@@ -56,6 +56,7 @@ _STEP = re.compile(
 _RESOURCE = re.compile(r"rank|task|proc(ess)?|thread|core|cpu|gpu|node", re.IGNORECASE)
 
 
+@lru_cache
 def is_speed(unit: str, higher_is_better: bool) -> bool | None:
     """Whether it is a time that should fall, or a rate that should rise. None if the unit does not tell."""
     unit = unit.strip()
@@ -67,6 +68,7 @@ def is_speed(unit: str, higher_is_better: bool) -> bool | None:
     return None if not unit or is_a_score else False
 
 
+@lru_cache
 def is_rate(unit: str) -> bool:
     """Whether more of it is faster, as with GB/s, GFLOPS and molecular dynamics' ns/day, but not ms/cycle."""
     top, *below = _parts(unit)

@@ -1,6 +1,7 @@
 """Conditions are what surrounds a step, as its record notes them. docs/results.md lists them."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 
 from perfstudy.formatting import listing, shortened
 from perfstudy.store import variables
@@ -31,6 +32,7 @@ _NOUNS = {**NODE, FILE: "file", "compiler": "compiler", **SOFTWARE, "env": "vari
 _SETS = ("modules", "conda")  # of names between colons
 
 
+@cache
 def kind_of(key: str) -> str:
     return key.partition(".")[0]
 

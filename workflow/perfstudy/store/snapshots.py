@@ -25,7 +25,7 @@ class File(NamedTuple):
         return without_mode(self.digest)
 
 
-class Snapshot(BaseModel):
+class Snapshot(BaseModel, defer_build=True):
     files: dict[str, File] = {}
     links: dict[str, str] = {}
     folders: list[str] = []

@@ -1,6 +1,5 @@
 """The report's figures, drawn with seaborn. That is slow to import, so they are chosen first."""
 
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import pandas as pd
 
+from perfstudy import process
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.formatting import Phrase, joined, whole_of
 from perfstudy.report import paper, sheets
@@ -143,17 +143,16 @@ def _of_charts(analysis: Analysis, charts: Charts) -> list[_Later]:
     ]
 
 
+def warm_up() -> None:
+    """Draw a figure that nobody sees. The first one loads fonts and backends, and takes twice as long."""
+    canvas, sweeps = _module("canvas"), _module("sweeps")
+    with canvas.style():
+        axes = canvas.new_axes()
+        sweeps.medians(axes, [(1, "", 1, None)], [""])
+        canvas.svg_of(canvas.labelled(axes, "x", "y"))
+
+
 def _module(name: str) -> Any:
-    import_seaborn()
+    # No figure needs these, and they would double the time of the import.
+    process.import_without("seaborn", "scipy.stats", "scipy.cluster", "mpl_toolkits.mplot3d")
     return import_module(f"{__name__}.{name}")
-
-
-def import_seaborn() -> None:
-    """Import seaborn without SciPy's statistics, which take it from 0.07 s to 0.7 s. No figure needs them."""
-    hidden = {name: None for name in ("scipy.stats", "scipy.cluster") if name not in sys.modules}
-    sys.modules.update(hidden)  # type: ignore[arg-type]
-    try:
-        import_module("seaborn")
-    finally:
-        for name in hidden:
-            del sys.modules[name]
