@@ -1,5 +1,6 @@
 """Templates keep values as typed, and stay within their limits."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,22 @@ def filled(text):
 )
 def test_only_a_number_format_rewrites_a_value(text, result):
     assert filled(text) == result
+
+
+@pytest.mark.parametrize(
+    ("expression", "result"),
+    [
+        ("n", '"007"'),
+        ("version", "1.10"),
+        ("[n, version, w, n + 1, 1 / 4, true, none]", '["007", 1.10, "no", 8, 0.25, true, null]'),
+        ("{'b': {n: version}, 'a': '<1.10>'}", r'{"a": "\u003c1.10\u003e", "b": {"007": 1.10}}'),
+        ("{10: 1, 9: 2}", '{"9": 2, "10": 1}'),
+    ],
+)
+def test_json_is_valid_and_loses_nothing_typed(expression, result):
+    text = filled(f"{{{{ {expression} | tojson }}}}")
+    assert text == result
+    assert json.loads(filled(f"{{{{ {expression} | tojson(indent=2) }}}}")) == json.loads(text)
 
 
 @pytest.mark.parametrize(

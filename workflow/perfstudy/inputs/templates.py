@@ -1,5 +1,6 @@
 """Fills an application's templates with a case's variables."""
 
+import json
 import math
 import os
 import re
@@ -21,6 +22,8 @@ from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError, Where, shown, suggestion
 from perfstudy.spec.expressions import FUNCTIONS, as_text, typed
 from perfstudy.spec.passwords import Passwords, restored
+
+_JSON_NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 
 
 class _TooSlow(Exception):
@@ -60,6 +63,7 @@ class Templates(SandboxedEnvironment):
             finalize=_as_written,
         )
         self.globals |= FUNCTIONS
+        self.policies |= {"json.dumps_function": _as_json, "json.dumps_kwargs": {}}
 
     def deck(self, file: Path, where: Where, variables: Mapping[str, str], paths: Mapping[str, str]) -> Deck:
         with _explained(file, where, ()):
@@ -81,6 +85,28 @@ class Templates(SandboxedEnvironment):
 
 def _as_written(value: object) -> object:
     return as_text(value) if isinstance(value, bool | float) and math.isfinite(value) else value
+
+
+def _as_json(value: object, **options: Any) -> str:
+    """For `tojson`. json.dumps writes numbers anew, so they pass through it as texts that start with NUL."""
+    return re.sub(rf'"\\u0000({_JSON_NUMBER})"', r"\1", json.dumps(_for_json(value), **options))
+
+
+def _for_json(value: object) -> object:
+    if isinstance(value, dict):
+        keys = {key: str(key) if _is_number(key) else key for key in sorted(value)}
+        return {text: _for_json(value[key]) for key, text in keys.items()}
+    if isinstance(value, list | tuple):
+        return [_for_json(each) for each in value]
+    if _is_number(value) and re.fullmatch(_JSON_NUMBER, str(value)):
+        return f"\x00{value}"
+    if _is_number(value) and re.match(r"[-+]?0[0-9]", str(value)):  # no number of JSON has leading zeros
+        return str(value)
+    return value
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def _filled(template: jinja2.Template, variables: Mapping[str, str], paths: Mapping[str, str]) -> str:
