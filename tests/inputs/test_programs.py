@@ -128,6 +128,23 @@ def test_a_folder_too_large_to_watch_stops_the_run_until_the_script_is_declared(
     assert measured() == [1]
 
 
+def test_a_large_folder_that_only_bash_finds_is_never_reused_unseen(project, study, measured):
+    folder = project.write("case/mesh", "v: 1").parent
+    for number in range(limits.FILES_BESIDE_A_SCRIPT):
+        (folder / str(number)).touch()
+    study(run=f"grep -rh v: $(echo {folder})")
+    assert measured() == [1]
+    project.write("case/mesh", "v: 2")
+    assert f"`files: {{data: {folder}}}`" in project.perfstudy("run", "s.yaml", code=2).err
+    assert measured("--rerun", "all") == [2]
+    study(run="grep -rh v: $data", files={"data": str(folder)})
+    assert measured() == [2]
+    assert new_runs(project) == 0
+    study(run=f"grep -rh v: {folder}", finish=f"touch {folder}/output")
+    assert measured() == [2]
+    assert new_runs(project) == 0
+
+
 def test_an_input_that_looks_like_our_output_reaches_the_run(project, study, measured):
     project.write("stages.txt", "[1/2] relax\nReport: a/report.html\nv: 3")
     study(source={"path": "."}, run="cat $source/stages.txt")

@@ -36,7 +36,7 @@ class Agenda:
 
     @cached_property
     def _outdated(self) -> dict[Step, list[str]]:
-        return outdated.find(self._first.selected, self._first_store, self._digests)
+        return outdated.find(self._first.selected, self._first_store, self._digests, self.rerun.steps)
 
     def to_redo(self, store: Store) -> set[str]:
         """Return the steps that --rerun or a changed file calls for, and that have not been redone yet."""

@@ -3,38 +3,46 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 
 from perfstudy.formatting import counted, listing
 from perfstudy.inputs.folders import BYTECODE
 from perfstudy.inputs.programs import CODE_ENDINGS
 from perfstudy.plan.steps import Build, Run, Step, with_dependencies
-from perfstudy.spec.errors import shown
+from perfstudy.spec import limits
+from perfstudy.spec.errors import InputError, shown
 from perfstudy.store import migrate, snapshots
 from perfstudy.store.conditions import FILE, LARGE_FILE
 from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Attempt, Store
 
 _OF_CODE = "code "  # starts the state of a folder in which only code counts
+_TOO_LARGE = "too large"  # the state of a folder that a step did not look through
 
 
-def find(runs: Sequence[Run], store: Store, digests: Digests) -> dict[Step, list[str]]:
-    """Return each with what has changed."""
+def find(
+    runs: Sequence[Run], store: Store, digests: Digests, redone: Container[str] = ()
+) -> dict[Step, list[str]]:
+    """Return each with what has changed. Raise if that cannot be told, unless it is to be `redone` anyway."""
     state_of, found = cache(partial(_state_of, digests)), dict[Step, list[str]]()
+    is_too_large = cache(_is_too_large)
     was_built_in = cache(partial(_was_built_in, store))
     attempts = {step: store.standing(step.kind, step.digest) for step in with_dependencies(runs)}
     edited_at = cache(partial(migrate.edited_at, attempts.values()))
     for step, attempt in attempts.items():
         if not isinstance(step, Build | Run) or not attempt or attempt.record.ending != "ok":
             continue
-        changed = [
-            shown(path)
-            for path, then in _used(attempt)
-            if state_of(path, then.startswith(_OF_CODE)) not in (then, "")
-        ]
+        changed = []
+        for path, then in _used(attempt):
+            if then == _TOO_LARGE and is_too_large(path):
+                if step.digest not in redone:
+                    raise _unwatched(step, path)
+            elif state_of(path, then.startswith(_OF_CODE)) not in (then, ""):
+                changed.append(shown(path))
         if migrate.is_old(attempt):
             build = step.case.build if isinstance(step, Run) else step
             if migrate.is_of_other_inputs(store, step.digest, attempt) or was_built_in(build):
@@ -55,6 +63,18 @@ def _used(attempt: Attempt) -> Iterator[tuple[Path, str]]:
     for key, state in attempt.record.notes.items():
         if key.startswith(f"{FILE}./"):
             yield Path(key.removeprefix(f"{FILE}.").replace("%3D", "=")), state
+
+
+def _is_too_large(folder: Path) -> bool:
+    return any(islice(folder.rglob("*"), limits.FILES_BESIDE_A_SCRIPT - 1, None))
+
+
+def _unwatched(step: Step, folder: Path) -> InputError:
+    return InputError(
+        f"{step.label} names {shown(folder)}, which is too large to watch (over "
+        f"{limits.FILES_BESIDE_A_SCRIPT:,} entries), so its stored result may be out of date. Declare the "
+        f"folder, as in `files: {{data: {folder}}}`, and write $data for it. Or name only a part of it."
+    )
 
 
 def _state_of(digests: Digests, path: Path, only_code: bool) -> str:

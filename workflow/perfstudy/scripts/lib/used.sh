@@ -54,13 +54,19 @@ _ps_note_files() {
 
 # _ps_note_folder FOLDER: by its files' names, sizes and times. If the step has written there, only code counts,
 # and if it has written code, nothing does. A folder such as /tmp is everybody's. Python's bytecode changes nothing.
+# `marks` gets a letter for each entry: c for code that the step wrote, w for other output, and else a dot.
 _ps_note_folder() {
     local marks state kind='' wanted=(-type f) code=(-type f \( @CODE@ \))
     local walk=(find "$1/" \( -name .git -o -name __pycache__ \) -prune -o -name store -exec test -f {}/format \; -prune)
     [[ ! -k $1 ]] && { ((EUID == 0)) || [[ $(stat --dereference --format=%u -- "$1") != 0 ]]; } || return 0
     marks=$("${walk[@]}" -printf w -o -newermt "@$_ps_started" \( -type f -o ! -exec test -d {}/__pycache__ \; \) \
         \( "${code[@]}" -printf c -o -printf w \) -o -printf . | head -c $((@MOST_FILES@ + 1))) || true
-    [[ $marks != *c* ]] && ((${#marks} <= @MOST_FILES@)) || return 0
+    [[ $marks != *c* ]] || return 0
+    if ((${#marks} > @MOST_FILES@)); then
+        # `files` cannot take a folder for output. For any other, the next run stops and asks for that.
+        [[ $marks == *w* ]] || ps_note "file.${1//=/%3D}" "too large"
+        return 0
+    fi
     [[ $marks != *w* ]] || kind='code ' wanted=("${code[@]}")
     state=$("${walk[@]}" -o "${wanted[@]}" -printf '%P %s %Ts\0' | LC_ALL=C sort -z | sha256sum) || true
     ps_note "file.${1//=/%3D}" "$kind${state:0:16}"
