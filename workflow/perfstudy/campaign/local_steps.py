@@ -20,7 +20,7 @@ class _Shell:
     def __init__(
         self, attempt: PlannedAttempt, command: list[str], lock: int, env: dict[bytes, bytes]
     ) -> None:
-        self.attempt = attempt
+        self._attempt = attempt
         self._line, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
@@ -30,6 +30,9 @@ class _Shell:
                 env=env,
                 pass_fds=[theirs.fileno()],
             )
+
+    def awaits(self, attempt: PlannedAttempt) -> bool:
+        return attempt is self._attempt and self._process.poll() is None
 
     def run_commands(self) -> None:
         """Let the step begin, and return once its commands have ended: then it hangs up."""
@@ -52,13 +55,14 @@ class LocalSteps:
 
     def run(self, attempt: PlannedAttempt, following: PlannedAttempt | None) -> None:
         """Return when nothing is left of the attempt. `following` is likely to be the next."""
-        if self._waiting and self._waiting.attempt is not attempt:
+        if self._waiting and not self._waiting.awaits(attempt):
             self.close()
         shell, self._waiting = self._waiting or self._start(attempt), None
         try:
             shell.run_commands()
             if following and not following.own_cores:  # a bash keeps the cores that it starts on
-                self._waiting = self._start(following)
+                with suppress(OSError):  # the step may have left no process or memory to spare
+                    self._waiting = self._start(following)
         finally:
             shell.close()
 
