@@ -22,7 +22,7 @@ from perfstudy.store.manifest import Manifest
 
 def bundler_for(request: Request) -> Bundler:
     root = request.results_folder
-    results = stored(request.study, request.machines, root, request.settings, request.only, as_run=True)
+    results = stored(request, as_run=True)
     ran = {run.manifest.machine for run in transfer.ended(results)}
     if not ran:
         raise InputError(f"{results.study} has no finished run to bundle. Run it first.")

@@ -171,7 +171,7 @@ def conclude(opened: Opened, request: Request) -> bool:
     folder = request.results_folder
     theirs = folder / f"{opened.name}.original" / opened.name
     earlier = collect(theirs, manifest.read_all(theirs))
-    new = stored(request.study, (), folder, (), request.only, as_run=True)
+    new = stored(Request(request.study, results=folder, only=request.only), as_run=True)
     report.write(earlier)
     found, outside = [*reproductions(earlier, new)], [*_outside(opened.bundle, folder)]
 

@@ -30,10 +30,9 @@ def report(
     formats = tuple(dict.fromkeys(word.lower() for words in figures or () for word in words.split(",")))
     for name in set(formats) - {"pdf", "svg", "png"}:
         raise InputError(f'"{name}" is not a format. Choose pdf, svg or png.', Where(option="--figures"))
-    whole = stored(study, (), results, settings or (), ())
+    request = Request(study, results=results, settings=settings or ())
+    whole = stored(request)
     selector = narrowing(whole, machines or (), only or ())
     runs = whole.narrowed(selector).runs
-    terminal.publish(
-        whole, runs, Request(study, results=results).as_typed, options=Options(selector, formats, latex)
-    )
+    terminal.publish(whole, runs, request.as_typed, options=Options(selector, formats, latex))
     raise typer.Exit(exits.PASSED if passed_so_far(runs) else exits.NOT_PASSED)

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import typer
@@ -42,7 +43,7 @@ def status(
         doing, code = commands.refresh(request, folder.name, ways)
     found = None
     if any(folder.glob("manifest.*.json")):
-        found = stored(study, machines or (), results, settings or (), only or ())
+        found = stored(replace(request, only=only or ()))
     names = {manifest.machine for manifest in found.manifests if not manifest.sent} if found else set()
     wanted = machine_names(request.machines)
     for store in folder.parent.glob("store/*/"):  # a first campaign has no manifest while it waits or checks

@@ -21,8 +21,10 @@ def export(
     from perfstudy.formatting import counted, size
     from perfstudy.results import transfer
     from perfstudy.results.loading import stored
+    from perfstudy.spec.request import Request
 
-    runs = transfer.export(stored(study, machines or (), results, settings or (), only or ()), file, raw)
+    request = Request(study, machines or (), results, settings or (), only or ())
+    runs = transfer.export(stored(request), file, raw)
     print(f"Wrote {counted(runs, 'run')} to {file} ({size(file.stat().st_size)}).")
 
 
@@ -45,5 +47,6 @@ def import_(
         refuse_as_name(machine, "--as")
     study, added = transfer.import_(file, results.expanduser().resolve(), machine)
     print(f"Imported {counted(added, 'new run')} of {study}.")
-    found = stored(study, (), results, (), ())
-    terminal.publish(found, found.runs, Request(study, results=results).as_typed)
+    request = Request(study, results=results)
+    found = stored(request)
+    terminal.publish(found, found.runs, request.as_typed)

@@ -23,19 +23,11 @@ from perfstudy.store.layout import Store
 from perfstudy.store.manifest import Manifest
 
 
-def stored(
-    study: str,
-    machines: Sequence[str],
-    results: Path,
-    settings: Sequence[str],
-    only: Sequence[str],
-    as_run: bool = False,
-) -> Results:
+def stored(request: Request, as_run: bool = False) -> Results:
     """With `as_run`, a last run with --set gets none of the cases that the study's file itself names."""
-    request = Request(study, machines, results, settings, only)
-    folder, machines = output_folder(request), machine_names(machines)
+    folder, machines = output_folder(request), machine_names(request.machines)
     manifests = [
-        found if settings or as_run else _with_own_cases(found, request)
+        found if request.settings or as_run else _with_own_cases(found, request)
         for found in manifests_of(folder, request)
         if not machines or found.machine in machines
     ]
@@ -43,9 +35,9 @@ def stored(
         where = f" on {' or '.join(machines)}" if machines else ""
         raise InputError(
             f"{shown(folder.parent)} holds no results of {folder.name}{where}. "
-            f"Run `perfstudy run {study}` first, or give --results."
+            f"Run `perfstudy run {request.study}` first, or give --results."
         )
-    return collect(folder, manifests, _selector(only, manifests))
+    return collect(folder, manifests, _selector(request.only, manifests))
 
 
 def narrowing(results: Results, machines: Sequence[str], only: Sequence[str]) -> Selector:
