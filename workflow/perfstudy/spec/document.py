@@ -3,6 +3,7 @@
 import codecs
 import re
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import yaml
@@ -22,6 +23,7 @@ def read(path: Path) -> Map:
         raise InputError(f"cannot read the file: {error.strerror}.", Where(path)) from None
 
 
+@lru_cache(maxsize=32)  # a command reads its study and its machine several times
 def of_content(data: bytes, path: Path) -> Map:
     where = Where(path, 1)
     if len(data) > limits.YAML_BYTES:

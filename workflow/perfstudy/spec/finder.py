@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from perfstudy.spec import document, limits, lookup, parcel
@@ -26,7 +25,6 @@ class Finder:
     def __init__(self, study: Path | None = None) -> None:
         self.index = parcel.index_of(study) if study else Index.model_construct()
         self.index_folder = parcel.index_folder(study) if study else Path()
-        self._read = cache(document.read)
         self._located: dict[tuple[object, ...], tuple[Reference, Path]] = {}
 
     @property
@@ -57,7 +55,7 @@ class Finder:
         return self._extended(kind, reference, ())
 
     def definition_in(self, kind: Kind, path: Path, chain: tuple[Path, ...] = ()) -> Definition:
-        tree = self._read(path)
+        tree = document.read(path)
         if not tree.value("name"):
             stem = path.parent.name if path.name == "study.yaml" else path.stem
             tree = tree.replacing(name=Text.at("-".join(stem.split()), tree.where))

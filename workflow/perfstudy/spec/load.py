@@ -207,9 +207,8 @@ class Study:
 
     @cached_property
     def _this_host(self) -> str:
-        finder = Finder()  # what it reads is no part of the study
         known = (name for name, file in lookup.available("machine").items() if _may_be_this_host(file))
-        matching = [name for name in known if is_this_host(finder.definition("machine", Text(name)).tree)]
+        matching = [name for name in known if is_this_host(Finder().definition("machine", Text(name)).tree)]
         if len(matching) > 1:
             raise InputError(f"this host is {' and '.join(matching)}. Choose one with --machine.")
         return matching[0] if matching else "local"
