@@ -96,3 +96,9 @@ def test_status_gives_an_environment_that_is_being_created_before_any_run_is_pla
         project.start("run", "s.yaml")
         (running,) = wait_for(lambda: status(project)["running"])
     assert running["step"] == "creation of slow"
+
+
+def test_status_finds_a_study_under_the_name_that_set_gives_it(project):
+    project.write("s.yaml", {"application": {"name": "app", "run": "false"}, "repeats": 1})
+    project.perfstudy("run", "s.yaml", "--set", "name=other", code=1)
+    assert "1 failed" in project.perfstudy("status", "s.yaml", "--set", "name=other", code=1).out

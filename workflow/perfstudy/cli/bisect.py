@@ -1,32 +1,21 @@
 """`perfstudy bisect`."""
 
 import json
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from perfstudy.cli.options import (
-    RESULTS,
-    AsJson,
-    Machines,
-    MostPairs,
-    Only,
-    ResultsFolder,
-    Settings,
-    StudyName,
-    Threshold,
-    fraction_of,
-)
+from perfstudy.cli.options import AsJson, MostPairs, Threshold, fraction_of, on_a_study
+
+if TYPE_CHECKING:
+    from perfstudy.spec.request import Request
 
 
+@on_a_study
 def bisect(
-    study: StudyName,
+    request: "Request",
     good: Annotated[str, typer.Option(metavar="REF", help="A commit at which it was fast.")],
     bad: Annotated[str, typer.Option(metavar="REF", help="A later one. Default: the source's last.")] = "",
-    machines: Machines = None,
-    results: ResultsFolder = RESULTS,
-    only: Only = None,
-    settings: Settings = None,
     metric: Annotated[
         str, typer.Option(metavar="NAME", help="Default: the one that is most clearly worse.")
     ] = "",
@@ -43,12 +32,11 @@ def bisect(
     from perfstudy.report.gate_summary import bisect_lines
     from perfstudy.results.outcomes import Results
     from perfstudy.spec.errors import InputError, Where, suggestion
-    from perfstudy.spec.request import Request
     from perfstudy.strategies.bisection import Bisection
     from perfstudy.strategies.gating import Gate
 
     gate = Gate(fraction_of(threshold), most_pairs)
-    matches = Matches(Request(study, machines or (), results, settings or (), only or ()), "bisect")
+    matches = Matches(request, "bisect")
     if metric and metric not in matches.metrics:
         raise InputError(
             f'"{metric}" is not a metric. {suggestion(metric, matches.metrics)}', Where(option="--metric")

@@ -2,21 +2,21 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
+from perfstudy.cli.options import on_a_study
 from perfstudy.cli.text import as_options
 
+if TYPE_CHECKING:
+    from perfstudy.spec.request import Request
 
+
+@on_a_study
 def bundle(
-    study: StudyName,
+    request: "Request",
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The bundle to write, a .tar.gz.")],
-    machines: Machines = None,
-    results: ResultsFolder = RESULTS,
-    only: Only = None,
-    settings: Settings = None,
     include: Annotated[
         list[str] | None,
         typer.Option(metavar="PATTERN", help="Also pack such files, although they may be private."),
@@ -26,9 +26,8 @@ def bundle(
     from perfstudy.campaign.bundling import bundler_for
     from perfstudy.formatting import counted, size
     from perfstudy.results.transfer import ended
-    from perfstudy.spec.request import Request
 
-    bundler = bundler_for(Request(study, machines or (), results, settings or (), only or ()))
+    bundler = bundler_for(request)
     bundler.write(file, include or ())
     runs = counted(len(ended(bundler.results)), "run")
     print(f"Wrote {bundler.results.study} and its {runs} to {file} ({size(file.stat().st_size)}).")

@@ -1,30 +1,27 @@
 """`perfstudy cancel`."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import typer
 
-from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
+from perfstudy.cli.options import on_a_study
+
+if TYPE_CHECKING:
+    from perfstudy.spec.request import Request
 
 
-def cancel(
-    study: StudyName,
-    machines: Machines = None,
-    results: ResultsFolder = RESULTS,
-    only: Only = None,
-    settings: Settings = None,
-) -> None:
+@on_a_study
+def cancel(request: "Request") -> None:
     """Stop this study's driver and cancel its jobs. Finished runs are kept."""
     from perfstudy import exits
     from perfstudy.campaign import cancelling
     from perfstudy.spec.errors import InputError
-    from perfstudy.spec.request import Request
 
-    if only:
+    if request.only:
         raise InputError(
             "cases share their jobs, so cancel cannot take --only. Cancel all, then run with --only."
         )
-    request = Request(study, machines or (), results, settings or ())
     outcome = cancelling.cancel(request, partial(print, flush=True))
     if outcome.alive:
         print(f"Not cancelled: {', '.join(outcome.alive)}. Try again later.")

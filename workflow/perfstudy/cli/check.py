@@ -4,29 +4,23 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
+from perfstudy.cli.options import on_a_study
 
 if TYPE_CHECKING:
     from perfstudy.preflight.check import CheckResults
+    from perfstudy.spec.request import Request
 
 
-def check(
-    study: StudyName,
-    machines: Machines = None,
-    results: ResultsFolder = RESULTS,
-    only: Only = None,
-    settings: Settings = None,
-) -> None:
+@on_a_study
+def check(request: "Request") -> None:
     """Load each module set and probe each tool, before any queue wait."""
     from perfstudy import exits
     from perfstudy.campaign import adopting, rehearsal
     from perfstudy.campaign.planning import Planning
     from perfstudy.preflight.readiness import refuse_other_systems
     from perfstudy.spec.load import Study
-    from perfstudy.spec.request import Request
 
-    request = Request(study, machines or (), results, settings or (), only or ())
-    loaded = Study(study, request.settings)
+    loaded = Study(request.study, request.settings)
     if loaded.adopts:
         adopting.show(request, loaded)
         return

@@ -1,31 +1,20 @@
 """`perfstudy gate`."""
 
 import json
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from perfstudy.cli.options import (
-    RESULTS,
-    AsJson,
-    Machines,
-    MostPairs,
-    Only,
-    ResultsFolder,
-    Settings,
-    StudyName,
-    Threshold,
-    fraction_of,
-)
+from perfstudy.cli.options import AsJson, MostPairs, Threshold, fraction_of, on_a_study
+
+if TYPE_CHECKING:
+    from perfstudy.spec.request import Request
 
 
+@on_a_study
 def gate(
-    study: StudyName,
+    request: "Request",
     against: Annotated[str, typer.Option(metavar="REF", help="The commit to compare with, such as main.")],
-    machines: Machines = None,
-    results: ResultsFolder = RESULTS,
-    only: Only = None,
-    settings: Settings = None,
     threshold: Threshold = "2%",
     most_pairs: MostPairs = 50,
     strict: Annotated[bool, typer.Option("--strict", help="Also fail if a case stays undecided.")] = False,
@@ -43,12 +32,11 @@ def gate(
     from perfstudy.report.unchanged import Unchanged
     from perfstudy.results.outcomes import Results
     from perfstudy.spec.errors import Where, shown
-    from perfstudy.spec.request import Request
     from perfstudy.store.ownership import OutputFolder
     from perfstudy.strategies.gating import Gate, passes
 
     strategy = Gate(fraction_of(threshold), most_pairs)
-    matches = Matches(Request(study, machines or (), results, settings or (), only or ()), "gate")
+    matches = Matches(request, "gate")
     repository, display = matches.repository, progress.for_stdout(as_json)
     old = repository.commit(against, Where(option="--against"))
     new = NOW if repository.ref is None else repository.commit(repository.ref)

@@ -1,40 +1,38 @@
 """`perfstudy history`."""
 
 import json
+from typing import TYPE_CHECKING
 
-from perfstudy.cli.options import RESULTS, AsJson, Machines, Only, ResultsFolder, Settings, StudyName
+from perfstudy.cli.options import AsJson, on_a_study
+
+if TYPE_CHECKING:
+    from perfstudy.spec.request import Request
 
 
-def history(
-    study: StudyName,
-    machines: Machines = None,
-    results: ResultsFolder = RESULTS,
-    only: Only = None,
-    settings: Settings = None,
-    as_json: AsJson = False,
-) -> None:
+@on_a_study
+def history(request: "Request", as_json: AsJson = False) -> None:
     """Show the study's results over time, and where they changed."""
     from perfstudy.formatting import printable
     from perfstudy.report import history as stored
     from perfstudy.report import history_text
     from perfstudy.results.loading import machine_names, output_folder
     from perfstudy.spec.errors import InputError, Where
-    from perfstudy.spec.request import Request
     from perfstudy.spec.settings import only as selector_of
     from perfstudy.spec.tree import Text
 
-    folder = output_folder(Request(study, results=results, settings=settings or ()))
+    folder = output_folder(request)
     if not (folder / stored.FILE).exists():
         raise InputError(
-            f"there is no history yet. `perfstudy run {study}` starts it.", Where(folder / stored.FILE)
+            f"there is no history yet. `perfstudy run {request.study}` starts it.",
+            Where(folder / stored.FILE),
         )
-    selector = selector_of(only or ())
-    if machines:
-        selector[Text("machine")] = [*map(Text, machine_names(machines))]
+    selector = selector_of(request.only)
+    if request.machines:
+        selector[Text("machine")] = [*map(Text, machine_names(request.machines))]
     trends = stored.trends_in(folder, selector)
     if as_json:
         print(json.dumps(history_text.as_json(trends), indent=1))
     elif not trends:
-        print(f"No case has been measured twice. `perfstudy run {study} --rerun all` does that.")
+        print(f"No case has been measured twice. `perfstudy run {request.study} --rerun all` does that.")
     else:
         print(printable("\n".join(history_text.lines(trends))))

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable
+from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -54,6 +55,29 @@ MostPairs = Annotated[
     typer.Option("--max-repeats", metavar="N", min=3, max=10_000, help="The most pairs of runs for a case."),
 ]
 Threshold = Annotated[str, typer.Option("--threshold", metavar="PERCENT", help="A smaller change is none.")]
+
+
+def on_a_study(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the study and the shared options to a command. It gets them first, as a `Request`."""
+
+    def call(
+        study: StudyName,
+        machines: Machines = None,
+        results: ResultsFolder = RESULTS,
+        only: Only = None,
+        settings: Settings = None,
+        **own: Any,
+    ) -> None:
+        from perfstudy.spec.request import Request
+
+        command(Request(study, machines or (), results, settings or (), only or ()), **own)
+
+    *shared, _ = signature(call).parameters.values()
+    _, *own = signature(command).parameters.values()
+    required_first = sorted([*shared, *own], key=lambda each: each.default is not each.empty)
+    call.__signature__ = Signature(required_first)  # type: ignore[attr-defined]
+    call.__name__, call.__doc__ = command.__name__, command.__doc__
+    return call
 
 
 def fraction_of(threshold: str) -> float:

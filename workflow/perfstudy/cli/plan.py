@@ -2,19 +2,19 @@
 
 import json
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from perfstudy.cli.options import RESULTS, AsJson, Machines, Only, ResultsFolder, Settings, StudyName
+from perfstudy.cli.options import AsJson, on_a_study
+
+if TYPE_CHECKING:
+    from perfstudy.spec.request import Request
 
 
+@on_a_study
 def plan(
-    study: StudyName,
-    machines: Machines = None,
-    results: ResultsFolder = RESULTS,
-    only: Only = None,
-    settings: Settings = None,
+    request: "Request",
     as_json: AsJson = False,
     scripts: Annotated[bool, typer.Option("--scripts", help="Print every script and batch request.")] = False,
 ) -> None:
@@ -24,10 +24,8 @@ def plan(
     from perfstudy.campaign.planning import Planning
     from perfstudy.plan import preview
     from perfstudy.spec.load import Study
-    from perfstudy.spec.request import Request
 
-    request = Request(study, machines or (), results, settings or (), only or ())
-    loaded = Study(study, request.settings)
+    loaded = Study(request.study, request.settings)
     if loaded.adopts:
         adopting.show(request, loaded, as_json)
         return

@@ -1,18 +1,19 @@
 """`perfstudy report`."""
 
-from typing import Annotated
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
+from perfstudy.cli.options import on_a_study
+
+if TYPE_CHECKING:
+    from perfstudy.spec.request import Request
 
 
+@on_a_study
 def report(
-    study: StudyName,
-    machines: Machines = None,
-    results: ResultsFolder = RESULTS,
-    only: Only = None,
-    settings: Settings = None,
+    request: "Request",
     figures: Annotated[
         list[str] | None, typer.Option(metavar="FORMAT", help="Also write each figure as pdf, svg or png.")
     ] = None,
@@ -25,14 +26,12 @@ def report(
     from perfstudy.report.options import Options
     from perfstudy.results.loading import narrowing, stored
     from perfstudy.spec.errors import InputError, Where
-    from perfstudy.spec.request import Request
 
     formats = tuple(dict.fromkeys(word.lower() for words in figures or () for word in words.split(",")))
     for name in set(formats) - {"pdf", "svg", "png"}:
         raise InputError(f'"{name}" is not a format. Choose pdf, svg or png.', Where(option="--figures"))
-    request = Request(study, results=results, settings=settings or ())
-    whole = stored(request)
-    selector = narrowing(whole, machines or (), only or ())
+    whole = stored(replace(request, machines=(), only=()))
+    selector = narrowing(whole, request.machines, request.only)
     runs = whole.narrowed(selector).runs
     terminal.publish(whole, runs, request.as_typed, options=Options(selector, formats, latex))
     raise typer.Exit(exits.PASSED if passed_so_far(runs) else exits.NOT_PASSED)

@@ -1,19 +1,20 @@
 """`perfstudy run`."""
 
-from typing import Annotated, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
+from perfstudy.cli.options import on_a_study
+
+if TYPE_CHECKING:
+    from perfstudy.spec.request import Request
 
 
+@on_a_study
 def run(
-    study: StudyName,
+    request: "Request",
     snakemake_arguments: Annotated[list[str] | None, typer.Argument(metavar="[-- SNAKEMAKE_ARGS]")] = None,
-    machines: Machines = None,
-    results: ResultsFolder = RESULTS,
-    only: Only = None,
-    settings: Settings = None,
     until: Annotated[Literal["build"] | None, typer.Option(help="Stop after the builds.")] = None,
     rerun: Annotated[
         list[str] | None,
@@ -25,16 +26,13 @@ def run(
     from perfstudy.campaign import progress
     from perfstudy.campaign.run import run_everywhere, run_with_flags
     from perfstudy.spec.errors import InputError
-    from perfstudy.spec.request import Request
 
     if snakemake_arguments and not snakemake_arguments[0].startswith("-"):
         raise InputError(
             f'run takes one study, and "{snakemake_arguments[0]}" is a second. Run each in turn.'
         )
     statuses = [word.lower() for words in rerun or () for word in words.split(",")]
-    request = Request(
-        study, machines or (), results, settings or (), only or (), statuses, until == "build", refetch
-    )
+    request = replace(request, rerun=statuses, builds_only=until == "build", refetch=refetch)
     if snakemake_arguments:
         raise typer.Exit(run_with_flags(request, snakemake_arguments))
     raise typer.Exit(run_everywhere(request, progress.for_stdout()))

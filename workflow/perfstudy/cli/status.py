@@ -3,39 +3,31 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import typer
 
-from perfstudy.cli.options import RESULTS, AsJson, Machines, Only, ResultsFolder, Settings, StudyName
+from perfstudy.cli.options import AsJson, on_a_study
 
 if TYPE_CHECKING:
     from perfstudy.batch.live import Live
     from perfstudy.results.outcomes import Results, RunResult
+    from perfstudy.spec.request import Request
 
 _SHOWN = 20
 
 
-def status(
-    study: StudyName,
-    machines: Machines = None,
-    results: ResultsFolder = RESULTS,
-    only: Only = None,
-    settings: Settings = None,
-    as_json: AsJson = False,
-) -> None:
+@on_a_study
+def status(request: "Request", as_json: AsJson = False) -> None:
     """Count the runs by status, show what is running and what it costs, and give each failure's cause."""
     from perfstudy import exits
     from perfstudy.analysis.success import passed_so_far
     from perfstudy.batch import live
     from perfstudy.remote.routes import ways_to
     from perfstudy.results.loading import machine_names, output_folder, stored
-    from perfstudy.spec.request import Request
     from perfstudy.store import lock
 
-    request = Request(study, machines or (), results, settings or ())
-    folder = output_folder(Request(study, results=results))
+    folder = output_folder(request)
     doing, code = dict[str, "Live"](), exits.PASSED
     if ways := ways_to(request, folder):
         from perfstudy.remote import commands
@@ -43,7 +35,7 @@ def status(
         doing, code = commands.refresh(request, folder.name, ways)
     found = None
     if any(folder.glob("manifest.*.json")):
-        found = stored(replace(request, only=only or ()))
+        found = stored(request)
     names = {manifest.machine for manifest in found.manifests if not manifest.sent} if found else set()
     wanted = machine_names(request.machines)
     for store in folder.parent.glob("store/*/"):  # a first campaign has no manifest while it waits or checks
@@ -57,7 +49,8 @@ def status(
         _show(folder.name, found, doing)
     else:
         print(
-            f"{folder.name} has not been run into {results}. `perfstudy plan {study}` shows what it would do."
+            f"{folder.name} has not been run into {request.results}. "
+            f"`perfstudy plan {request.study}` shows what it would do."
         )
     raise typer.Exit(max(code, exits.PASSED if not found or passed_so_far(found.runs) else exits.NOT_PASSED))
 

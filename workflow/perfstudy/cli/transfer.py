@@ -1,29 +1,27 @@
 """`perfstudy export` and `perfstudy import`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from perfstudy.cli.options import RESULTS, Machines, Only, ResultsFolder, Settings, StudyName
+from perfstudy.cli.options import RESULTS, ResultsFolder, on_a_study
+
+if TYPE_CHECKING:
+    from perfstudy.spec.request import Request
 
 
+@on_a_study
 def export(
-    study: StudyName,
+    request: "Request",
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The archive to write, a .tar.gz.")],
-    machines: Machines = None,
-    results: ResultsFolder = RESULTS,
-    only: Only = None,
-    settings: Settings = None,
     raw: Annotated[bool, typer.Option("--raw", help="Add raw profiles and working folders.")] = False,
 ) -> None:
     """Pack a study's results into one file, for `import` on another machine."""
     from perfstudy.formatting import counted, size
     from perfstudy.results import transfer
     from perfstudy.results.loading import stored
-    from perfstudy.spec.request import Request
 
-    request = Request(study, machines or (), results, settings or (), only or ())
     runs = transfer.export(stored(request), file, raw)
     print(f"Wrote {counted(runs, 'run')} to {file} ({size(file.stat().st_size)}).")
 
