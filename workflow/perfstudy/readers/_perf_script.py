@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -31,7 +31,15 @@ class Frame(NamedTuple):
     region: int = 0  # its number, if so
 
 
-CallStack = tuple[Frame, ...]  # from the root
+class CallStack(tuple[Frame, ...]):
+    """Frames from the root. A tuple would hash them all at each look-up, and every sample has many."""
+
+    @cached_property
+    def _hash(self) -> int:
+        return super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._hash
 
 
 class StackSample(NamedTuple):
@@ -55,10 +63,11 @@ def samples(lines: Iterable[str]) -> Iterator[StackSample]:
             last_address = address
             continue
         if head:
-            time = float(head["time"]) if head["time"] else None
-            period = int(head["period"]) if head["period"] else None
-            stack = _stack(tuple(frames) or (_frame(head["frame"] or ""),))
-            yield StackSample(head["thread"], time, period, head["event"], stack)
+            thread, time, period, event, leaf = head.groups()
+            stack = _stack(tuple(frames) or (_frame(leaf or ""),))
+            yield StackSample(
+                thread, float(time) if time else None, int(period) if period else None, event, stack
+            )
         head, frames = None, []
         if line.strip() and line[0] != "#" and not (head := _SAMPLE.match(line)):
             raise ValueError(f"line {number} is no sample with a thread and an event: {quoted(line)}")
@@ -71,9 +80,9 @@ def is_runtime(library: str) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def _stack(from_leaf: tuple[Frame, ...]) -> CallStack:
-    """perf names no binary for an inlined frame, and also calls a renamed function inlined.
+    """Decide where each frame lies that perf calls inlined, since it names no binary for those.
 
-    Only the first has its caller's address.
+    It also calls a renamed function inlined. Only one that really is has the address of its caller.
     """
     frames: list[Frame] = []
     for frame in reversed(from_leaf):
@@ -92,7 +101,7 @@ def _up_to_mpi(frames: list[Frame]) -> CallStack:
     """End the stack at the MPI call, or else where it enters the library, whose internals are of no use."""
     inside = [depth for depth, frame in enumerate(frames) if frame.kind == "mpi"]
     calls = [depth for depth in inside if frames[depth].name.startswith("MPI_")]
-    return tuple(frames[: (calls or inside or [len(frames)])[0] + 1])
+    return CallStack(frames[: (calls or inside or [len(frames)])[0] + 1])
 
 
 @lru_cache(maxsize=1 << 16)
@@ -103,7 +112,10 @@ def _frame(text: str) -> Frame:
         symbol, library = symbol[:start], symbol[start + 2 : -1].rpartition("/")[2]
     symbol = symbol.partition("+0x")[0].partition("@")[0]
     in_mpi = bool(_MPI_LIBRARY.match(library))
-    if call := _MPI_CALL.match(symbol) or (in_mpi and _MPI_FORTRAN_CALL.match(symbol)):
+    call = _MPI_CALL.match(symbol)
+    if in_mpi and not call:
+        call = _MPI_FORTRAN_CALL.match(symbol)
+    if call:
         return Frame(f"MPI_{call[1].capitalize()}", "mpi")
     if symbol in ("", "[unknown]"):
         symbol = f"[{library.strip('[]') or 'unknown'}]"

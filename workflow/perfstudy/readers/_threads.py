@@ -22,9 +22,8 @@ _LOCKS = (
 _ENTRIES = ("main", "_start")
 _SAMPLES_IN_A_SLICE = 5  # of a busy thread
 
-Samples = Sequence[
-    tuple[float, CallStack, float]
-]  # of one thread: when, where, and the seconds it stands for
+# Of one thread: the time and the stack of each sample, and the seconds that it stands for.
+Samples = Sequence[tuple[float, CallStack, float]]
 
 
 def work_of(threads: Mapping[str, Samples]) -> Work:
@@ -35,12 +34,14 @@ def work_of(threads: Mapping[str, Samples]) -> Work:
     for thread, stack, seconds, region in _with_regions(completed):
         totals[thread, stack, region] += seconds
     for (thread, stack, region), seconds in totals.items():
-        functions[_owner(stack)] += seconds
+        owner = _owner(stack)
+        functions[owner] += seconds
         if region:
             regions[region][thread] += seconds
-            locked += seconds if _is_locking(stack) else 0
+            if _is_locking(stack):
+                locked += seconds
         else:
-            serial[_owner(stack)] += seconds
+            serial[owner] += seconds
     parallel = {name: tuple(sorted(own.values(), reverse=True)) for name, own in regions.items()}
     return Work(dict(functions), dict(serial), parallel, locked)
 
@@ -57,7 +58,7 @@ def _with_callers(samples: Samples) -> Samples:
             callers = tuple(frame for frame, _ in pairs)
             for each in waiting:
                 time, own, seconds = samples[each]
-                completed[each] = time, (*callers, *own), seconds
+                completed[each] = time, CallStack((*callers, *own)), seconds
         waiting, before = [], stack
     return completed
 
@@ -135,7 +136,7 @@ def _is_work(stack: CallStack) -> bool:
     )
 
 
-def _below_the_runtime(stack: CallStack) -> CallStack | None:
+def _below_the_runtime(stack: CallStack) -> Sequence[Frame] | None:
     depths = [depth for depth, frame in enumerate(stack) if frame.place == "openmp"]
     return stack[depths[-1] + 1 :] if depths else None
 

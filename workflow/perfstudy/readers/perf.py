@@ -57,20 +57,23 @@ class _Thread:
 
 @dataclass
 class _Event:
-    recorded: dict[str, list[StackSample]] = field(default_factory=lambda: defaultdict(list))  # by thread
+    # By thread: the time, the stack and the period of each sample.
+    recorded: dict[str, list[tuple[float, CallStack, int]]] = field(default_factory=lambda: defaultdict(list))
     threads: dict[str, _Thread] = field(default_factory=dict)
     periods: dict[CallStack, int] = field(default_factory=lambda: defaultdict(int))
     has_periods: bool = True
 
     def see(self, sample: StackSample) -> None:
         own = self.recorded[sample.thread]
-        stack = _repaired(sample.stack, own[-1].stack if own else None)
+        stack = _repaired(sample.stack, own[-1][1] if own else None)
         period = 1 if sample.period is None else sample.period
-        own.append(sample._replace(stack=stack, period=period, event=None))
+        own.append((sample.time or 0.0, stack, period))
         self.periods[stack] += period
         self.has_periods &= sample.period is not None
         if sample.time is not None:
-            self.threads.setdefault(sample.thread, _Thread(sample.time)).see(sample.time, stack[-1])
+            if sample.thread not in self.threads:
+                self.threads[sample.thread] = _Thread(sample.time)
+            self.threads[sample.thread].see(sample.time, stack[-1])
 
 
 @dataclass
@@ -93,7 +96,7 @@ def read(path: Path) -> Profile:
             ranks.append(_Rank(file))
             continue
         with reading(file, "perf's data, or the output of `perf script`"):
-            ranks.append(_read_rank(samples(_script_of(file)), tally, file))
+            ranks.append(_read_rank(_samples_of(file), tally, file))
     callers = [thread for rank in ranks for thread in rank.callers]
     if elapsed := sum(thread.elapsed for thread in callers):
         tally.count("", "mpi_share", sum(thread.in_mpi for thread in callers) / elapsed)
@@ -106,13 +109,17 @@ def read(path: Path) -> Profile:
         return replace(profile, left_out=("no-binutils",) if profile.regions else ())
 
 
-def _script_of(file: Path) -> Iterator[str]:
+def _samples_of(file: Path) -> Iterator[StackSample]:
     if head(file).startswith(b"PERFILE"):
-        # Without --force, perf refuses the file of another user.
-        yield from lines_of("perf", "script", "--force", "-i", file.absolute(), "-F", "-cpu,-symoff")
+        yield from samples(_perf_script(file, "-F", "-cpu,-symoff"))
     else:
         with open_text(file) as lines:
-            yield from lines
+            yield from samples(lines)
+
+
+def _perf_script(raw: Path, *options: str) -> Iterator[str]:
+    """Without --force, perf refuses the file of another user."""
+    return lines_of("perf", "script", "--force", "-i", raw.absolute(), *options)
 
 
 def _read_rank(recorded: Iterable[StackSample], tally: Tally, file: Path) -> _Rank:
@@ -156,7 +163,7 @@ def _time_of(
     if not clock.threads or max(map(len, named)) < 2:  # only stacks tell a region from serial work
         return RankTime(main.elapsed, main.in_mpi)
     threads = {
-        thread: [(each.time or 0.0, named[each.stack], (each.period or 0) * scale) for each in own]
+        thread: [(time, named[stack], period * scale) for time, stack, period in own]
         for thread, own in clock.recorded.items()
     }
     return RankTime(main.elapsed, main.in_mpi, work=work_of(threads))
@@ -176,9 +183,9 @@ def _functions_of_regions(stacks: Iterable[CallStack]) -> dict[str, str]:
 
 
 def _renamed(stack: CallStack, names: Mapping[str, str]) -> CallStack:
-    return (
-        tuple(frame._replace(name=names.get(frame.name, frame.name)) for frame in stack) if names else stack
-    )
+    if not names:
+        return stack
+    return CallStack(frame._replace(name=names.get(frame.name, frame.name)) for frame in stack)
 
 
 def _loops_of(ranks: Sequence[_Rank], seconds: float) -> tuple[Loop, ...]:
@@ -192,8 +199,7 @@ def _loops_of(ranks: Sequence[_Rank], seconds: float) -> tuple[Loop, ...]:
             with open_text(listed) as lines:
                 periods += _loops.sites_in(lines, rank.event)
         elif head(raw).startswith(b"PERFILE"):
-            command = "perf", "script", "--force", "-i", raw.absolute(), *_loops.FIELDS, "--max-stack", "6"
-            periods += _loops.sites_in(lines_of(*command), rank.event)
+            periods += _loops.sites_in(_perf_script(raw, *_loops.FIELDS, "--max-stack", "6"), rank.event)
         else:
             return ()
         recorded = max(recorded, raw.stat().st_mtime)
