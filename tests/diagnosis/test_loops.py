@@ -102,6 +102,13 @@ def test_the_width_is_right_or_absent(machine, body, bits):
     assert [loop.vector_bits for loop in loops_in(code, INSTRUCTION_SETS[machine])] == [bits]
 
 
+def test_an_internal_procedure_of_fortran_reads_as_in_the_source():
+    symbols = ("find_residual.3", "find_residual.3._omp_fn.1", "find_residual.3512.constprop.0")
+    assert {*map(source_name, symbols)} == {"find_residual"}
+    others = ["[libblas.so.3]", "[python3.11]", ".omp_outlined..2"]
+    assert [*map(source_name, others)] == others
+
+
 def test_names_read_as_in_the_source():
     symbols = (
         "__advec_mod_MOD_advec._omp_fn.3",

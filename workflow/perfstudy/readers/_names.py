@@ -7,6 +7,7 @@ _OUTLINED = re.compile(r"\._omp_fn\.\d+|\.omp_outlined[\w.]*|\.omp_task_entry\.[
 _COPY = re.compile(
     r" \[clone [^]]*\]|(?<=\w)\.(constprop|isra|part|cold|lto_priv|llvm|simdclone)(\.\d+)*(?![a-z])"
 )
+_NESTED = re.compile(r"([A-Za-z_]\w*)\.\d+")  # GCC numbers a procedure that another one contains
 _OF_A_MODULE = re.compile(r"__(\w+?)_MOD_(\w+)|_QM(\w+?)P(\w+)")  # gfortran's and flang's
 
 
@@ -23,6 +24,8 @@ def region_number(symbol: str) -> int:
 def source_name(symbol: str) -> str:
     """A region of Clang before 17 does not tell its function, so it keeps its symbol."""
     name = _COPY.sub("", _OUTLINED.sub("", symbol))
+    if nested := _NESTED.fullmatch(name):
+        return nested[1]
     if found := _OF_A_MODULE.fullmatch(name):
         return "::".join(filter(None, found.groups()))
     return "main" if name == "MAIN__" else name or symbol

@@ -8,7 +8,7 @@ from perfstudy.readers._names import source_name
 from perfstudy.readers._tally import Tally
 from perfstudy.readers.profile import Profile
 
-VERSION = 4
+VERSION = 5
 
 _HEADER = re.compile(r"^ *time +seconds +seconds +calls .*name *\n", re.MULTILINE)
 # Percent, cumulative seconds, own seconds; calls and two times per call, if built with -pg; name.

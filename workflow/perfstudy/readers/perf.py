@@ -15,7 +15,7 @@ from perfstudy.readers._tally import Tally
 from perfstudy.readers._threads import work_of
 from perfstudy.readers.profile import Loop, Profile, RankTime
 
-VERSION = 8
+VERSION = 9
 
 _MOST_RANKS_FOR_LOOPS = 16
 _CLOCKS = (r"(cpu|task)-clock", r"(?<![\w-])(cpu-|ref-)?cycles(?![\w.-])")  # the preferred one first
