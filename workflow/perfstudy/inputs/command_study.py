@@ -11,7 +11,7 @@ from pathlib import Path
 
 import yaml
 
-from perfstudy.inputs.programs import SYSTEM
+from perfstudy.inputs.programs import SYSTEM, words_and_operators
 from perfstudy.spec import shell
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.templating import templates_beside
@@ -52,10 +52,8 @@ def _in_its_environment(program: re.Match[str]) -> str:
 
 def _paths_in(command: str) -> Iterator[Path]:
     """Yield the files and folders here that its words name, and files elsewhere, but not where it writes."""
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
     try:
-        words = list(lexer)
+        words = list(words_and_operators(command))
     except ValueError as problem:
         raise InputError(f"{command!r} is no command: {str(problem).lower()}. Mend it.", _OPTION) from None
     if not words:

@@ -51,7 +51,7 @@ class Lister:
         return _Walk(self, Listing(root, ignored=git.ignored(root)), purpose, patterns, suffixes).listing()
 
 
-def watch_of(listing: Listing, excluded: Collection[Path] = ()) -> tuple[object, ...]:
+def watch_of(listing: Listing, excluded: Collection[Path]) -> tuple[object, ...]:
     """Return the bash that fails if an input has changed since it was listed."""
     root, since = listing.root, since_of(listing.changed_ns)
     if "" in listing.files:
@@ -100,10 +100,8 @@ class _Walk:
         if folder != found.root and (folder / ".git" in paths or folder.is_symlink()):
             found.ignored |= git.ignored(folder)
             self._hold_ignored = {path.parent for path in found.ignored}
-        is_wanted = self.purpose == "files" or (
-            self.purpose != "beside a script" and folder not in found.ignored
-        )
-        if not paths and folder != found.root and is_wanted:
+        is_ignored = self.purpose != "files" and folder in found.ignored
+        if not paths and folder != found.root and self.purpose != "beside a script" and not is_ignored:
             found.empty_folders.append(str(folder.relative_to(found.root)))
         is_kept = not paths
         for path in paths:

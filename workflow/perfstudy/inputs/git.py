@@ -40,6 +40,11 @@ def paths(*arguments: str, folder: Path) -> set[Path]:
     return {folder / os.fsdecode(name) for name in listed.split(b"\0") if name}
 
 
+def object_named(name: str, folder: Path) -> str:
+    """Return its id, or "" if the repository has none of that name."""
+    return git("rev-parse", "--verify", "--quiet", name, folder=folder).stdout.decode().strip()
+
+
 def commit_of(folder: Path) -> str:
     """Return a working tree's commit as a fetch step notes it, or "" if git tracks nothing there."""
     if not paths("ls-files", "-z", folder=folder):

@@ -33,12 +33,9 @@ class PastTree:
 
     def differs(self, listing: Listing) -> bool:
         """Whether the commit had another content for anything that is listed."""
-        root, left_out = (
-            listing.root.resolve(),
-            {*listing.left_out, *(listing.root / name for name in listing.leftovers)},
-        )
+        left_out = {*listing.left_out, *(listing.root / name for name in listing.leftovers)}
         kept = (path for path in self.changed if left_out.isdisjoint([path, *path.parents]))
-        return _meet(kept, [root]) or _meet(self.changed, listing.followed)
+        return _meet(kept, [listing.root.resolve()]) or _meet(self.changed, listing.followed)
 
     def differs_at(self, path: Path) -> bool:
         """Whether the commit had this file or folder, with another content."""
@@ -64,19 +61,14 @@ class PastTree:
         return self._objects[path]
 
     def _look_up(self, path: Path) -> tuple[Path, str] | None:
-        answer = git.git(
-            "rev-parse", "--verify", "--quiet", f"{self.commit}:{self.inside(path)}", folder=self.top
-        )
-        if not answer.returncode:
-            return self.top, answer.stdout.decode().strip()
+        if found := git.object_named(f"{self.commit}:{self.inside(path)}", self.top):
+            return self.top, found
         for above in reversed(path.parents):
             is_submodule = above != self.top and self.holds(above) and (above / ".git").exists()
             if is_submodule and (commit := self.version(above)):
                 if git.git("cat-file", "-e", commit, folder=above).returncode:
-                    fix = f"`git -C {above} fetch origin {commit}` gets it."
-                    raise InputError(
-                        f"the submodule {above} lacks the commit that {self.commit} has of it. {fix}"
-                    )
+                    problem = f"the submodule {above} lacks the commit that {self.commit} has of it."
+                    raise InputError(f"{problem} `git -C {above} fetch origin {commit}` gets it.")
                 return PastTree(above, commit)._object(path)
         return None
 

@@ -192,7 +192,11 @@ def _commands(text: str) -> list[tuple[str, ...]]:
 
 
 def _words(line: str) -> Iterator[str]:
-    lexer = shlex.shlex(re.sub(r"(^|\s)#.*", "", line), posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
     with suppress(ValueError):  # a quotation goes on in the next line
-        yield from lexer
+        yield from words_and_operators(re.sub(r"(^|\s)#.*", "", line))
+
+
+def words_and_operators(line: str) -> Iterator[str]:
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    return lexer

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from perfstudy.inputs.git import complaint, git, is_outside
+from perfstudy.inputs.git import complaint, git, is_outside, object_named
 from perfstudy.spec import limits
 from perfstudy.spec.application import Application
 from perfstudy.spec.errors import NOWHERE, InputError, Where, shown
@@ -89,17 +89,13 @@ class Repository:
             yield Path(scratch)
 
     def _resolved(self, ref: str, folder: Path, where: Where) -> str:
-        def parsed(name: str) -> str:
-            answer = git("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}", folder=folder)
-            return answer.stdout.decode().strip()
-
         # For a `git` source, origin is the repository itself.
         name = ref if self.ref is None else ref.removeprefix("origin/")
         if not name.startswith("-"):
-            if commit := parsed(name):
+            if commit := object_named(f"{name}^{{commit}}", folder):
                 return commit
             if str(folder) != self.address and not git("fetch", "origin", name, folder=folder).returncode:
-                return parsed("FETCH_HEAD")
+                return object_named("FETCH_HEAD^{commit}", folder)
         fix = "Check the name."
         is_shallow = git("rev-parse", "--is-shallow-repository", folder=folder)
         if is_shallow.returncode:
@@ -116,7 +112,7 @@ def git_address(entry: Text, options: Mapping[str, str], finder: Finder) -> str:
 
 def logins_from_the_shell(application: Application, options: Mapping[str, str]) -> Passwords:
     """Return the source's address with the variables of the shell that its login names."""
-    entry = application.source and (application.source.git or application.source.url)
+    entry = (application.source.git or application.source.url) if application.source else None
     if not entry or not (names := mentioned(login := login_of(entry))):
         return {}
     for name in sorted(names):

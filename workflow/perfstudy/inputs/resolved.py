@@ -148,9 +148,8 @@ class Inputs:
 
     @property
     def listings(self) -> list[Listing]:
-        found = [each.listing for each in self.sources.values()] + [
-            each.listing for each in self.files.values()
-        ]
+        found = [source.listing for source in self.sources.values()]
+        found += [file.listing for file in self.files.values()]
         for uses in self.uses.values():
             found += [*uses.outside.programs, *uses.outside.beside]
         return [*dict.fromkeys(filter(None, found))]

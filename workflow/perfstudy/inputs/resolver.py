@@ -29,7 +29,7 @@ from perfstudy.spec.ranges import Commits
 from perfstudy.spec.tree import Text
 from perfstudy.store import written
 from perfstudy.store.digests import Digests
-from perfstudy.store.hashes import Listing, Outside, digest_of
+from perfstudy.store.hashes import Outside, digest_of
 from perfstudy.store.layout import Store
 
 
@@ -101,10 +101,8 @@ class Resolver:
         elif named.role == "container" and named not in found.images:
             found.images[named] = self._image(named)
         elif named.role == "file" and named not in found.files:
-            file_now = self._files.input(self._finder.path("file", named.entry, named.text), named.where)
-            found.files[named] = (
-                self.sources.file_at(named.revision, named, file_now) if named.revision else file_now
-            )
+            now = self._files.input(self._finder.path("file", named.entry, named.text), named.where)
+            found.files[named] = self.sources.file_at(named.revision, named, now) if named.revision else now
 
     def _image(self, named: Named) -> Input | Source:
         address = os.path.expandvars(named.text)
@@ -125,11 +123,8 @@ class Resolver:
             if supplied is not None:
                 self.past_texts[key] = supplied
                 return supplied.encode()
-            if (
-                tree
-                and tree.differs_at(path.resolve())
-                and (past := tree.content(path.resolve())) is not None
-            ):
+            past = tree.content(path.resolve()) if tree and tree.differs_at(path.resolve()) else None
+            if past is not None:
                 self.past_texts[key] = past.decode("utf-8-sig")
                 return past
         return path.read_bytes() if path.is_file() else None
@@ -153,16 +148,15 @@ class Resolver:
         programs = [self._files.input(path, NOWHERE) for path in reader.programs if not holder_of(path)]
         data = tuple(path for path in reader.data if not holder_of(path) and path not in reader.programs)
         beside, unmovable = [], [*(each.path for each in programs), *data]
+        tree = self.sources.past_tree(bash.revision)
         for script in reader.scripts:
             holder = holder_of(script)
             is_covered = holder and (holder.version or holder.path != script)
-            if (
-                not is_covered
-                and _is_not_the_sites(script)
-                and (folder := self._files.beside(script, bool(holder)))
-            ):
+            if is_covered or _is_the_sites(script):
+                continue
+            if folder := self._files.beside(script, is_declared=bool(holder)):
                 beside.append(folder)
-                if not holder and folder.listing and self._differs(folder.listing, bash.revision):
+                if not holder and tree and folder.listing and tree.differs(folder.listing):
                     unmovable.append(folder.path)
         self._refuse_unmovable(unmovable, bash.revision, "Name it through $source, or under `files`.")
         outside = Outside(
@@ -195,18 +189,14 @@ class Resolver:
         reader.read_run(bash.run)
         return reader, declared, images
 
-    def _differs(self, listing: Listing, revision: Revision | None) -> bool:
-        tree = self.sources.past_tree(revision)
-        return bool(tree and tree.differs(listing))
-
     def _refuse_unmovable(self, paths: Iterable[Path], revision: Revision | None, fix: str) -> None:
-        if tree := self.sources.past_tree(revision):
-            for path in filter(tree.differs_at, map(Path.resolve, paths)):
-                raise InputError(
-                    f"the study uses {shown(path)} in place, and {tree.commit[:SHORT]} has another. "
-                    f"So that commit would be measured with today's. {fix}"
-                )
+        tree = self.sources.past_tree(revision)
+        if tree and (path := next(filter(tree.differs_at, map(Path.resolve, paths)), None)):
+            raise InputError(
+                f"the study uses {shown(path)} in place, and {tree.commit[:SHORT]} has another. "
+                f"So that commit would be measured with today's. {fix}"
+            )
 
 
-def _is_not_the_sites(script: Path) -> bool:
-    return script.stat().st_uid != 0 or os.geteuid() == 0
+def _is_the_sites(script: Path) -> bool:
+    return script.stat().st_uid == 0 and os.geteuid() != 0

@@ -47,20 +47,16 @@ class Sources:
         return self._trees.setdefault(key, PastTree(Path(repository.address), revision.commit))
 
     def of(self, wanted: WantedSource) -> Source:
-        application, revision = wanted.application, wanted.revision
+        application, revision, written = wanted.application, wanted.revision, wanted.written
         source = Source(application.name, wanted.name, None, application.fetch, wanted.variables)
         source = replace(source, supply=self._supply(wanted.name))
-        written = wanted.written
-        if revision and (moved := self._at_revision(source, wanted, revision)):
-            return moved
         if revision:
-            return self.of(WantedSource.of(application, wanted.options))
+            return self._at_revision(source, wanted, revision) or self._as_it_is_now(wanted)
         if "path" in written:
             return replace(source, origin=self._copy(wanted))
         if "git" in written:
-            return replace(
-                source, origin=self._clone(wanted, expanded(written.get("ref", "HEAD"), wanted.options))
-            )
+            ref = expanded(written.get("ref", "HEAD"), wanted.options)
+            return replace(source, origin=self._clone(wanted, ref))
         if "url" in written:
             return replace(source, origin=self._download(wanted, written["url"], written["sha256"]))
         return source
@@ -82,7 +78,7 @@ class Sources:
             for name, digest in file.listing.files.items()
             if not file.listing.ignored.isdisjoint([file.path / name, *(file.path / name).parents])
         }
-        version = digest_of(git=tree.version(part), name=is_script and file.path.name, ignored=ignored)
+        version = digest_of(git=tree.version(part), name=file.path.name if is_script else "", ignored=ignored)
         if file.listing.followed:
             version = digest_of(version=version, commit=revision.commit, now=file.listing.digest)
         beside = self._files.beside(file.path, is_declared=True) if is_script else None
@@ -103,11 +99,9 @@ class Sources:
             address = git_address(written["git"], wanted.options, self._finder)
             # A need that names a ref of its own, such as a released version, keeps it.
             has_own_ref = "ref" in written and written["ref"] != revision.source.written.get("ref")
-            if (
-                has_own_ref
-                or self._is_supplied(revision)
-                or address != self.repository(revision.source).address
-            ):
+            if has_own_ref or self._is_supplied(revision):
+                return None
+            if address != self.repository(revision.source).address:
                 return None
             return replace(source, origin=self._clone(wanted, revision.commit))
         if "path" not in written or not tree:
@@ -122,10 +116,12 @@ class Sources:
         if copy.listing and copy.listing.followed:
             version = digest_of(version=version, commit=revision.commit)
         if copy.listing and not tree.differs(copy.listing):
-            return replace(self.of(WantedSource.of(wanted.application, wanted.options)), version=version)
-        return replace(
-            source, origin=Checkout(str(tree.top), revision.commit, tree.inside(path)), version=version
-        )
+            return replace(self._as_it_is_now(wanted), version=version)
+        origin = Checkout(str(tree.top), revision.commit, tree.inside(path))
+        return replace(source, origin=origin, version=version)
+
+    def _as_it_is_now(self, wanted: WantedSource) -> Source:
+        return self.of(WantedSource.of(wanted.application, wanted.options))
 
     def _path(self, wanted: WantedSource) -> Path:
         entry = wanted.written["path"]
@@ -166,7 +162,6 @@ class Sources:
     def _supply(self, name: str) -> Supply | None:
         supply = self._finder.index.sources.get(name)
         if supply and supply.tree:
-            return supply.model_copy(
-                update={"tree": str((self._finder.index_folder / supply.tree).resolve())}
-            )
+            tree = (self._finder.index_folder / supply.tree).resolve()
+            return supply.model_copy(update={"tree": str(tree)})
         return supply

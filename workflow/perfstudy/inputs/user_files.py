@@ -61,9 +61,8 @@ class Files:
         """Its links are not followed, since they point into the container."""
         if root not in self._inputs:
             found = snapshots.as_it_is(root, self._lister.digests)
-            files = {name: file.digest for name, file in found.files.items()} | dict.fromkeys(
-                found.folders, ""
-            )
+            files = {name: file.digest for name, file in found.files.items()}
+            files |= dict.fromkeys(found.folders, "")
             changed_ns = max((root / name).lstat().st_ctime_ns for name in ("", *found.names))
             watch = ("ps_watch_tree", root, since_of(changed_ns))
             self._inputs[root] = Input(root, Listing(root, files, found.links), watch)
@@ -76,17 +75,11 @@ class Files:
         """
         folder = script.resolve().parent
         if (folder, is_declared) not in self._beside:
+            suffixes = SCRIPT_SUFFIXES if is_declared else ()
             try:
-                listing = self._lister.folder(
-                    folder, "beside a script", suffixes=SCRIPT_SUFFIXES if is_declared else ()
-                )
-                watch: tuple[object, ...] = (
-                    "ps_watch_scripts",
-                    folder,
-                    since_of(listing.changed_ns),
-                    written.file(),
-                )
-                watch += tuple(self._skipped(listing))
+                listing = self._lister.folder(folder, "beside a script", suffixes=suffixes)
+                since, skipped = since_of(listing.changed_ns), self._skipped(listing)
+                watch = ("ps_watch_scripts", folder, since, written.file(), *skipped)
                 self._beside[folder, is_declared] = Input(folder, listing, watch)
             except TooLarge:
                 self._beside[folder, is_declared] = None

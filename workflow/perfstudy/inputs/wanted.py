@@ -35,7 +35,7 @@ class WantedSource:
         name = digest_of(
             application=application.name,
             source={key: expanded(text, options) for key, text in written.items()},
-            commit=revision and revision.commit,
+            commit=revision.commit if revision else None,
             commands=application.fetch,
             variables=_among(options, application.fetch),
         )
