@@ -1,11 +1,12 @@
 """The dispatcher's patience and its bounds, against a scheduler and a clock that the test turns by hand."""
 
 import time
+from subprocess import DEVNULL
 
 import pytest
 
 from perfstudy.batch import control
-from perfstudy.batch.dispatcher import SUBMISSIONS, Dispatcher
+from perfstudy.batch.dispatcher import SUBMISSIONS, Dispatcher, Oversight
 from perfstudy.batch.ledger import Ledger
 from perfstudy.batch.packing import BatchStep, Shape
 from perfstudy.batch.schedulers import slurm
@@ -25,7 +26,8 @@ class World:
         monkeypatch.setattr(control, "survey", self._survey)
 
     def start(self, steps, **keys):
-        self.dispatcher = Dispatcher(Scheduler(kind="slurm", **keys), Ledger(self.folder), "s", print)
+        scheduler = Scheduler(kind="slurm", **keys)
+        self.dispatcher = Dispatcher(scheduler, Ledger(self.folder), "s", print, DEVNULL, Oversight())
         for name in map(str, range(steps)):
             step = BatchStep(str(self.folder / name), "true", Shape(), 10, (1, name))
             self.dispatcher.add(

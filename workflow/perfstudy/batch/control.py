@@ -13,6 +13,7 @@ from perfstudy.store import files
 
 # A job that was being submitted when its driver died may take this long to show in the queue.
 _UNNOTED_GRACE = 5
+_LONGEST_END = 20  # seconds for a cancelled job to leave the queue
 
 
 def submit(ledger: Ledger, job: Job, request: JobRequest, lock: int) -> str:
@@ -74,11 +75,11 @@ def _search(ledger: Ledger, unnoted: list[Job], states: list[JobState]) -> dict[
     return absent
 
 
-def cancel(ledger: Ledger, owner: str, tell: Callable[[str], None], patience: float = 20) -> list[Job]:
+def cancel(ledger: Ledger, owner: str, tell: Callable[[str], None]) -> list[Job]:
     """Cancel the owner's jobs and wait for them to end. Return those that may still be alive."""
     alive = ledger.jobs(owner)
     cancelled: set[str] = set()
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + _LONGEST_END
     while alive and time.monotonic() < deadline:
         try:
             states = survey(ledger, alive)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from math import inf
 from pathlib import Path
-from subprocess import DEVNULL
 
 from perfstudy.batch import control
 from perfstudy.batch.ledger import Job, Ledger
@@ -65,11 +64,11 @@ class Dispatcher:
         ledger: Ledger,
         owner: str,
         tell: Callable[[str], None],
-        lock: int = DEVNULL,
-        oversight: Oversight | None = None,
+        lock: int,
+        oversight: Oversight,
     ) -> None:
         """`lock` is a descriptor for the submit command to hold."""
-        self._lock, self._oversight = lock, oversight or Oversight()
+        self._lock, self._oversight = lock, oversight
         self._scheduler, self._ledger, self._owner, self._tell = scheduler, ledger, owner, tell
         self._watches = [Watch(job, ledger) for job in ledger.jobs(owner)]
         self._records_by_job = [set(watch.job.records) for watch in self._watches]  # of ended jobs too

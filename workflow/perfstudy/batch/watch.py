@@ -126,7 +126,9 @@ def close_ended_jobs(ledger: Ledger, jobs: Sequence[Job], record_wait: float) ->
         watches = [Watch(job, ledger) for job in jobs if job.token in states]
         for watch in watches:
             watch.update(states[watch.job.token])
-        for watch in (watch for watch in watches if watch.ended_at is not None):
+        for watch in watches:
+            if watch.ended_at is None:
+                continue
             while any(watch.news()) or not watch.is_over(record_wait):
                 time.sleep(0.1)
             watch.close()

@@ -101,10 +101,8 @@ class Submitter(Dialect, Protocol):
         """Fill in a node's cores and GPUs for a draft, and return the queues. Raises NoAnswer."""
 
 
-def without(variables: re.Pattern[str] | None) -> dict[str, str]:
-    return {
-        name: value for name, value in os.environ.items() if not (variables and variables.fullmatch(name))
-    }
+def without(variables: re.Pattern[str]) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not variables.fullmatch(name)}
 
 
 def ask(*command: str, ignoring: re.Pattern[str] | None = None) -> subprocess.CompletedProcess[str]:
@@ -116,7 +114,7 @@ def ask(*command: str, ignoring: re.Pattern[str] | None = None) -> subprocess.Co
             text=True,
             errors="replace",
             stdin=subprocess.DEVNULL,
-            env=without(ignoring),
+            env=without(ignoring) if ignoring else None,
             timeout=TIMEOUT,
             start_new_session=True,
         )
@@ -133,9 +131,8 @@ def output_of(*command: str) -> str:
 
 def refusal_by(signs: Mapping[Refusal, str], words: str) -> Refusal:
     """Return the first kind of refusal whose pattern matches the scheduler's words."""
-    return next(
-        (kind for kind, sign in signs.items() if re.search(sign, words, re.IGNORECASE)), Refusal.REQUEST
-    )
+    kinds = (kind for kind, sign in signs.items() if re.search(sign, words, re.IGNORECASE))
+    return next(kinds, Refusal.REQUEST)
 
 
 def one_line(text: str) -> str:

@@ -16,13 +16,12 @@ from perfstudy.batch.schedulers.base import JobState, NoAnswer, Refusal, ask, on
 from perfstudy.spec.shell import mentioned
 
 PROFILE = "pbs"
-LAUNCHER = WIDE_LAUNCHER = "mpiexec -n $ranks"
+LAUNCHER = WIDE_LAUNCHER = generic.LAUNCHER
 RANK_VARIABLE = "PALS_RANKID"
 NODE_VARIABLE = BIND_VARIABLE = ""
 STEP_VARIABLES: dict[str, str] = {}
-OVERRIDING = re.compile(
-    r"PBS_DPREFIX|PBS_(JOBID|NODEFILE|ENVIRONMENT|ARRAY\w+)"
-)  # the first disables directives
+# The first of these disables directives.
+OVERRIDING = re.compile(r"PBS_DPREFIX|PBS_(JOBID|NODEFILE|ENVIRONMENT|ARRAY\w+)")
 SUBMIT: tuple[str, ...] = ("qsub",)
 DIRECTIVE = "#PBS"
 JOB_ID_VARIABLE = "PBS_JOBID"
@@ -117,9 +116,8 @@ def has_other_jobs() -> bool:
 
 def final_refusal(job_id: str) -> str:
     """Only the history has the comment. Without one, the job's end has no known cause."""
-    comment = re.search(
-        r"^ +comment = (.*rejected.*)$", output_of("qstat", "-x", "-f", job_id).replace("\n\t", ""), re.M
-    )
+    history = output_of("qstat", "-x", "-f", job_id).replace("\n\t", "")
+    comment = re.search(r"^ +comment = (.*rejected.*)$", history, re.M)
     return comment[1] if comment else ""
 
 
@@ -148,7 +146,7 @@ def jobs_in(stdout: str, stderr: str, code: int, ids: Sequence[str] | None) -> l
 
 
 def _job(identifier: str, block: str) -> JobState:
-    fields = dict(re.findall(r"^ +([\w.]+) = (.*)$", block, re.MULTILINE))
+    fields = pbs_site.fields_in(block)
     state, comment = fields.get("job_state", "?"), fields.get("comment", "")
     if state in ("F", "C"):
         return JobState(identifier, "ended", state, comment, block)

@@ -10,6 +10,7 @@ from typing import Any
 from perfstudy.batch.schedulers.base import NoAnswer, ask, one_line, output_of
 
 Fields = dict[str, str]
+_OF_A_NODE = {"cores": r"resources_available\.ncpus|np", "gpus": r"resources_available\.ngpus|gpus"}
 _LIMITS = {
     "min_nodes": "resources_min.nodect",
     "max_nodes": "resources_max.nodect",
@@ -22,10 +23,7 @@ def describe_site(node: dict[str, Any]) -> list[dict[str, Any]]:
     if (answer := ask("qstat", "-Qf")).returncode:
         raise NoAnswer(one_line(answer.stderr))
     nodes = output_of("pbsnodes", "-a")
-    for key, names in (
-        ("cores", r"resources_available\.ncpus|np"),
-        ("gpus", r"resources_available\.ngpus|gpus"),
-    ):
+    for key, names in _OF_A_NODE.items():
         if count := max(map(int, re.findall(rf"^\s+(?:{names}) = (\d+)$", nodes, re.M)), default=0):
             node[key] = count
     queues = _blocks("Queue", answer.stdout)
@@ -37,10 +35,8 @@ def describe_site(node: dict[str, Any]) -> list[dict[str, Any]]:
             # A routing queue takes what one of its destinations takes.
             routes: list[Fields] = [{}]
             if "route_destinations" in queue:
-                destinations = (
-                    queues.get(each.strip(), {}) for each in queue["route_destinations"].split(",")
-                )
-                routes = [*filter(_is_open, destinations)]
+                destinations = map(str.strip, queue["route_destinations"].split(","))
+                routes = [queues[each] for each in destinations if _is_open(queues.get(each, {}))]
             for route in routes:
                 fields = server | route | queue
                 limits = {key: fields[field] for key, field in _LIMITS.items() if field in fields}
@@ -50,7 +46,11 @@ def describe_site(node: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _blocks(kind: str, text: str) -> dict[str, Fields]:
     blocks = re.split(rf"^{kind}: *", text.replace("\n\t", ""), flags=re.M)[1:]
-    return {block.split()[0]: dict(re.findall(r"^ +([\w.]+) = (.*)$", block, re.M)) for block in blocks}
+    return {block.split()[0]: fields_in(block) for block in blocks}
+
+
+def fields_in(block: str) -> Fields:
+    return dict(re.findall(r"^ +([\w.]+) = (.*)$", block, re.M))
 
 
 def _is_open(queue: Fields) -> bool:

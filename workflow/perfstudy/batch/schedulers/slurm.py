@@ -6,6 +6,7 @@ import shlex
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from math import ceil, inf
 from pathlib import Path
 from typing import Any
@@ -74,6 +75,7 @@ _AS_RESOURCES = {
         "-D",
     ),
 }
+_MEGABYTES = {"K": 1 / 1024, "M": 1, "G": 1024, "T": 1024**2}
 _DOUBTFUL_FOR = 120  # seconds; without accounting, Slurm 23.11 calls every account invalid at first
 _REFUSALS = {
     Refusal.FULL: r"SubmitJob",
@@ -84,6 +86,7 @@ _REFUSALS = {
     Refusal.ACCOUNT: r"account|project",
     Refusal.QUEUE: r"invalid partition|No partition specified|permission to use this partition",
 }
+_ask = partial(ask, ignoring=OVERRIDING)
 
 
 def exports_variables(options: Sequence[str]) -> bool:
@@ -131,16 +134,15 @@ def options(request: JobRequest, log: Path) -> list[str]:
     if shape.gpus:
         usual.append(f"--gpus-per-node={shape.gpus_per_node}")
     account = scheduler.account or shlex.quote(os.environ.get("SBATCH_ACCOUNT", "")).removesuffix("''")
-    return [
-        f"--job-name={log.stem}",
-        f"--output={log.name}",
-        f"--time={request.walltime}",
-        "--no-requeue",
-        *([request.own_size] if request.own_size else usual),
-        *([f"--account={account}"] if account.isprintable() and account else []),
-        *([f"--partition={request.queue.name}"] if request.queue.name else []),
-        *(["--exclusive"] if scheduler.exclusive else []),
-    ]
+    found = [f"--job-name={log.stem}", f"--output={log.name}", f"--time={request.walltime}", "--no-requeue"]
+    found += [request.own_size] if request.own_size else usual
+    if account and account.isprintable():
+        found.append(f"--account={account}")
+    if request.queue.name:
+        found.append(f"--partition={request.queue.name}")
+    if scheduler.exclusive:
+        found.append("--exclusive")
+    return found
 
 
 def resources(request: JobRequest) -> dict[str, int | str]:
@@ -177,12 +179,10 @@ def resources(request: JobRequest) -> dict[str, int | str]:
 def _as_resource(name: str, value: str) -> int | str | None:
     if name in ("", "constraint", "qos", "clusters", "gres", "slurm_account", "slurm_partition"):
         return value
-    match = re.fullmatch(
-        r"0*([1-9]\d*)(?:([KMGT])B?)?" if name.startswith("mem") else r"(\d+)()", value.upper()
-    )
-    if not match:
-        return None
-    return ceil(int(match[1]) * 1024.0 ** ("KMGT".index(match[2] or "M") - 1))
+    if not name.startswith("mem"):
+        return int(value) if value.isdecimal() else None
+    size = re.fullmatch(r"0*([1-9]\d*)(?:([KMGT])B?)?", value.upper())
+    return ceil(int(size[1]) * _MEGABYTES[size[2] or "M"]) if size else None
 
 
 def job_id(answer: str) -> str | None:
@@ -222,7 +222,7 @@ def final_refusal(job_id: str) -> str:
 
 def cancel(job_id: str) -> bool:
     number, _, cluster = job_id.partition(";")
-    return not ask("scancel", *_on(cluster), number, ignoring=OVERRIDING).returncode
+    return not _ask("scancel", *_on(cluster), number).returncode
 
 
 def is_here() -> bool:
@@ -234,7 +234,7 @@ def describe_site(node: dict[str, Any]) -> list[dict[str, Any]]:
 
     sinfo leaves out hidden partitions, and those that the user's groups may not use.
     """
-    asked = ask("sinfo", "--noheader", "--format=%P|%l|%X|%Y|%G|%a", ignoring=OVERRIDING)
+    asked = _ask("sinfo", "--noheader", "--format=%P|%l|%X|%Y|%G|%a")
     if asked.returncode:
         raise NoAnswer(one_line(asked.stderr))
     answer = re.sub(r"(?m)^.*\|(down|drain|inact)\w*$|\|[^|\n]*$", "", asked.stdout)
@@ -261,7 +261,7 @@ def _on(cluster: str) -> list[str]:
 
 def _squeue(which: str, cluster: str = "") -> list[JobState]:
     options = ["--noheader", "--all", "--states=all", *_on(cluster), which, "--format=%i|%T|%r|%N|%o|"]
-    answer = ask("squeue", *options, ignoring=OVERRIDING)
+    answer = _ask("squeue", *options)
     if answer.returncode:
         raise NoAnswer(one_line(answer.stderr))
     lines = [line for line in answer.stdout.splitlines(keepends=True) if not line.startswith("CLUSTER: ")]
@@ -276,15 +276,11 @@ def _exceeds_its_partition(job: JobState) -> bool:
     if job.reason != "PartitionNodeLimit":
         return False
     number, _, cluster = job.id.partition(";")
-    asked = ask(
-        "squeue", "--noheader", *_on(cluster), f"--jobs={number}", "--format=%P|%D", ignoring=OVERRIDING
-    )
+    asked = _ask("squeue", "--noheader", *_on(cluster), f"--jobs={number}", "--format=%P|%D")
     if not (size := re.search(r"^(\S+)\|(\d+)$", asked.stdout, re.M)):
         return False
     options = ["--noheader", "--summarize", *_on(cluster), f"--partition={size[1]}", "--format=%s|%D"]
-    limits = re.findall(
-        r"^(\d+)(?:-(\w+))?\|(\d+)$", ask("sinfo", *options, ignoring=OVERRIDING).stdout, re.M
-    )
+    limits = re.findall(r"^(\d+)(?:-(\w+))?\|(\d+)$", _ask("sinfo", *options).stdout, re.M)
     ranges = (
         (int(low), min(int(high or low) if high != "infinite" else inf, int(total)))
         for low, high, total in limits
@@ -295,9 +291,8 @@ def _exceeds_its_partition(job: JobState) -> bool:
 def _job(identifier: str, state: str, reason: str, nodes: str, command: str) -> JobState:
     reason = "" if reason == "None" else reason
     if state in _ENDED:
-        return JobState(
-            identifier, "ended", state, reason, command, may_have_run=bool(nodes) or state != "CANCELLED"
-        )
+        may_have_run = bool(nodes) or state != "CANCELLED"
+        return JobState(identifier, "ended", state, reason, command, may_have_run)
     if state in ("REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT"):
         return JobState(identifier, "held", state, reason, command)
     if state != "PENDING":
