@@ -10,8 +10,9 @@ from perfstudy.plan.manifests import manifest_of
 from perfstudy.plan.steps import Run, Step
 from perfstudy.plan.work import Work
 from perfstudy.preflight import outdated, stale
-from perfstudy.preflight.stale import Present, Stale
+from perfstudy.preflight.stale import Present
 from perfstudy.store import reruns
+from perfstudy.store.conditions import Differences
 from perfstudy.store.digests import Digests
 from perfstudy.store.hashes import digest_of
 from perfstudy.store.layout import Store
@@ -31,7 +32,7 @@ class Agenda:
         return self._first_view.store(self._first.name)
 
     @cached_property
-    def stale(self) -> Stale:
+    def _stale(self) -> dict[Step, Differences]:
         return stale.find(self._first.selected, self._first_store, self.present)
 
     @cached_property
@@ -59,7 +60,7 @@ class Agenda:
         wanted = remaining.to_redo(self._first_view.results([manifest_of(here.plan)], here.only), statuses)
         steps: list[Step] = [run for run in here.selected if run.digest in wanted]
         if "stale" in statuses:
-            steps += self.stale.steps
+            steps += self._stale
         return self._replacing(key, steps)
 
     def _replacing(self, key: str, steps: Iterable[Step]) -> Rerun:
@@ -76,9 +77,7 @@ class Agenda:
         if (left := len(self.rerun.remaining(self._first_store))) < steps:
             yield f"Going on with an interrupted --rerun: {left} of {steps} are left."
         if "stale" not in here.request.rerun and not here.plan.choices.matches:
-            yield from Stale(
-                {s: each for s, each in self.stale.steps.items() if s not in self._outdated}
-            ).notice()
+            yield from stale.notice({s: each for s, each in self._stale.items() if s not in self._outdated})
         yield from outdated.notice(self._outdated)
 
     def runs(self, here: MachinePlan, view: View, forced: Collection[str] = ()) -> list[Run]:
@@ -93,7 +92,7 @@ class Agenda:
         store = view.store(here.name)
         again = {*forced, *self.to_redo(store)}
         if here.plan.choices.matches:  # a build of another day may be another compiler's
-            steps = stale.find(here.selected, store, self.present).steps
+            steps = stale.find(here.selected, store, self.present)
             again.update(step.digest for step in steps if step.kind == "builds")
         if here.request.builds_only:
             return Work(store, (need for run in runs for need in run.needs), again)

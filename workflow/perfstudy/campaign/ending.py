@@ -138,6 +138,6 @@ def _say_what_had_no_work(shares: Sequence[Share], runs: Sequence[RunResult]) ->
 def _why_nothing(here: MachinePlan) -> str:
     if here.plan.repeats:
         return f"--only {described(here.only)} matches no case on {here.name}"
-    if (left_out := here.plan.left_out).by_exclude or left_out.by_where:
+    if (left_out := here.plan.expansion.left_out).by_exclude or left_out.by_where:
         return f"every case on {here.name} is excluded by `{'exclude' if left_out.by_exclude else 'where'}`"
     return f"the study has no toolchain on {here.name}, or neither repeats nor a tool that applies"

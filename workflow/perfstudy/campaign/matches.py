@@ -68,7 +68,7 @@ class Matches:
         if new != NOW:
             return old != new
         tree = PastTree(Path(self.repository.address), old)
-        return self._resolver.differs_from(tree, self._plan((NOW,)).resolved.inputs)
+        return self._resolver.differs_from(tree, self._plan((NOW,)).inputs)
 
     def unmeasured_changes(self, old: str) -> tuple[list[Path], list[Path]]:
         """Return the study's YAML files that a commit had otherwise, and the other tracked files."""

@@ -68,7 +68,7 @@ class Planning:
         view = View(self.folder, Judge())
         found = [self.advanced(self.plan(machine, self._first, view), view) for machine in machines]
         for here in found:
-            crosscheck.refuse_unknown("this", here.only, here.plan.variables)
+            crosscheck.refuse_unknown("this", here.only, here.plan.expansion.variables)
             refuse_unknown_readers(tool.reader for runs in here.plan.repeats if (tool := runs[0].case.tool))
         return Planned(self, found, view)
 
@@ -80,7 +80,7 @@ class Planning:
         if self.request.rerun and here.plan.choices != self._first:  # new results may lead another way
             here = self.plan(here.plan.reference, self._first, view)
         # With --only, the other cases stay as far as they had come. A search cannot be narrowed.
-        for only in [{}, here.only] if here.only and not here.plan.searches else [{}]:
+        for only in [{}, here.only] if here.only and not here.plan.expansion.searches else [{}]:
             while True:
                 found = view.results([manifests.updated(here.plan, self.folder.parent, [], {}, {})], only)
                 if any(run.is_open or run.outcome.is_being_redone for run in found.runs):

@@ -47,9 +47,20 @@ def implied_variables(machine: Machine, case: Case) -> dict[str, str]:
     """Return the variables that a run has without the study naming them."""
     shape = Shape(**{name: int(case.variables[name]) for name in COUNTS}, options=())
     counts = {name: str(getattr(shape, name)) for name in OF_A_NODE}
-    return (
-        counts | ({BIND: case.bind} if case.bind else {}) | {"cpu": machine.node.cpu, "gpu": machine.node.gpu}
-    )
+    if case.bind:
+        counts[BIND] = case.bind
+    return counts | _hardware(machine)
+
+
+def variables_of(machine: Machine, step: Build | Run) -> dict[str, str]:
+    """Return all that its bash sees, but for paths."""
+    if isinstance(step, Build):
+        return {**step.variables, **_hardware(machine)}
+    return {**step.case.variables, **step.case.tool_variables, **implied_variables(machine, step.case)}
+
+
+def _hardware(machine: Machine) -> dict[str, str]:
+    return {"cpu": machine.node.cpu, "gpu": machine.node.gpu}
 
 
 def own_cores(case: PlannedCase) -> int | None:
@@ -84,7 +95,7 @@ def whole_nodes(machine: Machine, case: PlannedCase) -> object:
 def size_of(machine: Machine, step: Step) -> tuple[Shape, float]:
     """Return the allocation that a run or build needs, and its time limit."""
     if isinstance(step, Run):
-        return run_shape(machine, step.case), step.case.time_limit * (1 + step.case.warmup)
+        return run_shape(machine, step.case), step.case.limit_with_warmup
     assert isinstance(step, Build)
     seconds = step.application.build_time_limit
     if (scheduler := machine.scheduler) and is_submitted(machine, step.kind):
@@ -110,7 +121,7 @@ def unfit_reason(machine: Machine, case: PlannedCase) -> str:
         fix = "take that out, or set bind to default"
         return f"bind={case.bind} cannot act beside the launcher's {own[0]}; {fix}"
     scheduler, nodes = machine.scheduler, int(case.variables["nodes"])
-    if scheduler and not scheduler.queue_for(nodes, case.time_limit * (1 + case.warmup)):
+    if scheduler and not scheduler.queue_for(nodes, case.limit_with_warmup):
         limit = duration(case.time_limit)
         if case.warmup:
             limit += f", {1 + case.warmup} times with `warmup`"

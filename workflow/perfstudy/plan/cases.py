@@ -65,9 +65,8 @@ class Case:
     @property
     def conflicts(self) -> list[Conflict]:
         """The tool's conflict rules whose `when` selects this case."""
-        return (
-            [rule for rule in self.tool.conflicts if selects(rule.when, self.attributes)] if self.tool else []
-        )
+        rules = self.tool.conflicts if self.tool else []
+        return [rule for rule in rules if selects(rule.when, self.attributes)]
 
 
 def lone_case(application: Application, settings: Sequence[str]) -> dict[str, str]:

@@ -51,14 +51,11 @@ class Costs:
         return total
 
     def _of_run(self, run: Run) -> OpenAttempt:
-        case = run.case
-        limit = case.time_limit * (1 + case.warmup)
-        return OpenAttempt(
-            run.digest, run.label, int(case.variables["nodes"]), limit, self._cases[run.digest]
-        )
+        nodes = int(run.case.variables["nodes"])
+        return OpenAttempt(run.digest, run.label, nodes, run.case.limit_with_warmup, self._cases[run.digest])
 
 
 def max_node_hours(plan: Plan) -> float | None:
     """Where the experiments of a machine differ, the lowest holds for all."""
-    experiments = plan.resolved.expansion.study.experiments
+    experiments = plan.expansion.study.experiments
     return min((each.max_node_hours for each in experiments if each.max_node_hours is not None), default=None)

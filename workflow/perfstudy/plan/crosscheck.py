@@ -50,13 +50,13 @@ def variables_of(here: MachineStudy, others: Sequence[MachineStudy], named: bool
     for experiment in here.experiments:
         for application in experiment.application:
             used = undeclared(experiment, application)
-            for name in (name for _, name, _ in experiment.chosen if name in used and is_reserved(name)):
-                raise InputError(f'"{name}" is reserved, so it cannot be a variable. Rename it.', name.where)
-        subject = " or ".join(application.name for application in experiment.application)
+            for _, name, _ in experiment.chosen:
+                if name in used and is_reserved(name):
+                    problem = f'"{name}" is reserved, so it cannot be a variable.'
+                    raise InputError(f"{problem} Rename it.", name.where)
+        lack = " or ".join(application.name for application in experiment.application) + " does not declare"
         for key, name, values in experiment.chosen:
-            _require(
-                "this" if name.where.option else key, name, {*variables, BIND}, f"{subject} does not declare"
-            )
+            _require("this" if name.where.option else key, name, {*variables, BIND}, lack)
             for value in values:
                 if name == "toolchain" and value not in toolchains and not experiment.patterns:
                     problem = f'{here.machine.name} has no toolchain "{value}".'
@@ -71,24 +71,7 @@ def variables_of(here: MachineStudy, others: Sequence[MachineStudy], named: bool
         _check_judging(experiment)
         _check_logs(experiment)
         _check_predict(experiment)
-        places = {
-            experiment.rules(each).by(name) for each in experiment.application for name in each.metrics
-        } - {""}
-        for figure in experiment.figures:
-            _require("a figure", figure.x, {*variables, "machine", *places}, "is not a variable")
-            for name in figure.by:
-                _require("a figure", name, {*variables, "machine"}, "is not a variable")
-            for metric in filter(None, [figure.y]):
-                _require("a figure", metric, metrics, "is not a metric")
-                along = {
-                    experiment.rules(each).by(metric)
-                    for each in experiment.application
-                    if not experiment.rules(each).is_single(metric)
-                }
-                if along - {figure.x}:
-                    raise InputError(
-                        f"{metric} is a series. Draw it with `x: {along.pop()}`.", figure.x.where
-                    )
+        _check_figures(experiment, variables, metrics)
     for application in applications:
         refuse_unknown("when", chain(*application.selectors), variables)
         for name in application.metrics:
@@ -107,13 +90,27 @@ def _require(key: str, name: Text, known: set[str], problem: str) -> None:
         raise InputError(f'{key} names "{name}", which {problem}. {suggestion(name, known)}', name.where)
 
 
+def _check_figures(experiment: Experiment, variables: set[str], metrics: set[str]) -> None:
+    all_rules = [experiment.rules(application) for application in experiment.application]
+    places = {rules.by(name) for rules in all_rules for name in rules.metrics} - {""}
+    for figure in experiment.figures:
+        _require("a figure", figure.x, {*variables, "machine", *places}, "is not a variable")
+        for name in figure.by:
+            _require("a figure", name, {*variables, "machine"}, "is not a variable")
+        if metric := figure.y:
+            _require("a figure", metric, metrics, "is not a metric")
+            along = {rules.by(metric) for rules in all_rules if not rules.is_single(metric)}
+            if along - {figure.x}:
+                raise InputError(f"{metric} is a series. Draw it with `x: {along.pop()}`.", figure.x.where)
+
+
 def _check_formulas(experiment: Experiment, variables: set[str]) -> None:
     """Look at every name, also in a branch that no case takes."""
 
     def require(key: str, text: Text, more: Iterable[str] = ()) -> None:
         known = {*variables, *OF_SELECTORS, *OF_THE_NODE, PER_NODE, BIND, *more} - {"tool"}
-        for name in set(names_in(text)) - known:
-            error = expressions.unknown(name, known, "a variable or a metric" if more else "a variable")
+        if unknown := sorted(set(names_in(text)) - known):
+            error = expressions.unknown(unknown[0], known, "a variable or a metric" if more else "a variable")
             raise InputError(f'{key} cannot be "{text}": {error}.', text.where)
 
     for condition in experiment.where:
@@ -141,7 +138,10 @@ def _check_directives(here: MachineStudy, experiment: Experiment, variables: set
     counts = {*COUNTS, *OF_A_NODE}
     for text in (scheduler.request, *options):
         named = mentioned(text) & {*variables, *counts, BIND}
-        for name in sorted(named - counts if text is scheduler.request else named):
+        if text is scheduler.request:
+            named -= counts
+        if named:
+            name = min(named)
             fix = "The counts expand in scheduler.request, which replaces the usual size options"
             if name not in counts:
                 fix = "Write the value out, or give each value a machine of its own with `extends`"
@@ -212,10 +212,11 @@ def _check_predict(experiment: Experiment) -> None:
         if len(values) < limits.FEWEST_TO_PREDICT:
             problem = f"a prediction needs {limits.FEWEST_TO_PREDICT} values of {name}, and the sweep has"
             raise InputError(f"{problem} {len(values)}. Sweep more, or leave out `predict`.", name.where)
-        for target in (each for each in targets if float(each) > limits.LONGEST_REACH * max(values)):
+        farthest = limits.LONGEST_REACH * max(values)
+        if target := next((each for each in targets if float(each) > farthest), None):
             raise InputError(
                 f"{name}={target} is over {limits.LONGEST_REACH} times the sweep's largest value, which is "
-                f"too far to predict. Ask for at most {limits.LONGEST_REACH * max(values):.12g}.",
+                f"too far to predict. Ask for at most {farthest:.12g}.",
                 target.where,
             )
 
@@ -242,9 +243,8 @@ def plain_text_warnings(study: MachineStudy, variables: set[str]) -> list[str]:
 
 
 def _is_formula(text: str, variables: set[str]) -> bool:
-    if not re.search(r"[\w)] *[*/+%^] *[\w($*/]| - |\w\(|node\.|\$", text) or re.fullmatch(
-        r"[\d.]+e\+\d+", text
-    ):
+    has_an_operator = re.search(r"[\w)] *[*/+%^] *[\w($*/]| - |\w\(|node\.|\$", text)
+    if not has_an_operator or re.fullmatch(r"[\d.]+e\+\d+", text):
         return False
     try:
         return {*expressions.parse(text.replace("^", "**")).names} <= {*variables, PER_NODE, *OF_THE_NODE}

@@ -105,7 +105,7 @@ def expand(
 
 
 def _time_limit(case: Case, experiment: Experiment, machine: Machine) -> float:
-    limit = (case.use and case.use.time_limit) or experiment.time_limit
+    limit = case.use.time_limit if case.use and case.use.time_limit else experiment.time_limit
     if not isinstance(limit, Text):
         return limit
     chosen = {name: Text(value) for name, value in case.attributes.items()}

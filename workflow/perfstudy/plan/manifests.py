@@ -16,6 +16,7 @@ from perfstudy.spec.errors import InputError
 from perfstudy.spec.load import Study
 from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import PLAIN
+from perfstudy.spec.tool import Tool
 from perfstudy.spec.tree import Text
 from perfstudy.store import manifest
 from perfstudy.store.manifest import Blocked, CaseEntry, Dependency, Manifest, ToolNotes
@@ -24,9 +25,9 @@ Warnings = Mapping[str, list[str]]  # by the hash of a run
 _NONE: Mapping[str, Any] = {}
 
 
-def stored_manifest(plan: Plan, results: Path) -> Manifest | None:
+def stored_manifest(results: Path, study: str, machine: str) -> Manifest | None:
     with suppress(FileNotFoundError, InputError):  # a damaged one is about to be replaced
-        return manifest.read(manifest.path_of(results, plan.study.name, plan.machine.name))
+        return manifest.read(manifest.path_of(results, study, machine))
     return None
 
 
@@ -34,10 +35,10 @@ def updated(
     plan: Plan, results: Path, selected: Iterable[Run], blocked: Mapping[str, Blocked], warnings: Warnings
 ) -> Manifest:
     """Return the manifest with what the checks found. Earlier findings stand for runs not checked now."""
-    earlier, now = stored_manifest(plan, results), {run.digest for run in selected}
+    earlier = stored_manifest(results, plan.study.name, plan.machine.name)
     if not earlier:
         return manifest_of(plan, blocked, warnings)
-    all_blocked, all_warnings = dict(blocked), dict(warnings)
+    all_blocked, all_warnings, now = dict(blocked), dict(warnings), {run.digest for run in selected}
     for entry in earlier.entries:
         if not any(run in warnings or run in blocked for run in entry.runs):
             all_warnings[entry.runs[0]] = entry.warnings
@@ -53,9 +54,7 @@ def manifest_of(plan: Plan, blocked: Mapping[str, Blocked] = _NONE, warnings: Wa
     found = blank_manifest(plan.study, plan.reference, plan.machine).model_copy(
         update={
             "rules": plan.rules,
-            "tools": {
-                str(tool.name): ToolNotes(reader=tool.reader, view=tool.view) for tool in tools if tool
-            },
+            "tools": _notes_on(filter(None, tools)),
             "dependencies": {
                 step.digest: _dependency(step, blocked.get(step.digest)) for step in dependencies
             },
@@ -66,7 +65,7 @@ def manifest_of(plan: Plan, blocked: Mapping[str, Blocked] = _NONE, warnings: Wa
             ],
         }
     )
-    return with_predicted_cases(found, plan.resolved.expansion)
+    return with_predicted_cases(found, plan.expansion)
 
 
 def with_predicted_cases(found: Manifest, expansion: Expansion) -> Manifest:
@@ -102,6 +101,10 @@ def blank_manifest(study: Study, reference: str, machine: Machine) -> Manifest:
         rules=[],
         entries=[],
     )
+
+
+def _notes_on(tools: Iterable[Tool]) -> dict[str, ToolNotes]:
+    return {str(tool.name): ToolNotes(reader=tool.reader, view=tool.view) for tool in tools}
 
 
 def _dependency(step: Step, blocked: Blocked | None) -> Dependency:
@@ -171,8 +174,7 @@ def rejudged(stored: Manifest, study: Study) -> Manifest:
             "node_values": stored.node_values or ({} if stored.imported else now.machine.node_values),
             "rules": [*now.rules, *stored.rules],
             "entries": [*map(judged, stored.entries)],
-            "tools": stored.tools
-            | {tool.name: ToolNotes(reader=tool.reader, view=tool.view) for tool in tools},
+            "tools": stored.tools | _notes_on(tools),
         }
     )
     return with_predicted_cases(found, now)

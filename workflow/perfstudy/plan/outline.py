@@ -187,12 +187,11 @@ class Outliner:
         values = [case.attributes.get(name) for text in paths for name in sorted(mentioned(text))]
         key = (*map(id, blocks), *builds, options is None, unload, container, self._revision(case), *values)
         if key not in self._stacks:
-            section = partial(self._section, case, set(), None)
+            unseen, commands = set[str](), None
             if options is not None:
                 unseen = {*case.attributes, *OF_A_NODE, "profile"} - {*options, "cpu"}
-                section = partial(
-                    self._section, case, unseen, f"{application.configure}\n{application.build}"
-                )
+                commands = f"{application.configure}\n{application.build}"
+            section = partial(self._section, case, unseen, commands)
             sections = [section(f"toolchain {case.attributes['toolchain']}", case.toolchain)]
             installs = {section(each.application.name, each.application, each): each for each in builds}
             sections += [*installs, section(application.name, application)]
@@ -211,7 +210,7 @@ class Outliner:
         for need in needs:
             if selects(need.when, case.attributes):
                 build = self._build(need.application, case, None, inside)
-                if not need.application.shared:  # what made it is of another toolchain
+                if not need.application.shared:  # the needs of a shared one were built by another toolchain
                     found |= dict.fromkeys(build.stack.installs.values())
                 found[build] = None
         return list(found)

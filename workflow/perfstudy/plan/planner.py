@@ -1,7 +1,7 @@
 """Turns the outline of a case into its builds and runs, and computes their hashes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from typing import TypeVar
@@ -24,6 +24,7 @@ from perfstudy.labels import Labels
 from perfstudy.plan import allocation
 from perfstudy.plan.cases import Case
 from perfstudy.plan.choices import NOW
+from perfstudy.plan.expansion import Expansion
 from perfstudy.plan.outline import BuildOutline, CaseOutline, StackOutline
 from perfstudy.plan.steps import (
     Build,
@@ -37,10 +38,10 @@ from perfstudy.plan.steps import (
     Step,
     words,
 )
-from perfstudy.spec.machine import Machine
 from perfstudy.spec.names import BIND, PER_NODE
 from perfstudy.spec.passwords import Passwords
 from perfstudy.spec.privacy import without_account
+from perfstudy.spec.rules import Rules
 from perfstudy.store.hashes import Hashes, digest_of, of_repeat
 
 S = TypeVar("S", bound=Step)
@@ -48,27 +49,32 @@ _OF_A_CASE = [field.name for field in fields(Case)]
 
 
 class Planner:
+    """`repeats` has the runs of each case of the expansion. `builds` and `fetches` have what they need."""
+
     def __init__(
-        self,
-        machine: Machine,
-        identity: str,
-        inputs: Inputs,
-        varying: list[str],
-        labels: Labels,
-        hashes: Hashes,
+        self, expansion: Expansion, outlines: Sequence[CaseOutline], inputs: Inputs, hashes: Hashes
     ) -> None:
-        self._machine, self._inputs, self._hashes = machine, inputs, hashes
-        self._identity = identity  # a hash of the machine's name and hardware
-        self._varying, self._labels = varying, labels  # the variables that labels show
+        self._machine, self._inputs, self._hashes = expansion.machine, inputs, hashes
+        node = self._machine.node
+        cpu = expansion.study.machine.node.cpu or [node.cpu, node.cpu_model]
+        self._identity = digest_of(name=self._machine.name, cpu=cpu, gpu=node.gpu)
+        attributes = [outline.case.attributes for outline in outlines]
+        self._varying, self._labels = _varying(attributes, expansion.rules), Labels(attributes)
         self.fetches: dict[Source, Fetch] = {}
         self.builds: dict[BuildOutline, Build] = {}
         self._stacks: dict[StackOutline, Stack] = {}
         self._by_digest: dict[str, Step] = {}
+        rules = expansion.rules_by_case()
+        self.repeats = [
+            self._runs(outline, rules[asked.case.key], asked.time_limit, asked.repeats)
+            for asked, outline in zip(expansion.cases, outlines, strict=True)
+        ]
 
-    def runs(self, outline: CaseOutline, rules: tuple[int, ...], limit: float, repeats: int) -> list[Run]:
+    def _runs(self, outline: CaseOutline, rules: tuple[int, ...], limit: float, repeats: int) -> list[Run]:
         case, scheduler = self._planned(outline, rules, limit), self._machine.scheduler
         application, tool, uses = case.application, case.tool, self._inputs.uses[outline.bash]
         needs = tuple(step for step in (case.build or case.source, *case.stack.needs) if step)
+        of_tool = tool.scheduler_options if tool else ()
         shared = self._hashes.of_text(
             machine=self._identity,
             application=application.name,
@@ -78,13 +84,13 @@ class Planner:
                 for name, value in (case.variables | case.tool_variables).items()
                 if name != PER_NODE and (name != BIND or case.bind != "default")
             },
-            match=case.match and [case.match, case.revision],
+            match=[case.match, case.revision] if case.match else "",
             stack=case.stack.digest,
             needs=[step.digest for step in needs],
             launcher=case.launcher,
-            options=scheduler and _hashed([*scheduler.options, *(tool.scheduler_options if tool else ())]),
-            exclusive=scheduler and scheduler.exclusive,
-            tool=tool and [tool.name, tool.prepare, tool.wrap, tool.process],
+            options=_hashed([*scheduler.options, *of_tool]) if scheduler else None,
+            exclusive=scheduler.exclusive if scheduler else None,
+            tool=[tool.name, tool.prepare, tool.wrap, tool.process] if tool else None,
             decks={name: deck.portable for name, deck in case.decks.items()},
             warmup=case.warmup,
         )
@@ -93,17 +99,9 @@ class Planner:
         if tool:
             subject += f" under {tool.name}"
         needs, passwords = (*needs, *case.stack.fetches), self._inputs.passwords
+        digests = {n: shared if tool else of_repeat(shared, n) for n in range(1, repeats + 1)}
         return [
-            Run(
-                shared if tool else of_repeat(shared, n),
-                subject,
-                needs,
-                case,
-                n,
-                uses=uses,
-                passwords=passwords,
-            )
-            for n in range(1, repeats + 1)
+            Run(each, subject, needs, case, n, uses=uses, passwords=passwords) for n, each in digests.items()
         ]
 
     def _planned(self, outline: CaseOutline, rules: tuple[int, ...], limit: float) -> PlannedCase:
@@ -126,17 +124,17 @@ class Planner:
             return self.builds[outline]
         application, tool, uses = outline.application, outline.tool, self._inputs.uses[outline.bash]
         source, stack = self._source(outline.source), self._stack(outline.stack)
-        scheduler, own = self._machine.scheduler, tool and tool.build
+        scheduler, own = self._machine.scheduler, tool.build if tool else None
         digest = self._hashes.of_text(
             machine=self._identity,
             application=application.name,
             commands=[application.configure, application.build],
             in_source=application.in_source,
             variables=outline.options,
-            source=source and source.digest,
+            source=source.digest if source else None,
             stack=stack.digest,
-            options=scheduler and scheduler.build_on == "compute" and _hashed(scheduler.options),
-            tool=tool and own and [tool.name, own.flags, own.env, own.configure_env],
+            options=_hashed(scheduler.options) if scheduler and scheduler.build_on == "compute" else None,
+            tool=[tool.name, own.flags, own.env, own.configure_env] if tool and own else None,
         )
         revision = outline.revision if self._is_moved(outline, stack) else ""
         shown = (name for name in self._varying if name != "toolchain" or not application.shared)
@@ -170,9 +168,9 @@ class Planner:
         return any(file.version for layer in stack.layers for file in layer.files.values())
 
     def _source(self, wanted: WantedSource | None) -> Fetch | None:
-        return self.fetch(self._inputs.sources[wanted]) if wanted else None
+        return self._fetch(self._inputs.sources[wanted]) if wanted else None
 
-    def fetch(self, source: Source) -> Fetch:
+    def _fetch(self, source: Source) -> Fetch:
         if source not in self.fetches:
             self.fetches[source] = self._only(fetch_of(source, self._inputs.passwords, self._hashes))
         return self.fetches[source]
@@ -193,7 +191,7 @@ class Planner:
             section.setup,
             section.env,
             files,
-            {name: self.fetch(file.source) for name, file in files.items() if file.source},
+            {name: self._fetch(file.source) for name, file in files.items() if file.source},
             self._build(install) if install else None,
             section.unload,
             self._container(section.container) if section.container else None,
@@ -201,7 +199,7 @@ class Planner:
 
     def _layer_digest(self, layer: Layer) -> str:
         parts = {
-            "environment": layer.environment and layer.environment.digest,
+            "environment": layer.environment.digest if layer.environment else None,
             "modules": layer.modules,
             "setup": layer.setup,
             "env": list(layer.env.items()),
@@ -209,8 +207,8 @@ class Planner:
                 name: self._hashes.of_input(None if file.source else file.listing, file.version)
                 for name, file in layer.files.items()
             },
-            "install": layer.install and layer.install.digest,
-            "container": layer.container and layer.container.digest,
+            "install": layer.install.digest if layer.install else None,
+            "container": layer.container.digest if layer.container else None,
         }
         return self._hashes.of_layer(parts, layer.unload)
 
@@ -224,7 +222,7 @@ class Planner:
         image = self._inputs.images[named]
         if isinstance(image, Input):
             return Container(image_digest(image), image)
-        return Container(image_digest(image), pull=self.fetch(image))
+        return Container(image_digest(image), pull=self._fetch(image))
 
     def _only(self, step: S) -> S:
         """Return the first step of this hash, so that each exists once."""
@@ -258,6 +256,20 @@ def _source_digest(source: Source, hashes: Hashes) -> str:
         case None:
             digest = own()
     return hashes.of_source(digest, source.listing)
+
+
+def _varying(attributes: Iterable[dict[str, str]], rules: Sequence[Rules]) -> list[str]:
+    """Return the variables that take more than one value within some application. Derived ones come last."""
+    first: dict[tuple[str, str], str] = {}
+    varying = {
+        name: None
+        for case in attributes
+        for name, value in case.items()
+        if first.setdefault((case["application"], name), value) != value and name != "tool"
+    }
+    order = {name: index for index, (_, name) in enumerate(first)}
+    derived = {name for each in rules for name in each.derived}
+    return sorted(varying, key=lambda name: (name in derived, order[name]))
 
 
 def _hashed(options: Iterable[str]) -> list[str]:

@@ -55,14 +55,15 @@ class Preview:
                 yield f"  {label}, {count} repeats" if count > 1 else f"  {label}"
             if len(labels) > _LISTED:
                 yield f"  and {len(labels) - _LISTED} more"
-        for key, count in (("where", plan.left_out.by_where), ("exclude", plan.left_out.by_exclude)):
+        left_out = plan.expansion.left_out
+        for key, count in (("where", left_out.by_where), ("exclude", left_out.by_exclude)):
             if count:
                 yield f"Left out by `{key}`: {count}"
         yield from (f"Cannot run: {count}, {reason}" for reason, count in self._unfit.items())
         if waiting := sum(step.digest in self.work.submitted for step in self.new["runs"]):
             yield f"Already submitted: {waiting} of the new runs"
         yield from self._cost_lines()
-        if earlier := stored_manifest(plan, results):
+        if earlier := stored_manifest(results, plan.study.name, plan.machine.name):
             ran_at = manifest.path_of(results, plan.study.name, plan.machine.name).stat().st_mtime
             news = changes(earlier.with_hashes(migrate.renamed_hashes(self.work.store)), plan, ran_at)
             yield "Changed since the last run:" if news else "The study is as it was at the last run."
@@ -77,13 +78,11 @@ class Preview:
         expected = f"about {number(self.expected_node_hours)}" if self.expected_node_hours else ""
         if self.plan.machine.scheduler:
             yield f"Allocations: {len(self.jobs)}, which ask for {self._asked:.2f} node-hours"
-            if self.jobs:
-                most = f"at most {self.node_hours:.2f} node-hours"
-                yield (
-                    f"Cost: {expected}, and {most}"
-                    if expected
-                    else f"Cost: {most}; no run's time is known yet"
-                )
+            most = f"at most {self.node_hours:.2f} node-hours"
+            if self.jobs and expected:
+                yield f"Cost: {expected}, and {most}"
+            elif self.jobs:
+                yield f"Cost: {most}; no run's time is known yet"
         elif expected:
             yield f"Cost: {expected} node-hours"
         if (allowed := max_node_hours(self.plan)) is not None:
@@ -103,7 +102,8 @@ class Preview:
         for runs in self.plan.repeats:
             index = runs[0].case.rules[0]
             search, repeats = self.plan.rules[index].search, self.plan.rules[index].repeats
-            tries[index] += not runs[0].case.tool
+            if not runs[0].case.tool:
+                tries[index] += 1
             for run in runs:
                 look = sum(run.repeat > count for count in repeats.looks) if repeats else 0
                 if not search:
@@ -117,21 +117,21 @@ class Preview:
     def _jobs(self, times: Mapping[str, float] | None) -> list[JobRequest]:
         """Pack the steps by the times of their cases, or with None as if each took its limit."""
         machine = self.plan.machine
+        if not machine.scheduler:
+            return []
         # A step that waits for a submitted one cannot share its job.
         waves: dict[PlannedAttempt, int] = {}
         steps: dict[tuple[int, int], list[BatchStep]] = {}
-        rounds = self._rounds() if machine.scheduler and self.plan.is_adaptive else {}
+        rounds = self._rounds() if self.plan.is_adaptive else {}
         for attempt in self.work.attempts:
             submitted = allocation.is_submitted(machine, attempt.step.kind)
-            waves[attempt] = max((waves[earlier] for earlier in attempt.after), default=0) + submitted
+            waves[attempt] = max((waves[earlier] for earlier in attempt.after), default=0) + int(submitted)
             if submitted and attempt.step.digest not in self.work.submitted:
                 step = attempt.batch_step(machine)
                 expected = step.seconds if times is None else times.get(self._costs.opened(attempt).case)
                 wave = steps.setdefault((rounds.get(attempt.step, 0), waves[attempt]), [])
                 wave.append(replace(step, expected=expected))
-        return [
-            job for wave in sorted(steps) if machine.scheduler for job in pack(machine.scheduler, steps[wave])
-        ]
+        return [job for wave in sorted(steps) for job in pack(machine.scheduler, steps[wave])]
 
 
 def _node_hours(jobs: Sequence[JobRequest]) -> float:

@@ -31,9 +31,8 @@ def move_to_new_commits(runs: Iterable[Run], store: Store, tell: Callable[[str],
     steps = with_dependencies(runs)
     for fetch, clone in _clones(steps).items():
         if old := _known_commit(fetch, clone, steps, store):
-            new = Repository(clone.address, clone.ref, fetch.passwords).commit(
-                clone.ref, Where(option="--refetch")
-            )
+            repository = Repository(clone.address, clone.ref, fetch.passwords)
+            new = repository.commit(clone.ref, Where(option="--refetch"))
             if new != old:
                 tell(f"{clone.address} {clone.ref} has moved from {old[:SHORT]} to {new[:SHORT]}.")
                 pins.move(store, clone.unpinned, new)
@@ -50,10 +49,7 @@ def _known_commit(fetch: Fetch, clone: Clone, steps: Iterable[Step], store: Stor
     if clone.commit:
         return clone.commit
     for step in steps:
-        source = (
-            step.case.source if isinstance(step, Run) else step.source if isinstance(step, Build) else step
-        )
-        if source is fetch:
+        if step is fetch or (isinstance(step, Build | Run) and step.source is fetch):
             for folder in store.attempts(step.kind, step.digest):
                 if (found := record.read(folder / record.RECORD)) and found["commit"]:
                     return found["commit"]

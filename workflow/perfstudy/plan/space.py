@@ -75,7 +75,7 @@ class Space:
     """The combinations of one application in one experiment."""
 
     def __init__(
-        self, application: Application, experiment: Experiment, machine: Machine, commits: Sequence[str] = ()
+        self, application: Application, experiment: Experiment, machine: Machine, commits: Sequence[str]
     ) -> None:
         """`commits` are the values of the variable that is swept over commits."""
         self._sweep = {str(name): values for name, values in experiment.sweep.items()}
@@ -135,10 +135,7 @@ class Space:
     def case_at(self, point: Point) -> Case | None:
         """Return the plain case at a point, unless the study drops it or it does not fit."""
         chosen = self._chosen_at(point)
-        if (
-            chosen.get("toolchain") not in (None, *self._toolchains)
-            or self._untested(chosen, self.experiment.where) is None
-        ):
+        if not self._is_for_here(chosen) or self._untested(chosen, self.experiment.where) is None:
             return None
         case = next(self._cases_of(chosen))
         return None if case.unfit_reason or self._is_excluded(case) else case
@@ -189,17 +186,12 @@ class Space:
 
     def baseline_of(self, point: Point) -> Point:
         """Return the point that has the baseline's values for the swept variables that it names."""
-        wanted = self.experiment.baseline
-        indices = (
-            next(
-                (n for n, value in enumerate(own) if selects({name: wanted[Text(name)]}, {name: value})),
-                index,
-            )
-            if name in wanted
-            else index
-            for (name, own), index in zip(self._sweep.items(), point[1:], strict=True)
-        )
-        return point[0], *indices
+        wanted, indices = self.experiment.baseline, list(point)
+        for axis, (name, values) in enumerate(self._sweep.items(), 1):
+            if name in wanted:
+                fits = [selects({name: wanted[Text(name)]}, {name: value}) for value in values]
+                indices[axis] = fits.index(True) if any(fits) else point[axis]
+        return tuple(indices)
 
     def _allow(self, toolchain: Text) -> None:
         """A run that was made elsewhere may have any toolchain."""
@@ -211,6 +203,10 @@ class Space:
     def _chosen_at(self, point: Point) -> dict[str, Text]:
         swept = {name: own[index] for (name, own), index in zip(self._sweep.items(), point[1:], strict=True)}
         return swept | self._rows[point[0]]
+
+    def _is_for_here(self, chosen: Mapping[str, Text | None]) -> bool:
+        """A sweep may name the toolchains of the study's other machines."""
+        return chosen.get("toolchain") in (None, *self._toolchains)
 
     def _is_excluded(self, case: Case) -> bool:
         return any(selects(selector, case.attributes) for selector in self.experiment.exclude if selector)
@@ -233,15 +229,14 @@ class Space:
                 yield {name: value for name, value in chosen.items() if value is not None}
                 return
             for value in sweep[still_open[0]]:
-                # A sweep may name the toolchains of the study's other machines.
-                if still_open[0] != "toolchain" or value in self._toolchains:
-                    yield from completed({**chosen, still_open[0]: value}, conditions)
+                if self._is_for_here(further := {**chosen, still_open[0]: value}):
+                    yield from completed(further, conditions)
 
         sweep = self._sweep
         fixed = {name: values[0] if len(values) == 1 else None for name, values in sweep.items()}
         for row in rows or self._rows:
             chosen = fixed | row
-            if chosen.get("toolchain") in (None, *self._toolchains):
+            if self._is_for_here(chosen):
                 yield from completed(chosen, self.experiment.where)
 
     def _cases_of(self, chosen: Mapping[str, Text]) -> Iterator[Case]:

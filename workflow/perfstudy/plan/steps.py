@@ -117,6 +117,11 @@ class Stack:
         return self.layers[-1].container
 
     @property
+    def texts(self) -> list[str]:
+        """All of it in which variables expand."""
+        return [text for layer in self.layers for text in (*layer.modules, layer.setup, *layer.env.values())]
+
+    @property
     def needs(self) -> tuple[Step, ...]:
         """All but the fetches of files, which are hashed as files."""
         steps: list[Step | None] = [
@@ -154,6 +159,10 @@ class PlannedCase(Case):
     decks: Mapping[str, Deck]  # by the name of the file to write
 
     @property
+    def limit_with_warmup(self) -> float:
+        return self.time_limit * (1 + self.warmup)
+
+    @property
     def has_own_build(self) -> bool:
         """Whether the toolchain's compilers make its program, or one that it needs."""
         return bool(self.build or any(layer.install for layer in self.stack.layers))
@@ -165,6 +174,14 @@ class Run(Step):
     case: PlannedCase
     repeat: int
     turn: str = ""  # shared by the runs of a match that go back to back in one job
+
+    @property
+    def stack(self) -> Stack:
+        return self.case.stack
+
+    @property
+    def source(self) -> Fetch | None:
+        return self.case.source
 
     @property
     def label(self) -> str:

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -57,10 +57,12 @@ class PlannedAttempt:
 
     def batch_step(self, machine: Machine) -> BatchStep:
         command = f"bash {shlex.quote(str(self.script))} --driven"
-        case = self.step.case if isinstance(self.step, Run) else None
-        size, warmup = allocation.size_of(machine, self.step), case.warmup * case.time_limit if case else 0
-        turn, nodes = getattr(self.step, "turn", ""), case and allocation.whole_nodes(machine, case)
-        return BatchStep(str(self.record), command, *size, self.position, case, warmup, turn, nodes)
+        step = BatchStep(str(self.record), command, *allocation.size_of(machine, self.step), self.position)
+        if not isinstance(self.step, Run):
+            return step
+        case = self.step.case
+        warmup, nodes = case.warmup * case.time_limit, allocation.whole_nodes(machine, case)
+        return replace(step, case=case, warmup_seconds=warmup, turn=self.step.turn, whole_nodes=nodes)
 
 
 class Work:
@@ -80,7 +82,7 @@ class Work:
     def _add(self, step: Step) -> PlannedAttempt | None:
         if step.digest not in self._last:
             reusable = not isinstance(step, Run) and step.digest not in self._again
-            attempt = reusable and reuse.usable(self.store, step)
+            attempt = reuse.usable(self.store, step) if reusable else None
             libraries = [self._add(need) for need in step.needs if isinstance(need, Build)]
             if attempt and not any(libraries):
                 self.folders[step.digest], self._last[step.digest] = attempt.folder, None
@@ -93,7 +95,7 @@ class Work:
         after = tuple(dict.fromkeys(filter(None, earlier)))
         folder = self.folders[step.digest] = self._folder_for(step)
         for rule in rules_of(step):
-            configured = rule == "configure" and record.read(folder / record.CONFIGURE_RECORD)
+            configured = record.read(folder / record.CONFIGURE_RECORD) if rule == "configure" else None
             if not configured or configured.ending != "ok":
                 after = (PlannedAttempt(rule, step, folder, after),)
                 self.attempts += after

@@ -11,7 +11,7 @@ from perfstudy.preflight.proposal import proposal
 from perfstudy.preflight.trial import Launcher, Trial, TrialResult, Trials, side_by_side
 from perfstudy.preflight.verdicts import LEVELS, Level, Remark
 from perfstudy.scripts.observing import compilers_named
-from perfstudy.scripts.writer import LaunchTest, ScriptContext, run_variables
+from perfstudy.scripts.writer import LaunchTest, ScriptContext
 from perfstudy.store.hashes import digest_of
 from perfstudy.store.manifest import Blocked
 
@@ -32,11 +32,9 @@ class CheckResults:
         return max((remark.level for remark in self.matrix[toolchain, tool]), key=LEVELS.index, default="ok")
 
 
-def check(
-    runs: Sequence[Run], builds: Sequence[Build], context: ScriptContext, keep: Path | None
-) -> CheckResults:
-    """Check the runs and their unfinished builds. `keep` gets the programs that test launchers in runs."""
-    checker, checked = _Checker(context, keep), CheckResults()
+def check(runs: Sequence[Run], builds: Sequence[Build], context: ScriptContext) -> CheckResults:
+    """Check the runs and their unfinished builds."""
+    checker, checked = _Checker(context), CheckResults()
     of_builds = {build: checker.add_build(build) for build in builds}
     of_cases = {case: checker.add_run(run) for case, run in {run.case: run for run in runs}.items()}
     checker.run_trials()
@@ -57,9 +55,9 @@ def check(
         else:
             checked.warnings[run.digest] = [remark.text for remark in remarks if remark.level == "warning"]
         checked.remark(run, remarks)
-        # Without a scheduler, the trial has settled it for a program that is built like its test.
-        is_open = context.machine.scheduler or not case.has_own_build
-        if is_open and _launcher_key(case)[1] and (program := checker.programs.get(of_cases[case])):
+        # The trial has tested the launcher already, if runs start on this host and use the toolchain's MPI.
+        is_untested = context.machine.scheduler or not case.has_own_build
+        if is_untested and _launcher_key(case)[1] and (program := checker.programs.get(of_cases[case])):
             size = digest_of(launcher=case.launcher, spread=case.variables["nodes"] != "1")
             checked.launch_tests[run.digest] = LaunchTest(program, program.with_suffix(f".{size}"))
     return checked
@@ -68,22 +66,21 @@ def check(
 class _Checker:
     """Collects the distinct trials, runs them, and says what their results mean for each step."""
 
-    def __init__(self, context: ScriptContext, keep: Path | None) -> None:
+    def __init__(self, context: ScriptContext) -> None:
         self._context = context
-        self._keep = keep
         self._trials = Trials(context.machine)
         self._results: dict[Trial, TrialResult] = {}
         self._proposals: dict[tuple[object, ...], str] = {}
-        self.programs: dict[Trial, Path] = {}  # the MPI test programs that were built and kept
+        self.programs: dict[Trial, Path] = {}  # the MPI test programs, kept for runs to test their launchers
 
     def add_build(self, build: Build) -> Trial:
-        trial = self._trials.of(build, {**build.variables, **self._context.hardware})
+        trial = self._trials.of(build, allocation.variables_of(self._context.machine, build))
         if not build.stack.container:  # those of an image are tried by the build
             trial.compilers.update(compilers_named(build.application) or ["CC"])
         return trial
 
     def add_run(self, run: Run) -> Trial:
-        case, variables = run.case, run_variables(self._context, run)
+        case, variables = run.case, allocation.variables_of(self._context.machine, run)
         trial = self._trials.of(run, variables, case.tool.probe if case.tool else "")
         trial.rules.update({rule.module: None for rule in case.conflicts if rule.module})
         smallest = trial.launchers.get(_launcher_key(case))
@@ -93,9 +90,9 @@ class _Checker:
 
     def run_trials(self) -> None:
         def run(trial: Trial) -> None:
-            program = self._keep and self._keep / f"world-size-{trial.key}"
+            program = self._context.library.harness.with_name(f"world-size-{trial.key}")
             self._results[trial] = trial.run(self._context, program)
-            if program and self._results[trial].record["mpi"] == "0":
+            if self._results[trial].record["mpi"] == "0":
                 self.programs[trial] = program
 
         side_by_side(run, [trial for trial in self._trials.by_key.values() if trial.has_tests])
@@ -103,10 +100,9 @@ class _Checker:
     def about_build(self, build: Build, trial: Trial) -> Iterator[Remark]:
         yield from self._about_loading(trial, [])
         named = compilers_named(build.application)
-        certain = named and not allocation.is_submitted(self._context.machine, build.kind)
-        yield from verdicts.compiling(
-            self._results[trial], named or ["CC"], "error" if certain else "warning"
-        )
+        is_certain = named and not allocation.is_submitted(self._context.machine, build.kind)
+        level: Level = "error" if is_certain else "warning"
+        yield from verdicts.compiling(self._results[trial], named or ["CC"], level)
 
     def about_case(
         self, case: PlannedCase, trial: Trial, about_builds: dict[Build, list[Remark]]
@@ -118,9 +114,8 @@ class _Checker:
         for build in filter(None, (case.build, *(layer.install for layer in case.stack.layers))):
             yield from about_builds.get(build, ())
         if result and case.launcher:
-            yield from verdicts.launching(
-                trial, result, _launcher_key(case), not self._context.machine.scheduler, case.has_own_build
-            )
+            starts_here = not self._context.machine.scheduler
+            yield from verdicts.launching(trial, result, _launcher_key(case), starts_here, case.has_own_build)
         if result and case.tool:
             yield from verdicts.probing(result, case.tool)
         if result and result.record.ending != "ok":

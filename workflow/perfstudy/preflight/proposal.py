@@ -18,9 +18,8 @@ def proposal(trial: Trial, result: TrialResult, context: ScriptContext, forbidde
 
     def load(lists: _Lists, versions_of: Sequence[str] = ()) -> TrialResult:
         layers = tuple(replace(layer, modules=new) for layer, new in zip(trial.layers, lists, strict=True))
-        return Trial(layers, trial.variables, rules=trial.rules, job_variables=trial.job_variables).run(
-            context, versions_of=versions_of
-        )
+        changed = Trial(layers, trial.variables, rules=trial.rules, job_variables=trial.job_variables)
+        return changed.run(context, versions_of=versions_of)
 
     def search(lists: _Lists, failure: TrialResult) -> _Lists | None:
         """Try other versions of each suspect. If one gets further and then fails, search on from there."""

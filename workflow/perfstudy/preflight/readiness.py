@@ -57,7 +57,7 @@ def check_runs(
     usable = [run for run in runs if run.digest not in blocked and not run.case.unfit_reason]
     builds = (step for step in with_dependencies(usable) if isinstance(step, Build))
     unmade = [build for build in builds if not reuse.usable(store, build)]
-    checked = check(usable, unmade, context, keep=context.library.harness.parent)
+    checked = check(usable, unmade, context)
     checked.blocked |= blocked
     for run in runs:
         if run.digest in blocked or run.case.unfit_reason:

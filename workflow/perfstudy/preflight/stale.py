@@ -3,7 +3,7 @@
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from perfstudy.formatting import counted, listing
@@ -12,7 +12,7 @@ from perfstudy.plan.steps import Build, Environment, PlannedCase, Run, Step, wit
 from perfstudy.preflight.trial import Trial, Trials, side_by_side
 from perfstudy.scripts import observing
 from perfstudy.scripts.bash import Library
-from perfstudy.scripts.writer import ScriptContext, run_variables
+from perfstudy.scripts.writer import ScriptContext
 from perfstudy.spec.machine import Machine
 from perfstudy.store import conditions, packages
 from perfstudy.store.conditions import NODE, SOFTWARE, Conditions, Differences
@@ -32,7 +32,7 @@ class Present:
         self._context = ScriptContext(machine, Library.under(Path()))
         self._probes: dict[Build | PlannedCase, _Probe] = {}
         self._seen: dict[_Probe, Conditions] = {}
-        self._kinds = {*SOFTWARE, "env", *([] if machine.scheduler else NODE)}
+        self._kinds = {*SOFTWARE, "env"} if machine.scheduler else {*SOFTWARE, "env", *NODE}
 
     def look(self, steps: Iterable[Step]) -> None:
         """Load each distinct environment once. It writes nothing but scratch files."""
@@ -54,61 +54,51 @@ class Present:
         return self._seen.get(self._probe(step), {})
 
     def digest(self, step: Step) -> str:
-        """Return the hash that a new attempt records. While it stays, a difference is that of the hosts."""
+        """Return the hash that a new attempt records. If it is still the same, nothing here has changed."""
         return digest_of(conditions=self.of(step)) if isinstance(step, Build | Run) else ""
 
     def is_exact(self, step: Step) -> bool:
         """Whether a look sees just what the step itself will, so that the step needs no such hash."""
         if not isinstance(step, Build | Run):
             return True
-        stack = step.stack if isinstance(step, Build) else step.case.stack
-        plain = not any(layer.setup or layer.install or layer.modules for layer in stack.layers)
+        plain = not any(layer.setup or layer.install or layer.modules for layer in step.stack.layers)
         return plain and not allocation.is_submitted(self._machine, step.kind)
 
     def _probe(self, step: Build | Run) -> _Probe:
         key = step if isinstance(step, Build) else step.case
         if key not in self._probes:
-            if isinstance(step, Build):
-                trial = self._trials.of(step, {**step.variables, **self._context.hardware})
-                lines = observing.for_build(step) if not step.stack.container else iter(())  # it is hashed
-            else:
-                variables = run_variables(self._context, step)
-                trial = self._trials.of(step, variables)
+            variables = allocation.variables_of(self._machine, step)
+            if isinstance(step, Run):
                 lines = observing.for_run(step.case, variables, self._context.key_file)
-            self._probes[key] = trial, "\n".join(lines)
+            else:  # an image's compilers are hashed with it
+                lines = iter(()) if step.stack.container else observing.for_build(step)
+            self._probes[key] = self._trials.of(step, variables), "\n".join(lines)
         return self._probes[key]
 
 
-@dataclass
-class Stale:
-    steps: dict[Step, Differences] = field(default_factory=dict)
-
-    def notice(self) -> Iterator[str]:
-        if not self.steps:
-            return
-        kinds = Counter(step.kind.removesuffix("s") for step in self.steps)
-        what = listing(counted(count, kind) for kind, count in kinds.items())
-        yield f"Warning: conditions have changed, which makes {what} stale:"
-        changes = dict.fromkeys(change for each in self.steps.values() for change in each.items())
-        yield from (f"  {conditions.described([each], 'then {}, now {}')}" for each in list(changes)[:10])
-        yield "  Stale results stay, but are not compared with new ones. `--rerun stale` redoes them."
+def notice(stale: dict[Step, Differences]) -> Iterator[str]:
+    if not stale:
+        return
+    kinds = Counter(step.kind.removesuffix("s") for step in stale)
+    what = listing(counted(count, kind) for kind, count in kinds.items())
+    yield f"Warning: conditions have changed, which makes {what} stale:"
+    changes = dict.fromkeys(change for each in stale.values() for change in each.items())
+    yield from (f"  {conditions.described([each], 'then {}, now {}')}" for each in list(changes)[:10])
+    yield "  Stale results stay, but are not compared with new ones. `--rerun stale` redoes them."
 
 
-def find(runs: Sequence[Run], store: Store, present: Present) -> Stale:
+def find(runs: Sequence[Run], store: Store, present: Present) -> dict[Step, Differences]:
     """A step is also stale if a build that it needs is, or has been made again by another compiler."""
-    records: dict[Step, Record] = {}
-    for step in with_dependencies(runs):
-        attempt = isinstance(step, Build | Run) and store.standing(step.kind, step.digest)
-        if attempt and attempt.record.ending == "ok":
-            records[step] = attempt.record
+    steps = (step for step in with_dependencies(runs) if isinstance(step, Build | Run))
+    attempts = {step: store.standing(step.kind, step.digest) for step in steps}
+    records = {step: made.record for step, made in attempts.items() if made and made.record.ending == "ok"}
     present.look(records)
     # Compute nodes cannot be seen from here, so the newest run speaks for them.
     of_runs = (record for step, record in records.items() if isinstance(step, Run))
     newest = max(of_runs, key=lambda record: record.number("started") or 0, default=Record({}))
     nodes = conditions.only(conditions.of(newest), NODE)
-    stale = Stale()
+    stale: dict[Step, Differences] = {}
     for step, record in records.items():
-        assert isinstance(step, Build | Run)
         then = conditions.of(record)
         now = {} if record["probed"] == present.digest(step) else dict(present.of(step))
         if isinstance(step, Run):
@@ -116,9 +106,9 @@ def find(runs: Sequence[Run], store: Store, present: Present) -> Stale:
             if build:
                 now |= conditions.only(conditions.of(build), ["compiler"])
             now = {key: value for key, value in nodes.items() if key not in present.of(step)} | now
-        found = {key: pair for need in step.needs for key, pair in stale.steps.get(need, {}).items()}
+        found = {key: pair for need in step.needs for key, pair in stale.get(need, {}).items()}
         if found := conditions.differences(then, now) or found:
-            stale.steps[step] = found
+            stale[step] = found
     return stale
 
 

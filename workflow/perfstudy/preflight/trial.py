@@ -113,9 +113,8 @@ class Trial:
         if self.job_variables is None:
             return ["bash"]
         # Such a job starts from the user's login shell.
-        own = {
-            name: os.environ[name] for name in ("HOME", "USER", "LOGNAME", "LANG", "TZ") if name in os.environ
-        }
+        kept = ("HOME", "USER", "LOGNAME", "LANG", "TZ")
+        own = {name: os.environ[name] for name in kept if name in os.environ}
         variables = {"PATH": "/usr/local/bin:/usr/bin:/bin", **own, **self.job_variables}
         return ["env", "-i", *map("=".join, variables.items()), "bash", "-lc", 'exec bash "$@"', "-"]
 
@@ -151,22 +150,14 @@ class Trials:
         self._cache: dict[tuple[object, ...], Trial] = {}
 
     def of(self, step: Build | Run, variables: dict[str, str], probe: str = "") -> Trial:
-        stack = step.stack if isinstance(step, Build) else step.case.stack
         # Thousands of cases can share a stack, and differ only in variables that it does not use.
-        texts = [
-            text for layer in stack.layers for text in (*layer.modules, layer.setup, *layer.env.values())
-        ]
-        key = (
-            step.kind,
-            stack,
-            probe,
-            *map(variables.get, sorted(shell.mentioned("\n".join([*texts, probe])))),
-        )
+        used = sorted(shell.mentioned("\n".join([*step.stack.texts, probe])))
+        key = (step.kind, step.stack, probe, *map(variables.get, used))
         if key not in self._cache:
-            parameters = (
-                {*step.case.application.parameters, *COUNTS, *OF_A_NODE} if isinstance(step, Run) else set()
-            )
-            trial = Trial.of(stack, variables, parameters, probe)
+            parameters = set[str]()
+            if isinstance(step, Run):
+                parameters = {*step.case.application.parameters, *COUNTS, *OF_A_NODE}
+            trial = Trial.of(step.stack, variables, parameters, probe)
             trial.passwords = step.passwords
             if not allocation.inherits_variables(self._machine, step.kind):
                 trial.job_variables = dict(step.uses.outside.variables)

@@ -48,6 +48,7 @@ def launching(
     """
     launcher, index = trial.launchers[key], list(trial.launchers).index(key)
     test = f"launcher.{index}"
+    was_tried = here and launcher.parallel and result.record["mpi"] == "0"
     if result.record[test] == "127":
         where = "PATH" if trial.job_variables is None else "the PATH of a job, which is not your shell's"
         text = f"the launcher {launcher.program} is not on {where}; load an MPI, or set `launcher`"
@@ -55,16 +56,9 @@ def launching(
     elif result.failed(test) and is_built:
         yield Remark("error", result.error(test).removeprefix("perfstudy: "))
     elif result.failed(test):
-        yield Remark(
-            "warning", f"`{launcher.command}` does not suit the MPI of $CC, so the program must bring its own"
-        )
-    elif (
-        is_built
-        and here
-        and launcher.parallel
-        and result.record["mpi"] == "0"
-        and f"confirmed.{index}" not in result.logs
-    ):
+        problem = f"`{launcher.command}` does not suit the MPI of $CC"
+        yield Remark("warning", f"{problem}, so the program must bring its own")
+    elif is_built and was_tried and f"confirmed.{index}" not in result.logs:
         yield Remark("warning", f"a small MPI program does not run under `{launcher.command}`")
 
 

@@ -29,6 +29,7 @@ from perfstudy.store.layout import Store
 _TICK, _LONGEST_SILENCE = 0.25, 10  # seconds; an answer shows whether the laptop is still there
 _LONGEST_STOP = 120
 _DRIVER = "perfstudy.campaign.detached"  # a program, which this package starts and never imports
+_ALL_DRIVERS = str(DriverFolder.of(Path("results*"), "*", "*").path)
 _MOST_NEWS = 1 << 20  # bytes
 
 
@@ -39,15 +40,12 @@ class Agent:
         self._channel, self._study, self._machine = channel, visitor.study, visitor.machine
         results = places.results_of(visitor)
         self._names = (str(results), visitor.study, visitor.machine)
-        self._results, self._driver = (
-            results.absolute(),
-            DriverFolder.of(results, visitor.study, visitor.machine),
-        )
+        self._results = results.absolute()
+        self._driver = DriverFolder.of(results, visitor.study, visitor.machine)
+        self._manifest = manifest.path_of(self._results, visitor.study, visitor.machine)
 
     def has_run(self) -> bool:
-        return (
-            self._driver.path.exists() or manifest.path_of(self._results, self._study, self._machine).exists()
-        )
+        return self._driver.path.exists() or self._manifest.exists()
 
     def lacking(self, held: restoring.Held) -> list[str]:
         return restoring.lacking(Store(self._results, self._machine), held)
@@ -95,10 +93,7 @@ class Agent:
         complaint = driver.stdout.read().decode(errors="replace").strip()
         if not complaint.endswith(READY):
             raise InputError(complaint.rpartition("\n")[2] or "the driver did not start.")
-        orders = (
-            DriverFolder(path).order()
-            for path in Path().glob(str(DriverFolder.of(Path("results*"), "*", "*").path))
-        )
+        orders = (DriverFolder(path).order() for path in Path().glob(_ALL_DRIVERS))
         inbox.remove_unused({name for each in orders if each for name in each.snapshots})
         return "started"
 
@@ -112,28 +107,24 @@ class Agent:
                 lines = [line for line in file.readlines(_MOST_NEWS) if line.endswith(b"\n")]
             if lines or not is_alive or time.monotonic() > deadline or _is_let_go(_TICK):
                 break
-        news = {
-            "events": [*map(json.loads, lines)],
+        news: dict[str, Any] = {
             "offset": offset + sum(map(len, lines)),
-            "is_over": False,
+            "is_over": not lines and not is_alive,
         }
-        if lines or is_alive:
-            return news
+        if not news["is_over"]:
+            return news | {"events": [*map(json.loads, lines)]}
         ending = self._driver.ending()
-        last = {
+        return news | {
             "events": tail(self._driver.log, 40),
-            "is_over": True,
-            "ending": ending and ending.model_dump(),
+            "ending": ending.model_dump() if ending else None,
         }
-        return news | last
 
     def export(self, known: dict[str, str]) -> dict[str, Any] | None:
         """Send the results, without the runs that started at the times that `known` gives for them."""
-        path = manifest.path_of(self._results, self._study, self._machine)
-        self._channel.send(path.exists())
-        if not path.exists():
+        self._channel.send(has_results := self._manifest.exists())
+        if not has_results:
             return None
-        results = collect(path.parent, [found := manifest.read(path)])
+        results = collect(self._manifest.parent, [found := manifest.read(self._manifest)])
         new = (
             run
             for run in transfer.ended(results)
@@ -164,7 +155,7 @@ class Agent:
         while self._driver.is_alive() and time.monotonic() < deadline:
             time.sleep(_TICK)
         code, out, errors = exits.PASSED, "", ""
-        if manifest.path_of(self._results, self._study, self._machine).exists():
+        if self._manifest.exists():
             code, out, errors = self._perfstudy(["cancel", self._study, f"--machine={self._machine}"])
         if not code and (was_alive or not out):
             out = f"Nothing of {self._study} is running{' any more' if was_alive else ''}."

@@ -3,13 +3,14 @@
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from perfstudy import exits
 from perfstudy.batch.live import Live
 from perfstudy.formatting import counted, printable, size
+from perfstudy.plan.manifests import stored_manifest
 from perfstudy.remote.channel import Lost
 from perfstudy.remote.install import Installer, Trouble
 from perfstudy.remote.orders import Ending, Order
@@ -22,7 +23,7 @@ from perfstudy.results.judge import Judge
 from perfstudy.results.loading import as_judged_now
 from perfstudy.results.outcomes import RunResult
 from perfstudy.sharing.packer import Parcel
-from perfstudy.spec.errors import InputError, shown
+from perfstudy.spec.errors import shown
 from perfstudy.spec.machine import Ssh
 from perfstudy.spec.request import Request
 from perfstudy.store import manifest, merge, restoring, ways
@@ -31,23 +32,16 @@ from perfstudy.store.manifest import Manifest, Sent
 from perfstudy.store.ownership import OutputFolder
 from perfstudy.store.project import Project
 
-Relay = Callable[
-    [str, str | Mapping[str, Any]], None
-]  # shows a machine's news, or the end of one of its steps
+# Shows a machine's news, or the end of one of its steps.
+Relay = Callable[[str, str | Mapping[str, Any]], None]
 _WHOLE = ("passed", "wrong", "failed", "timeout")  # a run of another status may lack a file here
 
 
 class Remote:
     def __init__(
-        self,
-        request: Request,
-        project: Project,
-        study: str,
-        name: str,
-        ssh: Ssh,
-        relay: Relay,
-        study_text: str = "",
+        self, request: Request, project: Project, study: str, name: str, ssh: Ssh, relay: Relay, text: str
     ) -> None:
+        """`text` is the study's, without what is private."""
         self.request, self.study, self.name, self.ssh, self._relay = request, study, name, ssh, relay
         self.code = exits.PASSED
         self.trouble = ""  # once it has one, nothing more is asked of it
@@ -57,8 +51,7 @@ class Remote:
         self.is_let_go = False  # from then on it says nothing, and has no trouble
         self._agent: Process | None = None
         self._originals: Mapping[str, Path] = {}
-        self._manifest = manifest.path_of(request.results_folder, study, name)
-        self._visitor = self._introduction(project, study_text)
+        self._visitor = self._introduction(project, text)
 
     @classmethod
     def of(cls, request: Request, project: Project, shipment: Shipment, relay: Relay) -> "Remote":
@@ -132,9 +125,8 @@ class Remote:
             for content, _ in lacking:
                 agent.send_file(content)
             agent.receive()
-        return (
-            f"sent {counted(len(lacking), 'file')} ({size(sum(n for _, n in lacking))})." if lacking else ""
-        )
+        amount = size(sum(length for _, length in lacking))
+        return f"sent {counted(len(lacking), 'file')} ({amount})." if lacking else ""
 
     def warn_of_unset(self, variables: Sequence[str]) -> None:
         for name in self.ask("unset", variables=variables):
@@ -188,9 +180,7 @@ class Remote:
         return Live.model_validate(self.ask("live"))
 
     def stored(self) -> Manifest | None:
-        with suppress(FileNotFoundError, InputError):  # a damaged one is about to be replaced
-            return manifest.read(self._manifest)
-        return None
+        return stored_manifest(self.request.results_folder, self.study, self.name)
 
     def expect(self, blank: Manifest, fingerprint: str) -> None:
         """Note what was asked for. Until that is back, every report says that these results are older."""
@@ -230,11 +220,8 @@ class Remote:
             if state is None:
                 return
             wanted = earlier.sent.fingerprint if earlier and earlier.sent else state["fingerprint"]
-            sent = Sent(
-                fingerprint=wanted,
-                is_current=state["fingerprint"] == wanted,
-                pending=state["pending"],
-            )
+            is_current = state["fingerprint"] == wanted
+            sent = Sent(fingerprint=wanted, is_current=is_current, pending=state["pending"])
             ours = {name: getattr(earlier, name, "") for name in ("study_file", "machine_file")}
             with transfer.staged(Path(scratch, "export"), results) as (folder, (theirs,)):
                 theirs = theirs.model_copy(update={**ours, "sent": sent, "imported": True})

@@ -20,7 +20,8 @@ from perfstudy.store.project import Project
 class Following(Hosts):
     def __init__(self, request: Request, shipments: Sequence[Shipment], relay: Relay, judge: Judge) -> None:
         """Fetch and pack, and note in each machine's manifest what is asked of it. Nothing is sent yet."""
-        self._request, self._relay, self._judge, results = request, relay, judge, request.results_folder
+        self._request, self._relay, self._judge = request, relay, judge
+        results = request.results_folder
         share_with_group(results)
         OutputFolder(results / shipments[0].study.name).claim()
         self._project = Project.of(results)

@@ -150,14 +150,11 @@ def _pythons() -> list[str]:
 def _program() -> dict[str, Path]:
     """Return our files by their names in a wheel."""
     top = Path(perfstudy.__file__).parents[1]
-    code = (
-        file for name in ("perfstudy", "snakemake_executor_plugin_packed") for file in (top / name).rglob("*")
-    )
-    found = {
-        str(name): file
-        for file in code
-        if file.is_file() and not {"__pycache__", "bundled"} & {*(name := file.relative_to(top)).parts}
-    }
+    found = {}
+    for file in (*(top / "perfstudy").rglob("*"), *(top / "snakemake_executor_plugin_packed").rglob("*")):
+        name = file.relative_to(top)
+        if file.is_file() and {"__pycache__", "bundled"}.isdisjoint(name.parts):
+            found[str(name)] = file
     for file in (file for pattern in _BUNDLED for file in bundled().glob(pattern)):
         found[f"perfstudy/bundled/{file.relative_to(bundled())}"] = file
     return dict(sorted(found.items()))
@@ -165,15 +162,13 @@ def _program() -> dict[str, Path]:
 
 @cache
 def _program_digest() -> str:
-    return digest_of(
-        files={name: hashlib.sha256(file.read_bytes()).hexdigest() for name, file in _program().items()}
-    )
+    checksums = {name: hashlib.sha256(file.read_bytes()).hexdigest() for name, file in _program().items()}
+    return digest_of(files=checksums)
 
 
 def _archive(more: Mapping[str, Path]) -> bytes:
-    with tarfile.open(
-        fileobj=(buffer := io.BytesIO()), mode="w:gz", compresslevel=1, dereference=True
-    ) as tar:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1, dereference=True) as tar:
         for name, file in {**_program(), **more}.items():
             tar.add(file, name)
     return buffer.getvalue()
@@ -184,14 +179,10 @@ def _wheels(folder: Path, python: str, cpu: str, glibc: str) -> list[Path]:
     minors = range(5, int(glibc.split(".")[1]) + 1) if glibc else ()
     names = ["manylinux2014", "manylinux2010", "manylinux1", *(f"manylinux_2_{minor}" for minor in minors)]
     built, wheels = folder / "built", folder / "wheels"
-    theirs = [
-        f"--python-version={python}",
-        *(f"--platform={name}_{cpu}" for name in names),
-        "--only-binary=:all:",
-    ]
+    theirs = [f"--python-version={python}", *(f"--platform={name}_{cpu}" for name in names)]
     for arguments in (
         ["wheel", f"--wheel-dir={built}"],
-        ["download", f"--dest={wheels}", f"--find-links={built}", *theirs, "pip"],
+        ["download", f"--dest={wheels}", f"--find-links={built}", *theirs, "--only-binary=:all:", "pip"],
     ):
         command = [sys.executable, "-m", "pip", *arguments, "--quiet", *_requirements()]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -38,38 +37,20 @@ class Ending(BaseModel):
     remarks: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
 class DriverFolder:
     """All of it is files, since the next login may land on another node."""
 
-    path: Path
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.order_file = path / "order.json"
+        self.progress = path / "progress"  # a line of JSON for each event
+        self.log = path / "log"  # all else that the driver prints, such as the error that ends it
+        self.ending_file = path / "exit"
+        self.collected = path / "collected"  # exists once a laptop has seen the driver's end
 
     @classmethod
     def of(cls, results: Path, study: str, machine: str) -> "DriverFolder":
         return cls(results / "store" / machine / "campaigns" / study)
-
-    @property
-    def order_file(self) -> Path:
-        return self.path / "order.json"
-
-    @property
-    def progress(self) -> Path:
-        """A line of JSON for each event."""
-        return self.path / "progress"
-
-    @property
-    def log(self) -> Path:
-        """All else that the driver prints, such as the error that ends it."""
-        return self.path / "log"
-
-    @property
-    def ending_file(self) -> Path:
-        return self.path / "exit"
-
-    @property
-    def collected(self) -> Path:
-        """Exists once a laptop has seen the driver's end."""
-        return self.path / "collected"
 
     def is_alive(self) -> bool:
         return lock.driven_study(self.path) is not None

@@ -141,7 +141,7 @@ class Process(Channel):
         self._frames.end()
         self._answers.pieces.put(b"")
 
-    def wait(self, seconds: float | None = None) -> int | None:
+    def wait(self, seconds: float) -> int | None:
         self._has_ended.wait(seconds)
         return self.code
 

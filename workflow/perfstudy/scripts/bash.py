@@ -64,20 +64,23 @@ class Library:
 @cache
 def _text(name: str) -> str:
     text = "\n".join((_LIBRARY / f"{part}.sh").read_text(encoding="utf-8") for part in _PARTS[name])
-    text = text.replace("@GIT_KEPT@", " | ".join(f"{prefix}*" for prefix in git.KEPT))
-    text = text.replace("@FAMILIES@", " ".join(f'"${{!{prefix}@}}"' for prefix in variables.FAMILIES))
-    text = text.replace("@STEERING@", " ".join(sorted(variables.STEERING)))
-    text = text.replace("@SCRIPTS@", " -o ".join(f"-name '*{suffix}'" for suffix in SCRIPT_SUFFIXES))
-    text = text.replace("@SYSTEM@", SYSTEM).replace("@LARGE@", str(conditions.LARGE_FILE))
-    text = text.replace("@CODE@", " -o ".join(f"-name '*{ending}'" for ending in CODE_ENDINGS))
-    text = text.replace("@MOST_FILES@", str(limits.FILES_BESIDE_A_SCRIPT))
-    text = text.replace("@RANK@", _rank())
-    text = text.replace("@NODE@", _first_of(each.NODE_VARIABLE for each in DIALECTS.values()))
-    binding = {f"{each.BIND_VARIABLE}=$1" for each in DIALECTS.values() if each.BIND_VARIABLE}
-    text = text.replace("@BINDING@", " ".join(sorted(binding)))
-    return text.replace(
-        "@JOB_ID@", _first_of((each.JOB_ID_VARIABLE for each in DIALECTS.values()), generic.OTHER_JOB_ID)
-    )
+    dialects = DIALECTS.values()
+    for mark, bash in {
+        "@GIT_KEPT@": " | ".join(f"{prefix}*" for prefix in git.KEPT),
+        "@FAMILIES@": " ".join(f'"${{!{prefix}@}}"' for prefix in variables.FAMILIES),
+        "@STEERING@": " ".join(sorted(variables.STEERING)),
+        "@SCRIPTS@": " -o ".join(f"-name '*{suffix}'" for suffix in SCRIPT_SUFFIXES),
+        "@CODE@": " -o ".join(f"-name '*{ending}'" for ending in CODE_ENDINGS),
+        "@SYSTEM@": SYSTEM,
+        "@LARGE@": str(conditions.LARGE_FILE),
+        "@MOST_FILES@": str(limits.FILES_BESIDE_A_SCRIPT),
+        "@RANK@": _rank(),
+        "@NODE@": _first_of(each.NODE_VARIABLE for each in dialects),
+        "@JOB_ID@": _first_of((each.JOB_ID_VARIABLE for each in dialects), generic.OTHER_JOB_ID),
+        "@BINDING@": " ".join(f"{each.BIND_VARIABLE}=$1" for each in dialects if each.BIND_VARIABLE),
+    }.items():
+        text = text.replace(mark, bash)
+    return text
 
 
 def _first_of(variables: Iterable[str], otherwise: str = "") -> str:
@@ -124,13 +127,11 @@ def _templates() -> jinja2.Environment:
 
 
 def render(template: str, **context: Any) -> str:
-    """Render a script. It keeps the line that sources the extras only if it calls one of them."""
     text = _templates().get_template(f"{template}.sh.j2").render(context)
-    return (
-        text
-        if _calls_of_extras().search(text)
-        else re.sub(r"\nsource .*/extras-\w+\.sh'?\n", "\n", text, count=1)
-    )
+    if _calls_of_extras().search(text):
+        return text
+    # Parsing the extras would slow down a trivial run.
+    return re.sub(r"\nsource .*/extras-\w+\.sh'?\n", "\n", text, count=1)
 
 
 @cache

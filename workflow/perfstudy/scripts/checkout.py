@@ -39,7 +39,8 @@ def _submodule(store: Path, tree: Path, commit: str, path: str, wanted: str, scr
     """Return a repository that has the commit `wanted`. The user's own are never changed."""
     listed = ("config", "--blob", f"{commit}:.gitmodules")
     pairs = (entry.partition("\n") for entry in _git(store, *listed, "-z", "--list", check=False).split("\0"))
-    section = next((key[:-5] for key, _, value in pairs if key.endswith(".path") and value == path), "")
+    found = next((key for key, _, value in pairs if key.endswith(".path") and value == path), "")
+    section = found.removesuffix(".path")
     modules = Path(_git(store, "rev-parse", "--git-path", "modules")).absolute()
     for candidate in (tree / ".git", modules / section.removeprefix("submodule.")):
         if _git(candidate, "cat-file", "-t", wanted, check=False, stderr=subprocess.DEVNULL):

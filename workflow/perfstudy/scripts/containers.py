@@ -19,9 +19,12 @@ class ContainerUse:
         cls, layers: Sequence[Layer], folders: Sequence[Path], pulled_into: Path | None
     ) -> "ContainerUse | None":
         """Return None if there is no container, or if it has yet to be pulled."""
-        own = next((layer.container.image for layer in layers if layer.container), None)
-        image = own.path if own else pulled_into and pulled_into / "source" / "image.sif"
+        if own := next((layer.container.image for layer in layers if layer.container), None):
+            image, record = own.path, None
+        elif pulled_into:
+            image, record = pulled_into / "source" / "image.sif", pulled_into / "record"
+        else:
+            return None
         files = (file.path for layer in layers for file in layer.files.values())
         names = dict.fromkeys(name for layer in layers for name in layer.env)
-        record = pulled_into and pulled_into / "record"
-        return cls(image, record, [*dict.fromkeys([*folders, *files])], [*names]) if image else None
+        return cls(image, record, [*dict.fromkeys([*folders, *files])], [*names])

@@ -63,6 +63,7 @@ class Started:
     rest: str
     words: list[str]  # those that may name a file
     assignments: str  # unless they run a command
+    plain_program: str  # its word, unless it takes a command to find out
 
 
 @cache
@@ -71,7 +72,7 @@ def started(run: str, has_tool: bool, is_contained: bool) -> Started:
     text, computed, words, previous = command.program + command.rest, dict[str, str](), [], ""
     pieces, end = [], 0
     for start, stop in shell.spans(text):
-        word, piece = text[start:stop], text[start:stop]
+        word = piece = text[start:stop]
         is_plain = not re.match(r"[<>|({]|&>", word) and not re.fullmatch(r"&?>[>&|]?|<<<?", previous)
         if has_tool and not start:
             words.append('"${_ps_words[@]}"')
@@ -84,8 +85,10 @@ def started(run: str, has_tool: bool, is_contained: bool) -> Started:
         pieces.append(text[end:start] + piece)
         previous, end = word, stop
     assignments = "" if _RUNS_A_COMMAND.search(command.assignments) else command.assignments
+    plain = "" if re.search(r"\$\(|`", command.program) else command.program
     # Inside a container the same words name other files.
-    return Started(computed, pieces[0], "".join(pieces[1:]), [] if is_contained else words, assignments)
+    named = [] if is_contained else words
+    return Started(computed, pieces[0], "".join(pieces[1:]), named, assignments, plain)
 
 
 @dataclass(frozen=True)

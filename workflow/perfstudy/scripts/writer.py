@@ -26,9 +26,8 @@ from perfstudy.store.layout import PRIVATE, Store
 from perfstudy.store.record import CONFIGURE_RECORD, RECORD
 from perfstudy.store.variables import key_file
 
-_MOVES_RANKS = re.compile(
-    r"MPI|PRTE|HYDRA|UCX|FI_|BIND|PIN|HINT|DEVICES|DISTRIBUTION"
-)  # in a variable's name
+# In the name of a variable.
+_MOVES_RANKS = re.compile(r"MPI|PRTE|HYDRA|UCX|FI_|BIND|PIN|HINT|DEVICES|DISTRIBUTION")
 _PROGRAMS = {"python": sys.executable, "programs": Path(__file__).parent}
 
 
@@ -48,10 +47,6 @@ class ScriptContext:
     def module_init(self) -> str:
         return self.machine.module_init or ""
 
-    @property
-    def hardware(self) -> dict[str, str]:
-        return {"cpu": self.machine.node.cpu, "gpu": self.machine.node.gpu}
-
 
 @dataclass(frozen=True)
 class LaunchTest:
@@ -61,11 +56,6 @@ class LaunchTest:
     marker: Path
 
 
-def run_variables(context: ScriptContext, run: Run) -> dict[str, str]:
-    case = run.case
-    return {**case.variables, **case.tool_variables, **allocation.implied_variables(context.machine, case)}
-
-
 def _more_ranks(run: str, values: Mapping[str, str]) -> str:
     """Return as bash words the ranks of each further program for the launcher, as in `a : -n 2 b`."""
     own = takewhile(lambda word: not word.startswith("|"), shell.words(run))
@@ -73,12 +63,6 @@ def _more_ranks(run: str, values: Mapping[str, str]) -> str:
     text = " ".join(word for word in words if word[0:1] not in ("'", '"') or not re.search(r"\s:\s", word))
     counts = re.findall(r"""\s['"]?:['"]?(?=\s)(?:\s+--?np?\s+"?(\d+\b|\$\(\([\w\s$+*/-]+\)\)))?""", text)
     return "".join(f' "{count or "$ranks"}"' for count in counts)
-
-
-def _plain_program(run: str) -> str:
-    """Return the word that names the program, unless it takes a command to find out."""
-    program = shell.command(run).program
-    return "" if re.search(r"\$\(|`", program) else program
 
 
 def write_prefetch(source: Fetch, commit: str, folder: Path) -> Path:
@@ -119,26 +103,24 @@ class Writer:
 
     def scripts(self, attempt: PlannedAttempt, with_secrets: bool = False) -> dict[Path, str]:
         """The secrets are the variables of the user's shell, and the passwords in decks."""
-        scheduler = self.context.machine.scheduler
-        variables = self._users_variables(attempt.step) if with_secrets else {}
+        step, scheduler = attempt.step, self.context.machine.scheduler
+        variables = self._users_variables(step) if with_secrets else {}
         common = {
             "context": self.context,
             "title": attempt.label,
-            "step": attempt.step,
+            "step": step,
             "folder": attempt.folder,
             "private": self._private_name(attempt),
             "exports": {**variables, **(dialect(scheduler.kind).STEP_VARIABLES if scheduler else {})},
-            "container": self._container(attempt.step),
+            "container": self._container(step),
         }
-        if isinstance(attempt.step, Run):
-            return self._run_scripts(
-                attempt, attempt.step, common, attempt.step.passwords if with_secrets else {}
-            )
-        if isinstance(attempt.step, Build):
-            return {attempt.script: self._build_script(attempt, attempt.step, common)}
-        commit = self.commits.get(attempt.step.digest, "")
-        if isinstance(attempt.step, Fetch) and attempt.step.source.supply:
-            commit = attempt.step.source.supply.commit
+        if isinstance(step, Run):
+            return self._run_scripts(attempt, step, common, step.passwords if with_secrets else {})
+        if isinstance(step, Build):
+            return {attempt.script: self._build_script(attempt, step, common)}
+        commit = self.commits.get(step.digest, "")
+        if isinstance(step, Fetch) and step.source.supply:
+            commit = step.source.supply.commit
         return {attempt.script: render(attempt.rule, commit=commit, **_PROGRAMS, **common)}
 
     def _build_script(self, attempt: PlannedAttempt, build: Build, common: Mapping[str, object]) -> str:
@@ -152,13 +134,9 @@ class Writer:
             phase=attempt.rule,
             record=attempt.record.name,
             seconds=seconds,
-            values={
-                **build.variables,
-                **self.context.hardware,
-                **self._paths(build.source, build, build.stack),
-            },
+            values=allocation.variables_of(machine, build) | self._paths(build, build),
             jobs=jobs,
-            fetched=build.source and self.work.folders[build.source.digest],
+            fetched=self.work.folders[build.source.digest] if build.source else None,
             earlier_builds=[*self._records_of_needs(build.stack), *configured],
             observations=observing.for_build(build),
             probed=self.probed(build),
@@ -170,8 +148,8 @@ class Writer:
     ) -> dict[Path, str]:
         case = run.case
         application, tool = case.application, case.tool
-        paths = self._paths(case.source, case.build, case.stack)
-        values = run_variables(self.context, run) | paths
+        paths = self._paths(run, case.build)
+        values = allocation.variables_of(self.context.machine, run) | paths
         maker, scheduler = case.build or case.source, self.context.machine.scheduler
         answers = placement.answers_in(self.work.store.folder)
         more_ranks = _more_ranks(application.run, values) if case.launcher else ""
@@ -194,13 +172,12 @@ class Writer:
             uses_none=answers / f"{self._uses_key(run, started, values)}.uses-none",
             store=self.work.store.folder,
             earlier_builds=self._records_of_needs(case.stack),
-            made_by=maker and self.work.folders[maker.digest] / RECORD,
+            made_by=self.work.folders[maker.digest] / RECORD if maker else None,
             observations=observing.for_run(case, values, self.context.key_file),
             probed=self.probed(run),
             placement=answers / self._placement_key(run, values, [more_ranks, *binding.texts]),
             binding=binding,
             more_ranks=more_ranks,
-            installed=_plain_program(application.run),
             node=dialect(scheduler.kind).NODE_VARIABLE if scheduler else "",
             shares_host=allocation.own_cores(case),
             once=answers / self._once_key(run),
@@ -213,13 +190,11 @@ class Writer:
         return [self.work.folders[layer.install.digest] / RECORD for layer in stack.layers if layer.install]
 
     def _container(self, step: Step) -> ContainerUse | None:
-        stack = step.case.stack if isinstance(step, Run) else step.stack if isinstance(step, Build) else None
-        if not stack or not stack.container:
+        if not isinstance(step, Build | Run) or not step.stack.container:
             return None
-        store, pull = self.work.store.folder, stack.container.pull
-        return ContainerUse.of(
-            stack.layers, [store, store.resolve()], self.work.folders[pull.digest] if pull else None
-        )
+        store, pull = self.work.store.folder, step.stack.container.pull
+        pulled_into = self.work.folders[pull.digest] if pull else None
+        return ContainerUse.of(step.stack.layers, [store, store.resolve()], pulled_into)
 
     def _once_key(self, run: Run) -> str:
         """Name what the runs of a case do once in an allocation."""
@@ -235,9 +210,7 @@ class Writer:
         texts = [started.assignments, case.application.prepare, case.application.finish]
         if case.tool:
             texts += [case.tool.prepare, case.application.run]
-        texts += [
-            text for layer in case.stack.layers for text in (*layer.modules, layer.setup, *layer.env.values())
-        ]
+        texts += case.stack.texts
         words = (shell.expanded(word, values) for word in started.words)
         return digest_of(
             run=case.application.run,
@@ -265,38 +238,30 @@ class Writer:
         case = run.case
         if not case.launcher:
             return ""
-        texts = [
-            case.launcher,
-            *more,
-            *(
-                f"{k}={v}"
-                for layer in case.stack.layers
-                for k, v in layer.env.items()
-                if k.isupper() and _MOVES_RANKS.search(k)
-            ),
-        ]
+        texts = [case.launcher, *more]
+        for layer in case.stack.layers:
+            texts += [f"{k}={v}" for k, v in layer.env.items() if k.isupper() and _MOVES_RANKS.search(k)]
         named = {*COUNTS, BIND, *shell.mentioned(" ".join(texts))}
         return digest_of(
             texts=texts,
             values={name: values.get(name) for name in named},
             software=run.uses.software,
             writer=self.token,
-            run=allocation.own_cores(case) and run.digest,  # each has other cores
+            run=run.digest if allocation.own_cores(case) else "",  # each has other cores
         )
 
-    def _paths(self, source: Fetch | None, build: Build | None, stack: Stack) -> dict[str, str]:
-        paths: dict[str, Path | str] = {prefix_variable(name): "" for name in stack.absent}
-        for layer in stack.layers:
+    def _paths(self, step: Build | Run, build: Build | None) -> dict[str, str]:
+        folders = self.work.folders
+        paths: dict[str, Path | str] = {prefix_variable(name): "" for name in step.stack.absent}
+        for layer in step.stack.layers:
             paths |= {name: file.path for name, file in layer.files.items()}
             for name, fetch in layer.fetches.items():
-                file, fetched = layer.files[name].path, self.work.folders[fetch.digest] / "source"
+                file, fetched = layer.files[name].path, folders[fetch.digest] / "source"
                 paths[name] = fetched if file.is_dir() else fetched / file.name
-            if layer.install:
-                paths[prefix_variable(layer.install.application.name)] = (
-                    self.work.folders[layer.install.digest] / "prefix"
-                )
-        if source:  # each build has its own copy
-            paths["source"] = self.work.folders[(build or source).digest] / "source"
+            if needed := layer.install:
+                paths[prefix_variable(needed.application.name)] = folders[needed.digest] / "prefix"
+        if step.source:  # each build has its own copy
+            paths["source"] = folders[(build or step.source).digest] / "source"
         if build:
-            paths |= {name: self.work.folders[build.digest] / name for name in ("build", "prefix")}
+            paths |= {name: folders[build.digest] / name for name in ("build", "prefix")}
         return {name: str(path) for name, path in paths.items()}

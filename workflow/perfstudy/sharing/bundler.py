@@ -125,16 +125,16 @@ class Bundler:
 
     def _add_inputs(self, found: Manifest, survey: Survey) -> None:
         holders = self._packer.add(survey, survey.of_the_machine() if found.imported else ())
-        for reference in (each for each, _ in survey.located if each.role in ("source", "file", "container")):
-            if reference not in holders:
+        for reference, _ in survey.located:
+            if reference.role not in ("source", "file", "container"):
+                continue
+            if not (folder := holders.get(reference)):
                 self._outside[reference.text] = ""
-            elif (
-                reference.role != "source" and self._packer.parcel.snapshots[holders[reference]].size > LARGE
-            ):
-                self._large[holders[reference]] = reference.text
+            elif reference.role != "source" and self._packer.parcel.snapshots[folder].size > LARGE:
+                self._large[folder] = reference.text
         if found.imported:
             return
-        # What bash names by itself, no parcel can move.
+        # A parcel cannot hold the files and variables that only the study's bash names.
         for uses in survey.inputs.uses.values():
             paths = (*(each.root for each in uses.outside.programs), *uses.data)
             names = {*map(str, paths), *(f"${name}" for name in uses.outside.variables)}
@@ -162,8 +162,7 @@ class Bundler:
         if tree and not is_local and _size_of(tree) > LARGE_SOURCE:
             tree = None
             self.notes.append(f"The {fetch.label} is large, so it will be repeated, at the same commit.")
-        # A clone's history can hold what was never meant to be shared.
-        self._packer.supply(fetch, commit, tree, complete=bool(whole), left_out=[".git"])
+        self._packer.supply(fetch, commit, tree, complete=bool(whole), for_others=True)
 
     def _add_packages(self, found: Manifest, survey: Survey) -> None:
         """An environment step's log is its list of packages."""

@@ -74,8 +74,9 @@ class Packer:
         return holders
 
     def supply(
-        self, fetch: Fetch, commit: str, tree: Path | None, complete: bool, left_out: Container[str] = ()
+        self, fetch: Fetch, commit: str, tree: Path | None, complete: bool, for_others: bool = False
     ) -> None:
+        """`for_others` leaves out machine files, and a clone's history, which may hold what is private."""
         source = fetch.source
         if self._sources.setdefault(source.name, fetch.digest) != fetch.digest:
             raise InputError(f"the {fetch.label} has two sources that are written alike. Rename one.")
@@ -83,11 +84,11 @@ class Packer:
             self._commits[source.name] = commit[:SHORT]
         place = ""
         if tree:
-            snapshot = snapshots.as_it_is(tree, self._digests, left_out)
-            for name in [
-                name for name in snapshot.files if ".git" in left_out and self._is_kept_out(tree / name)
-            ]:
-                del snapshot.files[name]
+            snapshot = snapshots.as_it_is(tree, self._digests, [".git"] if for_others else [])
+            if for_others:
+                snapshot.files = {
+                    n: each for n, each in snapshot.files.items() if not self._is_kept_out(tree / n)
+                }
             place = f"../{self._keep(fetch.slug, snapshot, tree)}"
         self.index.sources[source.name] = Supply(
             commit=commit, tree=place, is_complete=complete and bool(tree)

@@ -104,5 +104,5 @@ class Prefetcher:
             where = [source.address, origin.inside if isinstance(origin, Checkout) else "", commit[:SHORT]]
         else:
             where = [origin.sha256 if isinstance(origin, Download) else fetch.digest]
-        commands = complete and source.commands and [source.commands, dict(source.variables)]
+        commands = [source.commands, dict(source.variables)] if complete and source.commands else None
         return self._results / ".fetched" / digest_of(origin=where, commands=commands)

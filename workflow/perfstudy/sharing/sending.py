@@ -44,7 +44,9 @@ def parcel_for(
         complete = obtain(fetch, commit, True) if source.commands else None
         fetched = complete or (prefetcher.fetch(fetch, commit, False) if source.address else None)
         tree = fetched.folder / "source" if fetched and prefetcher.may_fetch else None
-        packer.supply(fetch, (fetched and fetched.record["commit"]) or commit, tree, bool(complete))
+        if fetched:
+            commit = fetched.record["commit"] or commit
+        packer.supply(fetch, commit, tree, bool(complete))
     if packer.machine_files and prefetcher.may_fetch and not to_complete:
         prefetcher.tell(
             f"Machine files are not sent in a source: {listing(sorted(map(shown, packer.machine_files)))}."

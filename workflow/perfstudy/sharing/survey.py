@@ -58,9 +58,8 @@ def is_relative(reference: Reference) -> bool:
 def survey_of(request: Request, machine: str, digests: Digests, commits: CommitLists) -> Survey:
     study = Study(request.study, request.settings)
     here = study.on(machine)
-    resolver = Resolver(
-        here, study.finder, Store(request.results_folder, here.machine.name), digests, commits
-    )
+    store = Store(request.results_folder, here.machine.name)
+    resolver = Resolver(here, study.finder, store, digests, commits)
     expansion = expand(study, machine, commits_of=resolver.commits_of)
     cases = [asked.case for asked in expansion.cases]
     for space, _ in expansion.searches.values():

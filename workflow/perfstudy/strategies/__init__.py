@@ -13,9 +13,10 @@ Strategy = Callable[[Choices, Results], Choices]
 
 def of_study(plan: Plan) -> Strategy:
     """Return the strategy that the study's own keys `search` and `repeats` ask for."""
-    return search.Searcher(plan.searches, plan.rules).propose if plan.searches else repeats.propose
+    searches = plan.expansion.searches
+    return search.Searcher(searches, plan.rules).propose if searches else repeats.propose
 
 
 def costliest(plan: Plan) -> Choices:
     """Return the costliest choices that this strategy could come to."""
-    return search.Searcher(plan.searches, plan.rules).costliest(repeats.costliest(plan))
+    return search.Searcher(plan.expansion.searches, plan.rules).costliest(repeats.costliest(plan))
