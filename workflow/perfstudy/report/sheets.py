@@ -18,9 +18,17 @@ _TEXT = """machine application tool status reason commit compiler folder started
 def as_csv(table: pd.DataFrame) -> str:
     if table.empty:
         return table.to_csv(index=False, lineterminator="\n")
-    text = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
-    cells = {n: table[n].map({cell: _guarded(cell) for cell in table[n].unique()}) for n in text}
-    return table.assign(**cells).to_csv(index=False, lineterminator="\n", float_format="%.12g")  # type: ignore[arg-type]
+    return table.apply(_as_cells).to_csv(index=False, lineterminator="\n")
+
+
+def _as_cells(column: "pd.Series") -> "pd.Series":
+    if not pd.api.types.is_numeric_dtype(column):
+        order, distinct = column.factorize(use_na_sentinel=False)  # a long table has few distinct cells
+        cells = pd.Series([guarded(cell) if isinstance(cell, str) else cell for cell in distinct.tolist()])
+        column = cells.take(order).set_axis(column.index)
+    if pd.api.types.is_float_dtype(column):  # `float_format` takes three times as long
+        return column.map("{:.12g}".format, na_action="ignore")
+    return column
 
 
 def read_all(path: str | PathLike[str]) -> dict[str, pd.DataFrame]:
@@ -28,10 +36,6 @@ def read_all(path: str | PathLike[str]) -> dict[str, pd.DataFrame]:
     names = (name for name in COLUMNS if name not in OPTIONAL_TABLES or (folder / f"{name}.csv").exists())
     tables = {name: read(folder / f"{name}.csv", COLUMNS[name]) for name in names}
     return {name: table for name, table in tables.items() if name not in OPTIONAL_TABLES or len(table)}
-
-
-def _guarded(cell: object) -> object:
-    return guarded(cell) if isinstance(cell, str) else cell
 
 
 def read(file: Path, columns: str) -> pd.DataFrame:

@@ -4,9 +4,11 @@ import csv
 import glob
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import regex
 
 from perfstudy import csv_rows
 from perfstudy.results.documents import documents_in
@@ -50,20 +52,18 @@ def found_in(source: Log, metric: Metric) -> Iterator[Found]:
 
 def _by_pattern(source: Log, metric: Metric) -> Iterator[Found]:
     """A group inside a repeat captures many times in one match, and each of them counts."""
-    value_group = metric.value_group
+    value_group, by, unit_from = metric.value_group, str(metric.by or ""), str(metric.unit_from or "")
     for match in source.matches(metric.pattern or ""):
-        values = match.captures(value_group) or [""]
-        places, units = (
-            _for_each(match.captures(str(group)) or [""], len(values), group)
-            if group
-            else [None] * len(values)
-            for group in (metric.by, metric.unit_from)
-        )
-        ends = match.ends(value_group) or [0]
-        yield from map(Found, values, places, units, (match.string[end : end + 1].isalpha() for end in ends))
+        values, ends = match.captures(value_group) or [""], match.ends(value_group) or [0]
+        places, units = _for_each(match, by, len(values)), _for_each(match, unit_from, len(values))
+        for index, end in enumerate(ends):
+            yield Found(values[index], places[index], units[index], match.string[end : end + 1].isalpha())
 
 
-def _for_each(captures: list[str], values: int, group: str) -> list[str]:
+def _for_each(match: regex.Match[str], group: str, values: int) -> Sequence[str | None]:
+    if not group:
+        return [None] * values
+    captures = match.captures(group) or [""]
     if len(captures) not in (1, values):
         raise ValueError(f"one match repeats {group} {len(captures)} times, and its value {values} times")
     return captures * values if len(captures) == 1 else captures

@@ -22,6 +22,7 @@ _GROUPED = re.compile(
     r"([-+]?[1-9]\d{0,2}([,.'’ \xa0\u2009\u202f])(?:\d\d,)*\d{3}(?:\2\d{3})*)"  # the whole part
     r"(?:(?!\2)([.,])(\d*))?([eE][-+]?\d+)?"
 )
+_PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\d*[.,]\d+)([eE][-+]?\d\d?)?")
 _WITH_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _FIX = "say which with `decimal: point` or `decimal: comma`"
 
@@ -101,9 +102,7 @@ class NumberReader:
 
 
 def _is_numeric(text: str) -> bool:
-    return bool(
-        re.fullmatch(r"[-+]?(\d+\.?\d*|\d*[.,]\d+)([eE][-+]?\d\d?)?", text) or _GROUPED.fullmatch(text)
-    )
+    return bool(text.isdecimal() or _PLAIN.fullmatch(text) or _GROUPED.fullmatch(text))
 
 
 def place_of(text: str) -> Place:
