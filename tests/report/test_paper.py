@@ -1,6 +1,7 @@
 """Figures and tables for a paper, the study's own figures, and a narrowed report."""
 
 import math
+import re
 import shlex
 import struct
 
@@ -9,7 +10,7 @@ import pytest
 import perfstudy
 from perfstudy import report
 from perfstudy.analysis.analysis import Analysis
-from perfstudy.report import figures, flame
+from perfstudy.report import figures, flame, paper
 from perfstudy.report.options import Options
 from support import examples
 from support.browser import opened
@@ -76,6 +77,16 @@ def with_a_gap(study):
     for ranks, status in [(1, "passed"), (2, "passed"), (4, "failed"), (8, "passed"), (16, "passed")]:
         made.case([4, 8, 16] if ranks == 1 else around(8 / ranks), status, ranks=ranks)
     return figures.figures_of(Analysis(made.results()))
+
+
+def test_a_latex_table_names_each_curves_own_count(study):
+    made = study(baseline={"ranks": "1"})
+    made.case(around(8), ranks=1).case(around(4), ranks=2)
+    made.rules("other", baseline={"threads": "1"})
+    made.case(around(8), threads=1).case(around(2), threads=4)
+    table = dict(paper.latex_tables(Analysis(made.results())))["scaling.tex"].decode()
+    text = re.sub(r"\\penalty\d+\{\}", "", table)
+    assert "ranks=2" in text and "threads=4" in text
 
 
 def test_no_line_crosses_a_failed_point(with_a_gap):

@@ -48,7 +48,7 @@ def latex_tables(analysis: Analysis) -> Iterator[NamedBytes]:
             tables.append(_changes(analysis, title, changes))
     if analysis.curves:
         tables.append(_scaling(analysis.curves))
-    note = analysis.narrowed_to and f"Only the cases with {analysis.narrowed_to}."
+    note = f"Only the cases with {analysis.narrowed_to}." if analysis.narrowed_to else ""
     for name, table in zip(file_names(table.title for table in tables), tables, strict=True):
         yield f"{name}.tex", latex.source(table, note).encode()
 
@@ -77,19 +77,19 @@ def _changes(analysis: Analysis, title: str, changes: Sequence[Change]) -> Tabul
     for each in changes:
         old, new = medians(each)
         case, other = analysis.by_key[each.new], analysis.by_key[each.old]
-        against = other.label_without(
-            [name for name in case.values if other.values.get(name) == case.values[name]]
-        )
+        against = other.label_without([name for name, _ in case.values.items() & other.values.items()])
         names = each.label, against, each.name_by(analysis.labels)
         rows.append([*names, new, old, report_words(each)])
     return Tabular(title, "lllrrl", rows)
 
 
 def _scaling(curves: Sequence[Curve]) -> Tabular:
-    rows = [["Case", curves[0][0].resource, "Speed-up", "Efficiency"]]
+    is_mixed = len({curve[0].resource for curve in curves}) > 1
+    rows = [["Case", "Size" if is_mixed else curves[0][0].resource, "Speed-up", "Efficiency"]]
     for curve in curves:
         for pair in curve:
             if pair.speedup and pair.efficiency:
                 figures = times(pair.speedup.value), percent(pair.efficiency.value)
-                rows.append([curve_label(curve) or pair.case.application, str(pair.size), *figures])
+                size = f"{pair.resource}={pair.size}" if is_mixed else str(pair.size)
+                rows.append([curve_label(curve) or pair.case.application, size, *figures])
     return Tabular("scaling", "lrrr", rows)
