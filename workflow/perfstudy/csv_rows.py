@@ -12,9 +12,9 @@ from typing import TextIO
 from perfstudy.formatting import printable
 
 GUARD = "'"  # in front of text that a spreadsheet would run as a formula
-_FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-=+@]|['\t])")
 _LONGEST_PREAMBLE = 100_000  # lines; ncu logs one for each kernel launch
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_FORMULA = re.compile(rf"(?!{_NUMBER.pattern}\Z)(\s*[-=+@]|['\t])")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 

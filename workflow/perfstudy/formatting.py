@@ -91,9 +91,8 @@ def digits_for(values: Sequence[float]) -> int:
     spread, size = max(values, default=0) - min(values, default=0), max(map(abs, values), default=0)
     least = min(12, max(3, math.ceil(math.log10(size / spread)) + 1)) if 0 < spread < math.inf else 3
     first = set(values[:4])
-    return next(
-        (n for n in range(least, 6) if len({number(each, n) for each in first}) == len(first)), max(least, 5)
-    )
+    enough = (n for n in range(least, 6) if len({number(each, n) for each in first}) == len(first))
+    return next(enough, max(least, 5))
 
 
 def quantity(value: float, unit: str, digits: int = 3) -> str:

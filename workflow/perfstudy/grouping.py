@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import zip_longest
 from typing import TypeVar
 
 K = TypeVar("K")
@@ -15,11 +16,30 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     return dict(groups)
 
 
+def gathered(pairs: Iterable[tuple[K, T]]) -> dict[K, list[T]]:
+    """Group the second of each pair by the first."""
+    groups = defaultdict(list)
+    for key, item in pairs:
+        groups[key].append(item)
+    return dict(groups)
+
+
+def summed(pairs: Iterable[tuple[K, float]]) -> dict[K, float]:
+    totals = defaultdict[K, float](float)
+    for key, number in pairs:
+        totals[key] += number
+    return dict(totals)
+
+
+def in_turns(lists: Iterable[Iterable[T]]) -> list[T]:
+    """Take the first of each list, then the second of each, and so on."""
+    return [item for turn in zip_longest(*lists) for item in turn if item is not None]
+
+
 def varying(cases: Iterable[Mapping[str, str]]) -> dict[str, list[str]]:
     """Return the names that take several values, each with its values in the study's order."""
     seen = dict.fromkeys(item for case in cases for item in case.items())
-    by_name = grouped(seen, lambda item: item[0])
-    return {name: [value for _, value in items] for name, items in by_name.items() if len(items) > 1}
+    return {name: values for name, values in gathered(seen).items() if len(values) > 1}
 
 
 def determined_by(name: str, others: Sequence[str], cases: Iterable[Mapping[str, str]]) -> bool:

@@ -2,14 +2,14 @@
 
 import hashlib
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
 from perfstudy.formatting import abbreviated, assignments, printable
-from perfstudy.grouping import grouped
+from perfstudy.grouping import gathered, grouped, in_turns
 
 _WHOLE_VALUE, _WHOLE_NAME = 40, 80  # up to so many letters, nothing is left out
 _DIFFERENCES, _OUTLINE = 50, 60  # letters for the words that differ, and for a function's outer words
@@ -59,10 +59,7 @@ class Labels:
 
     @cached_property
     def _of_values(self) -> dict[str, dict[str, str]]:
-        values = defaultdict[str, set[str]](set)
-        for case in self._cases:
-            for variable, value in case.items():
-                values[variable].add(value)
+        values = gathered({item for case in self._cases for item in case.items()})
         return {variable: _short_values(own) for variable, own in values.items()}
 
     @cached_property
@@ -108,12 +105,13 @@ class _Text:
         brackets = (_Word(found[0], 0, *found.span()) for found in _BRACKET.finditer(self.line))
         outer, depth = [], 0
         for word in sorted([*self.words, *brackets], key=lambda word: word.start):
-            depth = max(0, depth - (word.text in ">)]"))
+            if word.text in ">)]" and depth:
+                depth -= 1
             if not depth:
                 outer.append(word)
-            depth += word.text in "<(["
-        in_turns = (word for pair in zip(outer, reversed(outer), strict=True) for word in pair)
-        return _fitting(dict.fromkeys(in_turns), _OUTLINE)
+            if word.text in "<([":
+                depth += 1
+        return _fitting(dict.fromkeys(in_turns([outer, reversed(outer)])), _OUTLINE)
 
     def with_only(self, kept: Iterable[_Word]) -> str:
         """Put an ellipsis for each run of other words, between what joins them to their neighbours."""

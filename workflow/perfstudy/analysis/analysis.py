@@ -72,10 +72,9 @@ class Analysis:
 
     @cached_property
     def _stated(self) -> list[Estimate]:
-        stated = (
-            case.estimate(metric) for case in self.cases for metric in case.metrics if metric.states_better
-        )
-        return [*(case.merit for case in self.cases), *(each for each in stated if not each.is_merit)]
+        stated = ((case, metric) for case in self.cases for metric in case.metrics if metric.states_better)
+        others = (case.estimate(metric) for case, metric in stated if metric != case.merit.metric)
+        return [*(case.merit for case in self.cases), *others]
 
     @cached_property
     def rankings(self) -> list[Ranking]:
@@ -129,9 +128,8 @@ class Analysis:
     @cached_property
     def shifts(self) -> list[Shift]:
         """The steps of all trends, those for the worse first."""
-        return sorted(
-            (each for trend in self.trends for each in trend.shifts), key=lambda each: not each.is_worse
-        )
+        shifts = (each for trend in self.trends for each in trend.shifts)
+        return sorted(shifts, key=lambda each: not each.is_worse)
 
     @cached_property
     def searches(self) -> list[list[CaseResult]]:

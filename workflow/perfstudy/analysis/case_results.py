@@ -9,7 +9,7 @@ from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.nodes import Nodes
 from perfstudy.analysis.references import ReferenceCheck, reference_checks
 from perfstudy.formatting import Phrase, assignments
-from perfstudy.grouping import determined_by, grouped, varying
+from perfstudy.grouping import determined_by, gathered, grouped, varying
 from perfstudy.labels import Labels
 from perfstudy.results.measurements import Series, geometric_means, shared_places
 from perfstudy.results.numbers import Place
@@ -116,9 +116,8 @@ class CaseResult:
                 self._estimates[metric] = Estimate(self, metric, None, series.get(None, ()))
             else:
                 places = self.peers.shared_places(metric) or shared_places([series])
-                self._estimates[metric] = Estimate(
-                    self, metric, None, geometric_means(series, places), places
-                )
+                means = geometric_means(series, places)
+                self._estimates[metric] = Estimate(self, metric, None, means, places)
         return self._estimates[metric]
 
     def at(self, metric: MetricNotes, place: Place | None) -> Estimate | None:
@@ -170,7 +169,7 @@ class CaseResult:
     def placement(self) -> tuple[Rank, ...]:
         """Where the ranks landed, in the newest run that knows it. A plain run comes first."""
         newest_first = sorted(self.runs, key=lambda run: (run.plain, run.started), reverse=True)
-        records = (run.outcome.attempt.record for run in newest_first if run.outcome.attempt)
+        records = (run.outcome.record for run in newest_first)
         return next((ranks_of(record) for record in records if record["placement"]), ())
 
     @cached_property
@@ -251,9 +250,9 @@ def cases_of(
 
 def with_each_series(cases: Iterable[CaseResult]) -> Iterator[tuple[MetricNotes, list[CaseResult]]]:
     """Yield each series of each application, with the cases that have it."""
-    pairs = ((metric, case) for case in cases for metric in case.series)
-    for (_, metric), own in grouped(pairs, lambda pair: (pair[1].application, pair[0])).items():
-        yield metric, [case for _, case in own]
+    pairs = (((case.application, metric), case) for case in cases for metric in case.series)
+    for (_, metric), own in gathered(pairs).items():
+        yield metric, own
 
 
 def mismatch(cases: Iterable[CaseResult]) -> tuple[CaseResult, CaseResult] | None:
@@ -269,6 +268,12 @@ def mismatch(cases: Iterable[CaseResult]) -> tuple[CaseResult, CaseResult] | Non
                 distinct[kinds, key].setdefault(frozenset(own.items()), case)
     pairs = (pair for group in distinct.values() for pair in combinations(group.values(), 2))
     return next(((first, second) for first, second in pairs if first.differences(second)), None)
+
+
+def label_along(variable: str, cases: Sequence[CaseResult]) -> str:
+    """Name the values that tell a curve along this variable from the other curves, if there are any."""
+    changing = {variable, *varying(case.values for case in cases)}
+    return assignments({name: v for name, v in cases[0].label_values.items() if name not in changing})
 
 
 def label_names(cases: Sequence[CaseResult]) -> list[str]:

@@ -172,8 +172,10 @@ class Retester:
         if first.beats(second) or second.beats(first):
             return first.beats(second)
         # Without a lead now, the old one is contradicted only if noise could not have hidden it.
-        then, now = (gain and gain.interval for gain in (winner.gain_over(loser), first.gain_over(second)))
-        return False if then and now and now[1] < then[0] else None
+        then, now = winner.gain_over(loser), first.gain_over(second)
+        if then and then.interval and now and now.interval and now.interval[1] < then.interval[0]:
+            return False
+        return None
 
     def _tried_again(self, case: CaseResult, tool: str) -> RunGroup | None:
         twin = self._twins.get(case)

@@ -45,7 +45,7 @@ class Context(BaseModel, extra="allow"):
         metrics: dict[str, dict[str, MetricNotes]] = {}
         for rules in {id(run.rules): run.rules for run in results.runs}.values():
             metrics.setdefault(rules.application, {}).update({str(n): rules.notes(n) for n in rules.metrics})
-        records = [run.outcome.attempt.record for run in results.runs if run.outcome.attempt]
+        records = [run.outcome.record for run in results.runs]
         known = [*_CONDITIONS, *(key for key in _IF_KNOWN if any(record[key] for record in records))]
         conditions = {key: {record[key] for record in records} for key in known}
         for key in {"modules", "conda"}.intersection(known):
@@ -69,16 +69,13 @@ class Context(BaseModel, extra="allow"):
             raise InputError(message, Where(folder.absolute() / FILE)) from None
         if "env" in context.conditions:
             pairs = (text.partition("=") for text in context.conditions["env"])
-            context.conditions["env"] = [
-                f"{name}={variables.public(name, value)}" for name, _, value in pairs
-            ]
+            public = [f"{name}={variables.public(name, value)}" for name, _, value in pairs]
+            context.conditions["env"] = public
         return context
 
     def differences(self, other: "Context") -> Iterator[Difference]:
-        for key in (
-            *_CONDITIONS,
-            *(key for key in _IF_KNOWN if key in self.conditions and key in other.conditions),
-        ):
+        known = (key for key in _IF_KNOWN if key in self.conditions and key in other.conditions)
+        for key in (*_CONDITIONS, *known):
             old, new = (set(side.conditions.get(key, ())) for side in (self, other))
             if key == "env":
                 old, new = _comparable(old, new), _comparable(new, old)

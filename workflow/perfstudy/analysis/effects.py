@@ -39,15 +39,14 @@ def effects_in(ranking: Ranking) -> list[Effect]:
     if len(levels) < 2 or not is_spread:
         return []
     columns = {group: pd.get_dummies(pd.Series(own), dtype=float) for group, own in levels.items()}
-    costs = np.log([each.result.median for each in ranked]) * (-1 if ranking.metric.higher_is_better else 1)
+    costs = np.log([each.result.median for each in ranked]) * ranking.metric.sign
     total = costs.var() * len(costs)
     if not total or sum(table.shape[1] for table in columns.values()) > _MOST_COLUMNS:
         return []
 
     def fitted(without: tuple[str, ...] = ()) -> tuple[np.ndarray, float, int]:
-        design = np.hstack(
-            [np.ones((len(cases), 1)), *(own for group, own in columns.items() if group != without)]
-        )
+        kept = [own for group, own in columns.items() if group != without]
+        design = np.hstack([np.ones((len(cases), 1)), *kept])
         weights, _, rank, _ = np.linalg.lstsq(design, costs)
         return weights[1:], float(np.sum((costs - design @ weights) ** 2)), int(rank)
 

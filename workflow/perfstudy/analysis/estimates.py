@@ -47,7 +47,7 @@ class Estimate:
     @property
     def cost(self) -> float:
         """The median, signed so that lower is better."""
-        return -self.result.median if self.metric.higher_is_better else self.result.median
+        return self.metric.sign * self.result.median
 
     @property
     def is_merit(self) -> bool:
@@ -56,12 +56,8 @@ class Estimate:
     @property
     def targets(self) -> list[float]:
         """The values of the references that apply."""
-        own = (
-            check
-            for check in self.case.checks
-            if (check.metric.name, check.at) == (self.metric.name, self.place)
-        )
-        return [check.reference.value for check in own]
+        own = (check for check in self.case.checks if check.metric.name == self.metric.name)
+        return [check.reference.value for check in own if check.at == self.place]
 
     def up_to(self, repeat: int) -> Sample | None:
         """Summarise the repeats up to this one."""
@@ -88,7 +84,7 @@ class Estimate:
         """Whether it is better than the other by more than noise, under the same conditions."""
         if not self._is_like(other):
             return False
-        if self.doubt_by_nodes(other) > 1 and self.result.values[0] > 0 < other.result.values[0]:
+        if self.doubt_by_nodes(other) > 1 and min(self.result.values[0], other.result.values[0]) > 0:
             gain = self.gain_over(other, confidence)
             return bool(gain and gain.interval and gain.interval[0] > 1)
         return statistics.exceeds(*self._larger_if_better(other), confidence)
@@ -98,7 +94,7 @@ class Estimate:
         if not self._is_like(other) or self.is_confounded_with(other):
             return None
         gain = statistics.ratio(*self._larger_if_better(other), confidence)
-        return gain and gain.widened(self.doubt_by_nodes(other))
+        return gain.widened(self.doubt_by_nodes(other)) if gain else None
 
     def doubt_by_nodes(self, other: "Estimate") -> float:
         """Return the factor by which the two could differ only because they ran on different nodes."""

@@ -77,13 +77,8 @@ class Extrapolation:
         return math.exp(fmean([math.log(model(self.points[:known], value)) for model in _MODELS], weights))
 
     def _model_error(self, model: Model, count: int) -> float:
-        points = self.points
-        return _recent_error(
-            [
-                (points[known - 1][0], points[at][0], model(points[:known], points[at][0]) / points[at][1])
-                for at, known in self._trials(count)
-            ]
-        )
+        trials = ((self.points[:known], *self.points[index]) for index, known in self._trials(count))
+        return _recent_error([(known[-1][0], x, model(known, x) / cost) for known, x, cost in trials])
 
 
 def _recent_error(trials: Sequence[tuple[float, float, float]]) -> float:

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from perfstudy.analysis.trends import LOST, Mark, Trend
-from perfstudy.grouping import grouped, varying
+from perfstudy.grouping import gathered, grouped, varying
 from perfstudy.labels import Labels
 from perfstudy.results.past import PastResult, Values
 from perfstudy.spec import units
@@ -28,10 +28,8 @@ def over_time(
     results: Sequence[PastResult], variables: Sequence[str], conditions_in: Callable[[str], Conditions]
 ) -> Iterator[Trend]:
     by_visit = grouped(results, attrgetter("campaign", "case", "measured"))
-    by_campaign = grouped(by_visit, lambda key: key[0])
-    filled = _with_all_variables(
-        {time: [key[1] for key in by_campaign[time]] for time in sorted(by_campaign)}
-    )
+    by_campaign = gathered((campaign, case) for campaign, case, _ in by_visit)
+    filled = _with_all_variables(dict(sorted(by_campaign.items())))
     cases: dict[Values, dict[str, _Visit]] = {}
     for (campaign, case, measured), own in by_visit.items():
         numbers = {(row.metric, row.at): row for row in own if row.median is not None}
@@ -53,16 +51,14 @@ def _with_all_variables(campaigns: Mapping[str, Sequence[Values]]) -> dict[tuple
     """Give a variable that came or went with one value that value in the campaigns without it."""
     distinct = {case: dict(case) for cases in campaigns.values() for case in cases}
     filled: dict[tuple[str, Values], dict[str, str]] = {}
-    for alike in grouped(
-        distinct, lambda case: (distinct[case].get("machine"), distinct[case].get("application"))
-    ).values():
+    homes = (((values.get("machine"), values.get("application")), case) for case, values in distinct.items())
+    for alike in gathered(homes).values():
         members = set(alike)
-        names = dict.fromkeys(name for case in alike for name, _ in case)
-        for name in (name for name in names if not all(name in distinct[case] for case in alike)):
+        for name in dict.fromkeys(name for case in alike for name, _ in case):
+            if all(name in distinct[case] for case in alike):
+                continue
             present = {time: [case for case in cases if case in members] for time, cases in campaigns.items()}
-            values = {
-                time: {distinct[case].get(name) for case in own} for time, own in present.items() if own
-            }
+            values = {time: {distinct[c].get(name) for c in own} for time, own in present.items() if own}
             for time, value in _nearest_values(values).items():
                 for case in present[time]:
                     filled.setdefault((time, case), dict(case))[name] = value
@@ -98,9 +94,8 @@ def _trends_of(values: Mapping[str, str], label: str, visits: Sequence[_Visit]) 
             first = next((index for index, mark in enumerate(marks) if mark.median is not None), 0)
             marks[:first] = [marks[index] for index in range(first) if visits[index].last.status != "passed"]
             if len(marks) > 1:
-                metric = MetricNotes(
-                    name, unit, higher_is_better=is_higher, is_speed=units.is_speed(unit, is_higher)
-                )
+                is_speed = units.is_speed(unit, is_higher)
+                metric = MetricNotes(name, unit, higher_is_better=is_higher, is_speed=is_speed)
                 yield Trend(values, label, metric, marks, is_by_commit=False, place=at or None)
 
 

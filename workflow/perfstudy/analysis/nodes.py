@@ -1,7 +1,7 @@
 """How much of a difference between two cases their nodes or their jobs could make."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import permutations
@@ -33,13 +33,9 @@ class Nodes:
         """The logarithms of each case's figures of merit, signed so that higher is worse."""
         found = {}
         for case in self._cases:
-            in_jobs = {
-                run.repeat: nodes_of(run.outcome.attempt.record)
-                for run in case.plain
-                if run.pooled and run.outcome.attempt and run.outcome.attempt.record["job_id"]
-            }
-            if in_jobs:
-                sign = -1 if case.merit.metric.higher_is_better else 1
+            records = {run.repeat: run.outcome.record for run in case.plain if run.pooled}
+            if in_jobs := {n: nodes_of(record) for n, record in records.items() if record["job_id"]}:
+                sign = case.merit.metric.sign
                 values = {repeat: value for repeat, value in case.merit.by_repeat.items() if value > 0}
                 repeats = grouped(in_jobs.keys() & values.keys(), in_jobs.__getitem__)
                 found[case] = {at: [sign * math.log(values[n]) for n in own] for at, own in repeats.items()}
@@ -47,8 +43,8 @@ class Nodes:
 
     def usual(self, case: "CaseResult") -> Allocation:
         """Return the nodes of most of its repeats, and so those of its median."""
-        counts = Counter({at: len(costs) for at, costs in self.costs.get(case, {}).items()})
-        return max(sorted(counts), key=counts.__getitem__, default=())
+        costs = self.costs.get(case, {})
+        return max(sorted(costs), key=lambda nodes: len(costs[nodes]), default=())
 
     def doubt(self, one: "CaseResult", other: "CaseResult") -> float:
         """Return the factor by which their nodes alone could set two cases apart."""
@@ -76,12 +72,7 @@ class Nodes:
     @cached_property
     def _jobs(self) -> dict["CaseResult", set[str]]:
         return {
-            case: {
-                run.outcome.attempt.record["job_id"]
-                for run in case.plain
-                if run.pooled and run.outcome.attempt
-            }
-            for case in self.costs
+            case: {run.outcome.record["job_id"] for run in case.plain if run.pooled} for case in self.costs
         }
 
     @cached_property

@@ -1,14 +1,14 @@
 """The figure of merit and the node-hours of cases that were not measured, or why they cannot be told."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, isclose
 
-from perfstudy.analysis.case_results import CaseResult, mismatch
+from perfstudy.analysis.case_results import CaseResult, label_along, mismatch
 from perfstudy.analysis.extrapolation import Extrapolation
-from perfstudy.formatting import as_numbers, assignments
-from perfstudy.grouping import determined_by, grouped, varying
+from perfstudy.formatting import as_numbers
+from perfstudy.grouping import determined_by, gathered, grouped, varying
 from perfstudy.results.matching import without
 from perfstudy.spec import limits, units
 from perfstudy.spec.case_key import CaseKey
@@ -41,27 +41,23 @@ class PredictedCurve:
         self.metric = self.last.merit.metric
         wanted = dict.fromkeys(value for case in cases for value in case.rules.predict[variable])
         # A value that has been measured since needs no prediction.
-        self.wanted = [
-            at for at in sorted(wanted, key=float) if float(at) not in map(self.x_of, self.measured)
-        ]
+        self.measured_at = {self.x_of(case) for case in self.measured}
+        self.wanted = [at for at in sorted(wanted, key=float) if float(at) not in self.measured_at]
 
     def x_of(self, case: CaseResult) -> float:
         return float(case.values[self.variable])
 
     @property
     def label(self) -> str:
-        """The values that tell it from the other curves, if there are any."""
-        changing = {self.variable, *varying(case.values for case in self.cases)}
-        return assignments(without(self.last.label_values, changing))
+        return label_along(self.variable, self.cases)
 
     def refusal(self, at: str) -> str:
         """Return the kind of reason why there is no prediction at this value, or ""."""
-        measured = self.measured
-        if len({*map(self.x_of, measured)}) < limits.FEWEST_TO_PREDICT:
+        if len(self.measured_at) < limits.FEWEST_TO_PREDICT:
             return "too-few"
         if float(at) > limits.LONGEST_REACH * self.x_of(self.last):
             return "too-far"
-        if float(at) < self.x_of(measured[0]):
+        if float(at) < min(self.measured_at):
             return "below"
         return self._flaw
 
@@ -70,10 +66,9 @@ class PredictedCurve:
         return [self._prediction(at) for at in self.wanted if not self.refusal(at)]
 
     @cached_property
-    def back_tests(self) -> list[tuple[float, float, float]]:
-        """Each value that was predicted from the points up to an earlier one, that one, and the ratio."""
-        power = -1 if self.metric.higher_is_better else 1
-        return [(each.at, each.known_up_to, each.ratio**power) for each in self._of_merit.back_tests]
+    def back_tests(self) -> list[tuple[float, float]]:
+        """Each measured value that was predicted from earlier ones, with the predicted over the measured."""
+        return [(each.at, each.ratio**self.metric.sign) for each in self._of_merit.back_tests]
 
     @cached_property
     def clock(self) -> MetricNotes | None:
@@ -88,7 +83,7 @@ class PredictedCurve:
         if not self._is_positive(self.metric):
             return "not-positive"
         merits = {(case.merit.metric, case.merit.averaged) for case in self.measured}
-        is_one_curve = len(merits) == 1 and len({*map(self.x_of, self.measured)}) == len(self.measured)
+        is_one_curve = len(merits) == 1 and len(self.measured_at) == len(self.measured)
         return "" if is_one_curve and not mismatch(self.measured) else "unlike"
 
     def _is_positive(self, metric: MetricNotes) -> bool:
@@ -105,60 +100,50 @@ class PredictedCurve:
 
     def _extrapolation(self, metric: MetricNotes) -> Extrapolation:
         """A rate is turned into a cost."""
-        power = -1 if metric.higher_is_better else 1
-        return Extrapolation(
-            [(self.x_of(c), c.estimate(metric).result.median ** power) for c in self.measured]
-        )
+        medians = ((self.x_of(case), case.estimate(metric).result.median) for case in self.measured)
+        return Extrapolation([(x, median**metric.sign) for x, median in medians])
 
     def _prediction(self, at: str) -> Prediction:
         found = self._of_merit.at(float(at))
         numbers = found.cost, found.low, found.high
         if self.metric.higher_is_better:
             numbers = 1 / found.cost, 1 / found.high, 1 / found.low
-        variables, node_hours = self._variables_at(at), None
-        if self.clock and self._of_time and variables["nodes"]:
+        key, node_hours = self._key_at(at), None
+        if self.clock and self._of_time and key.variables["nodes"]:
             seconds = self._of_time.at(float(at)).cost * (units.factor(self.clock.unit, "s") or 1)
-            node_hours = int(variables["nodes"]) * seconds / 3600
-        return Prediction(
-            CaseKey(self.last.machine, self.last.application, variables), at, *numbers, node_hours
-        )
+            node_hours = key.count("nodes") * seconds / 3600
+        return Prediction(key, at, *numbers, node_hours)
 
-    def _variables_at(self, at: str) -> dict[str, str]:
-        """The study says what follows from the value. It does not for a variable that only went along."""
+    def _key_at(self, at: str) -> CaseKey:
+        """Derived variables come from the study. Any other that varies along the curve is estimated."""
         moved = {**_moved(self.last, self.variable).get(at, {}), self.variable: at}
         derived = {name for case in self.cases for name in _followers(case, self.variable)}
         for name in varying(case.key.variables for case in self.cases).keys() - derived:
             moved[name] = self._in_proportion(name, float(at))
-        variables = {**self.last.key.variables, **moved}
-        return variables if self._fits_its_nodes(variables) else variables | {"nodes": ""}
+        key = CaseKey(self.last.machine, self.last.application, {**self.last.key.variables, **moved})
+        return key if self._fits_its_nodes(key) else replace(key, variables={**key.variables, "nodes": ""})
 
-    def _fits_its_nodes(self, variables: Mapping[str, str]) -> bool:
+    def _fits_its_nodes(self, key: CaseKey) -> bool:
         """Where nothing sets `nodes` it stays 1, whatever the ranks. For logs it may never have been true."""
-        if not all(variables[name] for name in ("ranks", "threads", "nodes")):
+        if not all(key.variables[name] for name in ("ranks", "threads", "nodes")):
             return True
         manifest = self.last.runs[0].manifest
-        proven = [
-            case.values for case in self.measured if not manifest.adopted or case.values["nodes"] != "1"
-        ]
-        return _per_node(variables) <= max([manifest.node.cores or 1, *map(_per_node, proven)])
+        proven = (case.key for case in self.measured if not manifest.adopted or case.key.count("nodes") > 1)
+        most = max([manifest.node.cores or 1, *(each.cores_per_node for each in proven)])
+        return key.cores_per_node <= most
 
     def _in_proportion(self, name: str, at: float) -> str:
         """Return a count that has grown with the variable up to the last point, or else ""."""
         if name not in SETTABLE_COUNTS:
             return ""
-        before, last = (int(case.values[name]) / self.x_of(case) for case in self.measured[-2:])
+        before, last = (case.key.count(name) / self.x_of(case) for case in self.measured[-2:])
         return str(ceil(round(last * at, 6))) if isclose(before, last) else ""
 
 
 def predicted_curves(cases: Sequence[CaseResult]) -> list[PredictedCurve]:
     asked = ((name, case) for case in cases for name in case.rules.predict)
-    usable = ((name, case) for name, case in asked if has_a_number(case, name))
-    by_variable = grouped(usable, lambda pair: (pair[0], pair[1].experiment))
-    curves = [
-        PredictedCurve(variable, own)
-        for (variable, _), pairs in by_variable.items()
-        for own in _along(variable, [case for _, case in pairs])
-    ]
+    usable = gathered(((name, case.experiment), case) for name, case in asked if has_a_number(case, name))
+    curves = (PredictedCurve(name, own) for (name, _), alike in usable.items() for own in _along(name, alike))
     return [curve for curve in curves if curve.wanted]
 
 
@@ -173,24 +158,18 @@ def _along(variable: str, cases: Sequence[CaseResult]) -> Iterator[list[CaseResu
     followers = {name for case in cases for name in _followers(case, variable)}
     others = varying(without(case.values, followers) for case in cases)
     numeric = [name for name, values in others.items() if as_numbers(values)]
-    for alike in grouped(
-        cases, lambda case: (*without(case.values, {*followers, *numeric}).items(),)
-    ).values():
+    ignored = {*followers, *numeric}
+    for alike in grouped(cases, lambda case: tuple(without(case.values, ignored).items())).values():
         values = [case.values for case in alike]
         free = [name for name in numeric if not _goes_along(name, variable, values)]
-        yield from grouped(alike, lambda case: (*map(case.values.get, free),)).values()  # noqa: B023
+        yield from gathered((tuple(map(case.values.get, free)), case) for case in alike).values()
 
 
 def _goes_along(name: str, variable: str, cases: Sequence[Mapping[str, str]]) -> bool:
     """Whether the two are tied, as a size is by `cases` to the ranks. Several values may share a node."""
-    is_a_node_count = name in ("nodes", PER_NODE)
-    return determined_by(name, [variable], cases) and (
-        is_a_node_count or determined_by(variable, [name], cases)
-    )
-
-
-def _per_node(values: Mapping[str, str]) -> float:
-    return int(values["ranks"]) * int(values["threads"]) / int(values["nodes"])
+    if not determined_by(name, [variable], cases):
+        return False
+    return name in ("nodes", PER_NODE) or determined_by(variable, [name], cases)
 
 
 def _moved(case: CaseResult, variable: str) -> Mapping[str, Mapping[str, str]]:

@@ -25,23 +25,19 @@ class Profiled:
         self.case, self.tool, self.run, self.attempt = group.case, group.tool, run, run.outcome.attempt
         self.hotspots, self.left_out = profile.hotspots(), profile.left_out
         self.has_stacks, self.samples = bool(profile.stacks), profile.samples
-        self.ranks, self.threads = int(self.case.values["ranks"]), int(self.case.values["threads"])
-        on_host = sum(region.seconds for region in profile.regions if region.kind in ("cpu", "mpi", "io"))
+        self.ranks, self.threads = self.case.key.count("ranks"), self.case.key.count("threads")
+        on_host = sum(region.seconds for region in profile.regions if region.kind in losses.ON_HOST)
         self.host_seconds = profile.host_seconds or on_host
         self.counters = (*profile.counters, *losses.efficiencies(profile, self.threads))
 
         self.rank_times = losses.rank_times_of(profile, self.threads)
-        self.has_work = any(time.work for time in self.rank_times)
+        self.works = [time.work for time in self.rank_times if time.work]
         # Samples miss the time that a rank sleeps, and a few of them tell nothing.
-        is_telling = (
-            bool(self.rank_times)
-            and not self.is_unlike_its_case
-            and (not self.is_thin or bool(profile.cpu_vector_bits))
-        )
+        has_enough = not self.is_thin or bool(profile.cpu_vector_bits)
+        is_telling = has_enough and not self.is_unlike_its_case
         self.rank_losses = losses.rank_losses(self.rank_times) if is_telling else None
-        self.thread_losses = losses.thread_losses(
-            self.rank_times, self.threads, on_host / (self.samples or 1)
-        )
+        period = on_host / (self.samples or 1)
+        self.thread_losses = losses.thread_losses(self.rank_times, self.threads, period)
         self.loops = [placed(loop, self.host_seconds, builds) for loop in profile.loops]
         self.cpu_vector_bits = profile.cpu_vector_bits
 
@@ -54,9 +50,8 @@ class Profiled:
             seconds = self.overhead * plain.median
             self.doubtful = self.overhead >= DOUBTFUL_OVERHEAD and statistics.is_above(seconds, plain)
 
-        self.mpi_share = next(
-            (c.value for c in self.counters if c.name == "mpi_share" and not c.region), None
-        )
+        of_the_run = (each for each in self.counters if not each.region)
+        self.mpi_share = next((each.value for each in of_the_run if each.name == "mpi_share"), None)
         calls = [region.by_rank for region, _ in self.hotspots if region.kind == "mpi" and region.by_rank]
         by_rank = [sum(seconds) for seconds in zip(*calls, strict=False)]
         self.mpi_share_by_rank = []
@@ -72,18 +67,17 @@ class Profiled:
     @property
     def seen_threads(self) -> int:
         """The most threads of a rank that had a notable part in a parallel region."""
-        regions = (own for time in self.rank_times if time.work for own in time.work.parallel.values())
+        regions = (own for work in self.works for own in work.parallel.values())
         longest = max(regions, key=sum, default=(1.0,))
         return sum(seconds >= _NOTABLE_PART * max(longest) for seconds in longest)
 
     @property
     def is_unlike_its_case(self) -> bool:
-        """Whether it shows other ranks or threads than its case, which if adopted may have defaults."""
+        """Whether it shows other counts than its case. That of an adopted file may only have the defaults."""
         if not self.rank_times:
             return False
-        if self.run.adopted and (
-            self.seen_threads > self.threads or int(self.case.values["nodes"]) > self.ranks
-        ):
+        has_too_few = self.threads < self.seen_threads or self.ranks < self.case.key.count("nodes")
+        if self.run.adopted and has_too_few:
             return True
         return len(self.rank_times) != self.ranks
 
@@ -95,7 +89,7 @@ class Profiled:
     @property
     def hottest(self) -> list[tuple[Region, float]]:
         """The regions of the GPU, or without one those of the host, each with its share."""
-        return self.regions("gpu") or self.regions("cpu", "mpi", "io")
+        return self.regions("gpu") or self.regions(*losses.ON_HOST)
 
     @property
     def busy_cores(self) -> float:

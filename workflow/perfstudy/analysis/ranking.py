@@ -32,11 +32,11 @@ class Ranking:
         self.enough_repeats = all(each.result.n >= FEWEST for each in self.unbeaten)
         # The leaders are the best case and all that are within noise of it.
         self.leaders = self._tied() if self.unbeaten[1:] and self.enough_repeats else self.unbeaten
-        self.has_winner = len(self.leaders) == 1 < len(self.ranked) and self.enough_repeats
+        self.has_winner = len(self.leaders) == 1 and len(self.ranked) > 1 and self.enough_repeats
         self.digits = digits_for([each.result.median for each in self.ranked or self.wrong])
 
     def _tied(self) -> list[Estimate]:
-        """The first of many equal cases beats some of them by chance, so a loss must hold for any pair."""
+        """The first of many equal cases beats some of them by chance, so allow for all pairs of cases."""
         total, first, unbeaten = len(self.contenders), self.first, set(self.unbeaten)
         sure = 1 - (1 - self.confidence) / (total * (total - 1) // 2)
         peers = statistics.Pool.of([each.result for each in self.contenders])

@@ -18,10 +18,8 @@ from perfstudy.store import manifest
 STUDY = "roofs"  # that measures them
 WHOLE_RUN = "the whole run"
 AMOUNTS = {"flops": "FLOP", "bytes": "B"}  # the metrics that put a case on the roofline, with their units
-_PEAKS = {
-    "memory": "peak_gbytes_per_s",
-    "compute": "peak_gflops",
-}  # keys of a node, and metrics of that study
+# The keys of a node, which are also the metrics of that study.
+_PEAKS = {"memory": "peak_gbytes_per_s", "compute": "peak_gflops"}
 
 
 @dataclass(frozen=True)
@@ -101,9 +99,8 @@ def _point_of(case: CaseResult, measured: Sequence[CaseResult]) -> RooflinePoint
     if min(seconds, *amounts) <= 0:
         return None
     flops, moved = amounts
-    return RooflinePoint(
-        case, time.name, WHOLE_RUN, flops / moved, flops / seconds / 1e9, _roofs_of_case(case, measured)
-    )
+    roofs = _roofs_of_case(case, measured)
+    return RooflinePoint(case, time.name, WHOLE_RUN, flops / moved, flops / seconds / 1e9, roofs)
 
 
 def _median(case: CaseResult, metric: MetricNotes) -> float:
@@ -116,10 +113,9 @@ def _amount(case: CaseResult, name: str, seconds: float) -> float:
     for metric in case.metrics:
         if metric.name == name:
             unit = metric.unit or AMOUNTS[name]
-            per_second = units.factor(unit, f"{AMOUNTS[name]}/s")
-            return _median(case, metric) * (
-                per_second * seconds if per_second else units.factor(unit, AMOUNTS[name]) or 0
-            )
+            if per_second := units.factor(unit, f"{AMOUNTS[name]}/s"):
+                return _median(case, metric) * (per_second * seconds)
+            return _median(case, metric) * (units.factor(unit, AMOUNTS[name]) or 0)
     return 0.0
 
 
@@ -134,9 +130,8 @@ def _roofs_of_profile(profile: Profiled, measured: Sequence[CaseResult]) -> tupl
     rates: dict[str, float] = {}
     # The peaks of a node with GPUs are those of its GPUs, and a kernel runs on one.
     if bool(node.gpus) == bool(profile.regions("gpu")) or node.gpus is None:
-        rates = {
-            name: peak / (node.gpus or 1) for name, key in _PEAKS.items() if (peak := getattr(node, key))
-        }
+        peaks = {name: getattr(node, key) for name, key in _PEAKS.items()}
+        rates = {name: peak / (node.gpus or 1) for name, peak in peaks.items() if peak}
     if not profile.regions("gpu"):
         rates = _measured_rates(profile.case, measured) | rates
     return (
@@ -151,11 +146,11 @@ def _only(rates: Mapping[str, float], name: str) -> dict[str, float]:
 
 def _roofs_of_case(case: CaseResult, measured: Sequence[CaseResult]) -> tuple[Roof, ...]:
     """Return the roofs of the cores or GPUs that it has. One core may take most of a node's bandwidth."""
-    node, gpus, nodes = case.runs[0].manifest.node, int(case.values["gpus"]), int(case.values["nodes"])
+    node, gpus, nodes = case.runs[0].manifest.node, case.key.count("gpus"), case.key.count("nodes")
     rates = {} if gpus else _measured_rates(case, measured)
     if bool(node.gpus) == bool(gpus):
         whole = gpus / node.gpus if node.gpus else nodes
-        part = min(whole, _cores(case) / node.cores) if node.cores and not gpus else whole
+        part = min(whole, case.key.cores / node.cores) if node.cores and not gpus else whole
         peaks = {"memory": whole * (node.peak_gbytes_per_s or 0), "compute": part * (node.peak_gflops or 0)}
         rates |= {name: rate for name, rate in peaks.items() if rate}
     return tuple(Roof(name, rates[name], name == "memory") for name in _PEAKS if name in rates)
@@ -165,19 +160,10 @@ def _measured_rates(case: CaseResult, measured: Sequence[CaseResult]) -> dict[st
     """A rate grows with the cores until it is that of the whole nodes."""
     cpu = case.conditions.get("cpu")
     own = [each for each in measured if each.machine == case.machine and each.conditions.get("cpu") == cpu]
-    cores, nodes, rates = _cores(case), int(case.values["nodes"]), {}
+    cores, nodes, rates = case.key.cores, case.key.count("nodes"), {}
     for name, key in _PEAKS.items():
-        peaks = {
-            _cores(each): _median(each, metric)
-            for each in own
-            for metric in each.metrics
-            if metric.name == key
-        }
+        peaks = {each.key.cores: _median(each, m) for each in own for m in each.metrics if m.name == key}
         if peaks and all(peaks.values()):
             fewest, most = min(peaks), max(peaks)
             rates[name] = min(cores * peaks[fewest] / fewest, max(nodes, cores / most) * peaks[most])
     return rates
-
-
-def _cores(case: CaseResult) -> int:
-    return int(case.values["ranks"]) * int(case.values["threads"])

@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from perfstudy.analysis.case_results import CaseResult
+from perfstudy.analysis.case_results import CaseResult, label_along
 from perfstudy.analysis.estimates import Estimate
 from perfstudy.analysis.statistics import Ratio
-from perfstudy.formatting import assignments
-from perfstudy.grouping import grouped, varying
+from perfstudy.grouping import grouped
 from perfstudy.spec import units
 from perfstudy.spec.names import COUNTS
 
@@ -24,7 +23,7 @@ class BaselinePair:
 
     def size_of(self, case: CaseResult) -> int:
         if self.resource == "cores":
-            return int(case.values["ranks"]) * int(case.values["threads"])
+            return case.key.cores
         return int(case.values.get(self.resource, 0))
 
     @cached_property
@@ -62,6 +61,4 @@ def scaling_curves(pairs: Iterable[BaselinePair]) -> list[Curve]:
 
 
 def curve_label(curve: Curve) -> str:
-    """Name the values that tell a curve from the others, if there are any."""
-    changing = {curve[0].resource, *varying(pair.case.values for pair in curve)}
-    return assignments({name: v for name, v in curve[0].case.label_values.items() if name not in changing})
+    return label_along(curve[0].resource, [pair.case for pair in curve])

@@ -60,15 +60,21 @@ class Ratio:
 
     def inverted(self) -> "Ratio":
         bounds = self.interval
-        return Ratio(1 / self.value, bounds and (1 / bounds[1], 1 / bounds[0]))
+        return Ratio(1 / self.value, (1 / bounds[1], 1 / bounds[0]) if bounds else None)
 
     def widened(self, factor: float) -> "Ratio":
         bounds = self.interval
-        return Ratio(self.value, bounds and (bounds[0] / factor, bounds[1] * factor))
+        return Ratio(self.value, (bounds[0] / factor, bounds[1] * factor) if bounds else None)
 
     def scaled(self, factor: float) -> "Ratio":
         bounds = self.interval
-        return Ratio(self.value * factor, bounds and (bounds[0] * factor, bounds[1] * factor))
+        return Ratio(self.value * factor, (bounds[0] * factor, bounds[1] * factor) if bounds else None)
+
+
+def cells_of(ratio: Ratio | None) -> dict[str, float | None]:
+    """Return a ratio's entries in a JSON result."""
+    low, high = ratio.interval if ratio and ratio.interval else (None, None)
+    return {"ratio": ratio.value if ratio else None, "low": low, "high": high}
 
 
 @lru_cache(maxsize=4096)
@@ -149,17 +155,16 @@ class Pool:
     @classmethod
     def of(cls, samples: Sequence[Sample]) -> "Pool":
         freedom = sum(sample.n - 1 for sample in samples)
-        return cls(
-            math.sqrt(sum((each.n - 1) * each.scatter**2 for each in samples) / (freedom or 1)), freedom
-        )
+        squares = sum((each.n - 1) * each.scatter**2 for each in samples)
+        return cls(math.sqrt(squares / (freedom or 1)), freedom)
 
 
 def paired(differences: Sequence[float], confidence: float) -> tuple[float, float, float]:
     """Return the mean of the differences within pairs, and the ends of Student's interval for it."""
     mean, n = fmean(differences), len(differences)
-    margin = (
-        critical_t(confidence, n - 1) * math.sqrt(_variance(differences) / n) if n >= FEWEST else math.inf
-    )
+    if n < FEWEST:
+        return mean, -math.inf, math.inf
+    margin = critical_t(confidence, n - 1) * math.sqrt(_variance(differences) / n)
     return mean, mean - margin, mean + margin
 
 

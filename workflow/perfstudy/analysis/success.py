@@ -7,10 +7,9 @@ from perfstudy.results.outcomes import RunResult
 
 
 def passed(runs: Sequence[RunResult]) -> bool:
-    something_ran = any(run.status != "skipped" for run in runs)
-    return (
-        something_ran and all(run.acceptable for run in runs) and all(c.met for c in reference_checks(runs))
-    )
+    if all(run.status == "skipped" for run in runs):
+        return False
+    return all(run.acceptable for run in runs) and all(check.met for check in reference_checks(runs))
 
 
 def passed_so_far(runs: Sequence[RunResult]) -> bool:

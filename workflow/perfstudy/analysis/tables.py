@@ -106,13 +106,8 @@ def _summary(analysis: Analysis, case: CaseResult) -> Iterator[Cells]:
             pair, metric = analysis.with_baseline(estimate), estimate.metric
             ratios = (pair.speedup, pair.efficiency) if pair else (None, None)
             reference = estimate.targets[-1] if estimate.targets else None
-            yield (
-                metric.name,
-                metric.unit,
-                *sample.cells.values(),
-                reference,
-                *(r and r.value for r in ratios),
-            )
+            gains = (ratio.value if ratio else None for ratio in ratios)
+            yield metric.name, metric.unit, *sample.cells.values(), reference, *gains
 
 
 def _series(case: CaseResult) -> Iterator[Cells]:
@@ -131,23 +126,14 @@ def _points(case: CaseResult) -> Iterator[Cells]:
 def _predictions(analysis: Analysis) -> Iterator[tuple[CaseKey, list[Cells]]]:
     for curve in analysis.predicted_curves:
         for each in curve.predictions:
-            yield (
-                each.key,
-                [(curve.metric.name, curve.metric.unit, each.value, each.low, each.high, each.node_hours)],
-            )
+            numbers = each.value, each.low, each.high, each.node_hours
+            yield each.key, [(curve.metric.name, curve.metric.unit, *numbers)]
 
 
 def _hotspots(profile: Profiled) -> Iterator[Cells]:
     for region, share in profile.hotspots:
-        yield (
-            profile.run.key.tool,
-            region.kind,
-            region.name,
-            region.seconds,
-            region.max_seconds,
-            share,
-            region.calls,
-        )
+        numbers = region.seconds, region.max_seconds, share, region.calls
+        yield profile.run.key.tool, region.kind, region.name, *numbers
 
 
 def _counters(profile: Profiled) -> Iterator[Cells]:

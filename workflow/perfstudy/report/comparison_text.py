@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from perfstudy.analysis.compare import Change, Comparison
 from perfstudy.analysis.context import Difference
 from perfstudy.analysis.reproduction import Reproduction
+from perfstudy.analysis.statistics import cells_of
 from perfstudy.formatting import counted, key_lines, listing, percent, period, shortened, table, whole_of
 from perfstudy.labels import Labels
 from perfstudy.report.change_table import compare_word, folded_rows, json_word, notes, reproduce_word
@@ -62,7 +63,6 @@ def compare_lines(found: "FolderComparison") -> Iterator[str]:
 def compare_json(found: "FolderComparison") -> dict[str, object]:
     def entry(change: Change) -> dict[str, object]:
         a, b = [sample.median for sample in change.samples] if change.samples else (None, None)
-        low, high = (change.ratio and change.ratio.interval) or (None, None)
         return {
             "case": whole_of(change.label),
             "metric": change.metric.name or None,
@@ -71,9 +71,7 @@ def compare_json(found: "FolderComparison") -> dict[str, object]:
             "regression": change.is_regression,
             "a": a,
             "b": b,
-            "ratio": change.ratio and change.ratio.value,
-            "low": low,
-            "high": high,
+            **cells_of(change.ratio),
             "unit": change.metric.unit,
             "better": change.metric.better if change.metric.name else None,
             "reason": change.reason,
@@ -115,9 +113,8 @@ def reproduce_lines(found: Reproduction, outside: Sequence[Sequence[str]], most:
     for side, cases in (("the author has", found.numbers.only_old), ("you have", found.numbers.only_new)):
         if cases:
             yield f"Only {side} {listing(cases, most=5)}."
-    yield from _key(
-        found.numbers, *(text_of(each) for one in retests for each in (one.finding, one.now) if each)
-    )
+    findings = (each for retest in retests for each in (retest.finding, retest.now) if each)
+    yield from _key(found.numbers, *map(text_of, findings))
     if conditions := [*found.differences, *(Difference(*row) for row in outside)]:
         yield _differences(["condition", "author", "you"], conditions)
     else:

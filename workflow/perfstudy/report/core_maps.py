@@ -20,7 +20,7 @@ class CoreMap:
 
     @property
     def threads(self) -> int:
-        return int(self.cases[0].values["threads"])
+        return self.cases[0].key.count("threads")
 
     @property
     def other_rows(self) -> Sequence[Rank]:
@@ -29,7 +29,7 @@ class CoreMap:
     @property
     def unrecorded(self) -> int:
         """A record holds only the first ranks of a very large run."""
-        return max(0, int(self.cases[0].values["ranks"]) - len(self.cases[0].placement))
+        return max(0, self.cases[0].key.count("ranks") - len(self.cases[0].placement))
 
     def stretches(self, cores: Collection[int]) -> list[tuple[int, int]]:
         """Return the first column and the length of each run of these cores."""

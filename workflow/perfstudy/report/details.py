@@ -3,12 +3,12 @@
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.grouping import grouped
+from perfstudy.grouping import grouped, in_turns
 from perfstudy.readers import Counter, Region
 from perfstudy.report import flame_search, stacks
 from perfstudy.report.flame import MOST_FRAMES, flame_of
@@ -37,31 +37,27 @@ class Callers(NamedTuple):
     unknown: float  # seconds for which the stacks name no caller
 
 
-def details_of(analysis: Analysis) -> list[dict[str, object]]:
+def details_of(analysis: Analysis) -> Iterator[dict[str, object]]:
     chosen = from_both_ends(analysis, analysis.profiles, _MOST_PROFILES)
     with_stacks = [profile for profile in chosen if profile.has_stacks]
     drawn = from_both_ends(analysis, with_stacks, _MOST_FLAMES)
-    details: list[dict[str, object]] = []
+    room = _LETTERS_OF_CALLERS // max(1, len(with_stacks))
     for profile in chosen:
         paths, regions = profile.stacks(), profile.hotspots[:_MOST_REGIONS]
         flame = flame_of(paths, min(MOST_FRAMES, _ALL_FRAMES // len(drawn))) if profile in drawn else None
-        room = _LETTERS_OF_CALLERS // max(1, len(with_stacks))
         counters = _counters(profile)
-        details.append(
-            {
-                "profile": profile,
-                "flame": flame,
-                "search": flame and flame_search.packed(flame, paths, _LETTERS_TO_SEARCH // len(drawn)),
-                "callers": _callers(paths, [region for region, _ in regions], room),
-                "regions": regions,
-                "other_regions": _by_kind(profile.hotspots[_MOST_REGIONS:]),
-                "folded": profile.has_stacks and stacks.name_of(profile),
-                "counters": counters,
-                "other_counters": len(profile.counters) - len(counters),
-                "viewer": _viewer(profile),
-            }
-        )
-    return details
+        yield {
+            "profile": profile,
+            "flame": flame,
+            "search": flame_search.packed(flame, paths, _LETTERS_TO_SEARCH // len(drawn)) if flame else "",
+            "callers": _callers(paths, [region for region, _ in regions], room),
+            "regions": regions,
+            "other_regions": _by_kind(profile.hotspots[_MOST_REGIONS:]),
+            "folded": stacks.name_of(profile) if profile.has_stacks else "",
+            "counters": counters,
+            "other_counters": len(profile.counters) - len(counters),
+            "viewer": _viewer(profile),
+        }
 
 
 def from_both_ends(analysis: Analysis, profiles: Iterable[Profiled], most: int) -> list[Profiled]:
@@ -69,9 +65,9 @@ def from_both_ends(analysis: Analysis, profiles: Iterable[Profiled], most: int) 
     wanted = set(profiles)
     ranked = [profile for profile in analysis.ranked_profiles if profile in wanted]
     by_case = list(grouped(ranked, lambda profile: profile.case).values())
-    in_turns = [own for pair in zip(by_case, reversed(by_case), strict=True) for own in pair][: len(by_case)]
+    cases = in_turns([by_case, reversed(by_case)])[: len(by_case)]
     # Both ends get their first profile before any case gets a second.
-    in_order = dict.fromkeys([*(own[0] for own in in_turns[:2]), *(each for own in in_turns for each in own)])
+    in_order = dict.fromkeys([*(own[0] for own in cases[:2]), *(each for own in cases for each in own)])
     chosen = set(list(in_order)[:most])
     return [profile for profile in ranked if profile in chosen]
 
@@ -119,5 +115,5 @@ def _viewer(profile: Profiled) -> str:
         return ""
     path, view = shlex.quote(shown(raw)), profile.run.manifest.tools[profile.run.entry.tool].view
     if path != shown(raw):  # the command may have quotes of its own around the variable
-        return view and f"profile={path}; {view}"
+        return f"profile={path}; {view}" if view else ""
     return re.sub(r"\$(profile\b|\{profile\})", lambda _: path, view)

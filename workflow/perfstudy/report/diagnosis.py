@@ -37,13 +37,13 @@ def losses_of(analysis: Analysis) -> Iterator[dict[str, object]]:
         if any(each.parts["efficiency"] < 0.99 for each in own):
             chosen = from_both_ends(analysis, (each.timed for each in own), _MOST_CASES)
             rows = [(each, _counters(each)) for each in own if each.timed in chosen]
+            columns = {name: title for name, title in _COUNTERS.items() if any(name in r for _, r in rows)}
+            seen = {name for each, _ in rows for name, share in each.parts.items() if share >= 0.002}
             yield {
                 "application": application,
                 "rows": rows,
-                "colours": COLOURS,
-                "columns": {
-                    name: title for name, title in _COUNTERS.items() if any(name in row for _, row in rows)
-                },
+                "legend": {name: colour for name, colour in COLOURS.items() if name in seen},
+                "columns": columns,
                 "more": len(own) - len(rows),
             }
 
@@ -52,21 +52,19 @@ def loops_of(analysis: Analysis) -> dict[str, object]:
     with_loops = (profile for profile in analysis.ranked_profiles if profile.loops)
     one_per_case = [own[0] for own in grouped(with_loops, lambda profile: profile.case).values()]
     chosen = from_both_ends(analysis, one_per_case, _MOST_PROFILES)
-    cases = []
-    for profile in chosen:
-        shown = _shown(profile)
-        rest = profile.loops[len(shown) :]
-        loops = [(each, *_listing(each)) for each in shown]
-        cases.append(
-            {
-                "profile": profile,
-                "loops": loops,
-                "rest": len(rest),
-                "rest_share": sum(each.share for each in rest),
-                "outside": 1 - sum(each.share for each in profile.loops),
-            }
-        )
-    return {"cases": cases, "more": len(one_per_case) - len(chosen)}
+    return {"cases": [*map(_loops, chosen)], "more": len(one_per_case) - len(chosen)}
+
+
+def _loops(profile: Profiled) -> dict[str, object]:
+    shown = [each for each in profile.loops[:_MOST_LOOPS] if each.share >= _LEAST_SHARE] or profile.loops[:1]
+    rest = profile.loops[len(shown) :]
+    return {
+        "profile": profile,
+        "loops": [(each, *_listing(each)) for each in shown],
+        "rest": len(rest),
+        "rest_share": sum(each.share for each in rest),
+        "outside": 1 - sum(each.share for each in profile.loops),
+    }
 
 
 def _counters(diagnosis: Diagnosis) -> dict[str, float]:
@@ -74,10 +72,6 @@ def _counters(diagnosis: Diagnosis) -> dict[str, float]:
     return {
         each.name: each.value for profile in profiles for each in profile.counters if each.name in _COUNTERS
     }
-
-
-def _shown(profile: Profiled) -> list[PlacedLoop]:
-    return [each for each in profile.loops[:_MOST_LOOPS] if each.share >= _LEAST_SHARE] or profile.loops[:1]
 
 
 def _listing(loop: PlacedLoop) -> tuple[str, int]:

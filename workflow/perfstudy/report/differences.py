@@ -1,6 +1,5 @@
 """The seconds of each case by region, from which the page shows the difference of any two."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -8,7 +7,7 @@ import pandas as pd
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.formatting import key_lines
-from perfstudy.grouping import grouped
+from perfstudy.grouping import grouped, summed
 from perfstudy.readers.profile import TIMELINE
 from perfstudy.report.details import from_both_ends
 
@@ -34,7 +33,8 @@ def differences_of(analysis: Analysis) -> Iterator[dict[str, object]]:
 
 def _numbers(analysis: Analysis, profiles: Sequence[Profiled], kinds: Sequence[str]) -> dict[str, object]:
     """Name the regions that weigh most in some case, or differ most between cases. Sum up the others."""
-    seconds = pd.DataFrame([_seconds(profile, kinds) for profile in profiles]).fillna(0)
+    rows = [summed((region.name, region.seconds) for region, _ in each.regions(*kinds)) for each in profiles]
+    seconds = pd.DataFrame(rows).fillna(0)
     shares, spread = seconds.div(seconds.sum(axis=1), axis=0).max(), seconds.max() - seconds.min()
     named = [*dict.fromkeys(name for by in (spread, shares) for name in by.nlargest(_MOST_REGIONS).index)]
     return {
@@ -42,10 +42,3 @@ def _numbers(analysis: Analysis, profiles: Sequence[Profiled], kinds: Sequence[s
         "seconds": [[float(f"{value:.6g}") for value in row] for row in seconds[named].to_numpy()],
         "others": seconds.drop(columns=named).sum(axis=1).tolist(),
     }
-
-
-def _seconds(profile: Profiled, kinds: Sequence[str]) -> dict[str, float]:
-    seconds = defaultdict[str, float](float)
-    for region, _ in profile.regions(*kinds):
-        seconds[region.name] += region.seconds
-    return seconds

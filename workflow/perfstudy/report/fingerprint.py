@@ -21,9 +21,8 @@ def fingerprint(results: Results, options: Options) -> str:
 def _parts(results: Results) -> Iterator[object]:
     yield __version__, results.folder, Path.cwd()  # commands in the report are relative to it
     package = Path(__file__).parents[1]
-    for file in sorted(
-        [*package.glob("report/**/*.*"), *package.glob("analysis/**/*.py"), package / "labels.py"]
-    ):
+    sources = [*package.glob("report/**/*.*"), *package.glob("analysis/**/*.py"), package / "labels.py"]
+    for file in sorted(sources):
         if file.parent.name != "__pycache__":
             yield _stamp(file)
     for manifest in results.manifests:

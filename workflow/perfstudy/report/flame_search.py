@@ -1,9 +1,9 @@
 """What the search of a flame graph reads: every stack with its whole names, drawn or not."""
 
 import json
-from collections import defaultdict
 from collections.abc import Mapping
 
+from perfstudy.grouping import summed
 from perfstudy.report import markup
 from perfstudy.report.flame import Flame
 
@@ -40,10 +40,7 @@ def _index(flame: Flame, stacks: Mapping[str, float], most_stacks: int, most_fun
         for stack in sorted(whole.intersection(frame.stacks))
     ]
     short = [stack for stack in stacks if stack not in whole]
-    sums = defaultdict[str, float](float)
-    for stack in short:
-        for function in functions_in(stack):
-            sums[function] += stacks[stack]
+    sums = summed((function, stacks[stack]) for stack in short for function in functions_in(stack))
     for function in sorted(sums, key=lambda function: -sums[function])[:most_functions]:
         number_of(function)
     return {

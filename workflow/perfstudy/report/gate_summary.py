@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from perfstudy.analysis.compare import Change
 from perfstudy.analysis.compare.revisions import Rivals
+from perfstudy.analysis.statistics import cells_of
 from perfstudy.formatting import (
     Phrase,
     code,
@@ -41,24 +42,18 @@ class GateSummary:
     cases: Mapping[CaseKey, Rivals]
 
     def as_text(self) -> str:
-        return "\n".join(
-            [self.title, "", table(_HEADER, self._rows(), right=_HEADER[2:7]), "", *self._sentences()]
-        )
+        rows = table(_HEADER, self._rows(), right=_HEADER[2:7])
+        return "\n".join([self.title, "", rows, "", *self._sentences()])
 
     def as_json(self) -> dict[str, object]:
         def entry(each: Change) -> dict[str, object]:
-            low, high = (each.loss and each.loss.interval) or (None, None)
-            figures = {"ratio": each.loss and each.loss.value, "low": low, "high": high, "pairs": each.pairs}
             named = {"case": whole_of(each.label), "metric": each.name, "verdict": gate_word(each)}
+            figures = {**cells_of(each.loss), "pairs": each.pairs}
             return {**named, **figures, "reason": _reason(each), "better": each.metric.better}
 
         means = (each for each in self.changes if each.averaged)
-        return {
-            "cases": [*map(entry, self._numbers)],
-            "means": [
-                entry(each) | {"metric": each.metric.name, "points": len(each.averaged)} for each in means
-            ],
-        }
+        entries = [entry(each) | {"metric": each.metric.name, "points": len(each.averaged)} for each in means]
+        return {"cases": [*map(entry, self._numbers)], "means": entries}
 
     def as_markdown(self) -> str:
         header, *rows = (f"| {' | '.join(map(markdown, cells))} |" for cells in (_HEADER, *self._rows()))
@@ -94,7 +89,8 @@ class GateSummary:
         """Show all that fails, and of the rest as much as fits."""
         shown, seen = list[Change](), Counter[object]()
         for each in self._numbers:
-            seen[kind := (each.new, each.metric, gate_word(each))] += 1
+            kind = each.new, each.metric, gate_word(each)
+            seen[kind] += 1
             if fails(each) or (len(shown) < _MOST_ROWS and seen[kind] <= _MOST_POINTS):
                 shown.append(each)
         rows = [[*row(each, each.loss), str(each.pairs), _word(each)] for each in shown]
@@ -140,11 +136,12 @@ def _undecided(alike: Sequence[Change]) -> str:
 
 def bisect_lines(trail: Trail, subjects: Mapping[str, str]) -> Iterator[str]:
     """`subjects` has the subject of each commit."""
-    yield from key_lines(trail.evidence and trail.evidence.label)
+    if evidence := trail.evidence:
+        yield from key_lines(evidence.label)
     for commit, trouble in trail.skipped.items():
         yield f"Stepped over {commit[:SHORT]}, which is {shortened(trouble, 200)}"
     candidates = [f"  {commit} {subjects[commit]}" for commit in trail.candidates]
-    if (evidence := trail.evidence) and not evidence.pairs and trail.ending in ("found", "untestable"):
+    if evidence and not evidence.pairs and trail.ending in ("found", "untestable"):
         culprit = "This commit" if trail.ending == "found" else "One of these commits"
         if evidence.verdict == "timeout":
             yield f"{culprit} makes {evidence.label} slower: {evidence.reason}."

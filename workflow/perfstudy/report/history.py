@@ -16,6 +16,7 @@ from perfstudy.report import history_file
 from perfstudy.report.history_file import COLUMNS, VARIABLE, History, Row
 from perfstudy.results.numbers import place_text
 from perfstudy.results.outcomes import Results, RunResult
+from perfstudy.results.past import PastResult
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.fields import Selector
 from perfstudy.spec.judging import OPEN
@@ -40,7 +41,7 @@ def extend(results: Results, has_run: bool) -> None:
         if rows := list(_rows(results)):
             history_file.create(file, rows)
         return
-    if not has_run and _holds_for_good(file.read_bytes(), ended):
+    if not has_run and _is_up_to_date(file.read_bytes(), ended):
         return
     try:
         earlier, rows = History.read(file), list(_rows(results))
@@ -51,13 +52,13 @@ def extend(results: Results, has_run: bool) -> None:
         print(f"Warning: {problem} The same command then adds these results to it.", file=sys.stderr)
 
 
-def _holds_for_good(history: bytes, runs: Sequence[RunResult]) -> bool:
-    """Spare reading the table if it has the newest run, and no verdict that an edited pattern could mend."""
+def _is_up_to_date(history: bytes, runs: Sequence[RunResult]) -> bool:
+    """Whether it has the newest run, and no status that an edited pattern could change. This is quick."""
     return _stamp(_last_start(runs)).encode() in history and not re.search(rb"wrong|unreadable", history)
 
 
 def _last_start(runs: Sequence[RunResult]) -> float:
-    """A blocked run goes by the step that blocked it. If a check did, it has no time but now."""
+    """A blocked run has the time of the step that blocked it. If a check did, the time is now."""
     causes = (run.outcome.cause for run in runs)
     return max((cause.record.number("started") or 0 for cause in causes if cause), default=0) or time.time()
 
@@ -91,13 +92,8 @@ def _numbers(case: "CaseResult") -> Iterator[Row]:
         better = metric.better if case.is_followed_by(metric) else ""
         for place, estimate in case.followed(metric).items():
             at = "" if place is None else place_text(place)
-            yield {
-                "metric": metric.name,
-                "unit": metric.unit,
-                **estimate.result.cells,
-                "better": better,
-                "at": at,
-            }
+            named = {"metric": metric.name, "unit": metric.unit}
+            yield {**named, **estimate.result.cells, "better": better, "at": at}
 
 
 def trends_in(folder: Path, only: Selector | None = None) -> list["Trend"]:
@@ -108,19 +104,17 @@ def trends_in(folder: Path, only: Selector | None = None) -> list["Trend"]:
     if only:
         crosscheck.refuse_unknown("this", only, {*history.variables, *COLUMNS})
         blank = dict.fromkeys(history.variables, "")
-        results = [
-            each
-            for each in results
-            if selects(
-                only, {name: str(cell) for name, cell in each._asdict().items()} | blank | dict(each.case)
-            )
-        ]
+        results = [each for each in results if selects(only, _cells(each) | blank | dict(each.case))]
     if len({each.campaign for each in results}) < 2:
         return []
 
     from perfstudy.analysis.history_trends import over_time
 
     return list(over_time(results, history.variables, cache(_conditions_in)))
+
+
+def _cells(result: PastResult) -> dict[str, str]:
+    return {name: str(cell) for name, cell in result._asdict().items()}
 
 
 def readable_trends(folder: Path) -> list["Trend"]:

@@ -20,10 +20,9 @@ from perfstudy.results.numbers import NumberReader
 from perfstudy.results.past import PastResult, Values
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.spec.judging import Status
-from perfstudy.store import files
+from perfstudy.store import files, migrate
 
 COLUMNS = PastResult._fields[1:]
-_LATER = ("at", "status")  # release 0.2 did not write these
 VARIABLE = ".variable"  # ends the heading of a variable that does not stand before `metric`
 _HEADER = re.compile(r"""(?im)^\ufeff?([^\r\n]*?[,;\t|])?? *"?machine"? *([,;\t|]) *"?application[^\r\n]*""")
 _NUMBERS = ("n", "median", "low", "high")
@@ -55,8 +54,9 @@ class History:
         except csv.Error as error:
             raise InputError(f"cannot read the table: {error}. {fix}.", Where(path)) from None
         names = _names_of([heading.strip() for heading in headings])
-        for name in {*COLUMNS, f"machine{VARIABLE}"}.difference(names, _LATER):
-            raise InputError(f'it lacks the column "{name.removesuffix(VARIABLE)}". {fix}.', Where(path))
+        if lacking := {*COLUMNS, f"machine{VARIABLE}"}.difference(names, migrate.LATER_COLUMNS["history"]):
+            name = min(lacking).removesuffix(VARIABLE)
+            raise InputError(f'it lacks the column "{name}". {fix}.', Where(path))
         return cls(path, text, header.end(), header[2], names, lines)
 
     @property
@@ -154,7 +154,7 @@ def _number(cell: str) -> float | None:
 
 
 def _status(cell: str) -> str:
-    """Release 0.2 wrote only passed cases, and a column of the user's may have that name."""
+    """A row without one has passed. A column of the user's may have that name, and hold anything."""
     status = cell.strip().lower()
     return status if status in get_args(Status) else "passed"
 

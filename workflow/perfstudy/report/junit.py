@@ -1,6 +1,7 @@
 """JUnit XML: a test for each case under each tool, and one for each reference."""
 
 from collections.abc import Iterator
+from itertools import count
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -17,10 +18,9 @@ _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipp
 
 def as_xml(analysis: Analysis) -> str:
     root = Element("testsuites", name=analysis.results.study)
-    logs = iter(range(_MOST_LOGS))
-    suites = grouped(
-        analysis.cases, lambda case: f"{analysis.results.study}.{case.machine}.{case.application}"
-    )
+    logs = count()  # of the tests that have been given one
+    study = analysis.results.study
+    suites = grouped(analysis.cases, lambda case: f"{study}.{case.machine}.{case.application}")
     for name, cases in suites.items():
         suite = SubElement(root, "testsuite", name=name)
         for case in cases:
@@ -59,7 +59,7 @@ def _test(group: RunGroup, logs: Iterator[int]) -> Element:
     elif run.status != "passed":
         # JUnit calls a wrong answer a failure, and a test that could not give one an error.
         tag = "failure" if run.status == "wrong" else "error"
-        tail = run.outcome.log_tail() if next(logs, None) is not None else []
+        tail = run.outcome.log_tail() if next(logs) < _MOST_LOGS else []
         SubElement(test, tag, message=message, type=run.status).text = "\n".join([*tail, folder_of(run)])
     return test
 

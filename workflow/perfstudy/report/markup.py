@@ -12,9 +12,8 @@ _HTML = {"": "{}", "code": "<code>{}</code>", "figure": "<b>{}</b>", "quote": ""
 _SHORT_NAME = '<abbr title="{}" tabindex="0">{}</abbr>'
 _HARMLESS = re.compile(r"[\w.,:=+/ -]+")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
-_ACTIVE = re.compile(
-    r"[&<>\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])"
-)  # an underscore inside a word means nothing
+# An underscore inside a word means nothing.
+_ACTIVE = re.compile(r"[&<>\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def unquoted(text: str) -> str:

@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,31 +30,27 @@ class Cause(NamedTuple):
     tools: list[str]  # under which they ran
 
 
-def tables_of(analysis: Analysis) -> list[dict[str, object]]:
+def tables_of(analysis: Analysis) -> Iterator[dict[str, object]]:
     """Make a table for each application. Failures come first in a long one."""
     applications = grouped(analysis.cases, lambda case: case.application)
-    tables: list[dict[str, object]] = []
     for application, cases in applications.items():
-        tools = sorted(dict.fromkeys(tool for case in cases for tool in case.groups), key=PLAIN.__ne__)
+        tools = _plain_first(dict.fromkeys(tool for case in cases for tool in case.groups))
         rows = [(case, _causes(case)) for case in cases]
         if len(rows) > 40:
             rows.sort(key=lambda row: (all(run.acceptable for run in row[0].runs), not row[1]))
         most = max(1, _MOST_CELLS // len(applications) // len(tools))
         medians = _medians(cases)
         shown = list(medians)[: max(1, _MOST_FIGURES // len(analysis.cases))]
-        tables.append(
-            {
-                "application": application,
-                "names": dict.fromkeys(n for case in cases for n in case.label_values if n != "application"),
-                "tools": tools,
-                "metrics": {metric: medians[metric] for metric in shown},
-                "digits": {metric: digits_for(list(medians[metric].values())) for metric in shown},
-                "metrics_left_out": [metric.name for metric in medians if metric not in shown],
-                "rows": rows[:most],
-                "left_out": Counter(case.status for case, _ in rows[most:]),
-            }
-        )
-    return tables
+        yield {
+            "application": application,
+            "names": dict.fromkeys(n for case in cases for n in case.label_values if n != "application"),
+            "tools": tools,
+            "metrics": {metric: medians[metric] for metric in shown},
+            "digits": {metric: digits_for(list(medians[metric].values())) for metric in shown},
+            "metrics_left_out": [metric.name for metric in medians if metric not in shown],
+            "rows": rows[:most],
+            "left_out": Counter(case.status for case, _ in rows[most:]),
+        }
 
 
 def counts_of(results: Results) -> list[tuple[str, int, int]]:
@@ -76,7 +73,7 @@ def folder_of(run: RunResult) -> str:
 
 def log_link(run: RunResult, results: Results) -> str:
     """Return the path of the whole log, relative to the report."""
-    log = run.outcome.cause and run.outcome.cause.log
+    log = run.outcome.cause.log if run.outcome.cause else None
     return os.path.relpath(log, results.folder) if log and log.is_file() else ""
 
 
@@ -123,9 +120,12 @@ def _medians(cases: list[CaseResult]) -> dict[MetricNotes, dict[CaseResult, floa
     return medians
 
 
+def _plain_first(tools: Iterable[str]) -> list[str]:
+    return sorted(tools, key=lambda tool: tool != PLAIN)
+
+
 def _causes(case: CaseResult) -> list[Cause]:
-    tools = sorted(case.groups, key=PLAIN.__ne__)
-    failed = ((run, tool) for tool in tools for run in case.groups[tool].failed_runs)
+    failed = ((run, tool) for tool in _plain_first(case.groups) for run in case.groups[tool].failed_runs)
     alike = grouped(failed, lambda pair: (pair[0].status, pair[0].outcome.fault or pair[0].outcome.reason))
     return [
         Cause([run for run, _ in pairs], [*dict.fromkeys(tool for _, tool in pairs)])

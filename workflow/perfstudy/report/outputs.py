@@ -116,7 +116,7 @@ def _page_of(analysis: Analysis) -> tuple[dict[str, object], Charts]:
         [*hotspots, *mpi],
         shares.overheads_of(analysis),
         [*diagnosis.losses_of(analysis)],
-        details.details_of(analysis),
+        [*details.details_of(analysis)],
         placements,
     )
     values = {
@@ -127,7 +127,7 @@ def _page_of(analysis: Analysis) -> tuple[dict[str, object], Charts]:
         "description": next((entry.description for entry in results.manifests if entry.description), ""),
         "references": [(case, check) for case in analysis.cases for check in case.checks],
         "counts": matrix.counts_of(results),
-        "matrix": matrix.tables_of(analysis),
+        "matrix": [*matrix.tables_of(analysis)],
         "standings": standings.standings_of(analysis, of_merit=True),
         "other_standings": standings.standings_of(analysis, of_merit=False),
         "noisy": trust.noisy_cases(analysis),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from perfstudy.analysis.tables import timestamp
-from perfstudy.grouping import grouped
+from perfstudy.grouping import gathered
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.names import PLAIN
 from perfstudy.store.conditions import NODE
@@ -17,8 +17,8 @@ def origin_of(results: Results, manifest: Manifest) -> dict[str, object]:
     """Sum up the records of one machine."""
     own = (run for run in results.runs if run.manifest is manifest)
     made = [(run.entry, run.outcome.attempt.record) for run in own if run.outcome.attempt]
-    by_modules = grouped((pair for pair in made if pair[1]["modules"]), lambda pair: tuple(pair[1].modules))
-    moments = [moment for _, record in made for key in ("started", "ended") if (moment := record.number(key))]
+    users = gathered((tuple(record.modules), _user(entry)) for entry, record in made if record["modules"])
+    moments = sorted(filter(None, (record.number(key) for _, record in made for key in ("started", "ended"))))
     seconds = sum((record.seconds or 0) * int(entry.variables["nodes"]) for entry, record in made)
     return {
         **{key: _distinct(record[key] for _, record in made) for key in _KEYS},
@@ -29,11 +29,9 @@ def origin_of(results: Results, manifest: Manifest) -> dict[str, object]:
             if key.startswith("env.") and value != REPLACED
         ),
         "manifest": manifest,
-        "modules": {key: _distinct(_user(entry) for entry, _ in pairs) for key, pairs in by_modules.items()},
+        "modules": {modules: _distinct(own) for modules, own in users.items()},
         "builds": [build for build in results.builds if build.key.machine == manifest.machine],
-        "period": _distinct(
-            timestamp(pick(moments))[:16].replace("T", " ") for pick in (min, max) if moments
-        ),
+        "period": _distinct(timestamp(end)[:16].replace("T", " ") for end in moments[:1] + moments[-1:]),
         "node_hours": seconds / 3600,
     }
 

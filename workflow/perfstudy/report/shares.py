@@ -1,6 +1,5 @@
 """Profiles as stacked bars: hotspots across tools and cases, and MPI time by call and rank."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -8,9 +7,10 @@ from statistics import fmean
 import pandas as pd
 
 from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.diagnosis.losses import MPI_ITSELF, ON_HOST
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.formatting import Phrase, counted
-from perfstudy.grouping import grouped
+from perfstudy.grouping import grouped, summed
 from perfstudy.report.details import from_both_ends
 
 _COLOURS = 7
@@ -20,7 +20,7 @@ _MOST_BY_RANK = 4  # profiles that are shown rank by rank
 # A chart's title, the kinds of region that a profile needs to appear in it, and the kinds that it shows.
 _HOTSPOT_CHARTS = (
     ("GPU kernels and copies", ("gpu", "copy"), ("gpu", "copy")),
-    ("time on the CPU", ("cpu", "io"), ("cpu", "mpi", "io")),
+    ("time on the CPU", ("cpu", "io"), ON_HOST),
     ("calls to the GPU's runtime", ("api",), ("api",)),
 )
 
@@ -55,9 +55,8 @@ def mpi_charts(analysis: Analysis) -> Iterator[Chart]:
             # A sampling tool's MPI regions leave out the library's inner functions, so they do not add up.
             bars = [ShareBar(p.tool, _label(p), _mpi_calls(p), p.mpi_share) for p in _best(analysis, fitting)]
             yield _chart(f"{application}: share of the time in MPI", bars, _note(bars, fitting))
-    by_rank = sorted(
-        (p for p in analysis.ranked_profiles if p.mpi_share_by_rank[1:]), key=lambda p: p.has_stacks
-    )
+    by_rank = [profile for profile in analysis.ranked_profiles if len(profile.mpi_share_by_rank) > 1]
+    by_rank.sort(key=lambda profile: profile.has_stacks)
     one_per_case = (own[0] for own in grouped(by_rank, lambda profile: profile.case).values())
     uneven_first = sorted(one_per_case, key=lambda profile: -profile.mpi_imbalance)
     if chosen := uneven_first[:_MOST_BY_RANK]:
@@ -85,16 +84,12 @@ def _best(analysis: Analysis, profiles: Sequence[Profiled]) -> Iterator[Profiled
 
 
 def _shares(profile: Profiled, *kinds: str) -> dict[str, float]:
-    shares = defaultdict[str, float](float)
-    for region, share in profile.regions(*kinds):
-        shares[region.name] += share
-    return shares
+    return summed((region.name, share) for region, share in profile.regions(*kinds))
 
 
 def _mpi_calls(profile: Profiled) -> dict[str, float]:
     """Return the shares without MPI's own start and end, which `mpi_share` leaves out too."""
-    calls = _shares(profile, "mpi").items()
-    return {name: share for name, share in calls if not name.startswith(("MPI_Init", "MPI_Finalize"))}
+    return {name: share for name, share in _shares(profile, "mpi").items() if not name.startswith(MPI_ITSELF)}
 
 
 def _ranks(profile: Profiled) -> Iterator[ShareBar]:

@@ -10,6 +10,7 @@ import pandas as pd
 from perfstudy.analysis.tables import COLUMNS, OPTIONAL_TABLES
 from perfstudy.csv_rows import GUARD, guarded
 from perfstudy.spec.errors import InputError, Where
+from perfstudy.store import migrate
 
 _TEXT = """machine application tool status reason commit compiler folder started host job_id metric unit kind
     name region function file remark log"""
@@ -34,13 +35,14 @@ def _as_cells(column: "pd.Series") -> "pd.Series":
 def read_all(path: str | PathLike[str]) -> dict[str, pd.DataFrame]:
     folder = Path(path).expanduser()
     names = (name for name in COLUMNS if name not in OPTIONAL_TABLES or (folder / f"{name}.csv").exists())
-    tables = {name: read(folder / f"{name}.csv", COLUMNS[name]) for name in names}
+    tables = {name: _read(folder / f"{name}.csv") for name in names}
     return {name: table for name, table in tables.items() if name not in OPTIONAL_TABLES or len(table)}
 
 
-def read(file: Path, columns: str) -> pd.DataFrame:
+def _read(file: Path) -> pd.DataFrame:
     again = "`perfstudy report` writes it again"
-    first_after_variables = columns.split()[0]
+    columns = COLUMNS[file.stem].split()
+    demanded = set(columns) - {"{metrics}", *migrate.LATER_COLUMNS.get(file.stem, ())}
     try:
         above, separator = _header_of(file)
         table = pd.read_csv(file, sep=separator, skiprows=above, dtype=str, keep_default_na=False)
@@ -53,11 +55,11 @@ def read(file: Path, columns: str) -> pd.DataFrame:
     if "machine" not in table:  # its letter case has been changed
         table.columns = table.columns.str.lower()
     names = [name for name in table.columns if not name.lower().startswith("unnamed: ")]
-    if names[:2] != ["machine", "application"] or not _demanded(columns) <= {*names}:
+    if names[:2] != ["machine", "application"] or not demanded <= {*names}:
         raise InputError(f"its first line is not the header that perfstudy wrote; {again}.", Where(file))
     table = table.loc[table["machine"].str.strip() != "", names].reset_index(drop=True)
-    variables = names[2 : names.index(first_after_variables)]
-    texts = {*_TEXT.split(), *{"by", "at"}.intersection(columns.split())}
+    variables = names[2 : names.index(columns[0])]
+    texts = {*_TEXT.split(), *{"by", "at"}.intersection(columns)}
     for name in names:
         order, distinct = table[name].factorize()  # a long table has few distinct cells in most columns
         cells = pd.Series(distinct).str.removeprefix(GUARD)
@@ -71,11 +73,6 @@ def read(file: Path, columns: str) -> pd.DataFrame:
             raise InputError(message, Where(file)) from None
         table[name] = cells.take(order).array
     return table
-
-
-def _demanded(columns: str) -> set[str]:
-    """Release 0.2 did not write these at a table's end."""
-    return {*columns.removesuffix(" in_median").removesuffix(" status").split()} - {"{metrics}"}
 
 
 def _header_of(file: Path) -> tuple[int, str]:

@@ -75,7 +75,9 @@ def _plain_rows(analysis: Analysis, ranking: Ranking) -> list[list[str]]:
         sample, pair = each.result, analysis.with_baseline(each)
         interval = sample.interval if rank and sample.interval else (None, None)
         behind = ranking.first.gain_over(each) if rank > 1 else None
-        ratios = (ratio and ratio.value for ratio in (behind, pair.speedup if rank and pair else None))
+        ratios = (
+            ratio.value if ratio else None for ratio in (behind, pair.speedup if rank and pair else None)
+        )
         median, *figures = (
             "" if value is None else f"{value:.{max(6, ranking.digits)}g}"
             for value in (sample.median, *interval, sample.n, *ratios)
@@ -87,9 +89,7 @@ def _plain_rows(analysis: Analysis, ranking: Ranking) -> list[list[str]]:
 
 def _baseline_name(ranking: Ranking, pair: BaselinePair) -> str:
     case = pair.baseline.case
-    return case.label_without(
-        [name for name, value in ranking.shared.items() if case.label_values.get(name) == value]
-    )
+    return case.label_without([name for name, _ in ranking.shared.items() & case.label_values.items()])
 
 
 def _tags(ranking: Ranking, estimate: Estimate, rank: int, pair: BaselinePair | None) -> list[str]:
@@ -112,9 +112,9 @@ def _entry(ranking: Ranking, estimate: Estimate, rank: int, pair: BaselinePair |
         "sample": sample,
         "dots": sample.values[:: math.ceil(sample.n / _MOST_DOTS)],
         "tags": _tags(ranking, estimate, rank, pair),
-        "speedup": rank and pair and pair.speedup,
-        "baseline": pair and _baseline_name(ranking, pair),
-        "behind": rank > 1 and ranking.first.gain_over(estimate),
+        "speedup": pair.speedup if rank and pair else None,
+        "baseline": _baseline_name(ranking, pair) if pair else None,
+        "behind": ranking.first.gain_over(estimate) if rank > 1 else None,
         "references": estimate.targets,
     }
 

@@ -48,9 +48,8 @@ def tally(runs: Iterable[RunResult]) -> str:
     counts = Counter((run.status, run.expected) for run in runs)
     order = sorted(counts, key=lambda key: (get_args(Status).index(key[0]), key[1]))
     parts = (f"{counts[key]} {key[0]}{' as expected' if key[1] else ''}" for key in order)
-    return (
-        f"{counts.total()} {'run' if counts.total() == 1 else 'runs'}: {', '.join(parts) or 'none so far'}."
-    )
+    noun = "run" if counts.total() == 1 else "runs"
+    return f"{counts.total()} {noun}: {', '.join(parts) or 'none so far'}."
 
 
 def _bullet(text: str) -> str:

@@ -40,8 +40,7 @@ class Unchanged:
 
     def as_junit(self, name: str, strict: bool) -> str:
         root = Element("testsuites", name=name)
-        test = SubElement(
-            SubElement(root, "testsuite", name=name), "testcase", classname=name, name=self.title
-        )
+        suite = SubElement(root, "testsuite", name=name)
+        test = SubElement(suite, "testcase", classname=name, name=self.title)
         SubElement(test, "skipped", message=self.sentence)
         return junit.with_totals(root)

@@ -20,7 +20,7 @@ from perfstudy.store.conditions import Conditions
 from perfstudy.store.endings import tail
 from perfstudy.store.layout import Attempt
 from perfstudy.store.manifest import CaseEntry, Manifest
-from perfstudy.store.record import ADOPTED
+from perfstudy.store.record import ADOPTED, Record
 
 WORST_FIRST: tuple[Status, ...] = (
     *("wrong", "failed", "timeout", "unreadable", "blocked", "interrupted"),
@@ -36,6 +36,11 @@ class Outcome:
     cause: Attempt | None = None  # the attempt whose log explains a failure: its own or a dependency's
     is_being_redone: bool = False  # a live job holds a further attempt
     fault: str = ""  # the metric or the check that the reason is about, if it is about one
+
+    @property
+    def record(self) -> Record:
+        """That of its own attempt, or an empty one."""
+        return self.attempt.record if self.attempt else Record({})
 
     def log_tail(self, lines: int = 15) -> list[str]:
         return tail(self.cause.log if self.cause else None, lines, own=True)
@@ -99,11 +104,11 @@ class RunResult:
     @property
     def adopted(self) -> str:
         """The file of `logs` or `profiles` that it is a copy of, or ""."""
-        return self.outcome.attempt.record[ADOPTED] if self.outcome.attempt else ""
+        return self.outcome.record[ADOPTED]
 
     @property
     def started(self) -> float:
-        return (self.outcome.attempt and self.outcome.attempt.record.number("started")) or 0
+        return self.outcome.record.number("started") or 0
 
     @property
     def attributes(self) -> dict[str, str]:

@@ -29,6 +29,18 @@ class CaseKey:
             values |= {"tool": self.tool, **self.tool_variables}
         return values
 
+    def count(self, name: str) -> int:
+        """Return its ranks, threads, GPUs or nodes."""
+        return int(self.variables[name])
+
+    @property
+    def cores(self) -> int:
+        return self.count("ranks") * self.count("threads")
+
+    @property
+    def cores_per_node(self) -> float:
+        return self.cores / self.count("nodes")
+
     @property
     def plain(self) -> "CaseKey":
         """The same case without a tool."""

@@ -35,6 +35,11 @@ class MetricNotes:
         return "higher" if self.higher_is_better else "lower"
 
     @property
+    def sign(self) -> int:
+        """The factor that turns its values into costs, of which the lower is better."""
+        return -1 if self.higher_is_better else 1
+
+    @property
     def is_judged(self) -> bool:
         """Whether the study says which way it should go: by `better`, a threshold, or a unit of speed."""
         return self.name != WALL_TIME and bool(

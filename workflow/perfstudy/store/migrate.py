@@ -19,6 +19,13 @@ from perfstudy.store.digests import Digests
 from perfstudy.store.hashes import Hashes, Listing, Outside, digest_of, digest_with, of_repeat
 from perfstudy.store.layout import ATTEMPT, KINDS, RENAMED, Attempt, Kind, Store
 
+# The columns of each table that release 0.2 did not write.
+LATER_COLUMNS = {
+    "runs": ["in_median"],
+    "series": ["status"],
+    "points": ["status"],
+    "history": ["at", "status"],
+}
 _MANIFEST_KEYS = {"hold": "blocked", "supports": "dependencies", "series": "entries", "is_back": "is_current"}
 # Release 0.2 wrote the variables of the user's shell into the scripts of some jobs.
 _USERS_VARIABLES = re.compile(rb"(?ms)^export \w+=.*?(?=^ps_note inputs )")
@@ -89,6 +96,11 @@ def metrics(context: Mapping[str, Any], rows: Mapping[tuple[str, str], Any]) -> 
 
     directions = context.get("higher_is_better", {})
     return {each: [notes(each, *pair) for pair in own.items()] for each, own in directions.items()}
+
+
+def in_median(run: Mapping[str, Any]) -> bool:
+    """Read a row of runs.csv. Release 0.2 gave a passed run a reason only if it did not count."""
+    return bool(run.get("in_median", run["status"] == "passed" and not run["reason"]))
 
 
 def script(content: bytearray) -> bytes:

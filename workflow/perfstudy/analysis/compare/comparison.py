@@ -184,13 +184,13 @@ def _numbers(
 ) -> Iterator[_Untested]:
     """Yield a change for each number that is to be compared, and for each that one side lacks."""
     then, now = _notes_in(old), _notes_in(new)
-    metrics = now | then | now
+    metrics = now | {name: metric for name, metric in then.items() if name not in now}
     for name in then.keys() & now.keys():
         metrics[name] = replace(now[name], states_better=then[name].states_better or now[name].states_better)
 
     def chosen_by(choice: MetricChoice) -> set[str]:
         """A metric that was put in front must not push the old first one out of the gate."""
-        orders = (sorted(names, key=WALL_TIME.__eq__) for names in (now | then, then | now))
+        orders = (sorted(own, key=lambda name: name == WALL_TIME) for own in (now | then, then | now))
         return {metric.name for order in orders for metric in choice([metrics[name] for name in order])}
 
     in_gate, in_view, kept = map(chosen_by, (gated, shown, required))

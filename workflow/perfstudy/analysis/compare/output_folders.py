@@ -10,7 +10,7 @@ import pandas as pd
 from perfstudy.analysis.compare import comparison
 from perfstudy.analysis.compare.comparison import Comparison
 from perfstudy.analysis.context import Context, Difference, differing_settings
-from perfstudy.grouping import grouped
+from perfstudy.grouping import gathered
 from perfstudy.results.matching import same_cases
 from perfstudy.results.measurements import Measurement, Measurements
 from perfstudy.results.numbers import Place
@@ -49,18 +49,16 @@ class OutputTables:
     @cached_property
     def measurements(self) -> Measurements:
         metrics, columns = self.metrics, self.tables["runs"].loc[:, WALL_TIME:].columns
-        points = grouped(self.rows("points"), lambda pair: (pair[0], pair[1]["repeat"], pair[1]["metric"]))
+        points = gathered(((key, row["repeat"], row["metric"]), row) for key, row in self.rows("points"))
         rows = []
         for key, run in self.rows("runs"):
-            # Release 0.2 wrote no such column, and gave a passed run a reason only if it did not count.
-            in_median = bool(run.get("in_median", run["status"] == "passed" and not run["reason"]))
             status, repeat, reason = run["status"], run["repeat"], run["reason"]
+            in_median = migrate.in_median(run)
             for metric in metrics[key.application]:
                 cell = next((run[n] for n in (f"{metric.name}.metric", metric.name) if n in columns), None)
                 series: dict[Place | None, float | None] = {None: None if pd.isna(cell) else cell}
-                series |= {
-                    str(row["at"]): row["value"] for _, row in points.get((key, repeat, metric.name), ())
-                }
+                for row in points.get((key, repeat, metric.name), ()):
+                    series[str(row["at"])] = row["value"]
                 for place, value in series.items():
                     rows.append(Measurement(key, repeat, metric, place, value, status, in_median, reason))
         return Measurements(rows)
@@ -117,13 +115,12 @@ def compare_folders(old: OutputTables, new: OutputTables, threshold: float, metr
 
 def _moves(old: OutputTables, new: OutputTables, cases: Sequence[list[CaseKey]]) -> Iterator[Move]:
     label = comparison.labels_for(*cases)
-    before, after = (grouped(side.rows("hotspots"), lambda pair: pair[0]) for side in (old, new))
+    before, after = (gathered(side.rows("hotspots")) for side in (old, new))
     for key, old_key in same_cases(*cases).items():
         if old_key in before and key in after:
             # Of two regions with one name, the longer comes first and counts.
-            then, now = (
-                {row["name"]: row["share"] for _, row in own[::-1]} for own in (before[old_key], after[key])
-            )
+            then = {row["name"]: row["share"] for row in reversed(before[old_key])}
+            now = {row["name"]: row["share"] for row in reversed(after[key])}
             for region in then | now:
                 shares = then.get(region, 0.0), now.get(region, 0.0)
                 if abs(shares[1] - shares[0]) >= _LEAST_MOVE:

@@ -66,9 +66,8 @@ class Rivals:
         sides = []
         for table in self._metrics.values():
             series = table.get(change.metric.name, {})
-            rows = (
-                geometric_means(series, change.averaged) if change.averaged else series.get(change.place, ())
-            )
+            places = change.averaged
+            rows = geometric_means(series, places) if places else series.get(change.place, ())
             sides.append(counted_values(row._replace(in_median=True) for row in rows))
         repeats = sorted(self._whole.intersection(*sides))
         return [tuple(side[repeat] for side in sides) for repeat in repeats]
@@ -102,7 +101,7 @@ class Rivals:
 
 
 def _job_of(run: RunResult) -> object:
-    return run.outcome.attempt and (run.outcome.attempt.record["job_id"], run.outcome.attempt.record["host"])
+    return run.outcome.record["job_id"], run.outcome.record["host"]
 
 
 def rivals_in(results: Results, match: Match) -> dict[CaseKey, Rivals]:
@@ -123,13 +122,10 @@ def compare_revisions(
         for end in (0, -1)
     )
     choice = comparison.named(metric) if metric else comparison.of_a_gate
-    found = comparison.compare(
-        old, new, looks, threshold, choice, required=choice if metric else comparison.declared
-    )
-    by_case, label = (
-        grouped(found.changes, lambda each: each.new),
-        comparison.labels_for(old.cases, new.cases),
-    )
+    required = choice if metric else comparison.declared
+    found = comparison.compare(old, new, looks, threshold, choice, required=required)
+    by_case = grouped(found.changes, lambda each: each.new)
+    label = comparison.labels_for(old.cases, new.cases)
     changes: list[Change] = []
     for case in cases:
         own = by_case.get(case.key, [])
@@ -138,10 +134,8 @@ def compare_revisions(
         if metric and not metrics:  # it does not apply to this case
             continue
         if not any(each.pairs >= FEWEST or each.is_regression or not each.metric.name for each in own):
-            reason = _why_unmeasured(case)
-            own.append(
-                Change(case.key, case.key, label(case.key), ("passed", "passed"), "unfinished", reason)
-            )
+            key, reason = case.key, _why_unmeasured(case)
+            own.append(Change(key, key, label(key), ("passed", "passed"), "unfinished", reason))
         changes += (each if each.metric.name else replace(each, metric=metrics[0]) for each in own)
     return changes
 

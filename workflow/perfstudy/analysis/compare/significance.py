@@ -80,7 +80,8 @@ def _are_positive(turns: Sequence[Turn]) -> bool:
 
 
 def _look(differences: Sequence[float], limit: float, confidence: float) -> tuple[Verdict, _Interval]:
-    """Either of two tests can show a worsening. That takes a half and an eighth of the error.
+    """Either of two tests can show a worsening. The plain one uses half of the allowed error, and the
+    trimmed one an eighth.
 
     Only the plain one can exclude it, since trimming would hide a slowdown of every fifth run.
     """

@@ -27,12 +27,8 @@ class Diagnosis:
     least_growth: float = 0.0  # the same, as far as noise cannot explain it
 
     @property
-    def cores(self) -> int:
-        return self.timed.ranks * self.timed.threads
-
-    @property
     def uses_gpus(self) -> bool:
-        return self.case.values["gpus"] != "0"
+        return self.case.key.count("gpus") > 0
 
     @property
     def threads(self) -> ThreadLosses:
@@ -70,21 +66,20 @@ def diagnoses_of(profiles: Sequence[Profiled]) -> list[Diagnosis]:
     found = []
     for case, own in grouped(profiles, lambda profile: profile.case).items():
         timed = min((each for each in own if each.rank_losses), key=_doubts, default=None)
-        sampled = min((each for each in own if each.has_work or each.loops), key=_doubts, default=None)
+        sampled = min((each for each in own if each.works or each.loops), key=_doubts, default=None)
         if timed and timed.rank_losses and not case.has_wrong_run:
             found.append(Diagnosis(case, timed, sampled, timed.rank_losses))
-    comparable = (each for each in found if each.knows_its_work)
+    comparable = grouped((each for each in found if each.knows_its_work), _problem)
     references = {
-        problem: min(own, key=lambda each: each.cores)
-        for problem, own in grouped(comparable, _problem).items()
+        problem: min(own, key=lambda each: each.case.key.cores) for problem, own in comparable.items()
     }
     return [_against(each, references.get(_problem(each))) for each in found]
 
 
 def _doubts(profile: Profiled) -> tuple[bool, ...]:
-    """Timed calls tell more than samples, which miss a rank that sleeps."""
+    """Sort the most telling profile first. Timed calls beat samples, which miss a rank that sleeps."""
     is_timed = any(region.calls for region, _ in profile.regions("mpi"))
-    return not is_timed, profile.doubtful, not profile.has_work, not profile.cpu_vector_bits
+    return not is_timed, profile.doubtful, not profile.works, not profile.cpu_vector_bits
 
 
 def _problem(diagnosis: Diagnosis) -> object:
@@ -96,11 +91,11 @@ def _problem(diagnosis: Diagnosis) -> object:
 
 
 def _against(own: Diagnosis, reference: Diagnosis | None) -> Diagnosis:
-    if not reference or not own.knows_its_work or own.cores == reference.cores:
+    if not reference or not own.knows_its_work or own.case.key.cores == reference.case.key.cores:
         return own
     if own.case.differences(reference.case) or reference.ranks.elapsed < SHORTEST:
         return own
-    ideal = 1.0 if own.case.rules.scaling == "weak" else reference.cores / own.cores
+    ideal = 1.0 if own.case.rules.scaling == "weak" else reference.case.key.cores / own.case.key.cores
     efficiency = ideal * reference.ranks.elapsed / own.ranks.elapsed
     # A profile is one run. The work has grown only as far as the repeats bear that out.
     growth, least = (
@@ -117,10 +112,9 @@ def _plain_efficiencies(own: Diagnosis, reference: Diagnosis, ideal: float) -> t
         return 0.0, 0.0
     if not (speedup := BaselinePair(merit, reference.case.merit).speedup):
         return 0.0, 0.0
-    if own.case.rules.scaling == "weak" and units.improves_with_weak_scaling(
-        merit.metric.unit, merit.metric.higher_is_better
-    ):
-        ideal = reference.cores / own.cores
+    improves = units.improves_with_weak_scaling(merit.metric.unit, merit.metric.higher_is_better)
+    if own.case.rules.scaling == "weak" and improves:
+        ideal = reference.case.key.cores / own.case.key.cores
     # The best repeat against the reference's worst is a bound too, which one odd repeat widens far less.
     ours, theirs = merit.result.values, reference.case.merit.result.values
     best = ours[-1] / theirs[0] if merit.metric.higher_is_better else theirs[-1] / ours[0]

@@ -1,7 +1,7 @@
 """The causes that stand out in a case, each with its evidence."""
 
 import re
-from collections import Counter
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from math import exp
@@ -12,7 +12,7 @@ from perfstudy.analysis.diagnosis.loops import PlacedLoop
 from perfstudy.analysis.diagnosis.losses import computing, waits_in
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.analysis.statistics import FEWEST, sample_of
-from perfstudy.grouping import grouped
+from perfstudy.grouping import grouped, summed
 from perfstudy.readers.profile import Work
 from perfstudy.store.placement import crowded
 
@@ -37,8 +37,8 @@ class Cause:
 def noise_of(diagnosis: Diagnosis, exposed: float = 0.5) -> float:
     """Return the share of the time that one run could lose by chance, going by the repeats.
 
-    Chance may slow a core by twice their scatter. A loss is `exposed` to all of that if waiting for that
-    core would pass for it, and to half if only its size would change.
+    Chance may slow a core by twice the repeats' scatter. `exposed` is the part of that which could be taken
+    for the loss: all if the others' wait for that core looks like it, and half if only its size changes.
     """
     if not (plain := diagnosis.timed.plain_times):
         return _LEAST
@@ -88,7 +88,7 @@ def _oversubscribed(diagnosis: Diagnosis) -> Iterator[Cause]:
     threads, cores = max(counts, key=lambda pair: pair[0] / pair[1], default=(0, 1))
     if threads >= _CROWDED * cores:
         node = timed.run.manifest.node.cores
-        on_a_node = timed.ranks / int(diagnosis.case.values["nodes"])
+        on_a_node = timed.ranks / diagnosis.case.key.count("nodes")
         fitting = int(node / on_a_node) if node and on_a_node * timed.threads > node else None
         facts = {"threads": threads, "cores": cores, "node_cores": node, "fitting_threads": fitting}
         yield Cause("oversubscribed", 1 - cores / threads, facts)
@@ -100,9 +100,8 @@ def _rank_imbalance(diagnosis: Diagnosis) -> Iterator[Cause]:
     busiest, idlest = seconds.index(max(seconds)), seconds.index(min(seconds))
     # On a busy host, a rank can be late only because it had no core.
     running = [each * (1 - time.queued) for each, time in zip(seconds, times, strict=True)]
-    of_its_own = (running[busiest] - fmean(running)) / (
-        diagnosis.ranks.elapsed * (1 - times[busiest].queued) or 1
-    )
+    on_a_core = diagnosis.ranks.elapsed * (1 - times[busiest].queued)
+    of_its_own = (running[busiest] - fmean(running)) / (on_a_core or 1)
     excess = _excess(diagnosis, busiest)
     # Chance can slow a rank, but not give it a function that the others do not run.
     least = _LEAST if excess["is_alone"] else noise_of(diagnosis, 1 - 1 / len(times))
@@ -121,43 +120,38 @@ def _excess(diagnosis: Diagnosis, rank: int) -> dict[str, object]:
     others = by_rank[:rank] + by_rank[rank + 1 :]
     if others and rank < len(by_rank):
         usual = {name: fmean(other.get(name, 0) for other in others) for name in by_rank[rank]}
-        excess = Counter({name: seconds - usual[name] for name, seconds in by_rank[rank].items()})
-        for name, seconds in excess.most_common(1):
-            if seconds >= diagnosis.ranks.imbalance * diagnosis.ranks.elapsed / 3:
-                return {"region": name, "is_alone": usual[name] < 0.1 * by_rank[rank][name]}
+        excess = {name: seconds - usual[name] for name, seconds in by_rank[rank].items()}
+        name = _largest([excess])
+        if name is not None and excess[name] >= diagnosis.ranks.imbalance * diagnosis.ranks.elapsed / 3:
+            return {"region": name, "is_alone": usual[name] < 0.1 * by_rank[rank][name]}
     return {"region": None, "is_alone": False}
 
 
 def _communication(diagnosis: Diagnosis) -> Iterator[Cause]:
     timed, share = diagnosis.timed, diagnosis.ranks.communication
     if timed.ranks > 1 and share >= noise_in_waiting(diagnosis):
-        calls = [
-            region for region, _ in timed.regions("mpi") if not re.match("MPI_(Init|File|Fin)", region.name)
-        ]
+        calls = [each for each, _ in timed.regions("mpi") if not re.match("MPI_(Init|File|Fin)", each.name)]
         # What even the least delayed rank spends in a call is not due to imbalance.
         call = max(calls, key=lambda region: min(region.by_rank or [region.seconds]), default=None)
-        sent = sum(
-            each.value for each in timed.counters if call and (each.region, each.name) == (call.name, "bytes")
-        )
-        count = call.calls if call else None
+        name, count = (call.name, call.calls) if call else (None, None)
+        sent = sum(each.value for each in timed.counters if (each.region, each.name) == (name, "bytes"))
+        size = sent / count if sent and count else None
         facts = {
-            "region": call and call.name,
-            "calls": count and round(count / timed.ranks),
-            "bytes": sent / count if sent and count else None,
+            "region": name,
+            "calls": None if count is None else round(count / timed.ranks),
+            "bytes": size,
             "seconds_per_call": call.seconds / count if call and count else None,
-            "is_small": bool(sent and count and sent / count < _SMALL_MESSAGE),
+            "is_small": size is not None and size < _SMALL_MESSAGE,
         }
         yield Cause("communication", share, facts)
 
 
 def _works(profile: Profiled | None) -> list[Work]:
-    return [time.work for time in profile.rank_times if time.work] if profile else []
+    return profile.works if profile else []
 
 
 def _largest(parts: Iterable[Mapping[str, float]]) -> str | None:
-    totals = Counter[str]()
-    for part in parts:
-        totals.update(part)
+    totals = summed(item for part in parts for item in part.items())
     return max(totals, key=totals.__getitem__, default=None)
 
 
@@ -173,9 +167,8 @@ def _serial(diagnosis: Diagnosis) -> Iterator[Cause]:
 
 def _thread_imbalance(diagnosis: Diagnosis) -> Iterator[Cause]:
     losses, threads, works = diagnosis.threads, diagnosis.timed.threads, _works(diagnosis.sampled)
-    if losses.imbalance >= max(
-        noise_of(diagnosis, 1 - 1 / threads), losses.sampling_error, queued(diagnosis) / 2
-    ):
+    by_chance = max(noise_of(diagnosis, 1 - 1 / threads), losses.sampling_error, queued(diagnosis) / 2)
+    if losses.imbalance >= by_chance:
         region = _largest(waits_in(work, threads) for work in works) or ""
         seconds = max((work.parallel[region] for work in works if region in work.parallel), key=max)
         facts = {
@@ -187,15 +180,14 @@ def _thread_imbalance(diagnosis: Diagnosis) -> Iterator[Cause]:
 
 
 def _contention(diagnosis: Diagnosis) -> Iterator[Cause]:
-    reference, threads = diagnosis.reference, diagnosis.timed.threads
+    reference, threads, works = diagnosis.reference, diagnosis.timed.threads, _works(diagnosis.sampled)
     facts: dict[str, object] = {"threads": threads, "locking": diagnosis.threads.locking, "reference": None}
     # The least growth allows for the scatter already, which contention itself makes large.
     if reference and diagnosis.least_growth >= max(_LEAST_GROWTH, _waiting_for_cores(diagnosis)):
-        scale = diagnosis.cores / reference.cores if diagnosis.case.rules.scaling == "weak" else 1
-        before = (
-            {name: -scale * s for name, s in work.functions.items()} for work in _works(reference.sampled)
-        )
-        now = [work.functions for work in _works(diagnosis.sampled)]
+        case = diagnosis.case
+        scale = case.key.cores / reference.case.key.cores if case.rules.scaling == "weak" else 1
+        before = ({n: -scale * s for n, s in work.functions.items()} for work in _works(reference.sampled))
+        now = [work.functions for work in works]
         facts |= {
             "reference": reference.case,
             "work_ratio": diagnosis.working / max(1e-6, diagnosis.working - diagnosis.growth),
@@ -206,9 +198,7 @@ def _contention(diagnosis: Diagnosis) -> Iterator[Cause]:
         # More ranks may also repeat each other's work, which looks the same.
         yield Cause("contention" if threads > reference.timed.threads else "growth", share, facts)
     elif diagnosis.threads.locking >= max(_LEAST_GROWTH, noise_in_waiting(diagnosis)):
-        regions = (
-            {name: sum(own) for name, own in work.parallel.items()} for work in _works(diagnosis.sampled)
-        )
+        regions = ({name: sum(own) for name, own in work.parallel.items()} for work in works)
         yield Cause("contention", diagnosis.threads.locking, facts | {"region": _largest(regions)})
 
 
@@ -225,7 +215,7 @@ def _scalar(diagnosis: Diagnosis) -> Iterator[Cause]:
         return
     loops = [each for each in sampled.loops if _could_be_vectorised(each)]
     # Their share of the work, and then of the time in which the ranks compute and do not sleep.
-    work = sum(sum(each.functions.values()) for each in _works(sampled)) or sampled.host_seconds
+    work = sum(sum(each.functions.values()) for each in sampled.works) or sampled.host_seconds
     on_a_core = diagnosis.ranks.elapsed * max(0.1, 1 - queued(diagnosis))
     computed = min(diagnosis.ranks.computing, work / sampled.ranks / on_a_core)
     shares = [computed * each.loop.seconds / work for each in loops]
@@ -239,9 +229,10 @@ def _scalar(diagnosis: Diagnosis) -> Iterator[Cause]:
             "region": first.function,
             "count": len(loops),
             "loop_share": min(1.0, sum(shares)),
+            "vector_bits": bits,
+            "knows_cpu": bool(sampled.cpu_vector_bits),
+            "setting": better_flags(diagnosis.case.values, first),
         }
-        facts |= {"vector_bits": bits, "knows_cpu": bool(sampled.cpu_vector_bits)}
-        facts |= {"setting": better_flags(diagnosis.case.values, first)}
         # Memory often holds a vectorised loop back, so measured losses of the same size come first.
         yield Cause("scalar", min(saved, 0.99), facts, weight=sum(shares) / 2)
 
@@ -253,10 +244,10 @@ def _could_be_vectorised(placed: PlacedLoop) -> bool:
     return is_ours and loop.vector_bits == 0 and 0 < loop.element_bits <= 64 and loop.walks_memory
 
 
-def better_flags(values: Mapping[str, str], placed: PlacedLoop) -> tuple[str, str] | None:
-    """If a variable of the case holds the loop's -O flag, return its name and a value that vectorises."""
+def better_flags(values: Mapping[str, str], placed: PlacedLoop) -> str | None:
+    """If a variable of the case holds the loop's -O flag, return the --set that makes it vectorise."""
     for name, value in values.items():
         if placed.loop.flags and placed.loop.flags[0] in (words := value.split()):
             kept = [word for word in words if not re.match(r"-O[0-3gsz]?$|-march=|-fno-.*vectorize", word)]
-            return name, " ".join(["-O3", "-march=native", *kept])
+            return f"--set {name}={shlex.quote(' '.join(['-O3', '-march=native', *kept]))}"
     return None

@@ -13,6 +13,7 @@ _C = re.compile(r"\.(c|h|cc|hh|[ch]pp|[ch]xx|C|H|cu|cuh|hip|[it]pp|inl)")
 _FORTRAN = re.compile(r"\.[fF](or|77|90|95|03|08|18)?")
 _FIXED_FORM = re.compile(r"\.[fF](or|77)?")
 _WITHOUT_AVX = re.compile(r"-march=(x86-64(-v2)?|nocona|core2|nehalem|westmere)")
+_NO_VECTORISER = re.compile(r"-O[1gz]?|-fno-(tree-)?(loop-)?vectorize")
 # Where a secret would stand: strings and comments. Fortran's directives look like comments.
 _C_TEXT = re.compile(
     r"""R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|//(?:\\\n|[^\n])*|/\*.*?\*/""", re.DOTALL
@@ -58,9 +59,7 @@ class PlacedLoop:
             return self.loop.remark
         if self.is_unoptimised:
             return "the build is not optimised"
-        off = [
-            flag for flag in self.loop.flags if re.fullmatch(r"-O[1gz]?|-fno-(tree-)?(loop-)?vectorize", flag)
-        ]
+        off = [flag for flag in self.loop.flags if _NO_VECTORISER.fullmatch(flag)]
         return f"the vectoriser is off with {off[0]}" if off else ""
 
     def source_lines(self) -> tuple[dict[int, str], int]:
@@ -82,7 +81,8 @@ def placed(loop: Loop, host_seconds: float, builds: Mapping[str, Path]) -> Place
         if (found := _IN_A_BUILD.search(place.file)) and found[1] in builds:
             source = _own_source(builds[found[1]], found[2], found[3])
             return PlacedLoop(loop, share, place.function, found[3], place.line, place.body, source)
-    for place in loop.places[:1]:
+    if loop.places:
+        place = loop.places[0]
         return PlacedLoop(loop, share, place.function, PurePosixPath(place.file).name, place.line)
     return PlacedLoop(loop, share, loop.function)
 
@@ -94,11 +94,8 @@ def _own_source(build: Path, folder: str, name: str) -> Path | None:
     if not (file.is_relative_to(root) and file.is_file() and compiled.is_file()):
         return None
     is_hidden = any(part.startswith(".") for part in file.relative_to(root).parts)
-    if (
-        is_hidden
-        or not file.stat().st_mode & 0o044
-        or max(file.stat().st_size, compiled.stat().st_size) > _LARGEST_FILE
-    ):
+    is_private = not file.stat().st_mode & 0o044
+    if is_hidden or is_private or max(file.stat().st_size, compiled.stat().st_size) > _LARGEST_FILE:
         return None
     return file if folder == "source" or file.read_bytes() == compiled.read_bytes() else None
 

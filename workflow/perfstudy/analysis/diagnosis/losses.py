@@ -8,7 +8,8 @@ from statistics import fmean
 from perfstudy.readers import Counter, Profile
 from perfstudy.readers.profile import RankTime, Work
 
-_MPI_ITSELF = ("MPI_Init", "MPI_Finalize")
+ON_HOST = ("cpu", "mpi", "io")  # kinds of region
+MPI_ITSELF = ("MPI_Init", "MPI_Finalize")  # its own start and end
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ def rank_times_of(profile: Profile, threads: int) -> tuple[RankTime, ...]:
     """Return the reader's own, or else what its regions tell of each rank."""
     if profile.rank_times:
         return profile.rank_times
-    regions = [each for each in profile.regions if each.by_rank and not each.name.startswith(_MPI_ITSELF)]
-    on_host = [each.by_rank for each in regions if each.kind in ("cpu", "mpi", "io")]
+    regions = [each for each in profile.regions if each.by_rank and not each.name.startswith(MPI_ITSELF)]
+    on_host = [each.by_rank for each in regions if each.kind in ON_HOST]
     in_mpi = [*map(sum, zip(*(each.by_rank for each in regions if each.kind == "mpi"), strict=False))]
     if len(on_host) > sum(each.kind == "mpi" for each in regions):
         # The sum over several threads is no wall time.

@@ -8,16 +8,11 @@ from perfstudy.analysis.findings.finding import Finding, Topic
 
 def find(analysis: Analysis) -> Iterator[Finding]:
     # A failure's own finding names only one file.
-    runs = [run for run in analysis.results.runs if run.adopted and run.status == "unreadable"]
-    if len(runs := [run for run in runs if not run.expected]) > 1:
+    unreadable = (run for run in analysis.results.runs if run.status == "unreadable")
+    if len(runs := [run for run in unreadable if run.adopted and not run.expected]) > 1:
         cases = dict.fromkeys(analysis.by_key[run.key.plain] for run in runs)
         yield Finding(Topic.UNREAD_FILES, [*cases], {"files": [run.adopted for run in runs]})
     if unlike := [each for each in analysis.profiles if each.run.adopted and each.is_unlike_its_case]:
-        facts = {
-            "file": unlike[0].run.adopted,
-            "ranks": len(unlike[0].rank_times),
-            "threads": unlike[0].seen_threads,
-        }
-        yield Finding(
-            Topic.LEFT_OUT, [*dict.fromkeys(each.case for each in unlike)], facts, kind="unlike-its-case"
-        )
+        first, cases = unlike[0], dict.fromkeys(each.case for each in unlike)
+        facts = {"file": first.run.adopted, "ranks": len(first.rank_times), "threads": first.seen_threads}
+        yield Finding(Topic.LEFT_OUT, [*cases], facts, kind="unlike-its-case")

@@ -1,14 +1,13 @@
 """Why the cases are slow, what their builds leave unused, and what could not be looked at."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.diagnosis.cases import SHORTEST, Diagnosis
-from perfstudy.analysis.diagnosis.causes import Cause, better_flags, causes_of, noise_in_waiting, queued
+from perfstudy.analysis.diagnosis.causes import better_flags, causes_of, noise_in_waiting, queued
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
-from perfstudy.grouping import grouped
+from perfstudy.grouping import gathered, grouped
 
 _NOTABLE = 0.2  # of the time, in loops whose build is worth a word
 
@@ -18,28 +17,23 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         yield from _causes(own)
     for profiles in grouped(analysis.ranked_profiles, lambda each: each.case.application).values():
         yield from _builds([each for each in profiles if not each.is_thin])
-    gaps = ((kind, profile) for profile in analysis.profiles for kind in profile.left_out)
-    for (kind, tool), pairs in grouped(gaps, lambda gap: (gap[0], gap[1].tool)).items():
-        yield Finding(Topic.LEFT_OUT, [profile.case for _, profile in pairs], {"tool": tool}, kind=kind)
+    gaps = (((kind, each.tool), each.case) for each in analysis.profiles for kind in each.left_out)
+    for (kind, tool), cases in gathered(gaps).items():
+        yield Finding(Topic.LEFT_OUT, cases, {"tool": tool}, kind=kind)
 
 
 def _causes(diagnoses: Sequence[Diagnosis]) -> Iterator[Finding]:
     short = [each for each in diagnoses if each.ranks.elapsed < SHORTEST]
     found = {each.case: causes_of(each) for each in diagnoses if each.ranks.elapsed >= SHORTEST}
     pairs = [(each, cause) for each in diagnoses for cause in found.get(each.case, ())]
-    for kind, alike in grouped(
-        sorted(pairs, key=lambda pair: -pair[1].share), lambda pair: pair[1].kind
-    ).items():
+    pairs.sort(key=lambda pair: -pair[1].share)
+    for kind, alike in grouped(pairs, lambda pair: pair[1].kind).items():
         diagnosis, cause = alike[0]
-        facts = {**cause.facts, "share": cause.share, "gain": _gain(cause), "tool": diagnosis.timed.tool}
-        facts |= {
-            "shares": [each.share for _, each in alike],
-            "setting": _setting(cause.facts.get("setting")),
-        }
-        cases, name = [each.case for each, _ in alike], None if kind == "growth" else kind
-        yield Finding(
-            Topic.CAUSE, cases, facts, kind=f"cause-{kind}", weight=cause.weight or cause.share, cause=name
-        )
+        facts = {**cause.facts, "share": cause.share, "gain": 1 / max(0.001, 1 - cause.share)}
+        facts |= {"tool": diagnosis.timed.tool, "shares": [each.share for _, each in alike]}
+        cases, weight = [each.case for each, _ in alike], cause.weight or cause.share
+        name = None if kind == "growth" else kind
+        yield Finding(Topic.CAUSE, cases, facts, kind=f"cause-{kind}", weight=weight, cause=name)
     if clear := [each for each in diagnoses if found.get(each.case) == [] and _looked_at(each)]:
         looked_at = [*dict.fromkeys(part for each in clear for part in _looked_at(each))]
         noise = max(map(noise_in_waiting, clear))
@@ -57,14 +51,6 @@ def _sampled_share(diagnosis: Diagnosis) -> float:
     if not diagnosis.timed.samples or any(time.crowding or time.in_mpi for time in times):
         return 1
     return min(1.0, diagnosis.timed.host_seconds / len(times) / diagnosis.ranks.elapsed)
-
-
-def _gain(cause: Cause) -> float:
-    return 1 / max(0.001, 1 - cause.share)
-
-
-def _setting(setting: object) -> str | None:
-    return f"--set {setting[0]}={shlex.quote(setting[1])}" if isinstance(setting, tuple) else None
 
 
 def _looked_at(diagnosis: Diagnosis) -> list[str]:
@@ -96,8 +82,8 @@ def _builds(profiles: Sequence[Profiled]) -> Iterator[Finding]:
                     "loop": loops[0],
                     "share": min(1.0, share),
                     "cpu_vector_bits": widest,
+                    "setting": better_flags(profile.case.values, loops[0]),
                 }
-                facts["setting"] = _setting(better_flags(profile.case.values, loops[0]))
                 found.setdefault(kind, []).append((profile, facts))
     for kind, own in found.items():
         yield Finding(Topic.BUILD, [*dict.fromkeys(profile.case for profile, _ in own)], own[0][1], kind=kind)

@@ -22,17 +22,17 @@ def find(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _shared_cores(case: CaseResult, ranks: Sequence[Rank]) -> dict[str, object] | None:
-    threads = int(case.values["threads"])
+    threads = case.key.count("threads")
     if not (found := crowded(ranks, threads)):
         return None
     confined, cores = found
-    was_checked = any(run.outcome.attempt and run.outcome.attempt.record["bound"] for run in case.runs)
+    was_checked = any(run.outcome.record["bound"] for run in case.runs)
     counts = {"threads": len(confined) * threads, "cores": len(cores)}
     return {"ranks": [rank.number for rank in confined], **counts, "was_checked": was_checked}
 
 
 def _shared_gpus(case: CaseResult, ranks: Sequence[Rank]) -> dict[str, object] | None:
-    if int(case.values["gpus"]) >= int(case.values["ranks"]):
+    if case.key.count("gpus") >= case.key.count("ranks"):
         for gpus, users in grouped(ranks, lambda rank: rank.gpus).items():
             if gpus and len(users) > gpus.count(",") + 1:
                 return {"ranks": [rank.number for rank in users], "gpus": gpus}

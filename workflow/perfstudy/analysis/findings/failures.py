@@ -51,7 +51,7 @@ def _among(every: Sequence[RunGroup], is_partial: bool) -> Iterator[Finding]:
             yield Finding(topic, cases, facts, evidence=some, weight=len(cases))
     if surprises := [group for group in every if group.status == "passed" and group.worst.expectation]:
         expectation = surprises[0].worst.expectation
-        facts = _facts(surprises, every, is_partial) | {"reason": expectation and expectation.why}
+        facts = _facts(surprises, every, is_partial) | {"reason": expectation.why if expectation else ""}
         yield Finding(Topic.UNEXPECTED_PASS, surprises, facts, evidence=surprises)
 
 
@@ -63,7 +63,7 @@ def _failed_parts(group: RunGroup) -> list[RunGroup]:
 
 
 def _counts(run: RunResult, group: RunGroup) -> bool:
-    """A repeat that was held back or stopped from outside says nothing beside one that failed by itself."""
+    """A blocked or interrupted repeat counts only if no other repeat has failed."""
     return run.status != "pending" and (run.status not in _HELD_BACK or group.status in _HELD_BACK)
 
 
@@ -72,7 +72,7 @@ def _whole(part: RunGroup) -> RunGroup:
 
 
 def _by_cause(alike: list[RunGroup]) -> list[list[RunGroup]]:
-    """Split groups of one status as finely as a few findings allow."""
+    """Split groups of one status by their reason, or else by their ending, if that gives few parts."""
     if not _why(alike[0]):
         for cause_of in (lambda outcome: outcome.fault or outcome.reason, _ending):
             parts = _largest_first(alike, lambda group: cause_of(group.worst.outcome))  # noqa: B023
@@ -82,7 +82,7 @@ def _by_cause(alike: list[RunGroup]) -> list[list[RunGroup]]:
 
 
 def _ending(outcome: Outcome) -> object:
-    return outcome.cause and (outcome.cause.record["stage"], outcome.cause.record["exit"])
+    return (outcome.cause.record["stage"], outcome.cause.record["exit"]) if outcome.cause else None
 
 
 def _facts(parts: Sequence[RunGroup], every: Sequence[RunGroup], is_partial: bool) -> dict[str, object]:

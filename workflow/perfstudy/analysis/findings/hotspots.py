@@ -15,9 +15,8 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         own = [profile for profile in analysis.ranked_profiles if profile.case.application == application]
         if timed := [profile for profile in own if profile.regions("cpu", "gpu")]:
             yield _hotspot(timed)
-        if with_mpi := [
-            p for p in own if p.ranks > 1 and p.mpi_share is not None and (p.rank_losses or not p.is_thin)
-        ]:
+        parallel = (profile for profile in own if profile.ranks > 1 and profile.mpi_share is not None)
+        if with_mpi := [profile for profile in parallel if profile.rank_losses or not profile.is_thin]:
             # Only one tool is quoted, since each measures the share in its own way.
             tool = min(with_mpi, key=lambda p: (p.doubtful, not p.mpi_share_by_rank, p.has_stacks)).tool
             yield _mpi([profile for profile in with_mpi if profile.tool == tool])
@@ -51,7 +50,7 @@ def _hotspot(profiles: Sequence[Profiled]) -> Finding:
 def _mpi(profiles: Sequence[Profiled]) -> Finding:
     top, *others = sorted(profiles, key=lambda profile: -(profile.mpi_share or 0))
     calls = [call for call, _ in top.regions("mpi")]
-    is_mostly_one = calls and calls[0].seconds > sum(call.seconds for call in calls) / 2
+    is_mostly_one = bool(calls) and calls[0].seconds > sum(call.seconds for call in calls) / 2
     facts = {
         "tool": top.tool,
         "share": top.mpi_share,

@@ -112,9 +112,8 @@ def _fast_but_wrong(ranking: Ranking) -> Iterator[Finding]:
             "repeats_hit": sum(run.status != "passed" for run in runs),
             "reason": worst(run for run in runs if run.status == "wrong" or fastest.correct).outcome.reason,
         }
-        yield Finding(
-            Topic.FAST_BUT_WRONG, [each.case for each in ahead], facts, [fastest.case.groups[PLAIN]]
-        )
+        cases = [each.case for each in ahead]
+        yield Finding(Topic.FAST_BUT_WRONG, cases, facts, evidence=[fastest.case.groups[PLAIN]])
 
 
 def _search(tried: Sequence[CaseResult]) -> Finding:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.predictions import PredictedCurve, has_a_number
-from perfstudy.grouping import grouped
+from perfstudy.grouping import gathered, grouped
 from perfstudy.spec import limits
 
 
@@ -17,11 +17,9 @@ def find(analysis: Analysis) -> Iterator[Finding]:
             if reason:
                 yield _refusal(curve, reason, values)
     asked = ((name, case) for case in analysis.cases for name in case.rules.predict)
-    unusable = ((name, case) for name, case in asked if not has_a_number(case, name))
-    for variable, pairs in grouped(unusable, lambda pair: pair[0]).items():
-        yield Finding(
-            Topic.NO_PREDICTION, [case for _, case in pairs], {"variable": variable}, kind="no-number"
-        )
+    unusable = gathered((name, case) for name, case in asked if not has_a_number(case, name))
+    for variable, cases in unusable.items():
+        yield Finding(Topic.NO_PREDICTION, cases, {"variable": variable}, kind="no-number")
 
 
 def _prediction(curve: PredictedCurve) -> Finding:
@@ -34,8 +32,8 @@ def _prediction(curve: PredictedCurve) -> Finding:
         "low": [each.low for each in own],
         "high": [each.high for each in own],
         "node_hours": [each.node_hours for each in own],
-        "back_test_at": [at for at, _, _ in curve.back_tests],
-        "back_test_error": [abs(ratio - 1) for _, _, ratio in curve.back_tests],
+        "back_test_at": [at for at, _ in curve.back_tests],
+        "back_test_error": [abs(ratio - 1) for _, ratio in curve.back_tests],
         "failed": [case for case in curve.cases if curve.x_of(case) > curve.x_of(curve.last)],
     }
     return Finding(Topic.PREDICTION, curve.measured[::-1], facts)
@@ -45,7 +43,7 @@ def _refusal(curve: PredictedCurve, reason: str, values: list[str]) -> Finding:
     facts = {
         "curve": curve,
         "wanted": values,
-        "measured": len({*map(curve.x_of, curve.measured)}),
+        "measured": len(curve.measured_at),
         "fewest": limits.FEWEST_TO_PREDICT,
         "reach": limits.LONGEST_REACH,
     }

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis.analysis import Analysis
+from perfstudy.analysis.diagnosis.cases import SHORTEST
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.grouping import grouped
@@ -10,7 +11,6 @@ from perfstudy.results.matching import without
 from perfstudy.spec.names import SETTABLE_COUNTS
 
 _BUSY = 0.6  # of its threads, below which a rank did not run in parallel
-_SHORTEST = 0.2  # seconds, below which a run is mostly its start
 _NOTABLE_BYTES = 64e6  # less is mostly the libraries
 _FRUGAL = 1.1  # one run of each case cannot show a smaller saving
 
@@ -27,8 +27,8 @@ def _idle_threads(profiles: Sequence[Profiled]) -> Iterator[Finding]:
     def share(profile: Profiled) -> float:
         return profile.busy_cores / profile.threads
 
-    threaded = (each for each in profiles if each.threads > 1 and each.case.values["gpus"] == "0")
-    idle = sorted((p for p in threaded if p.counter("elapsed") >= _SHORTEST and share(p) < _BUSY), key=share)
+    threaded = (each for each in profiles if each.threads > 1 and not each.case.key.count("gpus"))
+    idle = sorted((p for p in threaded if p.counter("elapsed") >= SHORTEST and share(p) < _BUSY), key=share)
     if idle:
         facts = {"threads": idle[0].threads, "busy_cores": idle[0].busy_cores}
         yield Finding(Topic.IDLE_THREADS, [each.case for each in idle], facts)

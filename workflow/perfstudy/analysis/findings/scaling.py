@@ -12,7 +12,7 @@ _POOR_EFFICIENCY = 0.7
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
-    # A weak-scaling curve is no further example of a strong-scaling one.
+    # Weak and strong scaling get findings of their own.
     for curves in grouped(analysis.curves, lambda curve: curve[0].case.rules.scaling).values():
         yield from _of_one_kind(curves)
 
@@ -28,13 +28,12 @@ def _of_one_kind(curves: Sequence[Curve]) -> Iterator[Finding]:
     if falls:
         yield _earliest_fall(falls, len(curves))
     for alike in grouped(ends, _stretch).values():
-        yield _reach(
-            alike, [each for each in curves if each[0].case.application == alike[0].case.application]
-        )
+        application = alike[0].case.application
+        yield _reach(alike, [curve for curve in curves if curve[0].case.application == application])
 
 
 def _stretch(pair: BaselinePair) -> object:
-    return pair.case.application, pair.case.rules.scaling, pair.resource, pair.base_size, pair.size
+    return pair.case.application, pair.resource, pair.base_size, pair.size
 
 
 def _earliest_fall(falls: Sequence[tuple[Curve, int]], total: int) -> Finding:
@@ -64,7 +63,7 @@ def _reach(ends: Sequence[BaselinePair], curves: Sequence[Curve]) -> Finding:
         "speedups": [pair.speedup.value for pair in ends if pair.speedup],
         "efficiencies": [*map(_efficiency, ends)],
         "total": len(curves),
-        "curve": curve_label(own[0]) if len(own) == 1 < len(curves) else "",
+        "curve": curve_label(own[0]) if len(own) == 1 and len(curves) > 1 else "",
         "has_few_repeats": any(min(one.result.n, other.result.n) < FEWEST for one, other in sides),
         "is_beyond_noise": all(one.beats(other) or other.beats(one) for one, other in sides),
     }
@@ -72,7 +71,7 @@ def _reach(ends: Sequence[BaselinePair], curves: Sequence[Curve]) -> Finding:
 
 
 def _is_poor(pair: BaselinePair) -> bool:
-    interval = pair.efficiency and pair.efficiency.interval
+    interval = pair.efficiency.interval if pair.efficiency else None
     return bool(pair.size > pair.base_size and interval and interval[1] < _POOR_EFFICIENCY)
 
 

@@ -35,7 +35,7 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         yield _points(analysis, topic, alike, total, against)
     for alike, total in _points_apart(compared):
         yield _points(analysis, Topic.MACHINES, alike, total, alike[0].old.machine)
-    for trend in analysis.trends:
+    for trend in analysis.trends:  # of a history, only the newest step is news
         yield from map(step, trend.shifts if trend.is_by_commit else trend.shifts[-1:])
 
 
@@ -89,7 +89,7 @@ def _against_baseline(analysis: Analysis, changes: Sequence[Change]) -> Iterator
     """Sum up by the values of the variables that the baseline names, such as a variant."""
     named = [*analysis.by_key[changes[0].new].rules.baseline]
     shared = {"named": named, "baselines": [analysis.by_key[change.old] for change in changes]}
-    # Between two cases, the ranking's finding says all but that one is worse.
+    # With two cases, the ranking's finding already says that one is better, or that they are level.
     ranking_says_it = all(len(ranking.ranked) == 2 for ranking in analysis.merit_rankings)
 
     def variant(change: Change) -> str:
@@ -126,7 +126,7 @@ def _across_machines(analysis: Analysis, changes: Sequence[Change]) -> Iterator[
         "parts": [_summed_up(alike) | {"case": analysis.by_key[alike[0].new]} for alike in parts],
         "total": len(tested),
     }
-    yield Finding(Topic.MACHINES, _cases(analysis, tested), facts, evidence=tested, weight=is_merit)
+    yield Finding(Topic.MACHINES, _cases(analysis, tested), facts, evidence=tested, weight=int(is_merit))
 
 
 def _summed_up(alike: Sequence[Change]) -> dict[str, object]:

@@ -55,11 +55,10 @@ def _foreign_loads(case: CaseResult, cases: Sequence[CaseResult]) -> list[float]
 
     The load is an average over the last minute, in which the study's builds may have used every core.
     """
-    records = (run.outcome.attempt.record for run in case.plain if run.pooled and run.outcome.attempt)
+    records = (run.outcome.record for run in case.plain if run.pooled)
     loads = [load for record in records if (load := record.number("load")) is not None]
     cores = case.runs[0].manifest.node.cores
-    own = (each.values for each in cases if each.machine == case.machine)
-    threads = max(int(values["ranks"]) * int(values["threads"]) // int(values["nodes"]) for values in own)
+    threads = max(int(each.key.cores_per_node) for each in cases if each.machine == case.machine)
     return loads if cores and max(loads, default=0) > _OWN_LOAD * max(cores, threads) else []
 
 
@@ -90,8 +89,6 @@ def _mixed(analysis: Analysis) -> Iterator[Finding]:
 
 def _sources_differ(one: CaseResult, other: CaseResult) -> bool:
     """A `path` source goes by its content, since a commit may not show an edit."""
-    first, second = one.plain[0].outcome.attempt, other.plain[0].outcome.attempt
-    if not first or not second:
-        return False
-    pairs = ((first.record[key], second.record[key]) for key in ("content", "commit"))
+    first, second = one.plain[0].outcome.record, other.plain[0].outcome.record
+    pairs = ((first[key], second[key]) for key in ("content", "commit"))
     return next((ours != theirs for ours, theirs in pairs if ours and theirs), False)

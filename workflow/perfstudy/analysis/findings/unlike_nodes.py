@@ -13,7 +13,7 @@ from perfstudy.analysis.nodes import NOTABLE, Allocation, Nodes
 from perfstudy.analysis.ranking import Ranking
 from perfstudy.analysis.statistics import Sample, jointly, sample_of
 
-_FAR = 10
+_FAR = 10  # times the largest deviation of the other runs
 
 
 def find(analysis: Analysis) -> Iterator[Finding]:
@@ -25,10 +25,8 @@ def find(analysis: Analysis) -> Iterator[Finding]:
         one, other = pairs[0]
         cases = dict.fromkeys(each.case for pair in pairs for each in pair)
         yield Finding(Topic.NODES, [*cases], _facts(one, other), kind="other-nodes")
-    elif pairs := [
-        (each.first, each.ranked[1]) for each in analysis.merit_rankings if _leads_from_afar(each)
-    ]:
-        one, other = pairs[0]
+    elif ranking := next(filter(_has_a_doubtful_lead, analysis.merit_rankings), None):
+        one, other = ranking.ranked[:2]
         yield Finding(Topic.NODES, [one.case, other.case], _facts(one, other), kind="apart")
 
 
@@ -38,8 +36,8 @@ def _facts(one: Estimate, other: Estimate) -> dict[str, object]:
     return {"nodes": nodes, "factor": high / low, "allowed": one.doubt_by_nodes(other)}
 
 
-def _leads_from_afar(ranking: Ranking) -> bool:
-    """Whether its leader wins by under twice what is merely assumed of their nodes or jobs."""
+def _has_a_doubtful_lead(ranking: Ranking) -> bool:
+    """Whether its leader ran elsewhere than the next, and wins by under twice the allowance for that."""
     if not ranking.ranked[1:] or not ranking.first.beats(second := ranking.ranked[1]):
         return False
     gain, doubt = ranking.first.gain_over(second), ranking.first.doubt_by_nodes(second)
@@ -48,7 +46,7 @@ def _leads_from_afar(ranking: Ranking) -> bool:
 
 
 def _slow(nodes: Nodes) -> Iterator[Finding]:
-    """Hold each run against the median of its own case on the other nodes."""
+    """Compare each run with the median of its own case on the other nodes."""
     ratios: dict[Allocation, list[float]] = defaultdict(list)
     scatter: dict[Allocation, list[float]] = defaultdict(list)  # of those cases' other runs, in logarithms
     cases: dict[Allocation, list[CaseResult]] = defaultdict(list)
@@ -59,7 +57,8 @@ def _slow(nodes: Nodes) -> Iterator[Finding]:
                 ratios[here] += [math.exp(min(cost - usual, 700)) for cost in own]
                 scatter[here] += [abs(cost - usual) for theirs in others for cost in theirs if theirs[1:]]
                 cases[here].append(case)
-    for here, sample in ((here, sample_of(own)) for here, own in ratios.items()):
+    for here, own in ratios.items():
+        sample = sample_of(own)
         if _is_clearly_slower(sample, scatter[here], among=len(ratios)):
             facts = {"nodes": here, "factor": sample.median, "runs": sample.n}
             yield Finding(Topic.NODES, cases[here], facts, kind="slow-node", weight=sample.median)

@@ -18,8 +18,8 @@ from perfstudy.report.paper import NamedBytes
 if TYPE_CHECKING:
     from perfstudy.report.figures.canvas import Drawing
 
-_MOST = {"wanted": 24, "series": 8, "sweeps": 8, "scaling": 8, "rooflines": 4, "trends": 8, "searches": 4}
-_MOST["predictions"] = 8
+_MOST_DRAWN = 8  # of each kind, on the page
+_MOST_OF_KIND = {"wanted": 24, "rooflines": 4, "searches": 4}
 MOST_FILES = 200  # of each kind
 _MOST_MAPS = 12
 
@@ -35,7 +35,7 @@ class Charts(NamedTuple):
 
 
 class _Later:
-    """A drawing that is chosen, by the name of its function."""
+    """A drawing that is chosen and not yet made. Its function is named, so that seaborn is not imported."""
 
     def __init__(self, function: str, subject: object, *more: object) -> None:
         self._function, self.subject, self._more = function, subject, more
@@ -48,22 +48,19 @@ class _Later:
 def figures_of(analysis: Analysis, charts: Charts = Charts()) -> dict[str, object]:  # noqa: B008 - it is frozen
     """Draw the first few of each kind for the page. Each has the file that `for_paper` would write."""
     chosen = _chosen(analysis, lone=False)
-    shown = {kind: own[: _MOST[kind]] for kind, own in chosen.items()}
+    shown = {kind: own[: _MOST_OF_KIND.get(kind, _MOST_DRAWN)] for kind, own in chosen.items()}
     shown["charts"] = _of_charts(analysis, charts._replace(placements=charts.placements[:_MOST_MAPS]))
     drawn: dict[str, list[dict[str, object]]] = {kind: [] for kind in shown}
     if any(shown.values()):
         canvas = _module("canvas")
         with canvas.style():
             for kind, later, name, each in _drawn(shown):
-                entry = {
-                    "subject": later.subject,
-                    "name": f"{name}.svg",
-                    "file": partial(_as_svg, analysis, each),
-                }
+                file = partial(_as_svg, analysis, each)
+                entry = {"subject": later.subject, "name": f"{name}.svg", "file": file}
                 if kind != "charts":
                     entry |= {"subtitle": each.subtitle, "key": each.key, "svg": canvas.svg_of(each.axes)}
                 drawn[kind].append(vars(each) | entry)
-    return {**drawn, "left_out": sum(len(own[_MOST[kind] :]) for kind, own in chosen.items())}
+    return {**drawn, "left_out": sum(len(own) - len(shown[kind]) for kind, own in chosen.items())}
 
 
 def for_paper(analysis: Analysis, charts: Charts, formats: Sequence[str]) -> tuple[Iterator[NamedBytes], int]:
@@ -93,9 +90,11 @@ def _drawn(chosen: Mapping[str, Sequence[_Later]]) -> Iterator[tuple[str, _Later
 
 
 def _files(analysis: Analysis, drawing: "Drawing", formats: Sequence[str]) -> list[bytes]:
-    """A file leaves the page behind, so it says itself to which cases that was narrowed."""
-    export, only = _module("export"), analysis.narrowed_to and f"only {analysis.narrowed_to}"
-    drawing = replace(drawing, scope=joined(", ", filter(None, [drawing.scope, only])))
+    """A file is seen without the page, so its own subtitle says to which cases the report was narrowed."""
+    if analysis.narrowed_to:
+        scope = joined(", ", filter(None, [drawing.scope, f"only {analysis.narrowed_to}"]))
+        drawing = replace(drawing, scope=scope)
+    export = _module("export")
     export.for_one_column(drawing)
     return [export.content(drawing, kind) for kind in formats]
 

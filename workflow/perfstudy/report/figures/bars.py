@@ -12,9 +12,8 @@ from perfstudy.report.figures import canvas, lettering
 from perfstudy.report.figures.canvas import INK, WIDTH, Drawing, LegendItem
 
 # By their classes in charts.css.
-_COLOURS = {f"c{n}": colour for n, colour in enumerate((*canvas.COLOURS, "#f0e442"), 1)} | {
-    "other": "#c6c9cf"
-}
+_COLOURS = {f"c{n}": colour for n, colour in enumerate(canvas.COLOURS, 1)}
+_COLOURS |= {"c7": "#f0e442", "other": "#c6c9cf"}
 _LETTERS, _LINE, _BAR, _GAP = 8.5, 0.17, 0.2, 0.07  # points, and inches
 _LEAST_WRITTEN = 0.06  # the smallest share that has room for its figure
 
@@ -48,12 +47,11 @@ def draw_losses(chart: Mapping[str, Any]) -> Drawing:
         _Row(each.case.label_without(["application"]), [(v, LOSS_COLOURS[n]) for n, v in each.parts.items()])
         for each in diagnoses
     ]
-    seen = {name for each in diagnoses for name, share in each.parts.items() if share >= 0.002}
-    legend = _legend(pair for pair in LOSS_COLOURS.items() if pair[0] in seen)
+    legend = _legend(chart["legend"].items())
     data = ({**each.case.values, **each.parts} for each in diagnoses)
-    note = (
-        f"in percent; {len(rows):,} of {len(rows) + chart['more']:,} cases" if chart["more"] else "in percent"
-    )
+    note = "in percent"
+    if chart["more"]:
+        note += f"; {len(rows):,} of {len(rows) + chart['more']:,} cases"
     title, names = f"{chart['application']}: where the cores' time goes", [row.label for row in rows]
     return Drawing(title, "", _stacked(rows), legend, data, names=names, note=note)
 

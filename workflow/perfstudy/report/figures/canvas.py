@@ -87,7 +87,8 @@ class Drawing:
 
     @property
     def subtitle(self) -> str:
-        return joined(", ", filter(None, [self.scope, self.note, self.better and f"{self.better} is better"]))
+        direction = f"{self.better} is better" if self.better else ""
+        return joined(", ", filter(None, [self.scope, self.note, direction]))
 
 
 @contextmanager
@@ -99,17 +100,16 @@ def style() -> Iterator[None]:
         yield
 
 
-def new_axes(height: float = 3.0, width: float = WIDTH) -> Axes:
-    """Start a figure, of a size in inches."""
-    box = (_LEFT / width, _BOTTOM / height, 1 - (_LEFT + _RIGHT) / width, 1 - (_BOTTOM + _TOP) / height)
-    return Figure((width, height)).add_axes(box)
+def new_axes(height: float = 3.0) -> Axes:
+    """Start a figure, of a height in inches."""
+    box = (_LEFT / WIDTH, _BOTTOM / height, 1 - (_LEFT + _RIGHT) / WIDTH, 1 - (_BOTTOM + _TOP) / height)
+    return Figure((WIDTH, height)).add_axes(box)
 
 
 def bare_axes(height: float, width: float = WIDTH) -> Axes:
     """Start a figure without axes. x runs from 0 to 1, and y down in inches."""
-    axes = Figure((width, height)).add_axes(
-        (0.015, 0, 0.97, 1), xlim=(0, 1), ylim=(height, 0), xticks=[], yticks=[]
-    )
+    axes = Figure((width, height)).add_axes((0.015, 0, 0.97, 1))
+    axes.set(xlim=(0, 1), ylim=(height, 0), xticks=[], yticks=[])
     axes.set_axis_off()
     return axes
 
@@ -189,9 +189,8 @@ def labelled(axes: Axes, x_label: str, y_label: str) -> Axes:
     figure = axes.figure.figure
     width, height = figure.get_size_inches()
     low, high = sorted(axes.get_ylim())
-    ticks = axes.yaxis.get_major_formatter().format_ticks(
-        [at for at in axes.get_yticks() if low <= at <= high]
-    )
+    visible = [at for at in axes.get_yticks() if low <= at <= high]
+    ticks = axes.yaxis.get_major_formatter().format_ticks(visible)
     up = lettering.wrapped(y_label, max(1, height - _BOTTOM) / 1.2, LETTERS)
     for_name = _LINE * (up.count("\n") + 1) if up else 0
     left = max(_LEFT, for_name + 0.2 + _SPARE * lettering.width("\n".join(ticks), LETTERS))
@@ -220,9 +219,8 @@ def svg_of(axes: Axes) -> Markup:
 
 
 def _tidied(match: re.Match[str]) -> str:
-    tag = re.sub(
-        r'(?<=<g) id="[^"]*"| xmlns\S*="[^"]*"|font-family: [^;"]*;?', "", " ".join(match[0].split())
-    )
+    tag = " ".join(match[0].split())
+    tag = re.sub(r'(?<=<g) id="[^"]*"| xmlns\S*="[^"]*"|font-family: [^;"]*;?', "", tag)
     if "transform" not in tag:
         tag = re.sub(r"(?<=\d\.\d\d)\d+", "", tag)
     return re.sub(r"#[0-9a-f]{6}", lambda colour: _OF_THE_PAGE.get(colour[0], colour[0]), tag)

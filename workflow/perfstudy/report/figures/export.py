@@ -6,18 +6,8 @@ from typing import Any
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from perfstudy.report.figures import lettering
-from perfstudy.report.figures.canvas import (
-    COLOURS,
-    DASHES,
-    INK,
-    MARKERS,
-    MUTED,
-    SYMBOLS,
-    WIDTH,
-    Drawing,
-    LegendItem,
-)
+from perfstudy.report.figures import canvas, lettering
+from perfstudy.report.figures.canvas import COLOURS, INK, MUTED, SYMBOLS, Drawing, LegendItem
 from perfstudy.report.markup import unquoted
 
 _COLUMN = 3.4  # inches
@@ -25,14 +15,8 @@ _LETTERS = 0.8  # of their size on the page
 _LEADING = 1.3 / 72  # inches of a line, for each point of its letters
 _MARGIN, _HANDLE = 0.05, 0.42  # inches: around the text, and for a legend's sign with its gaps
 _MOST_PIXELS = 30_000
-_MARKERS: dict[str, Any] = {
-    **dict(zip(SYMBOLS, MARKERS, strict=True)),
-    "✕": "x",
-    "✖": "X",
-    "◇": "D",
-    "○": "o",
-    "⌃": 10,
-}
+_MARKERS: dict[str, Any] = dict(zip(SYMBOLS, canvas.MARKERS, strict=True))
+_MARKERS |= {"✕": "x", "✖": "X", "◇": "D", "○": "o", "⌃": 10}
 _LINES: dict[str, Any] = {"╌": "--", "┆": "--", "━": "-"}
 # So that equal data gives equal files.
 _NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
@@ -41,7 +25,7 @@ _NO_DATE = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 def for_one_column(drawing: Drawing) -> None:
     """Shrink the figure, and give it its title above, and its legend and the key to its short names below."""
     axes, figure = drawing.axes, drawing.axes.figure.figure
-    box, (width, height) = axes.get_position(), figure.get_size_inches() * _COLUMN / WIDTH
+    box, (width, height) = axes.get_position(), figure.get_size_inches() * _COLUMN / canvas.WIDTH
     for text in figure.findobj(Text):
         text.set_fontsize(max(6, _LETTERS * float(text.get_fontsize())))
     for line in axes.lines:
@@ -64,9 +48,8 @@ def for_one_column(drawing: Drawing) -> None:
     under_title = under_axes + height + _MARGIN + _height(subtitle, 7)
     total = under_title + _height(title, 8) + _MARGIN
     figure.set_size_inches(width, total)
-    axes.set_position(
-        (box.x0, (under_axes + box.y0 * height) / total, box.width, box.height * height / total)
-    )
+    bottom = under_axes + box.y0 * height
+    axes.set_position((box.x0, bottom / total, box.width, box.height * height / total))
     look: dict[str, Any] = {"va": "top", "linespacing": 1.2}
     figure.text(0.5, 1 - _MARGIN / total, title, ha="center", size=8, weight="bold", **look)
     figure.text(0.5, under_title / total, subtitle, ha="center", size=7, color=MUTED, **look)
@@ -91,16 +74,10 @@ def _height(text: str, size: float) -> float:
 
 
 def _handle(item: LegendItem, has_lines: bool) -> Line2D:
-    handle = Line2D(
-        [],
-        [],
-        color=item.colour or INK,
-        marker=_MARKERS.get(item.symbol, ""),
-        markersize=4.5,
-        linestyle=_LINES.get(item.symbol, "None"),
-    )
+    marker, line = _MARKERS.get(item.symbol, ""), _LINES.get(item.symbol, "None")
+    handle = Line2D([], [], color=item.colour or INK, marker=marker, markersize=4.5, linestyle=line)
     if item.symbol in ("◇", "○"):
         handle.set_markerfacecolor("none")
     if has_lines and (item.symbol, item.colour) in zip(SYMBOLS, COLOURS, strict=True):
-        handle.set_dashes(DASHES[COLOURS.index(item.colour)])
+        handle.set_dashes(canvas.DASHES[COLOURS.index(item.colour)])
     return handle

@@ -51,10 +51,8 @@ def draw(every: list[RooflinePoint]) -> Drawing:
     if len(drawn := memory + compute) < len(first.roofs):
         subtitle += f", with {len(drawn)} of its {len(first.roofs)} roofs"
     if not first.roofs:
-        keys = code("peak_gflops"), " and ", code("peak_gbytes_per_s")
-        subtitle = Phrase(
-            subtitle, "; for roofs, run the study ", code("roofs"), " or give the machine ", *keys
-        )
+        advice = "; for roofs, run the study ", code("roofs"), " or give the machine "
+        subtitle = Phrase(subtitle, *advice, code("peak_gflops"), " and ", code("peak_gbytes_per_s"))
     data = (
         {**p.case.values, "region": p.region, "intensity": p.intensity, "gflops_per_s": p.gflops}
         for p in every

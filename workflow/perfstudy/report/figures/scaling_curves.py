@@ -20,7 +20,7 @@ def draw(group: list[Curve], cases: Sequence[CaseResult], of_efficiency: bool) -
         pair: (curve_label(curve), ratio)
         for curve in group
         for pair in curve
-        if (ratio := pair.efficiency and pair.efficiency.scaled(100) if of_efficiency else pair.speedup)
+        if (ratio := pair.efficiency.scaled(100) if of_efficiency and pair.efficiency else pair.speedup)
     }
     rows: list[sweeps.Median] = [
         (pair.size, hue, ratio.value, ratio.interval) for pair, (hue, ratio) in ratios.items()
@@ -57,11 +57,8 @@ def draw(group: list[Curve], cases: Sequence[CaseResult], of_efficiency: bool) -
 def _gaps(curve: Curve, cases: Sequence[CaseResult]) -> list[int]:
     """Return the sizes at which a curve's cases did not pass."""
     pair, ignored = curve[0], {*SETTABLE_COUNTS, *varying(pair.case.values for pair in curve)}
-    ignored -= {
-        name
-        for name in COUNTS
-        if name in pair.case.label_values and len({each.case.values[name] for each in curve}) == 1
-    }
+    level = (name for name in COUNTS if len({each.case.values[name] for each in curve}) == 1)
+    ignored -= {name for name in level if name in pair.case.label_values}
     same = {item for item in pair.case.values.items() if item[0] not in ignored}
     failed = (case for case in cases if case.plain and not case.merit.correct and case.status != "pending")
     return [pair.size_of(case) for case in failed if same <= case.values.items()]

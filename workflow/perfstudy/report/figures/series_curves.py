@@ -1,10 +1,12 @@
 """A series as a curve, with a line for each case."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import islice
+from math import ceil
 from statistics import median
 
 from perfstudy.analysis.statistics import Sample
+from perfstudy.grouping import in_turns
 from perfstudy.report.figures import canvas, sweeps
 from perfstudy.report.figures.canvas import INK, Drawing, LegendItem
 from perfstudy.report.figures.shapes import Curves
@@ -48,9 +50,8 @@ def draw(curves: Curves) -> Drawing:
     targets = [check.reference.value for check in checks]
     if checks:
         positions = [check.at if lines else places.index(check.at or 0.0) for check in checks]
-        axes.plot(
-            *(positions, targets) if lines else (targets, positions), "D", mfc="none", mec=INK, zorder=5
-        )
+        pair = (positions, targets) if lines else (targets, positions)
+        axes.plot(*pair, "D", mfc="none", mec=INK, zorder=5)
         legend.append(LegendItem("◇", "reference"))
     figures = (each for each in first.rules.figures if each.x == metric.by and each.y in (None, metric.name))
     wanted = next((each for each in figures if each.log), None)
@@ -88,8 +89,8 @@ def _telling(
     ]
     if len(samples) > 1:
         orders.append(sorted(places, key=spread, reverse=True))
-    in_turns = chain((at for at in places if at in referenced), *zip(*orders, strict=True))
-    kept = set(islice(dict.fromkeys(in_turns), _MOST_NAMES))
+    by_need = dict.fromkeys([*(at for at in places if at in referenced), *in_turns(orders)])
+    kept = set(islice(by_need, _MOST_NAMES))
     return [at for at in places if at in kept]
 
 
@@ -108,7 +109,7 @@ def _thinned(points: Mapping[Place, Sample]) -> Mapping[Place, Sample]:
     """Keep the lowest and the highest point of each stretch, so that no spike is lost."""
     if len(points) <= _MOST_DRAWN:
         return points
-    places, step = sorted(points, key=float), -(-2 * len(points) // _MOST_DRAWN)
+    places, step = sorted(points, key=float), ceil(2 * len(points) / _MOST_DRAWN)
     stretches = (places[start : start + step] for start in range(0, len(places), step))
     kept = (pick(each, key=lambda at: points[at].median) for each in stretches for pick in (min, max))
     return {at: points[at] for at in (places[0], *kept, places[-1])}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.case_results import CaseResult, label_names, with_each_series
@@ -11,7 +11,7 @@ from perfstudy.analysis.predictions import PredictedCurve
 from perfstudy.analysis.roofline import WHOLE_RUN, RooflinePoint
 from perfstudy.analysis.speedups import Curve
 from perfstudy.formatting import as_numbers, assignments
-from perfstudy.grouping import determined_by, grouped, varying
+from perfstudy.grouping import determined_by, grouped, in_turns, varying
 from perfstudy.spec.judging import WALL_TIME, Figure
 from perfstudy.spec.names import COUNTS
 from perfstudy.spec.rules import MetricNotes
@@ -20,6 +20,7 @@ MOST_HUES = 6
 _MOST_CATEGORIES = 16
 _MOST_CELLS = 20_000
 
+T = TypeVar("T")
 PanelKind = Literal["lines", "points", "heat"]
 
 
@@ -42,9 +43,8 @@ class Panel:
         return case.labels.values({name: case.values.get(name, "") for name in self.second})
 
     def titles(self, variables: str) -> tuple[str, str]:
-        return f"{self.estimates[0].case.application}: {self.metric.title} by {variables}", assignments(
-            self.fixed
-        )
+        application = self.estimates[0].case.application
+        return f"{application}: {self.metric.title} by {variables}", assignments(self.fixed)
 
 
 def panels_of(estimates: Sequence[Estimate], lone: bool = False) -> list[Panel]:
@@ -135,13 +135,15 @@ def _wanted(figure: Figure, cases: list[CaseResult]) -> Iterator[Panel]:
             rest.append(name)
     kind: PanelKind = "lines" if as_numbers({case.values[figure.x] for case in cases}) else "points"
     for members in _by_values(rest, estimates):
-        lines = _by_values(figure.by, members)
-        for start in range(0, len(lines), MOST_HUES):
-            shown = [each for line in lines[start : start + MOST_HUES] for each in line]
+        for lines in _as_many_as_colours(_by_values(figure.by, members)):
+            shown = [each for line in lines for each in line]
             if any(each.measured for each in shown):
-                yield Panel(
-                    kind, figure.x, [*figure.by], shown[0].case.short_values(rest), shown, shown, figure
-                )
+                fixed = shown[0].case.short_values(rest)
+                yield Panel(kind, figure.x, [*figure.by], fixed, shown, shown, figure)
+
+
+def _as_many_as_colours(items: list[T]) -> list[list[T]]:
+    return [items[start : start + MOST_HUES] for start in range(0, len(items), MOST_HUES)]
 
 
 @dataclass(frozen=True)
@@ -151,19 +153,16 @@ class Curves:
 
 
 def series_groups(cases: Sequence[CaseResult]) -> list[Curves]:
-    """Return as many cases at a time as there are colours. Metrics take turns, since only a few are drawn."""
-    numbered = [
-        (start, Curves(metric, own[start : start + MOST_HUES]))
-        for metric, own in with_each_series(cases)
-        for start in range(0, len(own), MOST_HUES)
-    ]
-    return [curves for _, curves in sorted(numbered, key=lambda entry: entry[0])]
+    """Metrics take turns, since only the first few are drawn."""
+    return in_turns(
+        [Curves(metric, some) for some in _as_many_as_colours(own)] for metric, own in with_each_series(cases)
+    )
 
 
 def scaling_groups(analysis: Analysis) -> Iterator[list[Curve]]:
-    """Yield the curves that share an ideal line, as many at a time as there are colours."""
+    """Yield the curves that share an ideal line."""
     for group in grouped(analysis.curves, _ideal).values():
-        yield from (group[start : start + MOST_HUES] for start in range(0, len(group), MOST_HUES))
+        yield from _as_many_as_colours(group)
 
 
 def _ideal(curve: Curve) -> object:
@@ -171,10 +170,10 @@ def _ideal(curve: Curve) -> object:
 
 
 def prediction_groups(analysis: Analysis) -> Iterator[list[PredictedCurve]]:
-    """Yield the curves that share their axes, as many at a time as there are colours."""
+    """Yield the curves that share their axes."""
     curves = (curve for curve in analysis.predicted_curves if curve.predictions)
     for group in grouped(curves, lambda each: (each.last.application, each.variable, each.metric)).values():
-        yield from (group[start : start + MOST_HUES] for start in range(0, len(group), MOST_HUES))
+        yield from _as_many_as_colours(group)
 
 
 def roofline_groups(analysis: Analysis) -> Iterator[list[RooflinePoint]]:
@@ -185,7 +184,4 @@ def roofline_groups(analysis: Analysis) -> Iterator[list[RooflinePoint]]:
         return point.case.machine, point.case.application, point.source, roofs
 
     for points in grouped(analysis.roofline_points, figure).values():
-        numbered = (
-            pair for own in grouped(points, lambda each: each.case).values() for pair in enumerate(own)
-        )
-        yield [point for _, point in sorted(numbered, key=lambda pair: pair[0])]
+        yield in_turns(grouped(points, lambda each: each.case).values())

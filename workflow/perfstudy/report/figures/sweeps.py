@@ -50,9 +50,8 @@ def draw(panel: Panel) -> Drawing:
         canvas.sweep_axis(axes, [float(value) for value in values], log_x)
     marks = [value for each in peers for value in (*each.result.values, *each.targets)]
     canvas.value_axis(axes, "y" if lines else "x", marks, log_y)
-    legend += margins(
-        axes, [row for each, row in rows.items() if each.correct or not each.measured], hues, lines
-    )
+    not_wrong = [row for each, row in rows.items() if each.correct or not each.measured]
+    legend += margins(axes, not_wrong, hues, lines)
     metric = canvas.axis_label(panel.metric)
     canvas.labelled(axes, *(panel.axis, metric) if lines else (metric, panel.axis))
     data = data_of(panel.estimates)
@@ -77,7 +76,8 @@ def margins(axes: Axes, rows: Sequence[Median], hues: list[str], lines: bool = T
         if interval and interval[1] > high:
             found.setdefault((hue, "up" if lines else "right"), []).append((position, high))
     for (hue, marker), points in found.items():
-        pair = list(zip(*points, strict=True))[:: 1 if lines else -1]
+        along, values = zip(*points, strict=True)
+        pair = (along, values) if lines else (values, along)
         look = {"marker": _CARETS.get(marker, marker), "color": COLOURS[hues.index(hue)], "markersize": 7}
         axes.plot(*pair, linestyle="", clip_on=False, zorder=6, scalex=False, scaley=False, **look)  # type: ignore[arg-type]
     markers, legend = {marker for _, marker in found}, []

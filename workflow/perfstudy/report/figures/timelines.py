@@ -25,8 +25,10 @@ def draw_trend(trend: Trend, labels: Labels) -> Drawing:
     for index in set(range(len(marks))) - trend.medians.keys():
         axes.axvspan(index - 0.5, index + 0.5, color=MUTED, alpha=0.15, linewidth=0)
     ticks = range(0, len(marks), math.ceil(len(marks) / 5))
-    one_day = marks[0].name[:10] == marks[-1].name[:10]
-    part = slice(7) if trend.is_by_commit else slice(11, 19) if one_day else slice(2, 10)
+    part = slice(7)  # of a commit's hash
+    if not trend.is_by_commit:
+        is_one_day = marks[0].name[:10] == marks[-1].name[:10]
+        part = slice(11, 19) if is_one_day else slice(2, 10)  # the time of day, or the date
     axes.set_xticks(ticks, [marks[index].name[part] for index in ticks])
     canvas.value_axis(axes, "y", list(trend.medians.values()))
     legend += sweeps.margins(axes, rows, [""])
