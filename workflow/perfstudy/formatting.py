@@ -165,6 +165,11 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[
     return "\n".join("  ".join(map(format, row, formats)).rstrip() for row in (header, *rows))
 
 
+def in_natural_order(text: str) -> str:
+    """Return a key that sorts rank2 before rank10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), text)
+
+
 def shortened(text: str, most: int = 80) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 

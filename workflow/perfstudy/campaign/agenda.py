@@ -11,7 +11,7 @@ from perfstudy.plan.steps import Run, Step
 from perfstudy.plan.work import Work
 from perfstudy.preflight import outdated, stale
 from perfstudy.preflight.stale import Present
-from perfstudy.store import reruns
+from perfstudy.store import files, reruns
 from perfstudy.store.conditions import Differences
 from perfstudy.store.digests import Digests
 from perfstudy.store.hashes import digest_of
@@ -55,7 +55,8 @@ class Agenda:
         if not statuses:
             return Rerun(request="", steps={})
         key = digest_of(rerun=sorted(statuses), runs=[run.digest for run in here.selected])
-        if (earlier := reruns.read(self.rerun_file)) and earlier.request == key and earlier.remaining(store):
+        earlier = files.read(reruns.Rerun, self.rerun_file)
+        if earlier and earlier.request == key and earlier.remaining(store):
             return earlier
         wanted = remaining.to_redo(self._first_view.results([manifest_of(here.plan)], here.only), statuses)
         steps: list[Step] = [run for run in here.selected if run.digest in wanted]

@@ -13,7 +13,7 @@ from perfstudy.preflight.check import CheckResults
 from perfstudy.preflight.readiness import check_runs
 from perfstudy.preflight.stale import Present
 from perfstudy.scripts.writer import ScriptContext, Writer
-from perfstudy.store import manifest, migrate, reruns
+from perfstudy.store import files, manifest, migrate
 
 
 def prepare(
@@ -37,7 +37,7 @@ def prepare(
     )
     work = agenda.work(here, view, (run for run in runs if run.digest not in checked.blocked), forced)
     if agenda.rerun.steps:
-        reruns.write(agenda.rerun_file, agenda.rerun)
+        files.write(agenda.rerun_file, agenda.rerun.model_dump_json())
     _write_scripts(here, work, checked, agenda.present)
     return work
 

@@ -128,7 +128,6 @@ def _as_json(found: "Judgement") -> dict[str, object]:
 
 def _lines(found: "Judgement", rules: "Rules") -> Iterator[str]:
     from perfstudy.results.numbers import at_text
-    from perfstudy.spec.judging import BASELINE
 
     yield f"{found.status}: {found.reason}" if found.reason else found.status
     for name, series in found.readings.items():
@@ -137,5 +136,5 @@ def _lines(found: "Judgement", rules: "Rules") -> Iterator[str]:
             yield f"  {name}{at_text(metric.by, at)} = {series[at]:.10g} {metric.unit}".rstrip()
         if len(series) > _ROWS_SHOWN:
             yield f"  and {len(series) - _ROWS_SHOWN:,} more; --json prints all"
-    if any(check.near == BASELINE for check in rules.checks):
+    if rules.checks_need_baseline:
         yield "A check with `near: baseline` is left out, since one log has no baseline."

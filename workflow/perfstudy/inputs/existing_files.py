@@ -9,6 +9,7 @@ from pathlib import Path
 
 import regex
 
+from perfstudy.formatting import in_natural_order
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError
 from perfstudy.spec.name_patterns import LIKE_A_STAR, PIECE, is_literal
@@ -116,7 +117,3 @@ class Search:
         if self._seen > limits.NAMES_SEARCHED:
             message = f"this looks at over {limits.NAMES_SEARCHED:,} files. Start it with a deeper folder."
             raise InputError(message, self._pattern.where)
-
-
-def in_natural_order(text: str) -> str:
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), text)

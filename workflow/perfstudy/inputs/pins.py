@@ -45,7 +45,7 @@ def moved_to(store: Store, unpinned: str) -> str:
         and attempt.record["commit"]
         and digest == pinned_hash(unpinned, attempt.record["commit"])
     ]
-    return max(records, key=lambda record: record.number("started") or 0)["commit"] if records else ""
+    return max(records, key=lambda record: record.started)["commit"] if records else ""
 
 
 def move(store: Store, unpinned: str, commit: str) -> None:

@@ -29,8 +29,4 @@ def usable(store: Store, step: Step) -> Attempt | None:
     if not contents.is_listed(attempt) or any(contents.lost(attempt)):
         return None
     needed = (store.standing(need.kind, need.digest) for need in step.needs if isinstance(need, Build))
-    return attempt if all(_started(need) <= _started(attempt) for need in needed if need) else None
-
-
-def _started(attempt: Attempt) -> float:
-    return attempt.record.number("started") or 0
+    return attempt if all(need.record.started <= attempt.record.started for need in needed if need) else None

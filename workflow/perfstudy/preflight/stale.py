@@ -95,7 +95,7 @@ def find(runs: Sequence[Run], store: Store, present: Present) -> dict[Step, Diff
     present.look(records)
     # Compute nodes cannot be seen from here, so the newest run speaks for them.
     of_runs = (record for step, record in records.items() if isinstance(step, Run))
-    newest = max(of_runs, key=lambda record: record.number("started") or 0, default=Record({}))
+    newest = max(of_runs, key=lambda record: record.started, default=Record({}))
     nodes = conditions.only(conditions.of(newest), NODE)
     stale: dict[Step, Differences] = {}
     for step, record in records.items():

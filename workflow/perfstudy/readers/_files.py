@@ -1,11 +1,11 @@
 """Finding a profile's files, opening them, and saying what is wrong with one."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from perfstudy.formatting import in_natural_order
 from perfstudy.readers.profile import Unreadable
 from perfstudy.spec.passwords import without_secrets
 
@@ -23,7 +23,7 @@ def find(path: Path, *patterns: str) -> list[Path]:
     }
     if not files:
         raise Unreadable(f"{path}: holds no {' or '.join(patterns)}; the tool collected nothing")
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(file)))
+    return sorted(files, key=lambda file: in_natural_order(str(file)))
 
 
 def find_one(path: Path, *patterns: str) -> Path:

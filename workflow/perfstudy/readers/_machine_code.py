@@ -54,7 +54,7 @@ def _x86(instruction: Instruction) -> Meaning:
     if mnemonic.startswith(("j", "ret")):
         return Meaning("return" if mnemonic[0] == "r" else "jump" if mnemonic.startswith("jmp") else "branch")
     bits = 512 if "%zmm" in operands else 256 if "%ymm" in operands else 128
-    has_address = bool(re.search(r"\((?!%r(ip|sp|bp)\))", operands))  # which is no variable's
+    has_address = bool(re.search(r"\((?!%r(ip|sp|bp)\))", operands))  # but not of a plain variable
     walks = has_address and not mnemonic.startswith(("lea", "nop"))
     if found := _X86_FLOAT.fullmatch(mnemonic):
         return Meaning("float", bits if found[1] == "p" else 0, _ELEMENT_BITS[found[2]], walks)
@@ -71,15 +71,15 @@ def _aarch64(instruction: Instruction) -> Meaning:
         return Meaning("jump" if mnemonic == "b" else "return")
     if re.fullmatch(r"b\.\w+|[ct]bn?z", mnemonic):
         return Meaning("branch")
-    if mnemonic in (".inst", "udf") or re.search(
-        r"\bz(\d+|a\w*)\.", operands
-    ):  # SVE has the processor's width
-        return Meaning("float", None)
+    if mnemonic in (".inst", "udf") or re.search(r"\bz(\d+|a\w*)\.", operands):
+        return Meaning("float", None)  # SVE has the processor's width
     walks = bool(re.search(r"\[x(?!29)", operands))
     if lanes := re.search(r"\bv\d+\.(\d+)([bhsd])", operands):
-        element, is_float = _ELEMENT_BITS[lanes[2]], bool(_ARM_FLOAT.fullmatch(mnemonic))
-        if is_float or re.fullmatch(r"add|sub|mul|ml[as]|[su](min|max|dot|add\w+)|cm\w+", mnemonic):
-            return Meaning("float" if is_float else "integer", int(lanes[1]) * element, element * is_float)
+        element = _ELEMENT_BITS[lanes[2]]
+        if _ARM_FLOAT.fullmatch(mnemonic):
+            return Meaning("float", int(lanes[1]) * element, element)
+        if re.fullmatch(r"add|sub|mul|ml[as]|[su](min|max|dot|add\w+)|cm\w+", mnemonic):
+            return Meaning("integer", int(lanes[1]) * element)
     if _ARM_FLOAT.fullmatch(mnemonic):
         return Meaning("float", 0, _ELEMENT_BITS.get(operands[0], 64))
     return Meaning("move" if walks and operands.startswith("q") else "", 128, 0, walks)

@@ -82,7 +82,8 @@ def _read_records(reader: Any, tally: Tally, file_rank: Hashable) -> float:
             tally.count(path[-1], "mean_inclusive_seconds", float(mean), "s")
     total = outside
     for rank, paths in times.items():
-        for path, seconds in (exclusive(paths) if "inclusive" in timer else paths).items():
+        own = exclusive(paths) if "inclusive" in timer else paths
+        for path, seconds in own.items():
             tally.add(host_kind(path[-1]), path[-1], seconds, calls[rank, path] or None, rank=rank)
             tally.stack(path, seconds)
             total += seconds

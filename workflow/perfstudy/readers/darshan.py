@@ -49,7 +49,8 @@ def read(path: Path) -> Profile:
 
 def _add_module(module: str, sums: dict[str, float], tally: Tally) -> None:
     passes_on = module == "MPI-IO"  # to POSIX, where the same bytes and time are counted again
-    for region in [module] if passes_on else [module, ""]:
+    regions = [module] if passes_on else [module, ""]  # "" is the whole run
+    for region in regions:
         tally.count(region, "bytes_read", sums["BYTES_READ"], "B")
         tally.count(region, "bytes_written", sums["BYTES_WRITTEN"], "B")
     for operation, (time, calls) in _OPERATIONS.items():

@@ -13,12 +13,8 @@ from perfstudy.readers.profile import Counter, Profile, RankTime, Region, Unread
 
 VERSION = 1000 * (perf.VERSION + mpi.VERSION + usage.VERSION) + 2
 
-_VECTOR_BITS = {
-    "avx512f": 512,
-    "avx": 256,
-    "sse2": 128,
-    "asimd": 128,
-}  # by the processor's flag, the widest first
+# By the processor's flag, the widest first.
+_VECTOR_BITS = {"avx512f": 512, "avx": 256, "sse2": 128, "asimd": 128}
 
 
 def read(path: Path) -> Profile:

@@ -10,13 +10,13 @@ from perfstudy.csv_rows import is_number, rows
 from perfstudy.readers._files import find, reading, refuse_raw
 from perfstudy.readers._tally import RooflineSums, Tally
 from perfstudy.readers.profile import Profile
+from perfstudy.spec.units import PREFIXES
 
 VERSION = 2
 
 Metrics = dict[tuple[str, str], float]  # of one launch, by name and base unit
 
 _UNIT = re.compile(r"([numKMGT]?)(second|s|byte|hz|Hz)")
-_PREFIX = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "": 1.0, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 _BASE = {"second": "s", "s": "s", "byte": "B", "hz": "Hz", "Hz": "Hz"}
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _OPERATION = re.compile(r"sm(?:sp)?__sass_thread_inst_executed_op_([dfh](?:add|mul|fma))_pred_on\.sum(.*)")
@@ -82,7 +82,7 @@ def _base_unit(unit: str) -> tuple[str, float]:
     parts, scale = unit.split("/"), 1.0
     for index, part in enumerate(parts):
         if scaled := _UNIT.fullmatch(part):
-            scale *= _PREFIX[scaled[1]] ** (-1 if index else 1)
+            scale *= PREFIXES[scaled[1]] ** (-1 if index else 1)
             parts[index] = _BASE[scaled[2]]
     return "/".join(parts), scale
 

@@ -47,6 +47,8 @@ def _read_thread(entries: dict[str, Any], instant: set[str], tally: Tally, rank:
             if event in _NOT_EVENTS or name in parents:
                 continue
             value = float(counted["region_value"] if isinstance(counted, dict) else counted)
-            for region in [name] if parents else [name, ""]:
-                (tally.average if event in instant else tally.count)(region, event, value)
+            add = tally.average if event in instant else tally.count
+            add(name, event, value)
+            if not parents:  # the outermost regions make up the whole run
+                add("", event, value)
     tally.add_tree(records, rank)

@@ -26,7 +26,7 @@ _FORMS = ("TotalDurationNs", "Counter_Name", "Agent_Type", "Start_Timestamp")  #
 class _CsvFile:
     file: Path
     rank: Path
-    domain: str | None
+    domain: str  # "" if it is not known
     form: str | None  # None without rows
 
 
@@ -37,7 +37,8 @@ def read(path: Path) -> Profile:
     for table in timed:
         with reading(table.file, _WHAT):
             for name, seconds, calls in _times(table):
-                if kind := _MAIN.get(table.domain or "") or (not has_main and _rocm.kind_by_name(name)):
+                if table.domain in _MAIN or not has_main:
+                    kind = _MAIN.get(table.domain) or _rocm.kind_by_name(name)
                     tally.add(kind, name, seconds, calls, rank=table.rank)
                 else:  # allocations, markers and the like overlap the calls
                     tally.count(name, "inclusive_seconds", seconds, "s")
@@ -67,20 +68,24 @@ def _table(file: Path) -> _CsvFile:
         first = next(rows(file, *_FORMS), None)
     named = _DOMAIN.search(file.stem)
     form = next((column for column in _FORMS if first and column in first), None)
-    domain = "kernel" if first and "Kernel_Name" in first else named and named[1]
+    domain = (named[1] or "") if named else ""
+    if first and "Kernel_Name" in first:
+        domain = "kernel"
     if form == "Counter_Name" and first and "Start_Timestamp" not in first:
-        domain = None
-    return _CsvFile(file, file.parent / file.stem[: named.start() if named else None], domain or None, form)
+        domain = ""
+    return _CsvFile(file, file.parent / file.stem[: named.start() if named else None], domain, form)
 
 
 def _timed(tables: list[_CsvFile]) -> list[_CsvFile]:
     """Choose a table for each rank and domain: the sums, else the trace, else the counters."""
-    chosen: dict[tuple[Path, str | None], _CsvFile] = {}
+    chosen: dict[tuple[Path, str], _CsvFile] = {}
     for form in ("TotalDurationNs", "Start_Timestamp", "Counter_Name"):
         for table in tables:
             # Each further line of counters runs the program again, into pmc_2, pmc_3 and so on.
-            again = tables[1:] and any(re.fullmatch(r"pmc_(?!1$)\d+", part) for part in table.file.parts[-3:])
-            if table.form == form and not again and (form != "Counter_Name" or table.domain):
+            is_again = any(re.fullmatch(r"pmc_(?!1$)\d+", part) for part in table.file.parts[-3:])
+            if is_again and len(tables) > 1:
+                continue
+            if table.form == form and (form != "Counter_Name" or table.domain):
                 chosen.setdefault((table.rank, table.domain), table)
     return list(chosen.values())
 

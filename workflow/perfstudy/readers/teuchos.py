@@ -67,7 +67,7 @@ def _timer(row: re.Match[str], ranks: int) -> _Timer:
     if histogram := re.search(r"<([\d, ]++)>", row["rest"]):
         ranks = sum(map(int, histogram[1].split(",")))
     ranks = ranks if slowest or histogram else 1
-    return _Timer(float(row["mean"]), int(row["calls"]), ranks, slowest and float(slowest[1]))
+    return _Timer(float(row["mean"]), int(row["calls"]), ranks, float(slowest[1]) if slowest else None)
 
 
 def _from_stacked(timers: dict[CallPath, _Timer]) -> Profile:

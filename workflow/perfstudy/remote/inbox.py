@@ -89,9 +89,7 @@ def _listing(name: str) -> Path:
 
 
 def _read(name: str) -> Snapshot:
-    with suppress(OSError, ValueError):
-        return Snapshot.model_validate_json(_listing(name).read_bytes())
-    return Snapshot()
+    return files.read(Snapshot, _listing(name)) or Snapshot()
 
 
 def _is_intact(name: str) -> bool:

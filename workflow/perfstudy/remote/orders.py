@@ -1,12 +1,11 @@
 """What a detached driver is told, and the folder that tells the next connection how it stands."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from perfstudy.store import lock
+from perfstudy.store import files, lock
 
 READY = "the driver has its folder"  # its last line to the agent that starts it
 
@@ -56,12 +55,8 @@ class DriverFolder:
         return lock.driven_study(self.path) is not None
 
     def order(self) -> Order | None:
-        with suppress(OSError, ValueError):
-            return Order.model_validate_json(self.order_file.read_bytes())
-        return None
+        return files.read(Order, self.order_file)
 
     def ending(self) -> Ending | None:
         """Return None while the driver runs, and after it was killed."""
-        with suppress(OSError, ValueError):
-            return Ending.model_validate_json(self.ending_file.read_bytes())
-        return None
+        return files.read(Ending, self.ending_file)

@@ -60,7 +60,7 @@ def _is_up_to_date(history: bytes, runs: Sequence[RunResult]) -> bool:
 def _last_start(runs: Sequence[RunResult]) -> float:
     """A blocked run has the time of the step that blocked it. If a check did, the time is now."""
     causes = (run.outcome.cause for run in runs)
-    return max((cause.record.number("started") or 0 for cause in causes if cause), default=0) or time.time()
+    return max((cause.record.started for cause in causes if cause), default=0) or time.time()
 
 
 def _rows(results: Results) -> Iterator[Row]:

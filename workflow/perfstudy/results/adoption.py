@@ -4,9 +4,9 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from perfstudy.formatting import counted, listing, printable
+from perfstudy.formatting import counted, in_natural_order, listing, printable
 from perfstudy.grouping import grouped
-from perfstudy.inputs.existing_files import ExistingFile, in_natural_order
+from perfstudy.inputs.existing_files import ExistingFile
 from perfstudy.plan.expansion import expand
 from perfstudy.plan.manifests import blank_manifest, with_predicted_cases
 from perfstudy.plan.spelling import SpelledCase, Spelling

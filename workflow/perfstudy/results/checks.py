@@ -6,7 +6,7 @@ from pathlib import Path
 
 from perfstudy.formatting import listing
 from perfstudy.results.logs import EndlessPattern, Log
-from perfstudy.results.measuring import Measurer, Wrong
+from perfstudy.results.measuring import Measurer, Wrong, cannot_read
 from perfstudy.results.numbers import Place, Readings, at_text, place_of, point_name, points_in
 from perfstudy.spec import passwords
 from perfstudy.spec.fields import allowance
@@ -50,9 +50,7 @@ def judge_output(
         except (Wrong, EndlessPattern, ValueError) as problem:
             problems[f"check {number}"] = problem
         except OSError as error:
-            problems[f"check {number}"] = ValueError(
-                f"cannot read {Path(error.filename).name}: {error.strerror}"
-            )
+            problems[f"check {number}"] = cannot_read(error)
     for number, reference in enumerate(rules.references, 1):
         if reference.at is not None and selects(reference.when, attributes):
             metric, at = reference.metric or "", place_of(reference.at)

@@ -106,9 +106,8 @@ class _MachineResults:
 
     def _by_its_output(self, run: RunResult, terms: Terms, obstacle: Outcome | None) -> RunResult:
         if run.status == "failed" and self.manifest.is_ours:
-            return replace(
-                run, outcome=undeclared.with_advice(run.outcome, Path(self.manifest.study_file).parent)
-            )
+            study_folder = Path(self.manifest.study_file).parent
+            return replace(run, outcome=undeclared.with_advice(run.outcome, study_folder))
         if run.status != "passed" or not (attempt := run.outcome.attempt):
             return run
         if lost := next(losses.lost_files(attempt, terms.rules, terms.attributes), None):

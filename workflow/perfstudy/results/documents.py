@@ -62,7 +62,7 @@ def _decoded(text: str, start: int) -> tuple[Any, int]:
 
 
 def _without_notice(text: str, error: int) -> str:
-    """Cut words that fill their line, or that follow a whole value. Where else they begin is not known."""
+    """Cut out a notice that fills its line or follows a whole value. Any other has no clear start."""
     start, end = text.rfind("\n", 0, error) + 1, text.index("\n", error)
     is_indented = text[start].isspace()  # then it may begin with a piece of a number
     if not is_indented and _WORDS.fullmatch(text[start:end].rstrip()):

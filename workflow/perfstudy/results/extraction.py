@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import regex
 
 from perfstudy import csv_rows
+from perfstudy.formatting import in_natural_order
 from perfstudy.results.documents import documents_in
 from perfstudy.results.logs import COLOUR, Log
 from perfstudy.spec.judging import Metric
@@ -37,7 +38,7 @@ def files_of(file: str, attributes: Mapping[str, str], work: Path) -> list[Path]
     if literal.exists():
         return [literal]
     names = glob.glob(file_pattern(file, attributes), root_dir=work, recursive=True)  # noqa: PTH207 - it may be absolute
-    names.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
+    names.sort(key=in_natural_order)
     return [work / name for name in names if (work / name).is_file()] or [literal]
 
 
@@ -75,7 +76,7 @@ def _in_column(source: Log, metric: Metric) -> Iterator[Found]:
         with source.open() as lines:
             for row in csv_rows.rows_in(lines, column, narrow=True):
                 place, unit = (
-                    name and COLOUR.sub("", row.text(name)) for name in (metric.by, metric.unit_from)
+                    COLOUR.sub("", row.text(name)) if name else name for name in (metric.by, metric.unit_from)
                 )
                 yield Found(COLOUR.sub("", row.text(column)), place, unit)
     except csv.Error as error:

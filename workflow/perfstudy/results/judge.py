@@ -44,7 +44,8 @@ class Judge:
 
     def judgement(self, attempt: Attempt, terms: Terms) -> Judgement:
         """Judge an attempt that exited with 0."""
-        key = _identity(attempt), terms.key, terms.reader != "none" and profiles.is_lost(attempt)
+        has_lost_profile = terms.reader != "none" and profiles.is_lost(attempt)
+        key = _identity(attempt), terms.key, has_lost_profile
         if key not in self._judgements:
             name = attempt.record[ADOPTED]
             found = self._of_adopted(attempt, terms) if name else self._of_output(attempt, terms)
@@ -100,5 +101,5 @@ class Judge:
 
 
 def _identity(attempt: Attempt) -> object:
-    """A folder that was purged can be used again, so its start is a part of this."""
+    """The folder alone will not do, since a new attempt may reuse one that was purged."""
     return attempt.folder, attempt.record["started"], attempt.record.ending

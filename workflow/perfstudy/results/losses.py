@@ -32,7 +32,8 @@ def lost_files(attempt: Attempt, rules: Rules, attributes: Mapping[str, str]) ->
             yield f"log{suffix}"
         for name, pattern in names:
             path, pattern = (os.path.normpath(f"work{suffix}/{each}") for each in (name, pattern))
-            for found in contents.lost(attempt, f"work{suffix}" if glob.has_magic(pattern) else path):
+            under = f"work{suffix}" if glob.has_magic(pattern) else path
+            for found in contents.lost(attempt, under):
                 if found == contents.LIST:
                     # Without the list, a file that holds anything is taken to be whole.
                     if not any(map(size_of, _present(attempt, path, pattern))):

@@ -33,7 +33,7 @@ Points = Iterator[tuple[float, Place | None]]
 
 
 class Wrong(Exception):
-    pass
+    """The program gave a wrong answer. A ValueError means only that its output cannot be read."""
 
 
 class _Skipped(Exception):
@@ -57,15 +57,14 @@ class Measurer:
             return
         self._tried.add(name)
         try:
-            self._keep(
-                name, metric, self._computed(name, metric) if metric.expr else self._read(name, metric)
-            )
+            points = self._computed(name, metric) if metric.expr else self._read(name, metric)
+            self._keep(name, metric, points)
         except _Skipped:
             pass
         except (Wrong, EndlessPattern) as problem:
             self.problems[name] = problem
         except OSError as error:
-            self.problems[name] = ValueError(f"cannot read {Path(error.filename).name}: {error.strerror}")
+            self.problems[name] = cannot_read(error)
         except ValueError as problem:
             self.problems.setdefault(name, ValueError(f"{name}: {problem}"))
 
@@ -171,6 +170,10 @@ class Measurer:
         if name not in self.attributes:
             raise expressions.unknown(name, [*self.attributes, *self.rules.metrics], "known for this run")
         return expressions.typed(self.attributes[name])
+
+
+def cannot_read(error: OSError) -> ValueError:
+    return ValueError(f"cannot read {Path(error.filename).name}: {error.strerror}")
 
 
 def _without_totals(points: Points) -> Points:

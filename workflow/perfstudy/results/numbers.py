@@ -94,9 +94,12 @@ class NumberReader:
         return text
 
     def _saw(self, mark: str, text: str) -> None:
-        if mark and self._mark not in (None, mark):
+        if not mark:
+            return
+        if self._mark not in (None, mark):
             raise ValueError(f"{text[:40]!r} does not have the decimal mark that `decimal` names")
-        if mark and self._marks_seen.setdefault(mark, text) and len(self._marks_seen) > 1:
+        self._marks_seen.setdefault(mark, text)
+        if len(self._marks_seen) > 1:
             examples = " and ".join(repr(each[:40]) for each in self._marks_seen.values())
             raise ValueError(f"{examples} differ in their decimal mark; {_FIX}")
 

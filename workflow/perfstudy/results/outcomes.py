@@ -108,7 +108,7 @@ class RunResult:
 
     @property
     def started(self) -> float:
-        return self.outcome.record.number("started") or 0
+        return self.outcome.record.started
 
     @property
     def attributes(self) -> dict[str, str]:

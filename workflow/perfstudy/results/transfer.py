@@ -66,7 +66,7 @@ def contents_of(
 def _files_of(run: RunResult, folder: Path, raw: bool) -> Iterator[Path]:
     run.save_profile()
     if raw:
-        yield from (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+        yield from folder.rglob("*")
         return
     yield from folder.iterdir()
     for file in run.rules.files_read(run.attributes):

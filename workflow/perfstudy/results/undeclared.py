@@ -1,4 +1,4 @@
-"""Finds the file beside a study for lack of which a run has failed."""
+"""Advice for a run that failed because it needs a file that lies beside the study."""
 
 import os
 import re
@@ -13,7 +13,7 @@ _PATH = re.compile(r"[\w.+@~/-]*\w")
 
 def with_advice(outcome: Outcome, study_folder: Path) -> Outcome:
     """Say how to declare a file that a failed run's last words name, if it lies only beside the study."""
-    if outcome.status != "failed" or not (attempt := outcome.attempt):
+    if not (attempt := outcome.attempt):
         return outcome
     lines = outcome.log_tail(5)
     in_work = re.compile(rf"[^\s'\"]*/{re.escape(attempt.folder.name)}/work/")

@@ -163,4 +163,4 @@ def needed_formulas(application: Application) -> dict[Text, Text]:
 def defaults(owner: Block, needs: list[Need]) -> dict[str, Text]:
     """Return the owner's variables, then the options of the applications that it may need."""
     needed = {name: value for each in reversed(with_needs(needs)) for name, value in each.options.items()}
-    return dict([*owner.variables.items(), *needed.items(), *owner.variables.items()])
+    return owner.variables | {name: value for name, value in needed.items() if name not in owner.variables}

@@ -42,26 +42,35 @@ def of_content(data: bytes, path: Path) -> Map:
 
 
 def parse(text: str, where: Where) -> Tree:
-    # Editors do not show spaces at the end of a line, so they must not change a hash.
-    lines = [line.rstrip(" \t\r") for line in text.split("\n")]
+    text = trimmed(text)
     try:
-        root = yaml.compose("\n".join(lines), yaml.BaseLoader)
+        root = yaml.compose(text, yaml.BaseLoader)
         return Text.at("", where, blank=True) if root is None else _Converter(where).convert(root)
     except yaml.MarkedYAMLError as error:
-        raise _syntax_error(error, lines, where) from None
+        raise _syntax_error(error, text.split("\n"), where) from None
     except yaml.reader.ReaderError as error:
-        line = "\n".join(lines).count("\n", 0, error.position) + 1
+        line = text.count("\n", 0, error.position) + 1
         message = f"there is a control character (code {error.character}). Save the file as plain UTF-8."
         raise InputError(message, replace(where, line=line)) from None
     except RecursionError:
         raise InputError("the nesting never ends. Remove the alias that contains itself.", where) from None
 
 
+def trimmed(text: str) -> str:
+    """Editors do not show spaces at the end of a line, so they must not change a hash."""
+    return "\n".join(line.rstrip(" \t\r") for line in text.split("\n"))
+
+
+def looks_like_yaml(value: str) -> bool:
+    """Only such an option's value is read as YAML, so that `size=*` and `flags=-a: b` stay as typed."""
+    return value.lstrip().startswith(("[", "{", "'", '"'))
+
+
 def addresses_in(text: str) -> list[str]:
     """Return the addresses whose passwords `parse` masks, as they are written."""
     if passwords.hidden(text) == text:
         return []
-    tokens = yaml.scan("\n".join(line.rstrip(" \t\r") for line in text.split("\n")), yaml.BaseLoader)
+    tokens = yaml.scan(trimmed(text), yaml.BaseLoader)
     values = (token.value for token in tokens if isinstance(token, yaml.ScalarToken))
     return [address for value in values for address in passwords.addresses_in(value)]
 

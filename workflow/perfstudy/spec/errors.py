@@ -36,7 +36,8 @@ class InputError(Exception):
         super().__init__(f"{where}: {message}" if str(where) else message)
 
 
-_START = Path.cwd()  # Snakemake changes the working folder later
+# Noted on import: Snakemake changes the working folder, and any message may show a path after that.
+_START = Path.cwd()
 
 
 def shown(path: Path) -> str:

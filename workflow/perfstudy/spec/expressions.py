@@ -89,9 +89,14 @@ def as_text(value: Value) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if type(value) is float:
-        rounded = float(f"{value:.15g}")  # 0.1 * 30 is 3
+        rounded = _without_noise(value)
         return str(int(rounded)) if rounded.is_integer() and abs(rounded) < 1e18 else f"{value:.15g}"
     return str(value)
+
+
+def _without_noise(value: float) -> float:
+    """Round off the error of a computed number's last digit, so that 0.1 * 30 is 3."""
+    return float(f"{value:.15g}") if type(value) is float else value
 
 
 def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -111,6 +116,10 @@ def _power(base: float, exponent: float) -> Any:
     return base**exponent
 
 
+def _rounded(value: float, digits: int | None = None) -> float:
+    return round(value) if digits is None else round(value, max(-300, digits))  # fewer would take hours
+
+
 def _cube_root(value: float) -> float:
     root = math.cbrt(value)
     return round(root) if round(root) ** 3 == value else root
@@ -120,9 +129,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": lambda *values: min(values),
     "max": lambda *values: max(values),
     "abs": abs,
-    "round": lambda value, digits=None: round(value, digits and max(-300, digits)),
-    "floor": lambda value: math.floor(float(as_text(value)) if type(value) is float else value),
-    "ceil": lambda value: math.ceil(float(as_text(value)) if type(value) is float else value),
+    "round": _rounded,
+    "floor": lambda value: math.floor(_without_noise(value)),
+    "ceil": lambda value: math.ceil(_without_noise(value)),
     "sqrt": math.sqrt,
     "cbrt": _cube_root,
     "log2": math.log2,

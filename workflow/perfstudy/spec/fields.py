@@ -14,13 +14,13 @@ from pydantic import (
     PlainValidator,
     TypeAdapter,
     WrapValidator,
+    model_validator,
 )
-from pydantic import model_validator as validator
 from pydantic_core import CoreSchema, PydanticCustomError
 
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError, Where, suggestion
-from perfstudy.spec.tree import Text, listed
+from perfstudy.spec.tree import Text, listed, without_blanks
 
 T = TypeVar("T")
 NAME = r"\w[\w.+-]{0,79}"  # a name becomes a folder name
@@ -30,7 +30,7 @@ _NAME_RULE = "cannot be a name. Use up to 80 letters, digits, `_`, `.` and `-`"
 class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    @validator(mode="before")
+    @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
@@ -38,7 +38,7 @@ class Model(BaseModel):
         for key in data:
             if key not in cls.model_fields:
                 raise mistake(f'"{key}" is not a known key here. {suggestion(key, cls.model_fields)}', key)
-        return {key: value for key, value in data.items() if not getattr(value, "blank", False)}
+        return without_blanks(data)
 
 
 def mistake(message: str, culprit: object = None) -> PydanticCustomError:

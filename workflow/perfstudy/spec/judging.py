@@ -21,7 +21,7 @@ from perfstudy.spec.fields import (
     mistake,
     or_word,
 )
-from perfstudy.spec.tree import Text
+from perfstudy.spec.tree import Text, without_blanks
 
 Status = Literal[
     "passed", "wrong", "unreadable", "failed", "timeout", "interrupted", "blocked", "skipped", "pending"
@@ -83,8 +83,7 @@ class Metric(Model):
     @classmethod
     def _defaults_of_format(cls, data: Any) -> Any:
         if isinstance(data, dict) and (unit := _UNIT_OF_FORMAT.get(str(data.get("format")).lower())):
-            given = {key: value for key, value in data.items() if not getattr(value, "blank", False)}
-            return {"by": "name", "unit": unit, "better": "lower", **given}
+            return {"by": "name", "unit": unit, "better": "lower", **without_blanks(data)}
         return data
 
     @model_validator(mode="after")
@@ -92,7 +91,7 @@ class Metric(Model):
         given = [getattr(self, key) for key in _SOURCES if getattr(self, key) is not None]
         if len(given) != 1:
             problem = "has several sources" if given else 'lacks "pattern"'
-            raise mistake(f"this metric {problem}. Give one of {', '.join(_SOURCES)}.", given and given[-1])
+            raise mistake(f"this metric {problem}. Give one of {', '.join(_SOURCES)}.", *given[-1:])
         if self.count not in (None, 1, "any") and not self.pick and not self.by and not self.expr:
             raise mistake("several matches need `pick`. Add first, last, min, max or sum.", given[0])
         if self.expr and (self.file or self.between or self.unit_from):

@@ -228,7 +228,9 @@ class Study:
 
 def _may_be_this_host(file: Path) -> bool:
     """Rule out a bundled machine by its `hostname` line, since parsing all of them is slow."""
-    line = file.is_relative_to(lookup.bundled()) and regex.search(r"(?m)^hostname: '(.*)'$", file.read_text())
+    if not file.is_relative_to(lookup.bundled()):
+        return True
+    line = regex.search(r"(?m)^hostname: '(.*)'$", file.read_text())
     return not line or any(regex.fullmatch(line[1], name) for name in _host_names())
 
 

@@ -23,9 +23,13 @@ def bundled() -> Path:
     return package / "bundled" if (package / "bundled").is_dir() else package.parents[1]
 
 
+def settings_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser()
+
+
 def folders(kind: Kind) -> list[Path]:
     """Return the folders to search, in order."""
-    home = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser() / "perfstudy"
+    home = settings_folder() / "perfstudy"
     folder = _FOLDERS[kind]
     here = [] if Path.cwd() == bundled() else [Path.cwd() / folder]  # in a checkout, the user's files win
     return [*here, home / folder.removeprefix("config/"), bundled() / folder]

@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from perfstudy.spec import limits, passwords
+from perfstudy.spec import document, limits, passwords
 from perfstudy.spec.machine import REQUIRED, Machine
 from perfstudy.spec.study import StudyFile
 
@@ -54,10 +54,9 @@ def without_account(options: str) -> str:
 
 def _public_setting(text: str) -> str:
     name, _, value = text.partition("=")
-    keys, is_structured = name.strip().split("."), value.lstrip().startswith(("[", "{", "'", '"'))
-    if keys == ["scheduler", "account"] or (
-        keys[0] == "ssh" and (keys[1:] or value.lstrip().startswith("{"))
-    ):
+    keys, is_structured = name.strip().split("."), document.looks_like_yaml(value)
+    is_of_ssh = keys[0] == "ssh" and (len(keys) > 1 or value.lstrip().startswith("{"))
+    if is_of_ssh or keys == ["scheduler", "account"]:
         return ""
     if keys[0] not in ("scheduler", "machines") or not _MAY_BE_PRIVATE.search(text):
         return text
@@ -74,9 +73,8 @@ def _public_setting(text: str) -> str:
 
 
 def _composed(text: str) -> Node | None:
-    lines = (line.rstrip(" \t\r") for line in text.split("\n"))
     try:
-        root: Node | None = yaml.compose("\n".join(lines), yaml.BaseLoader)
+        root: Node | None = yaml.compose(document.trimmed(text), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):
         return None
     return root

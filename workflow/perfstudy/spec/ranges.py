@@ -1,5 +1,6 @@
 """Writes out a sweep's ranges, such as {from: 1, to: 64, times: 2}."""
 
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 
@@ -36,11 +37,11 @@ def written_out(sweep: Map, node: Mapping[str, str]) -> Map:
 
 def _commits(given: Map) -> Commits:
     text, last = given["commits"], given.value("last")
-    is_count = last is None or (isinstance(last, Text) and last.isascii() and last.isdigit() and int(last))
+    is_count = last is None or (isinstance(last, Text) and bool(re.fullmatch("0*[1-9][0-9]*", last)))
     if not isinstance(text, Text) or given.without("commits", "last") or not is_count:
         raise InputError("this names no commits. Write it like {commits: v1.2..main, last: 30}.", given.where)
     commits = Commits.at(text, text.where)
-    commits.last = last and int(last)
+    commits.last = int(last) if last else None
     return commits
 
 

@@ -35,10 +35,10 @@ class Request:
             if re.search("[\ud800-\udfff]", text):
                 raise InputError(f"{text!r} is not valid UTF-8. Type it again.")
         known = [*get_args(Status), "stale", "all"]
-        for status in set(self.rerun).difference(known):
-            raise InputError(
-                f'"{status}" is not a status. {suggestion(status, known)}', Where(option="--rerun")
-            )
+        for status in self.rerun:
+            if status not in known:
+                message = f'"{status}" is not a status. {suggestion(status, known)}'
+                raise InputError(message, Where(option="--rerun"))
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any], shared: bool) -> "Request":
@@ -50,14 +50,8 @@ class Request:
         if not config.get("study"):
             raise InputError('the configuration lacks "study". Name the study to run.')
         machines, settings, only, rerun = ([*map(str, listed(config.get(key)))] for key in _CONFIG_KEYS[2:])
-        return cls(
-            str(config["study"]),
-            machines,
-            Path(str(config.get("results", "results"))).expanduser(),
-            settings,
-            only,
-            rerun,
-        )
+        results = Path(str(config.get("results", "results"))).expanduser()
+        return cls(str(config["study"]), machines, results, settings, only, rerun)
 
     @cached_property
     def results_folder(self) -> Path:
@@ -72,7 +66,7 @@ class Request:
     def machines_here(self, study: Study) -> list[str]:
         """Return the machines that can be run or checked from this host."""
         machines = [*dict.fromkeys(self.machines)] or study.here() or study.reachable()
-        for machine in filter(study.ssh_to, machines):
+        if machine := next(filter(study.ssh_to, machines), None):
             raise InputError(
                 f"{machine} is reached through ssh, and this works only on the machine itself. "
                 "Log in there for it. If you have, add this host's name to the machine, as `hostname`."
@@ -96,4 +90,6 @@ class Request:
         machines = [*dict.fromkeys(self.machines)] or [*study.here(), *study.reachable()]
         remote = [*filter(study.ssh_to, machines)]
         local = [machine for machine in machines if machine not in remote]
-        return local if is_linux() or self.machines or not remote else [], remote
+        if remote and not self.machines and not is_linux():
+            return [], remote
+        return local, remote

@@ -7,7 +7,16 @@ from typing import Literal
 from perfstudy.spec import units
 from perfstudy.spec.adaptive import Repeats
 from perfstudy.spec.fields import Model, Selector
-from perfstudy.spec.judging import WALL_TIME, Check, Expectation, Figure, Metric, Reference, series_by
+from perfstudy.spec.judging import (
+    BASELINE,
+    WALL_TIME,
+    Check,
+    Expectation,
+    Figure,
+    Metric,
+    Reference,
+    series_by,
+)
 from perfstudy.spec.selector import selects
 from perfstudy.spec.tree import Text
 
@@ -93,18 +102,18 @@ class Rules(Model):
     def joined(self, other: "Rules") -> "Rules":
         """Add the metrics, checks, references and expectations of another experiment."""
         both: dict[str, object] = {
-            key: [*own, *(each for each in getattr(other, key) if each not in own)]
-            for key, own in (
-                ("checks", self.checks),
-                ("expect", self.expect),
-                ("references", self.references),
-            )
+            "metrics": self.metrics | other.metrics | self.metrics,  # ours come first, and win
+            "predict": other.predict | self.predict,
+            "rank_within": [*dict.fromkeys(self.rank_within + other.rank_within)],
         }
-        both["metrics"] = self.metrics | other.metrics | self.metrics
-        both["predict"] = other.predict | self.predict
-        return self.model_copy(
-            update=both | {"rank_within": [*dict.fromkeys(self.rank_within + other.rank_within)]}
-        )
+        for key in ("checks", "expect", "references"):
+            own = getattr(self, key)
+            both[key] = [*own, *(each for each in getattr(other, key) if each not in own)]
+        return self.model_copy(update=both)
+
+    @property
+    def checks_need_baseline(self) -> bool:
+        return any(check.near == BASELINE for check in self.checks)
 
     def expectation(self, attributes: Mapping[str, str]) -> Expectation | None:
         """Return the first entry of `expect` that selects a case."""

@@ -20,23 +20,18 @@ def pair(option: str, text: str) -> tuple[Text, Tree]:
     name, equals, value = text.partition("=")
     if not equals or not name.strip():
         raise InputError(f"this lacks a name or a value. Write {option} NAME=VALUE.", where)
-    node = (
-        document.parse(value, where)
-        if _is_yaml(value)
-        else Text.at(value, where, blank=value in ("", "null"))
-    )
-    return Text.at(name.strip(), where), node
+    key = Text.at(name.strip(), where)
+    if document.looks_like_yaml(value):
+        return key, document.parse(value, where)
+    return key, Text.at(value, where, blank=value in ("", "null"))
 
 
 def addresses_in(option: str) -> list[str]:
     """Return the addresses whose passwords `pair` masks, as they are written."""
     value = option.partition("=")[2]
-    return document.addresses_in(value) if _is_yaml(value) else list(passwords.addresses_in(value))
-
-
-def _is_yaml(value: str) -> bool:
-    """Only what starts like YAML is read as YAML, so that `size=*` and `flags=-a: b` stay as typed."""
-    return value.lstrip().startswith(("[", "{", "'", '"'))
+    if document.looks_like_yaml(value):
+        return document.addresses_in(value)
+    return list(passwords.addresses_in(value))
 
 
 def only(options: Sequence[str]) -> Selector:
@@ -76,7 +71,7 @@ class Settings:
                 variables = Map(variables | change)
         return cls(study, machine, variables)
 
-    def for_machine(self, tree: Map, others: Sequence[Map] = ()) -> Map:
+    def for_machine(self, tree: Map, others: Sequence[Map]) -> Map:
         """A setting under `scheduler` or `ssh` skips a machine without it, if one of `others` has it."""
         changes = self.machine
         for key, essential in (("scheduler", ["kind"]), ("ssh", ["host", "folder"])):

@@ -1,6 +1,5 @@
 """A study: which combinations to run, and what to expect of them."""
 
-from contextlib import suppress
 from math import prod
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
@@ -16,7 +15,7 @@ from pydantic import (
 from perfstudy.spec import name_patterns, ranges
 from perfstudy.spec.adaptive import Repeats, Search
 from perfstudy.spec.application import Application, needed_formulas
-from perfstudy.spec.expressions import ExpressionError, Formula, names_in, parse
+from perfstudy.spec.expressions import Formula, names_in
 from perfstudy.spec.fields import (
     ANY_CASE,
     AS_TEXT,
@@ -44,10 +43,8 @@ _OR_RANGE = Also({"type": "object", "propertyNames": {"enum": [*ranges.KEYS, "co
 
 def _or_expression(value: object, as_duration: ValidatorFunctionWrapHandler) -> object:
     """A bare number stays a mistake, since schedulers would read it as minutes."""
-    if isinstance(value, Text):
-        with suppress(ExpressionError):
-            if parse(value) and names_in(value):
-                return value
+    if isinstance(value, Text) and names_in(value):
+        return value
     return as_duration(value)
 
 
@@ -71,6 +68,9 @@ def _not_empty(values: list[Text]) -> list[Text]:
     return values
 
 
+_Sweep = dict[Text, Annotated[Many[Annotated[Text, _OR_RANGE]], AfterValidator(_not_empty)]]
+
+
 class Experiment(Model):
     """The top level of a study, or one of its `experiments` merged over the top level."""
 
@@ -79,7 +79,7 @@ class Experiment(Model):
     application: Many[Annotated[Application, AS_TEXT]]
     machines: Many[Annotated[Machine, AS_TEXT]] = []
     """Where the study is meant to run. Default: wherever you are."""
-    sweep: dict[Text, Annotated[Many[Annotated[Text, _OR_RANGE]], AfterValidator(_not_empty)]] = {}
+    sweep: _Sweep = {}
     """Variables and their values, or ranges of them. Every combination is a case."""
     cases: Many[dict[Text, Text]] = []
     """Explicit rows, each crossed with the sweep."""
@@ -113,7 +113,7 @@ class Experiment(Model):
     """Logs that exist already, such as 'old/run_{nodes}_*.log'. Each is a repeat of the case it spells."""
     profiles: dict[Text, Many[NamePattern]] = {}
     """Profiles that exist already, by tool. All files that spell one case are one profile."""
-    predict: dict[Text, Annotated[Many[Annotated[Text, _OR_RANGE]], AfterValidator(_not_empty)]] = {}
+    predict: _Sweep = {}
     """Numeric variables, and the values at which to predict the figure of merit."""
 
     @property
@@ -190,16 +190,16 @@ class Experiment(Model):
             scaling=self.scaling,
             rank_within=self.rank_within,
             repeats=None if isinstance(self.repeats, int) else self.repeats,
-            search=self.search
-            and SearchNotes(
-                budget=self.search.budget,
-                wave=self.search.wave,
-                repeats=self.first_repeats,
-                combinations=prod(map(len, self.sweep.values())) * max(1, len(self.cases)),
-            ),
+            search=self._search_notes(self.search) if self.search else None,
             figures=self.figures,
             derived=[*self.formulas(application)],
             predict={str(name): [*dict.fromkeys(map(str, own))] for name, own in self.predict.items()},
+        )
+
+    def _search_notes(self, search: Search) -> SearchNotes:
+        size = prod(map(len, self.sweep.values())) * max(1, len(self.cases))
+        return SearchNotes(
+            budget=search.budget, wave=search.wave, repeats=self.first_repeats, combinations=size
         )
 
 

@@ -81,6 +81,11 @@ def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list | tuple) else [value]  # type: ignore[return-value]
 
 
+def without_blanks(data: Mapping[Any, Any]) -> dict[Any, Any]:
+    """A key without a value counts as not given."""
+    return {key: value for key, value in data.items() if not getattr(value, "blank", False)}
+
+
 def merged(base: Map, changes: Map) -> Map:
     """Merge mappings recursively, and replace every other value."""
     result = Map(base, changes.where)

@@ -159,8 +159,7 @@ def _extract(tar: tarfile.TarFile, folder: Path, where: Where) -> None:
 
 
 def _heading(tar: tarfile.TarFile, entry: tarfile.TarInfo, where: Where) -> _Heading:
-    content = entry.name == _HEADING and entry.isfile() and tar.extractfile(entry)
-    if not content:
+    if entry.name != _HEADING or not entry.isfile() or not (content := tar.extractfile(entry)):
         raise tarfile.ReadError(f"it does not start with {_HEADING}")
     heading = _Heading.model_validate_json(content.read(10_000))
     if heading.format > FORMAT:

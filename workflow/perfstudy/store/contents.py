@@ -17,21 +17,20 @@ def is_listed(attempt: Attempt) -> bool:
 
 
 def write(folder: Path, under: str) -> None:
-    """List what a fetch without a supervisor has left."""
+    """Write the list for a step that no supervisor ran, such as a fetch."""
     entries = [
         f"{'-' if path.is_dir() and not path.is_symlink() else size_of(path)} {path.relative_to(folder)}\0"
-        for parent, folders, names in os.walk(folder / under)
-        for path in (Path(parent, name) for name in (*folders, *names))
+        for path in (folder / under).rglob("*")
     ]
     (folder / LIST).write_bytes(os.fsencode("".join([f"- {under}\0", *entries, "end"])))
     with (folder / RECORD).open("a") as record:
         record.write("contents=listed\n")
 
 
-def sizes(attempt: Attempt) -> dict[str, str] | None:
+def sizes(folder: Path) -> dict[str, str] | None:
     """Return each path's size, or "-" for a folder. Return None if the list itself is lost."""
     try:
-        *entries, last = os.fsdecode((attempt.folder / LIST).read_bytes()).split("\0")
+        *entries, last = os.fsdecode((folder / LIST).read_bytes()).split("\0")
     except OSError:
         return None
     return {path: size for size, _, path in (e.partition(" ") for e in entries)} if last == "end" else None
@@ -41,7 +40,7 @@ def lost(attempt: Attempt, under: str = "") -> Iterator[str]:
     """Yield the files at or under this path that are gone or have another size."""
     if not is_listed(attempt):
         return
-    if (listed := sizes(attempt)) is None:
+    if (listed := sizes(attempt.folder)) is None:
         yield LIST
         return
     for path, size in listed.items():

@@ -22,7 +22,7 @@ _LAUNCHER_LINE = re.compile(
     r"|srun: error: \S+: tasks? |srun: Terminating"
     r"|Abort\(\d+\) on node \d+.*application called MPI_Abort).*"
 )
-# How Python, git, curl, rattler and Apptainer say so. All but git read the same two variables.
+# What Python, git, curl, rattler and Apptainer print when a download fails, and the fix for each.
 _DOWNLOAD_FIXES = {
     "dubious ownership": "if you trust its owner, run `git config --global --add safe.directory PATH`",
     r"certificate verif|certificate problem|peer certificate|UnknownIssuer|x509:": (
@@ -71,7 +71,7 @@ def _failure(stage: str, code: int, attempt: Attempt) -> str:
 
 
 def _last_words(log: Path) -> str:
-    """If only a launcher has spoken, the cause is at the start of its notice, and advice at the end."""
+    """Return the line with the cause. If only a launcher printed, that is its first line, not its last."""
     if _without_notices("\n".join(tail(log, 100))).strip():
         return error_line(tail(log, own=True))
     notice = tail(log, 100, own=True)

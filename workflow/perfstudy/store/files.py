@@ -4,6 +4,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+M = TypeVar("M", bound=BaseModel)
 
 
 @contextmanager
@@ -26,6 +31,14 @@ def write(path: Path, text: str, private: bool = False) -> None:
         if private:
             draft.touch(0o600)
         draft.write_text(text, encoding="utf-8", errors="surrogateescape")
+
+
+def read(model: type[M], path: Path) -> M | None:
+    """Return the model in a JSON file, or None if that is missing or damaged."""
+    try:
+        return model.model_validate_json(path.read_bytes())
+    except (OSError, ValueError):
+        return None
 
 
 def size_of(path: Path) -> int | None:

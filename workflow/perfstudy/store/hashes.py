@@ -83,15 +83,15 @@ class Hashes:
         return digest_with(self._traces, parts)
 
     def of_address(self, **parts: Any) -> str:
-        """A new token for a source fetches nothing new."""
+        """Leave the secrets of an address out, so that a new token does not fetch the source again."""
         return digest_of(**parts)
 
-    def of_input(self, listing: Listing | None, version: str = "") -> str:
+    def of_input(self, listing: Listing | None, version: str) -> str:
         """An input at a commit goes by its `version`. It has no listing if it differs from today's."""
         return version or (listing.digest if listing else "missing")
 
     def of_layer(self, parts: Mapping[str, Any], unload: Sequence[str]) -> str:
-        """What a conflict rule unloads depends on what is loaded, so it is a condition."""
+        """`unload` is left out: what a conflict rule unloads depends on the shell, so it is a condition."""
         return self.of_text(**parts)
 
     def of_source(self, digest: str, listing: Listing | None) -> str:

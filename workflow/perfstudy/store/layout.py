@@ -10,7 +10,7 @@ A step is found by its hash alone, so one listing of a folder shows every attemp
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -19,7 +19,7 @@ from typing import Literal
 
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.store import files, packages, record
-from perfstudy.store.record import Record
+from perfstudy.store.record import RAN_TO_ITS_END, Record
 
 FORMAT = 1
 Kind = Literal["environments", "sources", "builds", "runs"]
@@ -40,7 +40,9 @@ class Attempt:
     @property
     def log(self) -> Path:
         """The log of the stage that went wrong, or else the program's."""
-        return self.folder / Path((self.record.ending != "ok" and self.record["log"]) or "log").name
+        if self.record.ending != "ok" and self.record["log"]:
+            return self.folder / Path(self.record["log"]).name
+        return self.folder / "log"
 
     @property
     def made_here(self) -> bool:
@@ -139,20 +141,13 @@ class Store:
 
     def latest(self, kind: Kind, digest: str) -> Attempt | None:
         """Return the last attempt that has started."""
-        for folder in reversed(self.attempts(kind, digest)):
-            if found := self._record_in(kind, folder):
-                return Attempt(folder, found)
-        return None
+        return next(self._newest_first(kind, digest), None)
 
     def standing(self, kind: Kind, digest: str) -> Attempt | None:
         """Like `latest`, but a success stands until a later attempt has run to its end."""
-        latest = None
-        for folder in reversed(self.attempts(kind, digest)):
-            if found := self._record_in(kind, folder):
-                latest = latest or Attempt(folder, found)
-                if found.ending in ("ok", "failed", "timeout"):
-                    return Attempt(folder, found) if found.ending == "ok" else latest
-        return latest
+        ended = (each for each in self._newest_first(kind, digest) if each.record.ending in RAN_TO_ITS_END)
+        last = next(ended, None)
+        return last if last and last.record.ending == "ok" else self.latest(kind, digest)
 
     def next_folder(self, kind: Kind, digest: str, slug: str) -> Path:
         """Return the folder for the next attempt: the last one if it never started, or else a new one."""
@@ -166,10 +161,17 @@ class Store:
         suffix = f".{_number(folders[-1].name) + 1}" if folders else ""
         return self.folder.joinpath(kind, f"{slug}-{digest}{suffix}")
 
+    def _newest_first(self, kind: Kind, digest: str) -> Iterator[Attempt]:
+        for folder in reversed(self.attempts(kind, digest)):
+            if found := self._record_in(kind, folder):
+                yield Attempt(folder, found)
+
     def _list(self, kind: Kind) -> dict[str, list[str]]:
         folder = self.folder / kind
+        if not folder.is_dir():
+            return {}
         found: dict[str, list[str]] = {}
-        for name in sorted(os.listdir(folder) if folder.is_dir() else (), key=_number):  # noqa: PTH208 - faster
+        for name in sorted(os.listdir(folder), key=_number):  # noqa: PTH208 - faster
             if match := ATTEMPT.fullmatch(name):
                 found.setdefault(match["hash"], []).append(name)
         for digest, names in [*found.items()]:

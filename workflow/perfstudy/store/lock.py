@@ -29,9 +29,7 @@ class Busy(Exception):
 
 class Lock:
     def __init__(self, folder: Path, study: str, machine: str = "") -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self._folder = folder
-        self._driver = os.open(folder / _DRIVER, os.O_RDWR | os.O_CREAT, 0o666)
+        self._folder, self._driver = folder, _opened(folder / _DRIVER)
         # A `status` holds the lock for an instant, so one refusal proves nothing.
         for _ in range(10):
             if _take(self._driver, fcntl.LOCK_EX):
@@ -49,11 +47,9 @@ class Lock:
             )
         (folder / _STOP).unlink(missing_ok=True)
         os.ftruncate(self._driver, 0)
-        os.write(
-            self._driver,
-            json.dumps({"study": study, "pid": os.getpid(), "host": socket.gethostname()}).encode(),
-        )
-        self.steps = os.open(folder / _STEPS, os.O_RDWR | os.O_CREAT, 0o666)
+        holder = {"study": study, "pid": os.getpid(), "host": socket.gethostname()}
+        os.write(self._driver, json.dumps(holder).encode())
+        self.steps = _opened(folder / _STEPS)
 
     def __enter__(self) -> "Lock":
         return self
@@ -76,12 +72,10 @@ class Lock:
 
 
 class SharedLock:
-    """A campaign's part in a machine's folder."""
+    """The locks by which several campaigns share a machine's folder."""
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self._driver = os.open(folder / _DRIVER, os.O_RDWR | os.O_CREAT, 0o666)
-        self._turn = os.open(folder / _TURN, os.O_RDWR | os.O_CREAT, 0o666)
+        self._driver, self._turn = _opened(folder / _DRIVER), _opened(folder / _TURN)
 
     def __enter__(self) -> "SharedLock":
         return self
@@ -95,7 +89,7 @@ class SharedLock:
         return _take(self._driver, fcntl.LOCK_SH)
 
     def take_turn(self, alone: str = "") -> bool:
-        """`alone` names the study, if that will keep its turn."""
+        """A study that will keep the machine to itself passes its name as `alone`."""
         if not _take(self._turn, fcntl.LOCK_EX):
             return False
         if alone:
@@ -173,6 +167,11 @@ def steps_file(folder: Path) -> Path:
 def ask_to_stop(folder: Path) -> None:
     """Ask through a file, since the driver may be on another login node."""
     (folder / _STOP).touch()
+
+
+def _opened(path: Path) -> int:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
 
 
 def _take(descriptor: int, mode: int) -> bool:

@@ -1,6 +1,6 @@
 """Adds imported results to a store. No file of a step is ever replaced."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ def merge(results: Path, staged: Path, manifests: Sequence[Manifest], names: Map
     added = 0
     with ExitStack() as locks:
         for each in joined:
-            locks.callback(Lock(results / "store" / each.machine, "an import").release)
+            locks.enter_context(Lock(results / "store" / each.machine, "an import"))
         for theirs, ours in zip(manifests, joined, strict=True):
             added += _move_steps(staged, theirs, Store(results, ours.machine), _supersedes)
             manifest.write(results, ours)
@@ -31,8 +31,7 @@ def merge(results: Path, staged: Path, manifests: Sequence[Manifest], names: Map
 
 def follow(results: Path, staged: Path, theirs: Manifest) -> int:
     """Like `merge`, for a machine that we drive. What stands there now stands here, even a failure."""
-    with ExitStack() as locks:
-        locks.callback(Lock(results / "store" / theirs.machine, "an import").release)
+    with Lock(results / "store" / theirs.machine, "an import"):
         added = _move_steps(staged, theirs, Store(results, theirs.machine), lambda *_: True)
         manifest.write(results, theirs)
     return added
@@ -41,28 +40,24 @@ def follow(results: Path, staged: Path, theirs: Manifest) -> int:
 def restore(store: Store, staged: Store) -> None:
     """Add runs that the store once had. A driver may be at work in it, and nothing that it uses changes."""
     for digest in staged.hashes("runs"):
-        if attempt := staged.standing("runs", digest):
-            _add(store, "runs", digest, attempt, lambda *_: True)
+        _add(store, staged, "runs", digest, lambda *_: True)
 
 
 def _move_steps(staged: Path, theirs: Manifest, store: Store, supersedes: _Supersedes) -> int:
-    source, added = Store(staged, theirs.machine), 0
-    for kind, digest in _steps(theirs):
-        if attempt := source.standing(kind, digest):
-            added += _add(store, kind, digest, attempt, supersedes) and kind == "runs"
-    return added
+    source = Store(staged, theirs.machine)
+    for digest, dependency in theirs.dependencies.items():
+        _add(store, source, dependency.kind, digest, supersedes)
+    runs = (digest for entry in theirs.entries for digest in entry.runs)
+    return sum(_add(store, source, "runs", digest, supersedes) for digest in runs)
 
 
-def _steps(found: Manifest) -> Iterator[tuple[Kind, str]]:
-    yield from ((dependency.kind, digest) for digest, dependency in found.dependencies.items())
-    yield from (("runs", digest) for entry in found.entries for digest in entry.runs)
-
-
-def _add(store: Store, kind: Kind, digest: str, theirs: Attempt, supersedes: _Supersedes) -> bool:
-    ours = store.standing(kind, digest)
-    if (
-        ours and ours.record.notes.items() >= theirs.record.notes.items()
-    ):  # imported before, perhaps without its raw data
+def _add(store: Store, source: Store, kind: Kind, digest: str, supersedes: _Supersedes) -> bool:
+    """Move a step from `source`, and return whether it became a new attempt."""
+    ours, theirs = store.standing(kind, digest), source.standing(kind, digest)
+    if not theirs:
+        return False
+    if ours and ours.record.notes.items() >= theirs.record.notes.items():
+        # It was imported before, perhaps without its raw data.
         for file in [file for file in theirs.folder.rglob("*") if file.is_file()]:
             _move_unless_taken(file, ours.folder / file.relative_to(theirs.folder))
         return False
@@ -78,7 +73,7 @@ def _supersedes(theirs: Attempt, ours: Attempt) -> bool:
     """A success beats a failure, and the later beats the earlier, but nothing beats a success made here."""
     if ours.record.ending == "ok" and ours.made_here:
         return False
-    new, old = ((one.record.ending == "ok", one.record.number("started") or 0) for one in (theirs, ours))
+    new, old = ((one.record.ending == "ok", one.record.started) for one in (theirs, ours))
     return new > old
 
 
@@ -110,8 +105,8 @@ def _joined(results: Path, theirs: Manifest) -> Manifest:
     for own in ours.entries:
         other = entries.get(ours.key_of(own))
         changed = other is not None and other.runs[0] != own.runs[0]
-        made_here = changed and (attempt := store.latest("runs", own.runs[0])) and attempt.made_here
-        if made_here or ours.node.cpu_model != theirs.node.cpu_model:
+        attempt = store.latest("runs", own.runs[0]) if changed else None
+        if (attempt and attempt.made_here) or ours.node.cpu_model != theirs.node.cpu_model:
             raise InputError(
                 f"this store has other results of {ours.study} on a machine named {ours.machine}. "
                 "Import these under a new name, with --as MACHINE."

@@ -198,11 +198,11 @@ class FormerHashes(Hashes):
 
     of_address = of_text
 
-    def of_input(self, listing: Listing | None, version: str = "") -> str:
+    def of_input(self, listing: Listing | None, version: str) -> str:
         return digest_of(files=self._halves_of(listing)[0]) if listing else _NO_SUCH_STEP
 
     def of_layer(self, parts: Mapping[str, Any], unload: Sequence[str]) -> str:
-        return self.of_text(**parts, unload=self._has_rules and unload)
+        return self.of_text(**parts, unload=unload if self._has_rules else ())
 
     def of_source(self, digest: str, listing: Listing | None) -> str:
         depths = self._halves_of(listing)[1] if listing else {}
@@ -293,14 +293,14 @@ def edited_at(attempts: Iterable[Attempt | None], path: Path) -> float:
         return 0
     status = path.stat()
     for record in (attempt.record for attempt in attempts if attempt):
-        if (record.number("started") or 0) - _TICK <= status.st_mtime <= (record.number("ended") or 0):
+        if record.started - _TICK <= status.st_mtime <= (record.number("ended") or 0):
             return 0
     return status.st_ctime  # `cp -p` and `tar` set the other time back
 
 
 def is_before(attempt: Attempt, time: float) -> bool:
     """File times say something only where the store has not been copied."""
-    return attempt.made_here and time > (attempt.record.number("started") or 0)
+    return attempt.made_here and time > attempt.record.started
 
 
 def _start_of(path: Path) -> bytes:

@@ -43,8 +43,8 @@ class OutputFolder:
         for name in _REPORT:
             self._refuse_foreign(name)
         if not self._is_ours:
-            for pattern in _BOOKKEEPING:
-                for path in filter(_holds_something, self.path.glob(pattern)):
+            for path in (path for pattern in _BOOKKEEPING for path in self.path.glob(pattern)):
+                if _holds_something(path):
                     raise _taken(path)
 
     def claim(self) -> None:
@@ -107,7 +107,7 @@ class OutputFolder:
 
 
 def _usual_files(folder: Path) -> list[str]:
-    """Return the files that a study's output folder has for sure from us."""
+    """Return the files of a study's output folder that are ours, even without the list."""
     stacks = (path for path in folder.glob("stacks/*.folded") if layout.ATTEMPT.fullmatch(path.stem))
     names = [*_REPORT, *(f"stacks/{path.name}" for path in stacks)]
     for listed in folder.glob(f"*/{LIST}"):

@@ -42,7 +42,7 @@ def crowded(ranks: Sequence[Rank], threads: int) -> tuple[list[Rank], frozenset[
 
 
 def was_crowded_needlessly(record: Record, attributes: Mapping[str, str]) -> bool:
-    """Judge a run that has not held its own placement against its case, as runs now do before they start."""
+    """Whether its threads shared cores on a node with enough. A run that notes `bound` checked itself."""
     if record["bound"] or not record["placement"] or not (cores := attributes.get("node.cores")):
         return False
     ranks, threads = ranks_of(record), int(attributes["threads"])

@@ -35,18 +35,18 @@ class Project(BaseModel, frozen=True, defer_build=True):
             "computer": f"{getpass.getuser()}@{socket.gethostname()}",
             "around": results.parent.stat().st_ino if results.parent.is_dir() else 0,
         }
-        stored = _read(results / _FILE)
+        stored = files.read(Project, results / _FILE)
         if stored and stored.path == str(results):
             return stored.model_copy(update=here)
-        original = _read(Path(stored.path, _FILE)) if stored else None
+        original = files.read(Project, Path(stored.path, _FILE)) if stored else None
         if stored and not (original and original.token == stored.token):
             return stored.model_copy(update={**here, "former": [*stored.former, stored.path]})
-        alive = (_read(link) for link in _links().glob("*") if link.stat().st_nlink > 1)
+        alive = (files.read(Project, link) for link in _links().glob("*") if link.stat().st_nlink > 1)
         renamed = [each.token for each in alive if each and each.path == str(results)]
         return cls.model_validate({**here, "token": secrets.token_hex(8), "renamed": renamed})
 
     def save(self, results: Path) -> None:
-        if _read(results / _FILE) != self:
+        if files.read(Project, results / _FILE) != self:
             files.write(results / _FILE, self.model_dump_json())
         with suppress(OSError):  # the cache may lie on another file system
             _links().mkdir(parents=True, exist_ok=True)
@@ -66,9 +66,3 @@ class Project(BaseModel, frozen=True, defer_build=True):
 
 def _links() -> Path:
     return cache_folder() / "projects"
-
-
-def _read(file: Path) -> Project | None:
-    with suppress(OSError, ValueError):
-        return Project.model_validate_json(file.read_bytes())
-    return None

@@ -11,7 +11,8 @@ from perfstudy.store import files, variables
 RECORD = "record"
 CONFIGURE_RECORD = "configure.record"
 ADOPTED = "adopted"  # the key that names the file of `logs` or `profiles` of which a run is a copy
-ENDINGS = ("ok", "failed", "timeout", "interrupted", "blocked")
+RAN_TO_ITS_END = ("ok", "failed", "timeout")
+ENDINGS = (*RAN_TO_ITS_END, "interrupted", "blocked")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,11 @@ class Record:
     def ending(self) -> str:
         """One of ENDINGS, or "" while the step runs or after SIGKILL."""
         return self["ending"] if self["ending"] in ENDINGS and not self.damaged else ""
+
+    @property
+    def started(self) -> float:
+        """When the step started, or 0 if the record is damaged."""
+        return self.number("started") or 0
 
     @property
     def damaged(self) -> bool:

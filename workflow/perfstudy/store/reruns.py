@@ -1,11 +1,9 @@
 """What a `--rerun` still has to redo, kept on disk so that the same command goes on after an interruption."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from perfstudy.store import files
 from perfstudy.store.layout import Kind, Store
 
 
@@ -23,13 +21,3 @@ class Rerun(BaseModel, defer_build=True):
 
 def path_of(results: Path, study: str, machine: str) -> Path:
     return results / study / f".rerun.{machine}.json"
-
-
-def read(path: Path) -> Rerun | None:
-    with suppress(OSError, ValueError):
-        return Rerun.model_validate_json(path.read_bytes())
-    return None
-
-
-def write(path: Path, rerun: Rerun) -> None:
-    files.write(path, rerun.model_dump_json())

@@ -7,20 +7,20 @@ from pathlib import Path
 from perfstudy.store import archive, merge
 from perfstudy.store.files import size_of
 from perfstudy.store.layout import Store
+from perfstudy.store.record import RAN_TO_ITS_END
 
-Held = Mapping[
-    str, tuple[float, list[str]]
-]  # by a run's hash: when it started, and its files that have content
+# By a run's hash: when it started, and its files that have content.
+Held = Mapping[str, tuple[float, list[str]]]
 
 
 def held(store: Store) -> Held:
     found = {}
     for digest in store.hashes("runs"):
         attempt = store.standing("runs", digest)
-        if attempt and attempt.record.ending in ("ok", "failed", "timeout"):
+        if attempt and attempt.record.ending in RAN_TO_ITS_END:
             paths = (path for path in attempt.folder.rglob("*") if path.is_file() and path.stat().st_size)
             names = [str(path.relative_to(attempt.folder)) for path in paths]
-            found[digest] = attempt.record.number("started") or 0, names
+            found[digest] = attempt.record.started, names
     return found
 
 
@@ -29,9 +29,11 @@ def lacking(store: Store, theirs: Held) -> list[str]:
     found = []
     for digest, (started, names) in theirs.items():
         attempt = store.standing("runs", digest)
-        own = attempt.record.number("started") if attempt and attempt.record.ending else None
-        is_whole = attempt and all(size_of(attempt.folder / name) for name in names)
-        if own is None or own < started or (own == started and not is_whole):
+        if not attempt or not attempt.record.ending:
+            found.append(digest)
+            continue
+        is_whole = all(size_of(attempt.folder / name) for name in names)
+        if attempt.record.started < started or (attempt.record.started == started and not is_whole):
             found.append(digest)
     return found
 

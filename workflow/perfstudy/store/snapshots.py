@@ -118,11 +118,7 @@ def is_intact(snapshot: Snapshot, folder: Path, harmless: str) -> bool:
     def counted(names: Iterable[str]) -> set[str]:
         return {name for name in names if harmless not in name.split("/")}
 
-    found = [
-        str(Path(parent, name).relative_to(folder))
-        for parent, folders, names in os.walk(folder)
-        for name in (*folders, *names)
-    ]
+    found = [str(path.relative_to(folder)) for path in folder.rglob("*")]
     parents = [str(parent) for name in snapshot.names for parent in Path(name).parents[:-1]]
     return counted(found) == counted([*snapshot.names, *parents]) and all(
         is_untouched(folder / name, snapshot.files[name]) for name in counted(snapshot.files)

@@ -6,7 +6,6 @@ so the sums are right after a driver was killed, and no run has to write anythin
 
 import time
 from collections.abc import Container, Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -98,7 +97,7 @@ class Spending(BaseModel, defer_build=True):
         steps, under_way = [], 0.0
         for path in sorted(running.keys() & attempts.keys()):
             found, attempt = running[path], attempts[path]
-            seconds = max(0.0, time.time() - (found.number("started") or time.time()))
+            seconds = max(0.0, time.time() - (found.started or time.time()))
             log = (machine_folder / path).with_name(Path(found["log"] or "log").name)
             steps.append(RunningStep(step=attempt.label, seconds=round(seconds, 1), log=str(log)))
             under_way += attempt.node_seconds(found)
@@ -116,7 +115,7 @@ def telling_time(found: Record) -> float | None:
 
 
 def expected_node_seconds(attempts: Iterable[OpenAttempt], times: Mapping[str, float]) -> float | None:
-    """Add up the runs. One of a case that has not run yet is taken to be like the others."""
+    """Add up the runs. A case that has not run yet is expected to take the median time of the others."""
     runs = [attempt for attempt in attempts if attempt.case]
     if not times:
         return None if runs else 0
@@ -125,9 +124,7 @@ def expected_node_seconds(attempts: Iterable[OpenAttempt], times: Mapping[str, f
 
 
 def read(machine_folder: Path, study: str) -> Spending | None:
-    with suppress(OSError, ValueError):
-        return Spending.model_validate_json((lock.study_folder(machine_folder, study) / _FILE).read_bytes())
-    return None
+    return files.read(Spending, lock.study_folder(machine_folder, study) / _FILE)
 
 
 def write(machine_folder: Path, study: str, spending: Spending) -> None:

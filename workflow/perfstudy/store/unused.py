@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from perfstudy.store import contents, record
-from perfstudy.store.layout import ATTEMPT, KINDS, Attempt, Store, is_step
+from perfstudy.store.layout import ATTEMPT, KINDS, Store, is_step
 from perfstudy.store.manifest import Manifest
 
 _LISTED = ("source", "build", "prefix", "profile", "work*")  # the folders whose files a step lists
@@ -37,7 +37,7 @@ def unused_steps(machine_folder: Path, manifests: Iterable[Manifest], submitted:
 def added_files(folder: Path) -> list[str]:
     """Return what somebody has put into a step's folder, such as notes or a plot of its output."""
     added = [path.name for path in folder.iterdir() if not _OF_A_STEP.fullmatch(path.name)]
-    if (listed := contents.sizes(Attempt(folder, record.Record({})))) is not None:
+    if (listed := contents.sizes(folder)) is not None:
         tops = (top for name in _LISTED for top in folder.glob(name))
         found = (str(path.relative_to(folder)) for top in tops for path in top.rglob("*"))
         added += [name for name in found if name not in listed and "__pycache__" not in name]
@@ -45,7 +45,7 @@ def added_files(folder: Path) -> list[str]:
 
 
 def size_of(folder: Path) -> int:
-    return sum(Path(parent, name).lstat().st_size for parent, _, files in os.walk(folder) for name in files)
+    return sum(path.lstat().st_size for path in folder.rglob("*") if not path.is_dir())
 
 
 def remove(folder: Path) -> None:

@@ -20,9 +20,7 @@ def remember(project: Project, study: str, machine: str, ssh: Ssh) -> None:
 
 
 def last(project: Project, study: str, machine: str) -> Ssh | None:
-    with suppress(OSError, ValueError):
-        return Ssh.model_validate_json(_path(project, study, machine).read_bytes())
-    return None
+    return files.read(Ssh, _path(project, study, machine))
 
 
 def _path(project: Project, study: str, machine: str) -> Path:

@@ -11,6 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from perfstudy.spec.lookup import settings_folder
 from perfstudy.store import files
 from perfstudy.store.paths import cache_folder
 
@@ -55,10 +56,9 @@ def note_logs() -> None:
 
 def own_folders() -> set[Path]:
     """Return where we and our libraries keep caches and settings."""
-    settings = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser()
     names = ("perfstudy", "snakemake", "matplotlib", "fontconfig", "rattler")
     caches = [cache_folder().with_name(name) for name in names]
-    return {path.resolve() for path in (*caches, settings / "matplotlib")}
+    return {path.resolve() for path in (*caches, settings_folder() / "matplotlib")}
 
 
 def _open_logs() -> set[str]:

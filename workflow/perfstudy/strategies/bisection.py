@@ -13,7 +13,6 @@ from perfstudy.grouping import grouped
 from perfstudy.plan.choices import Choices, Match
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import BASELINE
 from perfstudy.strategies.gating import Gate, fails
 
 _SURE = 0.98  # of each step, at each look
@@ -62,7 +61,7 @@ class Bisection:
             return trail
         good, bad = 0, len(self.commits) - 1
         # A check against the baseline needs one run of each other case.
-        others = int(any(check.near == BASELINE for check in cases[worst.new].rules.checks))
+        others = 1 if cases[worst.new].rules.checks_need_baseline else 0
 
         def of_worst(*indices: int) -> Rivals | None:
             name, revisions = f"{self.name}-{len(trail.matches)}", tuple(self.commits[n] for n in indices)
@@ -134,10 +133,8 @@ class Bisection:
         if change.verdict == worst.verdict:
             trail.ending = "found" if len(trail.candidates) == 1 else "untestable"
             if change.samples:
-                trail.matches[-1], trail.rivals = (
-                    replace(trail.matches[-1], profiled=frozenset([case.key])),
-                    case,
-                )
+                trail.matches[-1] = replace(trail.matches[-1], profiled=frozenset([case.key]))
+                trail.rivals = case
         elif change.is_open and self.gate.turns_for(case) > case.count:
             self._extend(trail, case)
         else:
@@ -151,11 +148,11 @@ def _unmeasured(change: Change) -> Change:
 
 
 def _bounds_of_loss(change: Change) -> tuple[float, float]:
-    return (change.loss and change.loss.interval) or (1, 0)
+    return change.loss.interval if change.loss and change.loss.interval else (1, 0)
 
 
 def _middle(between: list[int], good: int, bad: int) -> int:
-    """Broken commits come in stretches, so after one the longest stretch without any is halved."""
+    """Halve the longest stretch that has no skipped commit, since broken commits come in a row."""
     walls = [index for index in range(good, bad + 1) if index not in between]
     left, right = max(pairwise(walls), key=lambda pair: pair[1] - pair[0])
     return (left + right) // 2

@@ -46,11 +46,9 @@ def _look_after(case: CaseResult, repeats: int) -> int:
 
 def _is_too_vague(case: CaseResult) -> bool:
     repeats = case.rules.repeats
-    return bool(
-        repeats
-        and repeats.precision
-        and not case.merit.is_known_within(repeats.precision, len(repeats.looks))
-    )
+    if not repeats or not repeats.precision:
+        return False
+    return not case.merit.is_known_within(repeats.precision, len(repeats.looks))
 
 
 def _race(ranking: Ranking) -> Iterator[tuple[CaseResult, int]]:

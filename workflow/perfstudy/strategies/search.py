@@ -9,7 +9,6 @@ from perfstudy.plan.space import Space
 from perfstudy.results.outcomes import Results
 from perfstudy.spec.adaptive import Search
 from perfstudy.spec.case_key import CaseKey
-from perfstudy.spec.judging import BASELINE
 from perfstudy.spec.rules import Rules
 from perfstudy.strategies import repeats
 
@@ -64,7 +63,7 @@ class Searcher:
         wave = _wave(space, search, costs, room)
         # Baselines count as tries. So they are added only if one serves all, or if a check needs them.
         one_serves_all = len(set(map(space.baseline_of, wave))) == 1 and len(wave) > 1
-        if rules.baseline and (one_serves_all or any(check.near == BASELINE for check in rules.checks)):
+        if rules.baseline and (one_serves_all or rules.checks_need_baseline):
             ordered = dict.fromkeys(each for point in wave for each in (space.baseline_of(point), point))
             wave = [point for point in ordered if point not in costs and space.case_at(point)][:room]
         return wave
@@ -100,7 +99,7 @@ def _wave(space: Space, search: Search, costs: Costs, count: int) -> list[Point]
 
 
 def _leaders_again(cases: Sequence[CaseResult]) -> dict[CaseKey, int]:
-    """The best of many noisy results flatters itself. New leaders may come up as the first ones fall back."""
+    """Measure the leaders again, as the best of many noisy results was lucky. Others may then lead."""
     room = _MOST_LEADERS - sum(case.is_contender for case in cases)
     costs = {case: cost for case in cases if (cost := _cost(case)) is not None}
     leaders = sorted(costs, key=costs.__getitem__)[: _LEADERS if room == _MOST_LEADERS else 1]
