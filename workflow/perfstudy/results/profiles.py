@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -67,19 +67,29 @@ def read(attempt: Attempt, reader: str, save: bool = False) -> Profile:
     if not _is_outdated(attempt, reader):
         if not _heading(file):
             raise Unreadable(f"the raw profile or the reader {reader} is missing")
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            return _from_normal_form(file)
+        if stored := _normal_form(file):
+            return stored
         if not _has_raw_data(attempt):
             raise Unreadable("the profile is damaged")
     profile = readers.read(reader, raw_data(attempt))
+    # Loops are read from the program's machine code, which a purge or a move of the store may have taken.
+    if (stored := _normal_form(file)) and len(stored.loops) > len(profile.loops):
+        profile = replace(profile, loops=stored.loops, left_out=stored.left_out)
     if save:
         with suppress(OSError):  # a read-only store can still be reported
             files.write(file, f"{_current_heading(reader)}{json.dumps(asdict(profile))}\n")
     return profile
 
 
-def _from_normal_form(file: Path) -> Profile:
-    data = json.loads(file.read_text(encoding="utf-8").partition("\n")[2])
+def _normal_form(file: Path) -> Profile | None:
+    """Return None if it is missing or damaged."""
+    try:
+        return _profile_of(json.loads(file.read_text(encoding="utf-8").partition("\n")[2]))
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _profile_of(data: dict[str, Any]) -> Profile:
     return Profile(
         tuple(Region(**{**region, "by_rank": tuple(region["by_rank"])}) for region in data["regions"]),
         tuple(Counter(**counter) for counter in data["counters"]),
