@@ -26,10 +26,6 @@ class Prediction:
     high: float
     node_hours: float | None  # of one run
 
-    @property
-    def values(self) -> dict[str, str]:
-        return self.key.values
-
 
 class PredictedCurve:
     """The cases that differ only in one variable, and in what follows from it."""

@@ -7,20 +7,13 @@ from typing import NamedTuple, get_args
 from perfstudy.analysis.findings.side_by_side import step
 from perfstudy.analysis.trends import Mark, Shift, Trend
 from perfstudy.formatting import counted, key_lines, listing, number, table, whole_of
-from perfstudy.grouping import grouped
+from perfstudy.grouping import gathered, grouped
 from perfstudy.report.change_table import directions
 from perfstudy.report.wording import text_of
 from perfstudy.spec.judging import Status
 
 _MOST_TRENDS, _MOST_MARKS = 40, 30
 _LEVELS, _GAP = "▁▂▃▄▅▆▇█", "✕"
-
-
-class _Failures(NamedTuple):
-    """The campaigns in which a case did not pass."""
-
-    label: str
-    marks: list[Mark]
 
 
 class _Loss(NamedTuple):
@@ -38,9 +31,9 @@ def lines(trends: Sequence[Trend]) -> Iterator[str]:
         yield f"and {len(ordered) - _MOST_TRENDS:,} more; --only narrows this list"
     yield ""
     yield from directions(trend.metric for trend in trends)
-    shifts, failures, losses = _shifts(trends), [*_failures(trends)], [*_losses(trends)]
+    shifts, failures, losses = _shifts(trends), _failures(trends), [*_losses(trends)]
     yield from (steps := [text_of(step(shift)) for shift in shifts])
-    for label, marks in failures:
+    for label, marks in failures.items():
         last = f"last at {marks[-1].name}: {marks[-1].status}"
         yield f"{label} did not pass in {counted(len(marks), 'campaign')}, {last}."
     alike = grouped(losses, lambda loss: (loss.trend.label, loss.since.name, loss.since.status))
@@ -63,7 +56,7 @@ def as_json(trends: Sequence[Trend]) -> dict[str, object]:
         "changes": [*map(_change, _shifts(trends))],
         "failures": [
             {"case": whole_of(label), "measured": mark.name, "commit": mark.note, "status": mark.status}
-            for label, marks in _failures(trends)
+            for label, marks in _failures(trends).items()
             for mark in marks
         ],
         "unjudged": [_named(trend, trend.marks[-1]) for trend in trends if trend.is_too_short],
@@ -75,12 +68,11 @@ def _shifts(trends: Sequence[Trend]) -> list[Shift]:
     return [shift for trend in trends for shift in trend.shifts]
 
 
-def _failures(trends: Sequence[Trend]) -> Iterator[_Failures]:
-    failed = set(get_args(Status)) - {"passed"}
-    for label, own in grouped(trends, lambda trend: trend.label).items():
-        longest = max(own, key=lambda trend: len(trend.marks))
-        if marks := [mark for mark in longest.marks if mark.status in failed]:
-            yield _Failures(label, marks)
+def _failures(trends: Sequence[Trend]) -> dict[str, list[Mark]]:
+    """Return the campaigns in which a case did not pass, by its label."""
+    failed, by_case = set(get_args(Status)) - {"passed"}, grouped(trends, lambda trend: trend.label)
+    longest = (max(own, key=lambda trend: len(trend.marks)) for own in by_case.values())
+    return gathered((trend.label, mark) for trend in longest for mark in trend.marks if mark.status in failed)
 
 
 def _losses(trends: Sequence[Trend]) -> Iterator[_Loss]:

@@ -38,8 +38,8 @@ def _causes(diagnoses: Sequence[Diagnosis]) -> Iterator[Finding]:
         looked_at = [*dict.fromkeys(part for each in clear for part in _looked_at(each))]
         noise = max(map(noise_in_waiting, clear))
         facts = {"looked_at": looked_at, "noise": noise, "queued": max(map(queued, clear))}
-        facts["sampled"] = min(map(_sampled_share, clear))
-        yield Finding(Topic.NO_CAUSE, [each.case for each in clear], facts | {"is_alone": not pairs})
+        facts |= {"sampled": min(map(_sampled_share, clear)), "is_alone": not pairs}
+        yield Finding(Topic.NO_CAUSE, [each.case for each in clear], facts)
     if short and not found and any(each.timed.cpu_vector_bits for each in short):
         facts = {"seconds": max(each.ranks.elapsed for each in short), "least": SHORTEST}
         yield Finding(Topic.LEFT_OUT, [each.case for each in short], facts, kind="too-short")

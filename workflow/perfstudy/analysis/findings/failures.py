@@ -74,8 +74,9 @@ def _whole(part: RunGroup) -> RunGroup:
 def _by_cause(alike: list[RunGroup]) -> list[list[RunGroup]]:
     """Split groups of one status by their reason, or else by their ending, if that gives few parts."""
     if not _why(alike[0]):
-        for cause_of in (lambda outcome: outcome.fault or outcome.reason, _ending):
-            parts = _largest_first(alike, lambda group: cause_of(group.worst.outcome))  # noqa: B023
+        by_reason = _largest_first(alike, lambda g: g.worst.outcome.fault or g.worst.outcome.reason)
+        by_ending = _largest_first(alike, lambda g: _ending(g.worst.outcome))
+        for parts in (by_reason, by_ending):
             if len(parts) <= _MOST_CAUSES:
                 return parts
     return [alike]

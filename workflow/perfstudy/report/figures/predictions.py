@@ -49,4 +49,4 @@ def _data_of(curves: list[PredictedCurve]) -> Iterator[dict[str, object]]:
         yield from sweeps.data_of(case.merit for case in curve.measured)
         for each in curve.predictions:
             named = {"status": "predicted", "metric": curve.metric.name, "unit": curve.metric.unit}
-            yield {**each.values, **named, "low": each.low, "high": each.high, "predicted": each.value}
+            yield {**each.key.values, **named, "low": each.low, "high": each.high, "predicted": each.value}
