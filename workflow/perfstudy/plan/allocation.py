@@ -45,7 +45,7 @@ def launcher_for(machine: Machine, case: Case) -> str:
 
 def implied_variables(machine: Machine, case: Case) -> dict[str, str]:
     """Return the variables that a run has without the study naming them."""
-    shape = Shape(**{name: int(case.variables[name]) for name in COUNTS}, options=())
+    shape = _shape(case)
     counts = {name: str(getattr(shape, name)) for name in OF_A_NODE}
     if case.bind:
         counts[BIND] = case.bind
@@ -70,16 +70,19 @@ def own_cores(case: PlannedCase) -> int | None:
     )
     if not case.concurrent or case.tool or binds or case.variables["gpus"] != "0":
         return None
-    return min(len(host_cores()), int(case.variables["ranks"]) * int(case.variables["threads"]))
+    return min(len(host_cores()), case.key.cores)
 
 
 def run_shape(machine: Machine, case: PlannedCase) -> Shape:
-    count = {name: int(case.variables[name]) for name in COUNTS}
     options: tuple[str, ...] = tuple(case.tool.scheduler_options) if case.tool else ()
     if scheduler := machine.scheduler:
         settings = " ".join([scheduler.request, *scheduler.options, *options, case.launcher])
         options = (*dialect(scheduler.kind).whole_cores(settings), *options)
-    return Shape(**count, options=options)
+    return _shape(case, options)
+
+
+def _shape(case: Case, options: tuple[str, ...] = ()) -> Shape:
+    return Shape(**{name: int(case.variables[name]) for name in COUNTS}, options=options)
 
 
 def whole_nodes(machine: Machine, case: PlannedCase) -> object:
@@ -120,7 +123,7 @@ def unfit_reason(machine: Machine, case: PlannedCase) -> str:
     if own and case.bind in ("none", "cores", "sockets") and BIND not in mentioned(case.launcher):
         fix = "take that out, or set bind to default"
         return f"bind={case.bind} cannot act beside the launcher's {own[0]}; {fix}"
-    scheduler, nodes = machine.scheduler, int(case.variables["nodes"])
+    scheduler, nodes = machine.scheduler, shape.nodes
     if scheduler and not scheduler.queue_for(nodes, case.limit_with_warmup):
         limit = duration(case.time_limit)
         if case.warmup:

@@ -51,7 +51,7 @@ class Costs:
         return total
 
     def _of_run(self, run: Run) -> OpenAttempt:
-        nodes = int(run.case.variables["nodes"])
+        nodes = run.case.key.count("nodes")
         return OpenAttempt(run.digest, run.label, nodes, run.case.limit_with_warmup, self._cases[run.digest])
 
 

@@ -44,7 +44,8 @@ def variables_of(here: MachineStudy, others: Sequence[MachineStudy], named: bool
             *(n for a in each.application for n in each.formulas(a)),
         )
         variables.update(name for name in given if name in (BIND, PER_NODE))
-    toolchains = {name for each in (here, *(others if named else ())) for name in each.machine.all_toolchains}
+    machines = [here, *others] if named else [here]
+    toolchains = {name for each in machines for name in each.machine.all_toolchains}
     applications = [application for experiment in here.experiments for application in experiment.application]
     metrics = {WALL_TIME, *(name for application in applications for name in application.metrics)}
     for experiment in here.experiments:

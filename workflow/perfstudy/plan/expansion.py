@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from perfstudy.grouping import gathered
 from perfstudy.inputs import processor
 from perfstudy.plan import crosscheck
 from perfstudy.plan.cases import Case
@@ -48,9 +49,7 @@ class Expansion:
 
     def rules_by_case(self) -> dict[CaseKey, tuple[int, ...]]:
         """Return the rules of every experiment that has each case. One with a baseline comes first."""
-        found: dict[CaseKey, list[int]] = {}
-        for asked in self.cases:
-            found.setdefault(asked.case.key, []).append(asked.rules)
+        found = gathered((asked.case.key, asked.rules) for asked in self.cases)
         return {
             case: tuple(sorted(indices, key=lambda index: not self.rules[index].baseline))
             for case, indices in found.items()

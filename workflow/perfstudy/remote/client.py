@@ -121,7 +121,7 @@ class Remote:
                 for folder, snapshot in missing.items()
                 for name, file in snapshot.files.items()
             }
-            lacking = [by_checksum[sha256] for sha256 in (agent.receive() if missing else ())]
+            lacking = [by_checksum[sha256] for sha256 in agent.receive()] if missing else []
             for content, _ in lacking:
                 agent.send_file(content)
             agent.receive()

@@ -111,6 +111,8 @@ class Following(Hosts):
     def _failed_sources(self, remote: Remote) -> set[str]:
         """Return the sources that could not be fetched there, as happens without internet."""
         stored, store = remote.stored(), Store(self._request.results_folder, remote.name)
-        attempts = (store.standing("sources", digest) for digest in (stored.dependencies if stored else ()))
+        if not stored:
+            return set()
+        attempts = (store.standing("sources", digest) for digest in stored.dependencies)
         records = (attempt.record for attempt in attempts if attempt)
         return {record["source"] for record in records if record.ending in ("failed", "timeout")}

@@ -155,9 +155,10 @@ class Writer:
         more_ranks = _more_ranks(application.run, values) if case.launcher else ""
         started = observing.started(application.run, bool(tool), bool(case.stack.container))
         binding = observing.own_binding(case, started.assignments)
+        wraps = tool.wrap if tool else ()
         passes = {
             attempt.folder / f"pass-{number}.sh": render("pass", values=values, wrap=wrap, **common)
-            for number, wrap in enumerate(tool.wrap if tool else (), 1)
+            for number, wrap in enumerate(wraps, 1)
             if wrap
         }
         script = render(
