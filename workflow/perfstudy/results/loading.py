@@ -120,7 +120,7 @@ def _with_own_cases(found: Manifest, request: Request) -> Manifest:
         return found
     try:
         study = _study_of(found, request, [])
-        plain = study and next(_planned(found, study, request.results_folder), None)
+        plain = next(_planned(found, study, request.results_folder), None) if study else None
     except InputError:  # it cannot run without --set
         return found
     if not plain:

@@ -96,8 +96,9 @@ class Catalog:
             return tree, []
         known = {use.tool.name: use.tool for use in listed_tools}
         tools = {key: known.get(key) or self.tool(key) for key in profiles}
-        for key in (key for key, tool in tools.items() if tool.reader == "none"):
-            raise InputError(f"{key} has no reader. Name one with the tool's key `reader`.", key.where)
+        for key, tool in tools.items():
+            if tool.reader == "none":
+                raise InputError(f"{key} has no reader. Name one with the tool's key `reader`.", key.where)
         by_name = Map({tools[key].name: patterns for key, patterns in profiles.items()}, profiles.where)
         return tree.replacing(profiles=by_name), [ToolUse(tool=tool) for tool in tools.values()]
 
