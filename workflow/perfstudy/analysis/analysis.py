@@ -6,7 +6,7 @@ from functools import cached_property
 
 from perfstudy.analysis.case_results import CaseResult, cases_of
 from perfstudy.analysis.compare import Change, within_study
-from perfstudy.analysis.diagnosis.cases import Diagnosis, diagnoses_of
+from perfstudy.analysis.diagnosis.efficiency import Diagnosis, diagnoses_of
 from perfstudy.analysis.effects import Effect, effects_in
 from perfstudy.analysis.estimates import Estimate, are_equal
 from perfstudy.analysis.predictions import PredictedCurve, predicted_curves

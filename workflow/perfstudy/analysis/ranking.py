@@ -39,7 +39,7 @@ class Ranking:
         """The first of many equal cases beats some of them by chance, so allow for all pairs of cases."""
         total, first, unbeaten = len(self.contenders), self.first, set(self.unbeaten)
         sure = 1 - (1 - self.confidence) / (total * (total - 1) // 2)
-        peers = statistics.Pool.of([each.result for each in self.contenders])
+        peers = statistics.PooledScatter.of([each.result for each in self.contenders])
 
         def has_lost(each: Estimate) -> bool:
             if first.doubt_by_nodes(each) > 1:

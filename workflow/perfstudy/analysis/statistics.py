@@ -138,7 +138,7 @@ def is_above(value: float, sample: Sample) -> bool:
     return value > sample.median * _exp(reach)
 
 
-def stands_apart(first: Sample, second: Sample, peers: "Pool", confidence: float) -> bool:
+def stands_apart(first: Sample, second: Sample, peers: "PooledScatter", confidence: float) -> bool:
     """Whether two medians differ by more than the scatter that their peers share."""
     if min(first.values[0], second.values[0]) <= 0 or not peers.freedom:
         return False
@@ -148,12 +148,12 @@ def stands_apart(first: Sample, second: Sample, peers: "Pool", confidence: float
 
 
 @dataclass(frozen=True)
-class Pool:
+class PooledScatter:
     scatter: float
     freedom: int
 
     @classmethod
-    def of(cls, samples: Sequence[Sample]) -> "Pool":
+    def of(cls, samples: Sequence[Sample]) -> "PooledScatter":
         freedom = sum(sample.n - 1 for sample in samples)
         squares = sum((each.n - 1) * each.scatter**2 for each in samples)
         return cls(math.sqrt(squares / (freedom or 1)), freedom)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from perfstudy.cli.options import AsJson, MostPairs, Threshold, fraction_of, on_a_study
+from perfstudy.cli.parameters import AsJson, MostPairs, Threshold, fraction_of, on_a_study
 
 if TYPE_CHECKING:
     from perfstudy.spec.request import Request

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from perfstudy.cli.options import on_a_study
+from perfstudy.cli.parameters import on_a_study
 from perfstudy.cli.text import as_options
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from perfstudy.cli.options import on_a_study
+from perfstudy.cli.parameters import on_a_study
 
 if TYPE_CHECKING:
     from perfstudy.spec.request import Request

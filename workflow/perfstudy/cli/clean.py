@@ -3,7 +3,7 @@
 from collections import Counter
 from contextlib import ExitStack
 
-from perfstudy.cli.options import RESULTS, ResultsFolder, Yes
+from perfstudy.cli.parameters import RESULTS, ResultsFolder, Yes
 from perfstudy.cli.text import confirmed
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from perfstudy.cli.options import AsJson, Threshold, fraction_of
+from perfstudy.cli.parameters import AsJson, Threshold, fraction_of
 
 
 def compare(

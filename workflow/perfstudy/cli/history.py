@@ -3,7 +3,7 @@
 import json
 from typing import TYPE_CHECKING
 
-from perfstudy.cli.options import AsJson, on_a_study
+from perfstudy.cli.parameters import AsJson, on_a_study
 
 if TYPE_CHECKING:
     from perfstudy.spec.request import Request

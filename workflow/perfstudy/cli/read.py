@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from perfstudy.cli.options import AsJson, Settings, names_of
+from perfstudy.cli.parameters import AsJson, Settings, names_of
 
 if TYPE_CHECKING:
     from perfstudy.results.checks import Judgement

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from perfstudy.cli.options import RESULTS, Machines, ResultsFolder, Settings, Yes
+from perfstudy.cli.parameters import RESULTS, Machines, ResultsFolder, Settings, Yes
 from perfstudy.cli.text import as_options, confirmed
 
 if TYPE_CHECKING:

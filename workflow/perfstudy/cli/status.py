@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from perfstudy.cli.options import AsJson, on_a_study
+from perfstudy.cli.parameters import AsJson, on_a_study
 
 if TYPE_CHECKING:
     from perfstudy.batch.live import Live

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from perfstudy.cli.options import RESULTS, ResultsFolder, on_a_study
+from perfstudy.cli.parameters import RESULTS, ResultsFolder, on_a_study
 
 if TYPE_CHECKING:
     from perfstudy.spec.request import Request

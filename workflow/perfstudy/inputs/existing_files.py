@@ -30,7 +30,7 @@ class ExistingFile:
     misfit: str = ""  # why it is no file of the pattern, although it lies where those do
 
 
-class Search:
+class FileSearch:
     def __init__(self, pattern: Text, choices: Mapping[str, Sequence[str]], ours: Collection[Path]) -> None:
         """A variable in `choices` has one of those values. Nothing in `ours` is looked at."""
         self._pattern, self._choices, self._ours, self._seen = pattern, choices, ours, 0

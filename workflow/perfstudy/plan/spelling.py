@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfstudy.formatting import assignments, listing
-from perfstudy.inputs.existing_files import NO_MATCH, ExistingFile, Search
+from perfstudy.inputs.existing_files import NO_MATCH, ExistingFile, FileSearch
 from perfstudy.plan.cases import Case
 from perfstudy.plan.expansion import Expansion
 from perfstudy.plan.space import Space
@@ -50,7 +50,7 @@ class Spelling:
         choices["machine"] = [*{*self._machines, self._machine}]
         choices["application"] = [each.name for each in experiment.application]
         has_matched = False
-        for file in Search(pattern, choices, self._ours).files():
+        for file in FileSearch(pattern, choices, self._ours).files():
             has_matched |= not file.misfit
             if misfit := file.misfit or _unlike_a_run(file.path, tool):
                 self._note(file, misfit)

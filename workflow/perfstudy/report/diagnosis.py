@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from textwrap import dedent
 
 from perfstudy.analysis.analysis import Analysis
-from perfstudy.analysis.diagnosis.cases import Diagnosis
+from perfstudy.analysis.diagnosis.efficiency import Diagnosis
 from perfstudy.analysis.diagnosis.loops import PlacedLoop
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.grouping import grouped

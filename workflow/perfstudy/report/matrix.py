@@ -23,7 +23,7 @@ _MOST_CELLS = 10_000
 _MOST_FIGURES = 12_000
 
 
-class Cause(NamedTuple):
+class Failure(NamedTuple):
     """The runs of a case that did not pass for one reason."""
 
     runs: list[RunResult]
@@ -35,7 +35,7 @@ def tables_of(analysis: Analysis) -> Iterator[dict[str, object]]:
     applications = grouped(analysis.cases, lambda case: case.application)
     for application, cases in applications.items():
         tools = _plain_first(dict.fromkeys(tool for case in cases for tool in case.groups))
-        rows = [(case, _causes(case)) for case in cases]
+        rows = [(case, _failures(case)) for case in cases]
         if len(rows) > 40:
             rows.sort(key=lambda row: (all(run.acceptable for run in row[0].runs), not row[1]))
         most = max(1, _MOST_CELLS // len(applications) // len(tools))
@@ -124,10 +124,10 @@ def _plain_first(tools: Iterable[str]) -> list[str]:
     return sorted(tools, key=lambda tool: tool != PLAIN)
 
 
-def _causes(case: CaseResult) -> list[Cause]:
+def _failures(case: CaseResult) -> list[Failure]:
     failed = ((run, tool) for tool in _plain_first(case.groups) for run in case.groups[tool].failed_runs)
     alike = grouped(failed, lambda pair: (pair[0].status, pair[0].outcome.fault or pair[0].outcome.reason))
     return [
-        Cause([run for run, _ in pairs], [*dict.fromkeys(tool for _, tool in pairs)])
+        Failure([run for run, _ in pairs], [*dict.fromkeys(tool for _, tool in pairs)])
         for pairs in alike.values()
     ]

@@ -24,7 +24,7 @@ from perfstudy.report import (
     sheets,
     stacks,
     standings,
-    usage,
+    usage_table,
     wording,
 )
 from perfstudy.report.figures import MOST_FILES, Charts, figures_of, for_paper
@@ -140,7 +140,7 @@ def _page_of(analysis: Analysis) -> tuple[dict[str, object], Charts]:
         "hotspots": hotspots,
         "mpi": mpi,
         "overheads": charts.overheads,
-        "usage": usage.usage_of(analysis),
+        "usage": usage_table.usage_of(analysis),
         "details": charts.details,
         "differences": list(differences.differences_of(analysis)),
     }

@@ -7,7 +7,7 @@ from math import ceil
 from pathlib import Path
 
 from perfstudy.batch.ledger import Ledger
-from perfstudy.results import cross_run_checks, losses, profiles, undeclared
+from perfstudy.results import cross_run_checks, lost_output, profiles, undeclared
 from perfstudy.results.judge import Judge, Terms
 from perfstudy.results.logs import EndlessPattern, Excerpt
 from perfstudy.results.matching import baselines_in
@@ -110,8 +110,10 @@ class _MachineResults:
             return replace(run, outcome=undeclared.with_advice(run.outcome, study_folder))
         if run.status != "passed" or not (attempt := run.outcome.attempt):
             return run
-        if lost := next(losses.lost_files(attempt, terms.rules, terms.attributes), None):
-            return replace(run, outcome=obstacle or Outcome("interrupted", losses.reason_for(lost), attempt))
+        if lost := next(lost_output.lost_files(attempt, terms.rules, terms.attributes), None):
+            return replace(
+                run, outcome=obstacle or Outcome("interrupted", lost_output.reason_for(lost), attempt)
+            )
         if placement.was_crowded_needlessly(attempt.record, terms.attributes):
             reason = (
                 "its threads shared cores, although the node has enough; `perfstudy run` measures it again"

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from perfstudy.readers import Unreadable
-from perfstudy.results import losses, profiles
+from perfstudy.results import lost_output, profiles
 from perfstudy.results.checks import Judgement, judge_output
 from perfstudy.results.logs import Log
 from perfstudy.spec.judging import WALL_TIME
@@ -69,7 +69,7 @@ class Judge:
         if not wall_times:
             return Judgement("unreadable", "its record is damaged: it lacks the wall time")
         passes = []
-        for suffix, wall_time in zip(losses.passes(attempt), wall_times, strict=True):
+        for suffix, wall_time in zip(lost_output.passes(attempt), wall_times, strict=True):
             log, work = self._log(attempt.folder / f"log{suffix}"), attempt.folder / f"work{suffix}"
             passes.append(
                 judge_output(terms.rules, terms.attributes, log, work, wall_time, terms.is_imported)
@@ -88,7 +88,7 @@ class Judge:
 
     def _with_profile(self, found: Judgement, attempt: Attempt, terms: Terms) -> Judgement:
         if profiles.is_lost(attempt) and not terms.is_imported:
-            return Judgement("interrupted", losses.reason_for("profile"))
+            return Judgement("interrupted", lost_output.reason_for("profile"))
         is_adopted = bool(attempt.record[ADOPTED])  # people often profile one rank of many
         try:
             ranks = 1 if is_adopted else int(terms.attributes["ranks"])

@@ -15,7 +15,7 @@ from perfstudy.plan.steps import Fetch
 from perfstudy.sharing.survey import Survey
 from perfstudy.spec import lookup, privacy
 from perfstudy.spec.errors import InputError
-from perfstudy.spec.parcel import INDEX, Index, Kind, Reference, Role, Supply
+from perfstudy.spec.parcel import INDEX, FileReference, Index, Kind, Role, Supply
 from perfstudy.store import files, snapshots
 from perfstudy.store.digests import Digests
 from perfstudy.store.hashes import Listing, digest_of
@@ -48,7 +48,7 @@ class Packer:
         self._sources: dict[str, str] = {}  # the hash of each, by its name
         self._commits: dict[str, str] = {}  # of the git sources
 
-    def add(self, survey: Survey, stays: Container[Reference]) -> dict[Reference, str]:
+    def add(self, survey: Survey, stays: Container[FileReference]) -> dict[FileReference, str]:
         """Pack all that exists and does not stay. Return the snapshot of each input."""
         self._definitions.setdefault(survey.study.files[0], "study")
         self._place_of(survey.study.files[0])
@@ -61,7 +61,7 @@ class Packer:
                 self._definitions.setdefault(path, reference.role)  # type: ignore[arg-type]
                 is_chosen = reference.role == "machine" and reference.text == survey.reference
                 if is_chosen and not reference.entry.where.file:  # this path would mean nothing there
-                    reference = Reference("machine", reference.entry, self.parcel.machines[name])
+                    reference = FileReference("machine", reference.entry, self.parcel.machines[name])
                 self._link(reference, self._place_of(path))
             elif reference.role != "address" and reference not in stays and (path.is_file() or path.is_dir()):
                 if (reference.role, path) not in packed:
@@ -123,7 +123,7 @@ class Packer:
         number = self._folders.setdefault(file.parent, len(self._folders))
         return f"{number}/{file.parent.name or 'root'}/{file.name}"
 
-    def _link(self, reference: Reference, place: str) -> None:
+    def _link(self, reference: FileReference, place: str) -> None:
         file = reference.entry.where.file
         if file or reference.role != "study":
             self.index.paths[reference.key(self._place_of(file).partition("/")[0] if file else "")] = place

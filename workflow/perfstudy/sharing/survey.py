@@ -19,7 +19,7 @@ from perfstudy.plan.space import LeftOut, Space
 from perfstudy.plan.steps import Fetch
 from perfstudy.spec.load import Study
 from perfstudy.spec.machine import Machine
-from perfstudy.spec.parcel import Reference
+from perfstudy.spec.parcel import FileReference
 from perfstudy.spec.request import Request
 from perfstudy.spec.tree import Text
 from perfstudy.store.digests import Digests
@@ -34,7 +34,7 @@ class Survey:
     study: Study
     reference: str  # the machine's name or file
     machine: Machine
-    located: list[tuple[Reference, Path]]
+    located: list[tuple[FileReference, Path]]
     inputs: Inputs
     resolver: Resolver
 
@@ -44,14 +44,14 @@ class Survey:
         passwords = self.inputs.passwords
         return [fetch_of(source, passwords, Hashes(passwords)) for source in self.inputs.all_sources]
 
-    def of_the_machine(self) -> set[Reference]:
+    def of_the_machine(self) -> set[FileReference]:
         """Return the absolute paths in the machine's own definition, which are paths on that machine."""
         own = {(text.where, text) for text in _texts_in(self.machine)}
         absolute = (each for each, _ in self.located if not is_relative(each))
         return {each for each in absolute if (each.entry.where, each.entry) in own}
 
 
-def is_relative(reference: Reference) -> bool:
+def is_relative(reference: FileReference) -> bool:
     return not reference.text.startswith(("/", "~", "$"))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from perfstudy.spec import document, limits, lookup, parcel
 from perfstudy.spec.errors import InputError
-from perfstudy.spec.parcel import Index, Kind, Reference, Role
+from perfstudy.spec.parcel import FileReference, Index, Kind, Role
 from perfstudy.spec.tree import Map, Text, Tree, merged
 
 
@@ -25,21 +25,21 @@ class Finder:
     def __init__(self, study: Path | None = None) -> None:
         self.index = parcel.index_of(study) if study else Index.model_construct()
         self.index_folder = parcel.index_folder(study) if study else Path()
-        self._located: dict[tuple[object, ...], tuple[Reference, Path]] = {}
+        self._located: dict[tuple[object, ...], tuple[FileReference, Path]] = {}
 
     @property
-    def located(self) -> list[tuple[Reference, Path]]:
+    def located(self) -> list[tuple[FileReference, Path]]:
         """All that it has resolved. That is what a parcel must hold."""
         return [*self._located.values()]
 
     def file(self, kind: Kind, name: Text, after: Path | None = None) -> Path:
         """Return the file for a name or a path. With `after`, return the next one in the search order."""
-        reference = Reference(kind, name, name, after)
+        reference = FileReference(kind, name, name, after)
         return self._noted(reference, self._copy_of(reference) or lookup.find(kind, name, after))
 
     def path(self, role: Role, entry: Text, text: str) -> Path:
         """Resolve the path of an input. `text` is the entry with the case's variables expanded."""
-        reference = Reference(role, entry, text)
+        reference = FileReference(role, entry, text)
         written = text if role in ("template", "address") else os.path.expandvars(text)
         return self._noted(reference, self._copy_of(reference) or entry.path(written))
 
@@ -81,14 +81,14 @@ class Finder:
         tree = merged(base.tree, own.tree)
         return Definition(tree, (tree["name"], *base.names), own.files + base.files)
 
-    def _copy_of(self, reference: Reference) -> Path | None:
+    def _copy_of(self, reference: FileReference) -> Path | None:
         file = reference.entry.where.file
         if not self.index.paths or (file and not file.is_relative_to(self.index_folder)):
             return None
         copy = self.index.paths.get(reference.key(file.parent.parent.name if file else ""))
         return (self.index_folder / copy).resolve() if copy else None
 
-    def _noted(self, reference: Reference, path: Path) -> Path:
+    def _noted(self, reference: FileReference, path: Path) -> Path:
         key = (reference.role, reference.entry.where, str(reference.text), reference.extender)
         self._located.setdefault(key, (reference, path))
         return path

@@ -34,7 +34,7 @@ class Index(BaseModel):
     """Paths are relative to the folder that it is in."""
 
     model_config = ConfigDict(defer_build=True)
-    paths: dict[str, str] = {}  # by `Reference.key`
+    paths: dict[str, str] = {}  # by `FileReference.key`
     sources: dict[str, Supply] = {}  # by `Source.name`
     commits: dict[str, dict[str, str]] = {}  # of each sweep over commits, with their subjects
     texts: dict[str, str] = {}  # of the templates and conda files at those commits
@@ -44,7 +44,7 @@ class Index(BaseModel):
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
+class FileReference:
     """A name or path in a study. `text` is `entry` with the case's variables expanded."""
 
     role: Role

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from math import exp
 from statistics import fmean
 
-from perfstudy.analysis.diagnosis.cases import Diagnosis
+from perfstudy.analysis.diagnosis.efficiency import Diagnosis
 from perfstudy.analysis.diagnosis.loops import PlacedLoop
 from perfstudy.analysis.diagnosis.losses import computing, waits_in
 from perfstudy.analysis.profiled import Profiled

@@ -5,13 +5,12 @@ from dataclasses import replace
 from perfstudy.analysis.analysis import Analysis
 from perfstudy.analysis.findings import (
     adopted_files,
-    causes,
     crowding,
     failures,
     hotspots,
     leaders,
     outliers,
-    predictions,
+    predicted,
     reference_values,
     resources,
     roofs,
@@ -20,6 +19,7 @@ from perfstudy.analysis.findings import (
     side_by_side,
     trust,
     unlike_nodes,
+    why_slow,
 )
 from perfstudy.analysis.findings.finding import Finding, Topic
 
@@ -34,13 +34,13 @@ _MODULES = (
     reference_values,
     side_by_side,
     scaling,
-    predictions,
+    predicted,
     trust,
     crowding,
     unlike_nodes,
     resources,
     hotspots,
-    causes,
+    why_slow,
     roofs,
 )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis.analysis import Analysis
-from perfstudy.analysis.diagnosis.cases import SHORTEST
+from perfstudy.analysis.diagnosis.efficiency import SHORTEST
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.grouping import grouped

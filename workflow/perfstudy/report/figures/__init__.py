@@ -122,8 +122,10 @@ def _chosen(analysis: Analysis, lone: bool) -> dict[str, list[_Later]]:
             for group in shapes.scaling_groups(analysis)
             for of_efficiency in ([False, True] if group[0][0].case.rules.scaling == "strong" else [True])
         ],
-        "predictions": [_Later("predictions.draw", group) for group in shapes.prediction_groups(analysis)],
-        "rooflines": [_Later("roofs.draw", group) for group in shapes.roofline_groups(analysis)],
+        "predictions": [
+            _Later("prediction_curves.draw", group) for group in shapes.prediction_groups(analysis)
+        ],
+        "rooflines": [_Later("rooflines.draw", group) for group in shapes.roofline_groups(analysis)],
         "trends": [
             _Later("timelines.draw_trend", each, analysis.labels)
             for each in sorted(trends, key=lambda each: not each.shifts)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from perfstudy.analysis.analysis import Analysis
-from perfstudy.analysis.diagnosis.cases import SHORTEST, Diagnosis
 from perfstudy.analysis.diagnosis.causes import better_flags, causes_of, noise_in_waiting, queued
+from perfstudy.analysis.diagnosis.efficiency import SHORTEST, Diagnosis
 from perfstudy.analysis.findings.finding import Finding, Topic
 from perfstudy.analysis.profiled import Profiled
 from perfstudy.grouping import gathered, grouped
