@@ -12,9 +12,8 @@ from perfstudy.spec.errors import NOWHERE, InputError
 
 def filled(text):
     templates = Templates(Path("/decks"), {"deck": text.encode()}.get)
-    return templates.deck(
-        Path("/decks/deck"), NOWHERE, {"version": "1.10", "n": "007", "w": "no"}, {}
-    ).portable
+    variables = {"version": "1.10", "n": "007", "w": "no", "off": "false", "on": "True"}
+    return templates.deck(Path("/decks/deck"), NOWHERE, variables, {}).portable
 
 
 @pytest.mark.parametrize(
@@ -38,6 +37,7 @@ def test_only_a_number_format_rewrites_a_value(text, result):
     [
         ("n", '"007"'),
         ("version", "1.10"),
+        ("[off, on, 'false', off ~ '', {off: on}]", '[false, true, "false", "false", {"false": true}]'),
         ("[n, version, w, n + 1, 1 / 4, true, none]", '["007", 1.10, "no", 8, 0.25, true, null]'),
         ("{'b': {n: version}, 'a': '<1.10>'}", r'{"a": "\u003c1.10\u003e", "b": {"007": 1.10}}'),
         ("{10: 1, 9: 2}", '{"9": 2, "10": 1}'),

@@ -102,6 +102,8 @@ def _for_json(value: object) -> object:
         return f"\x00{value}"
     if _is_number(value) and re.match(r"[-+]?0[0-9]", str(value)):  # no number of JSON has leading zeros
         return str(value)
+    if isinstance(value, str) and re.fullmatch("(?i)true|false", getattr(value, "text", "")):
+        return bool(value)  # only a variable has `text`, so the template's own 'false' stays a string
     return value
 
 
