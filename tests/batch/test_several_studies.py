@@ -1,7 +1,11 @@
 """Studies that share a store."""
 
+import socket
+from contextlib import closing
+
 import pytest
 
+from perfstudy.store.lock import HostLock
 from support.project import wait_for
 
 pytestmark = pytest.mark.slow
@@ -78,6 +82,37 @@ def test_without_a_scheduler_the_second_waits_its_turn_and_says_so(project):
     first.end(0)
     second.end(0)
     assert sorted(project.trace()) == ["1", "2", "3", "build"]
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_two_machine_names_for_one_host_take_turns(project, is_killed):
+    write_studies(project, {"name": "desk"})
+    for name in ("one", "two"):
+        project.write(f"{name}.yaml", {"name": name})
+    first = project.start("run", "a.yaml")
+    wait_for(lambda: len(project.trace()) == 2)
+    if is_killed:
+        first.kill()
+    second = project.start("run", "b.yaml", "--machine", "one.yaml", "--machine", "two.yaml")
+    news = "the steps of a killed driver" if is_killed else "until a has had its turn on desk"
+    wait_for(lambda: news in second.text)
+    assert len(project.trace()) == 2
+    project.write("trace.go", "")
+    second.end(0)
+    assert project.statuses("b") == {"passed": 4}
+
+
+def test_another_host_does_not_wait(project, monkeypatch):
+    write_studies(project, {"name": "desk"})
+    first = project.start("run", "a.yaml")
+    wait_for(lambda: len(project.trace()) == 2)
+    store = project.results / "store"
+    for host, is_free in {socket.gethostname(): False, "another-host": True}.items():
+        monkeypatch.setattr(socket, "gethostname", lambda host=host: host)
+        with closing(HostLock(store)) as turn:
+            assert (turn.take(), not turn.others_at_work()) == (is_free, is_free)
+    project.write("trace.go", "")
+    first.end(0)
 
 
 def test_a_study_that_waits_its_turn_can_be_cancelled_by_itself(project):

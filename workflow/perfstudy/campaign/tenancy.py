@@ -1,7 +1,7 @@
 """A study's hold on one machine's part of the store, which other studies may be using too."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +53,11 @@ class Tenancy:
         lock.refuse_own_process(self._folder)
         with ExitStack() as held:
             self._shared = held.enter_context(lock.SharedLock(self._folder))
-            own = lock.Lock(lock.study_folder(self._folder, self._study), self._study, here.name)
+            self._host = None
+            if not self._scheduler:
+                self._host = held.enter_context(closing(lock.HostLock(self._folder.parent)))
+            folder = lock.study_folder(self._folder, self._study)
+            own = lock.Lock(folder, self._study, here.name, is_local=not self._scheduler)
             self.lock = held.enter_context(own)
             self._held = held.pop_all()
         self.spending = Spending()
@@ -67,6 +71,8 @@ class Tenancy:
         if self._has_moved_in:
             return
         self._wait(self._shared.join, lambda: f"Waiting for {lock.last_driver(self._folder)[0]} to end.")
+        if self._host:
+            self._wait(self._host.take, self._whose_turn)
         if self.is_alone:
             self._wait(lambda: self._shared.take_turn(self._study), self._whose_turn)
         self._wait(self._take_steps, lambda: "Waiting for the steps of a killed driver to end.")
@@ -159,6 +165,8 @@ class Tenancy:
         """Without a scheduler, the steps of any study would disturb our timings."""
         if lock.has_steps(self._folder) or (not self._scheduler and self.has_neighbours()):
             return False
+        if self._host and self._host.others_at_work():
+            return False
         return self.lock.take_steps()
 
     def _close_ended_jobs(self) -> None:
@@ -180,6 +188,8 @@ class Tenancy:
         return Spending(node_seconds=Costs(here.plan, Store(results, here.name)).stored_node_seconds())
 
     def _whose_turn(self) -> str:
+        if self._host and (others := self._host.others_at_work()):
+            return f"Waiting until {others[0].name} has had its turn on {others[0].parents[1].name}."
         holder = lock.last_alone(self._folder)
         if holder == self._study or holder not in lock.driven_studies(self._folder):
             holder = "another study"

@@ -3,6 +3,7 @@
 driver.lock       shared by the campaigns; a clean-up or an import has it alone
 turn.lock         held by the campaign that prepares a round, or that needs the machine to itself
 drivers/STUDY/    the `Lock` of one study, which keeps a second driver off it
+../HOST.lock      held by the process whose machines have no scheduler, whatever they are called
 """
 
 import fcntl
@@ -28,7 +29,8 @@ class Busy(Exception):
 
 
 class Lock:
-    def __init__(self, folder: Path, study: str, machine: str = "") -> None:
+    def __init__(self, folder: Path, study: str, machine: str = "", is_local: bool = False) -> None:
+        """A study `is_local` if its machine has no scheduler."""
         self._folder, self._driver = folder, _opened(folder / _DRIVER)
         # A `status` holds the lock for an instant, so one refusal proves nothing.
         for _ in range(10):
@@ -47,7 +49,7 @@ class Lock:
             )
         (folder / _STOP).unlink(missing_ok=True)
         os.ftruncate(self._driver, 0)
-        holder = {"study": study, "pid": os.getpid(), "host": socket.gethostname()}
+        holder = {"study": study, "pid": os.getpid(), "host": socket.gethostname(), "is_local": is_local}
         os.write(self._driver, json.dumps(holder).encode())
         self.steps = _opened(folder / _STEPS)
 
@@ -99,6 +101,36 @@ class SharedLock:
 
     def end_turn(self) -> None:
         fcntl.flock(self._turn, fcntl.LOCK_UN)
+
+
+class HostLock:
+    """Unlike the others it belongs to the process, so one command's machines never wait for each other.
+
+    Closing the file anywhere in the process releases it.
+    """
+
+    def __init__(self, store: Path) -> None:
+        self._store, self._file = store, _opened(store / f"{socket.gethostname()}.lock")
+
+    def close(self) -> None:
+        os.close(self._file)
+
+    def take(self) -> bool:
+        try:
+            fcntl.lockf(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            return False
+        return True
+
+    def others_at_work(self) -> list[Path]:
+        """Return the folders of the studies that another process runs here, or whose steps outlive it."""
+        found = []
+        for folder in sorted(self._store.glob(f"*/{_STUDIES}/*")):
+            holder = _holder(folder)
+            is_here = holder.get("is_local") and holder.get("host") == socket.gethostname()
+            if is_here and holder.get("pid") != os.getpid() and has_steps(folder):
+                found.append(folder)
+        return found
 
 
 def study_folder(machine_folder: Path, study: str) -> Path:
