@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from support import require
+
 pytestmark = pytest.mark.slow
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'7' * 64}\nsize 900000000\n"
 FILES = {
@@ -149,3 +151,62 @@ def test_another_owners_repository_needs_gits_own_setting(project, study, commit
     assert "safe.directory" in gate(project, 2, "HEAD~1")
     project.call(["git", "config", "--global", "--add", "safe.directory", project.folder / "repo"])
     assert "slower" in gate(project, 1, "HEAD~1")
+
+
+@pytest.mark.parametrize("changed", ["tool/cost", "data/cost", "app/cost"])
+def test_a_declared_script_finds_its_commits_files_around_it(project, study, measured, commit, changed):
+    """It also needs a file that git ignores."""
+    keys = {"source": {"path": "app"}, "files": {"script": "tool/go.sh"}, "run": "bash $script"}
+    study({"sweep": {"rev": {"commits": "HEAD", "last": 2}}}, **keys)
+    script = f'cd "$(dirname "$0")/.." && cat local/ignored {changed}'
+    commit({**FILES, "tool/go.sh": script, changed: "v: 10", ".gitignore": "local", "local/ignored": ""})
+    commit({changed: "v: 20"})
+    assert measured() == [10, 20]
+
+
+def test_an_absolute_link_in_a_source_leads_to_the_commits_file(project, study, commit):
+    study(source={"path": "app"}, run="cat $source/cost")
+    project.write("app/go.sh", "")
+    (project.folder / "app/cost").symlink_to(project.folder / "lib/cost")
+    commit(FILES)
+    project.write("lib/cost", "v: 20")
+    assert "slower" in gate(project, 1)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"files": {"cost": "current/cost"}, "run": "cat $cost"},
+        {"source": {"path": "current"}, "run": "cat $source/cost"},
+        {"templates": {"deck": "current/cost"}, "run": "cat deck"},
+        {"source": {"path": "app"}, "run": "cat $HERE/current/cost"},
+    ],
+    ids=["files", "source", "template", "word"],
+)
+def test_a_gate_through_a_repointed_link_is_refused(project, study, commit, keys):
+    project.env["HERE"] = str(project.folder)
+    study(**keys)
+    (link := project.folder / "current").symlink_to("lib")
+    commit(FILES | {"data/cost": "v: 20"})
+    link.unlink()
+    link.symlink_to("data")
+    assert "goes through the link current" in gate(project, 2)
+
+
+def test_a_gate_whose_old_side_loads_todays_library_is_refused(project, study, commit):
+    def build(cost):
+        source = project.write("cost.c", f"int cost(void) {{ return {cost}; }}")
+        project.call([require("gcc", "gcc"), "-shared", "-fPIC", source, "-o", "lib/libcost.so"])
+
+    main = 'int printf(const char *, ...), cost(void); int main(void) { printf("v: %d", cost()); }'
+    keys = {"source": {"path": "app"}, "build": "gcc $source/main.c -o main -lcost", "run": "$build/main"}
+    study(**keys)
+    project.write("lib/cost", "")
+    build(10)
+    commit({"app/main.c": main})
+    build(20)
+    project.write("app/main.c", f"{main}\n")
+    project.env |= dict.fromkeys(["LIBRARY_PATH", "LD_LIBRARY_PATH"], str(project.folder / "lib"))
+    assert "uses lib/libcost.so in place" in gate(project, 2)
+    study(**keys, files={"lib": "lib"}, env={"LD_LIBRARY_PATH": "$lib"})
+    assert "slower" in gate(project, 1)

@@ -14,7 +14,7 @@ from perfstudy.campaign.planning import Planning
 from perfstudy.campaign.progress import Lines
 from perfstudy.inputs import git
 from perfstudy.inputs.past_tree import PastTree
-from perfstudy.inputs.wanted import WantedSource
+from perfstudy.inputs.wanted import Revision, WantedSource
 from perfstudy.plan import resolving
 from perfstudy.plan.choices import NOW, Choices, Match
 from perfstudy.plan.expansion import expand
@@ -26,7 +26,7 @@ from perfstudy.spec.judging import WALL_TIME
 from perfstudy.spec.load import Study
 from perfstudy.spec.request import Request
 from perfstudy.spec.selector import selects
-from perfstudy.store import files
+from perfstudy.store import conditions, files
 from perfstudy.store.hashes import digest_of
 from perfstudy.strategies import Strategy
 
@@ -60,7 +60,7 @@ class Matches:
             raise InputError(
                 f"{command} takes one source, and the cases have {len(repositories)}. Choose with --only."
             )
-        (self.repository,) = repositories
+        (self.repository,), self._source = repositories, sources.pop()
         self.metrics = {WALL_TIME, *(str(name) for case in cases for name in case.application.metrics)}
 
     def differ(self, old: str, new: str) -> bool:
@@ -93,6 +93,23 @@ class Matches:
                 self._state = {name: earlier[name] for name in self._state}
         return str(self._state["token"])
 
+    def _refuse_todays_files(self, measured: Results) -> None:
+        """Only its steps can tell that a commit has loaded a library of the working tree, for example."""
+        used = {
+            (run.key.revision, path)
+            for run in measured.runs
+            if run.key.revision != NOW
+            for path in conditions.files_in(run.conditions)
+        }
+        fix = "Name it or its folder under `files`, and have `env` or the command find it there."
+        try:
+            for commit, path in sorted(used):
+                if path.is_file():
+                    self._resolver.refuse_unmovable([path], Revision(commit, self._source), fix)
+        except InputError:
+            self._unfinished.unlink(missing_ok=True)  # these timings must not be taken up again
+            raise
+
     def run(
         self,
         first: Match,
@@ -100,7 +117,11 @@ class Matches:
         conclude: Callable[[Choices, Results], int],
         progress: Lines,
     ) -> int:
-        planning = Planning(self.request, self._study, propose, Choices(matches=(first,)))
+        def propose_if_fair(choices: Choices, measured: Results) -> Choices:
+            self._refuse_todays_files(measured)
+            return propose(choices, measured)
+
+        planning = Planning(self.request, self._study, propose_if_fair, Choices(matches=(first,)))
 
         def note_the_start(_: object) -> None:
             files.write(self._unfinished, json.dumps(self._state))

@@ -41,6 +41,10 @@ class PastTree:
         """Whether the commit had this file or folder, with another content."""
         return self.holds(path) and _meet(self.changed, [path]) and bool(self.version(path))
 
+    def repointed(self, paths: Iterable[Path]) -> Path | None:
+        """Return a link on the way to one of these, in whose place the commit had something else."""
+        return next(filter(self.differs_at, _links_to(paths)), None)
+
     def version(self, path: Path) -> str:
         """Return git's name for what the commit had at a path, or "" if it had nothing."""
         found = self._object(path)
@@ -71,6 +75,17 @@ class PastTree:
                     raise InputError(f"{problem} `git -C {above} fetch origin {commit}` gets it.")
                 return PastTree(above, commit)._object(path)
         return None
+
+
+def _links_to(paths: Iterable[Path]) -> set[Path]:
+    links, ahead = set[Path](), [*paths]
+    while ahead:
+        path = ahead.pop()
+        for part in filter(os.path.islink, (path, *path.parents)):
+            if (link := part.parent.resolve() / part.name) not in links:
+                links.add(link)
+                ahead.append(link.parent / link.readlink())
+    return links
 
 
 def _meet(changed: Iterable[Path], roots: Iterable[Path]) -> bool:

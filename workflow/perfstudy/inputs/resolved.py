@@ -39,6 +39,7 @@ class Checkout:
     commit: str
     inside: str  # "" for the whole repository
     ignored: tuple[str, ...] = ()  # the files in it that git ignores, which are linked as they are now
+    keeps_tree: bool = False  # whether the whole repository stays in `work`, for a script to find its way in
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -66,8 +66,10 @@ class Resolver:
     def resolve(self, wanted: Iterable[Wanted]) -> Inputs:
         """Bash and decks come after the files that they see."""
         found = replace(self._found, uses={}, decks={})
+        revisions = set()
         for each in wanted:
             if isinstance(each, WantedBash):
+                revisions.add(each.revision)
                 found.uses[each] = self._uses(each)
             elif isinstance(each, WantedDeck):
                 found.decks[each] = self._deck(each)
@@ -76,6 +78,8 @@ class Resolver:
             elif each not in found.sources:
                 found.passwords.update(logins_from_the_shell(each.application, each.options))
                 found.sources[each] = self.sources.of(each)
+        for revision in revisions:
+            self._refuse_repointed([*self._finder.as_written, *self.texts_read], revision)
         return found
 
     def differs_from(self, tree: PastTree, inputs: Inputs) -> bool:
@@ -86,6 +90,7 @@ class Resolver:
         return bool(
             inputs.missing
             or any(clones)
+            or tree.repointed([*self._finder.as_written, *paths])
             or any(map(tree.differs, inputs.listings))
             or any(tree.differs_at(path.resolve()) for path in paths)
         )
@@ -109,7 +114,7 @@ class Resolver:
         if re.match(r"[a-z-]+:(//|[^/]+:)", address):
             return Source(f"image {address.rpartition('/')[2]}", "", Pull(address))
         path = self._finder.path("container", named.entry, named.text)
-        self._refuse_unmovable([path], named.revision, "Keep the image outside the repository.")
+        self.refuse_unmovable([path], named.revision, "Keep the image outside the repository.")
         return self._files.sandbox(path) if path.is_dir() else self._files.input(path, named.where)
 
     def _text(self, folder: Path, named: Named, name: str) -> bytes | None:
@@ -158,7 +163,7 @@ class Resolver:
                 beside.append(folder)
                 if not holder and tree and folder.listing and tree.differs(folder.listing):
                     unmovable.append(folder.path)
-        self._refuse_unmovable(unmovable, bash.revision, "Name it through $source, or under `files`.")
+        self.refuse_unmovable(unmovable, bash.revision, "Name it through $source, or under `files`.")
         outside = Outside(
             {name: each.listing for name, each in declared.items() if each.listing},
             [each.listing for each in programs if each.listing],
@@ -189,7 +194,17 @@ class Resolver:
         reader.read_run(bash.run)
         return reader, declared, images
 
-    def _refuse_unmovable(self, paths: Iterable[Path], revision: Revision | None, fix: str) -> None:
+    def _refuse_repointed(self, paths: Iterable[Path], revision: Revision | None) -> None:
+        tree = self.sources.past_tree(revision)
+        if tree and (link := tree.repointed(paths)):
+            raise InputError(
+                f"the study goes through the link {shown(link)}, and {tree.commit[:SHORT]} has another. So "
+                "that commit would be measured with today's. Name a folder that holds the link and its "
+                "targets under `files`, and go through that."
+            )
+
+    def refuse_unmovable(self, paths: Sequence[Path], revision: Revision | None, fix: str) -> None:
+        self._refuse_repointed(paths, revision)
         tree = self.sources.past_tree(revision)
         if tree and (path := next(filter(tree.differs_at, map(Path.resolve, paths)), None)):
             raise InputError(

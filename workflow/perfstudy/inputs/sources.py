@@ -62,7 +62,7 @@ class Sources:
         return source
 
     def file_at(self, revision: Revision, named: Named, file: Input) -> Input:
-        """A file that the commit lacks stays as it is now. A script comes with its folder."""
+        """A file that the commit lacks stays as it is now. A script may read anything around it."""
         name = digest_of(file=named.text, commit=revision.commit)
         if supply := self._supply(name):
             origin = Checkout("", revision.commit, "")
@@ -81,11 +81,11 @@ class Sources:
         version = digest_of(git=tree.version(part), name=file.path.name if is_script else "", ignored=ignored)
         if file.listing.followed:
             version = digest_of(version=version, commit=revision.commit, now=file.listing.digest)
-        beside = self._files.beside(file.path, is_declared=True) if is_script else None
-        if not any(each and each.listing and tree.differs(each.listing) for each in (file, beside)):
+        if not (tree.changed if is_script else tree.differs(file.listing)):
             return replace(file, version=version)
-        origin = Checkout(str(tree.top), revision.commit, tree.inside(part), tuple(ignored))
-        return replace(file, version=version, source=Source(file.path.name, name, origin, version=version))
+        origin = Checkout(str(tree.top), revision.commit, tree.inside(part), tuple(ignored), is_script)
+        fetched = digest_of(version=version, tree=revision.commit) if is_script else version
+        return replace(file, version=version, source=Source(file.path.name, name, origin, version=fetched))
 
     def _at_revision(self, source: Source, wanted: WantedSource, revision: Revision) -> Source | None:
         """Return None if the source does not lie in the revision's repository."""

@@ -52,11 +52,23 @@ def _submodule(store: Path, tree: Path, commit: str, path: str, wanted: str, scr
     return fetched
 
 
+def relink(top: Path, folder: Path) -> None:
+    """An absolute link into the working tree would lead to today's file. Lead it to the commit's."""
+    for link in [path for path in folder.rglob("*") if path.is_symlink()]:
+        target = link.readlink()
+        if target.is_absolute():
+            tops = (above for above in (target, *target.parents) if os.path.realpath(above) == str(top))
+            if (above := next(tops, None)) and os.path.lexists(own := folder / target.relative_to(above)):
+                link.unlink()
+                link.symlink_to(os.path.relpath(own, link.parent))
+
+
 if __name__ == "__main__":
     top, destination = Path(sys.argv[1]), Path(sys.argv[3])
     try:
         with tempfile.TemporaryDirectory(dir=destination.parent) as temporary:
             found = subprocess.check_output(["git", "-C", top, "rev-parse", "--absolute-git-dir"])
             check_out(Path(os.fsdecode(found[:-1])), top, sys.argv[2], destination, Path(temporary))
+        relink(top.resolve(), destination)
     except subprocess.CalledProcessError as error:
         sys.exit(error.returncode)  # git has said why

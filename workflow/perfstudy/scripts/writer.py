@@ -10,6 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from perfstudy.batch.schedulers import dialect
+from perfstudy.inputs.resolved import Checkout
 from perfstudy.plan import allocation
 from perfstudy.plan.steps import Build, Fetch, Run, Stack, Step
 from perfstudy.plan.work import PlannedAttempt, Work
@@ -251,14 +252,20 @@ class Writer:
             run=run.digest if allocation.own_cores(case) else "",  # each has other cores
         )
 
+    def _fetched_file(self, today: Path, fetch: Fetch) -> Path:
+        """Return where an entry of `files` lies as its commit had it."""
+        folder, origin = self.work.folders[fetch.digest], fetch.source.origin
+        if isinstance(origin, Checkout) and origin.keeps_tree:
+            return folder / "work" / origin.inside / today.name
+        return folder / "source" if today.is_dir() else folder / "source" / today.name
+
     def _paths(self, step: Build | Run, build: Build | None) -> dict[str, str]:
         folders = self.work.folders
         paths: dict[str, Path | str] = {prefix_variable(name): "" for name in step.stack.absent}
         for layer in step.stack.layers:
             paths |= {name: file.path for name, file in layer.files.items()}
             for name, fetch in layer.fetches.items():
-                file, fetched = layer.files[name].path, folders[fetch.digest] / "source"
-                paths[name] = fetched if file.is_dir() else fetched / file.name
+                paths[name] = self._fetched_file(layer.files[name].path, fetch)
             if needed := layer.install:
                 paths[prefix_variable(needed.application.name)] = folders[needed.digest] / "prefix"
         if step.source:  # each build has its own copy

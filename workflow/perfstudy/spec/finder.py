@@ -25,6 +25,7 @@ class Finder:
     def __init__(self, study: Path | None = None) -> None:
         self.index = parcel.index_of(study) if study else Index.model_construct()
         self.index_folder = parcel.index_folder(study) if study else Path()
+        self.as_written: set[Path] = set()  # the paths of inputs, with their links
         self._located: dict[tuple[object, ...], tuple[FileReference, Path]] = {}
 
     @property
@@ -41,6 +42,7 @@ class Finder:
         """Resolve the path of an input. `text` is the entry with the case's variables expanded."""
         reference = FileReference(role, entry, text)
         written = text if role in ("template", "address") else os.path.expandvars(text)
+        self.as_written.add(entry.where.folder / os.path.expanduser(written))  # noqa: PTH111 - it never raises
         return self._noted(reference, self._copy_of(reference) or entry.path(written))
 
     def definition(self, kind: Kind, reference: Tree) -> Definition:
