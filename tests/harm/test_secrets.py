@@ -127,6 +127,44 @@ def test_a_token_of_the_shell_that_a_program_prints_goes_no_further(project):
         assert "hush-hush" not in text
 
 
+def shared(project):
+    """Return all that `report`, `export` and `bundle` write for others."""
+    said = [project.perfstudy(command, "s.yaml", code=1).text for command in ("status", "report")]
+    project.perfstudy("export", "s.yaml", "e.tgz", "--raw")
+    project.perfstudy("bundle", "s.yaml", "b.tgz")
+    pages = [file.read_text(errors="replace") for file in project.results.glob("s/*.*")]
+    return "".join([*said, *pages, content(project, "e.tgz"), content(project, "b.tgz")])
+
+
+@pytest.mark.parametrize("ending", ["exit 1", "exit 0"])
+def test_a_later_shell_masks_the_tokens_that_a_step_had(project, ending):
+    project.write("src/say", f'echo "error: x${{A}}y $UNNAMED_KEY" | tee out; {ending}')
+    write(project, env={"A": "$MY_TOKEN"}, run="sh $source/say", checks=[{"absent": "error.*"}])
+    project.env |= {"MY_TOKEN": "hush-hush-hush", "UNNAMED_KEY": "hush and hush"}
+    project.perfstudy("run", "s.yaml", code=1)
+    project.env["UNNAMED_KEY"] = "a-newer-value"
+    text = shared(project)
+    del project.env["MY_TOKEN"]
+    project.perfstudy("report", "s.yaml", code=1)
+    project.perfstudy("export", "s.yaml", "e.tgz")
+    text += content(project, "e.tgz") + (project.results / "s/junit.xml").read_text()
+    assert "error: x***y ***" in text
+    assert "hush" not in text and "secrets=" not in text and "ps_note secrets" not in text
+
+
+def test_without_the_key_a_named_token_must_be_set(project):
+    write(project, run="sh -c 'echo error: $MY_TOKEN; exit 1'")
+    project.env["MY_TOKEN"] = "hush-hush-hush"
+    project.perfstudy("run", "s.yaml", code=1)
+    project.env["XDG_CACHE_HOME"] = str(project.folder / "another-cache")
+    assert "hush" not in shared(project)
+    del project.env["MY_TOKEN"]
+    said = project.perfstudy("status", "s.yaml", code=1).text
+    assert "Set MY_TOKEN" in said and "hush" not in said
+    assert "Set MY_TOKEN" in project.perfstudy("export", "s.yaml", "new.tgz", code=2).err
+    assert not (project.folder / "new.tgz").exists()
+
+
 def test_a_filter_sees_the_real_password(project):
     project.write("in.j2", "{{ url | replace('https', 'http') }}")
     keys = {"parameters": {"url": "https://me:hush@example.org/x"}, "templates": {"in": "in.j2"}}

@@ -8,11 +8,11 @@ from perfstudy.formatting import listing
 from perfstudy.results.logs import EndlessPattern, Log
 from perfstudy.results.measuring import Measurer, Wrong, cannot_read
 from perfstudy.results.numbers import Place, Readings, at_text, place_of, point_name, points_in
-from perfstudy.spec import passwords
 from perfstudy.spec.fields import allowance
 from perfstudy.spec.judging import WALL_TIME, Check, Status
 from perfstudy.spec.rules import Rules
 from perfstudy.spec.selector import selects
+from perfstudy.store import secrets
 
 _MOST_NAMED = 1000  # points that miss a check
 
@@ -97,7 +97,7 @@ def _apply(check: Check, found: Measurer) -> None:
     if check.absent:
         for log in _searched_for_absence(check, found):
             if match := log.search(check.absent):
-                text = passwords.hidden(match[0])[:80]
+                text = secrets.masked(match[0], found.output.path)[:80]
                 raise Wrong(f"{_name_of(log, found)} holds {text!r}, which must be absent")
     by = found.rules.by(check.metric or "")
     values = checked_values(check, by, found.readings)

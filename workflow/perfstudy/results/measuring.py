@@ -12,12 +12,13 @@ from perfstudy.results import extraction, suites
 from perfstudy.results.extraction import Found
 from perfstudy.results.logs import EndlessPattern, Log
 from perfstudy.results.numbers import PREFIXED, NumberReader, Place, at_text, points_in
-from perfstudy.spec import expressions, limits, passwords, units
+from perfstudy.spec import expressions, limits, units
 from perfstudy.spec.expressions import ExpressionError, Value
 from perfstudy.spec.judging import WALL_TIME, Metric
 from perfstudy.spec.rules import Rules
 from perfstudy.spec.selector import selects
 from perfstudy.spec.tree import Text
+from perfstudy.store import secrets
 
 _LARGEST = 1e300  # beyond it sums overflow; such a number is an unset minimum, not a measurement
 _PICKS: dict[str, Callable[[float, float], float]] = {
@@ -126,7 +127,9 @@ class Measurer:
         """One that failed makes the run wrong. The others are still read."""
         every = [each for source in sources for each in suites.benchmarks_in(source, library)]
         if failed := [
-            f"{each.name} ({shortened(passwords.hidden(each.error))})" for each in every if each.error
+            f"{each.name} ({shortened(secrets.masked(each.error, self.output.path))})"
+            for each in every
+            if each.error
         ]:
             self.problems[name] = Wrong(f"{counted(len(failed), 'benchmark')} failed: {listing(failed, 20)}")
         return (Found(each.time, each.name, each.unit) for each in every if not each.error)

@@ -25,6 +25,7 @@ from perfstudy.store import files, placement
 from perfstudy.store.hashes import digest_of
 from perfstudy.store.layout import PRIVATE, Store
 from perfstudy.store.record import CONFIGURE_RECORD, RECORD
+from perfstudy.store.secrets import note as note_of_secrets
 from perfstudy.store.variables import key_file
 
 # In the name of a variable.
@@ -64,6 +65,15 @@ def _more_ranks(run: str, values: Mapping[str, str]) -> str:
     text = " ".join(word for word in words if word[0:1] not in ("'", '"') or not re.search(r"\s:\s", word))
     counts = re.findall(r"""\s['"]?:['"]?(?=\s)(?:\s+--?np?\s+"?(\d+\b|\$\(\([\w\s$+*/-]+\)\)))?""", text)
     return "".join(f' "{count or "$ranks"}"' for count in counts)
+
+
+def _expanded_by(step: Step) -> set[str]:
+    commands = []
+    if isinstance(step, Build):
+        commands = [step.application.configure, step.application.build]
+    if isinstance(step, Run):
+        commands = [step.case.application.prepare, step.case.application.run, step.case.application.finish]
+    return {*step.uses.outside.variables, *shell.mentioned("\n".join(filter(None, commands)))}
 
 
 def write_prefetch(source: Fetch, commit: str, folder: Path) -> Path:
@@ -114,6 +124,7 @@ class Writer:
             "private": self._private_name(attempt),
             "exports": {**variables, **(dialect(scheduler.kind).STEP_VARIABLES if scheduler else {})},
             "container": self._container(step),
+            "secrets": note_of_secrets(_expanded_by(step)),
         }
         if isinstance(step, Run):
             return self._run_scripts(attempt, step, common, step.passwords if with_secrets else {})

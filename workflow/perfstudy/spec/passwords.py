@@ -37,26 +37,29 @@ def hidden(text: str) -> str:
     return _ADDRESS.sub(lambda address: _SECRET_TEXT.sub(_masked, address[0]), text)
 
 
-def without_secrets(output: str) -> str:
+def without_secrets(output: str, more: Iterable[bytes] = ()) -> str:
     """A program may also print a token of the user's shell, as `set -x` does."""
-    for secret in _secrets_of_the_shell():
+    for secret in map(os.fsdecode, _with_the_shells(more)):
         output = output.replace(secret, MASK)
     return hidden(output)
 
 
-def _secrets_of_the_shell() -> list[str]:
-    values = (os.environ[name] for name in os.environ if _SECRET_NAME.search(name))
-    secrets = (value for value in values if len(value) >= _SHORTEST_SECRET and not value.startswith("/"))
-    return sorted(secrets, key=len, reverse=True)
+def secrets_of_the_shell() -> dict[str, str]:
+    values = ((name, os.environ[name]) for name in os.environ if _SECRET_NAME.search(name))
+    return {name: value for name, value in values if len(value) >= _SHORTEST_SECRET and value[0] != "/"}
 
 
-def hide_in_place(content: bytearray | mmap) -> bool:
+def _with_the_shells(secrets: Iterable[bytes]) -> list[bytes]:
+    return sorted({*secrets, *map(os.fsencode, secrets_of_the_shell().values())}, key=len, reverse=True)
+
+
+def hide_in_place(content: bytearray | mmap, more: Iterable[bytes] = ()) -> bool:
     """Like `without_secrets`, for a file of any size. It keeps its length, which a step's list of files has.
 
     Return whether there was any.
     """
     found = False
-    for secret in map(os.fsencode, _secrets_of_the_shell()):
+    for secret in _with_the_shells(more):
         for match in re.finditer(re.escape(secret), content):
             content[match.start() : match.end()], found = b"*" * len(secret), True
     proxies = _PROXY_BYTES.finditer(content) if _HOST_AND_PORT.search(content) else ()

@@ -9,11 +9,13 @@ from pathlib import Path
 from perfstudy.spec import passwords
 from perfstudy.spec.fields import duration
 from perfstudy.spec.judging import Status
+from perfstudy.store import secrets
 from perfstudy.store.layout import Attempt
 
 _SIGNALS = {int(number): number.name for number in signal.Signals}
 # Launchers hide a rank's signal behind an exit code of their own, and print its number.
 _PRINTED_SIGNAL = re.compile(r"\(signal (\d+)\)|(?:exited on|KILLED BY) signal:? (\d+)", re.IGNORECASE)
+_FOR_A_TERMINAL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]")
 # Open MPI and MPICH put their notices between rules.
 _BOX = re.compile(r"(?ms)^(-{50,}|={50,})\n.*?^\1$")
 _OF_A_LAUNCHER = r"mpirun|mpiexec|prterun|MPI_ABORT|Primary job|Open MPI|BAD TERMINATION"
@@ -103,7 +105,7 @@ def error_line(lines: Sequence[str]) -> str:
 
 def as_shown(text: str) -> str:
     """Remove passwords from a log, and the colours and control characters that are meant for a terminal."""
-    return passwords.without_secrets(re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f]", "", text))
+    return passwords.without_secrets(_FOR_A_TERMINAL.sub("", text))
 
 
 def tail(path: Path | None, lines: int = 15, own: bool = False) -> list[str]:
@@ -115,7 +117,7 @@ def tail(path: Path | None, lines: int = 15, own: bool = False) -> list[str]:
         return []
     with path.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 16_000))
-        text = as_shown(file.read().decode(errors="replace"))
+        text = secrets.masked(_FOR_A_TERMINAL.sub("", file.read().decode(errors="replace")), path)
     if own:
         rest = _without_notices(text)
         text = rest if rest.strip() else re.sub(r"(?m)^[-=]{20,}$", "", text)

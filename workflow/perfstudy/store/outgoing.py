@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from perfstudy.spec import passwords
-from perfstudy.store import manifest, migrate, record
+from perfstudy.spec.errors import InputError, Where
+from perfstudy.store import manifest, migrate, record, secrets
 from perfstudy.store.archive import Member
 from perfstudy.store.manifest import Manifest
 
@@ -31,20 +32,28 @@ class Outgoing:
     def members(self, paths: Mapping[str, Path]) -> dict[str, Member]:
         """`paths` are by their names in the archive, MACHINE/KIND/STEP/NAME."""
         members: dict[str, Member] = {}
+        steps: dict[tuple[str, ...], secrets.Earlier] = {}
         for name, path in paths.items():
+            if (step := tuple(name.split("/")[:3])) not in steps:
+                steps[step] = secrets.Earlier.of(path)
+            if (earlier := steps[step]).unknown:
+                problem = "this step may have printed a secret, which it noted under another key than yours."
+                raise InputError(f"{problem} {earlier.remedy}", Where(path.parent))
             is_the_programs = name.count("/") > 3 and not path.parent.name.startswith("again.")
             if is_the_programs or path.stat().st_size > _LARGE:
-                members[name] = partial(_of_the_same_size, path)
+                members[name] = partial(_of_the_same_size, path, earlier)
             elif path.name not in _KEPT_BACK:
-                members[name] = partial(self._ours, path)
+                members[name] = partial(self._ours, path, earlier)
         return members
 
-    def _ours(self, path: Path) -> bytes:
+    def _ours(self, path: Path, earlier: secrets.Earlier) -> bytes:
         if path.name in (record.RECORD, record.CONFIGURE_RECORD) and (found := record.read(path)):
             content = bytearray(found.text.encode())
         else:
             content = bytearray(path.read_bytes())
-        passwords.hide_in_place(content)
+        if path.suffix == ".sh" or path.name in (record.RECORD, record.CONFIGURE_RECORD):
+            content = bytearray(secrets.NOTE.sub(b"", content))  # what is masked needs no marks
+        passwords.hide_in_place(content, earlier.found_in(content))
         if path.suffix == ".sh":
             content = bytearray(migrate.script(content))
         return self._without_folders(bytes(content))
@@ -53,11 +62,11 @@ class Outgoing:
         return self._folders.sub(ELSEWHERE.encode(), content)
 
 
-def _of_the_same_size(path: Path) -> bytes | mmap.mmap:
+def _of_the_same_size(path: Path, earlier: secrets.Earlier) -> bytes | mmap.mmap:
     """The size of a program's file is on record, so only its passwords are overwritten."""
     if not path.stat().st_size:
         return b""
     with path.open("rb") as file:
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-    passwords.hide_in_place(content)
+    passwords.hide_in_place(content, earlier.found_in(content))
     return content

@@ -73,12 +73,17 @@ def create_key() -> None:
             file.write(f"{secrets.token_hex(32)}\n")
 
 
+def read_key() -> str:
+    with suppress(OSError):
+        return key_file().read_text().strip()
+    return ""
+
+
 def as_recorded(name: str, value: str) -> str:
     """Return what `ps_note_surroundings` would record."""
     if name in STEERING:
         return value
-    with suppress(OSError):
-        key = key_file().read_text().strip()
+    if key := read_key():
         digest = hashlib.sha256(os.fsencode(f"{key}{name}={value}")).hexdigest()
         return f"{HIDDEN}{key[:4]}:{digest[:8]}"
     return HIDDEN
