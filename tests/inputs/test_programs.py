@@ -38,6 +38,23 @@ def new_runs(project):
             "code/package/kernel.py",
             "V = {}",
         ),
+        ({"run": "bash -ec 'cat $here/mesh | cat'"}, "mesh", "v: {}"),
+        ({"run": "python3 -c \"print(open('$here/mesh').read())\""}, "mesh", "v: {}"),
+        ({"prepare": "for i in 1; do cp $here/in$i.txt in; done", "run": "cat in"}, "in1.txt", "v: {}"),
+        ({"prepare": "for i in $(seq 1); do cp $here/in$i in; done", "run": "cat in"}, "in1", "v: {}"),
+        ({"prepare": "python3 $here/code/main.py >in", "run": "cat in"}, "code/package/kernel.py", "V = {}"),
+        (
+            {"build": "python3 $here/code/main >in", "run": "cat $build/in"},
+            "code/package/kernel.py",
+            "V = {}",
+        ),
+        ({"prepare": "solver >in", "run": "cat in"}, "bin/solver", "#!/bin/sh\necho v: {}"),
+        (
+            {"setup": ". /dev/null", "prepare": "solver >in", "run": "cat in"},
+            "bin/solver",
+            "#!/bin/sh\necho v: {}",
+        ),
+        ({"prepare": "cd $here/case", "run": "cat mesh", "finish": "date >out; cd /"}, "case/mesh", "v: {}"),
         ({"prepare": "cd $here", "run": "sh s.sh"}, "s.sh", "echo v: {}"),
         ({"build": "cc -E -P -I$here/inc -include v.h - >v", "run": "cat $build/v"}, "inc/v.h", "v: {}"),
         ({"prepare": "cp $here/mesh .", "run": "cat mesh"}, "mesh", "v: {}"),
@@ -54,6 +71,7 @@ def test_an_edit_gives_the_new_number(project, study, measured, keys, edited, te
     project.env |= {"here": str(project.folder), "PATH": f"{project.folder}/bin:{project.env['PATH']}"}
     for name in ("code/main", "code/main.py"):
         project.write(name, "from package import kernel; print('v:', kernel.V)")
+    project.write("code/package/__init__.py", "")
     project.write("code/reads.sh", 'cat "${0%/*}/settings"')
     study(**keys)
     for value in (1, 22):
@@ -76,6 +94,58 @@ def test_a_changed_library_is_named_and_measured(project, study, measured):
     said = project.perfstudy("run", "s.yaml").out
     assert "Changed since the last run: lib and lib/libv.so, which makes 1 run new." in said
     assert measured() == [2]
+
+
+@pytest.mark.parametrize(
+    "keys", [{"run": "cat $DATA"}, {"build": "cp $DATA in", "run": "cat $build/in"}], ids=str
+)
+def test_a_variable_of_the_shell_that_names_another_file(project, study, measured, keys):
+    study(**keys)
+    for name, value in ("a", 1), ("b", 2):
+        project.env["DATA"] = str(project.write(name, f"v: {value}"))
+        assert measured() == [value]
+    project.env["DATA"] = str(project.write("copy", "v: 2"))
+    assert new_runs(project) == 0
+
+
+def test_another_scratch_folder_reruns_nothing(project, study, measured):
+    study(run="sh -c 'echo v: 1; mktemp -p $0' $SCRATCH")
+    project.env["SCRATCH"] = str(project.write("a/notes", "").parent)
+    assert measured() == [1]
+    project.env["SCRATCH"] = str(project.write("b/others", "").parent)
+    assert new_runs(project) == 0
+
+
+def test_a_search_path_counts_only_if_it_leads_to_another_library(project, study, measured):
+    for value in (1, 2):
+        project.write(f"{value}/v.c", f"int v() {{ return {value}; }}")
+        project.call(["cc", "-shared", "-fPIC", f"{value}/v.c", "-o", f"{value}/libv.so"])
+    project.write("m.c", '#include <stdio.h>\nint v(); int main() { printf("v: %d\\n", v()); }')
+    project.call(["cc", "m.c", "-L1", "-lv"])
+    study(run=f"{project.folder}/a.out")
+    for value in (1, 2):
+        project.env["LD_LIBRARY_PATH"] = f"{project.folder}/{value}"
+        assert measured() == [value]
+    project.env["LD_LIBRARY_PATH"] = f"{project.folder}:{project.folder}/2:{project.folder}/1"
+    assert new_runs(project) == 0
+
+
+@pytest.mark.parametrize("save", ["echo v: 2 >$f", "echo v: 2 >$f.new; mv $f.new $f"])
+def test_a_file_that_is_saved_during_a_step_stays_watched(project, study, measured, save):
+    mesh = project.write("mesh", "v: 1")
+    project.env["SAVE"] = f"f={mesh}; {save}"
+    study(run=f"cat {mesh}", finish='eval "${SAVE-}"')
+    assert measured() == [1]
+    del project.env["SAVE"]
+    assert measured() == [2]
+    mesh.write_text("v: 3")
+    assert measured() == [3]
+
+
+def test_a_file_that_a_lone_step_overwrites_is_known_as_output_at_the_second_time(project, study, measured):
+    study(run=f"sh -c 'echo v: 1; date >$0' {project.write('out', '')}")
+    for new in (1, 0):
+        assert (measured(), new_runs(project)) == ([1], new)
 
 
 def test_cases_that_read_different_contents_are_not_ranked(project, study):

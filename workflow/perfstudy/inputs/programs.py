@@ -3,12 +3,15 @@
 It follows plain words and assignments. What only bash can work out, the step notes as it ends.
 """
 
+import glob
 import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from copy import copy
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from perfstudy.inputs.wanted import Section
@@ -19,7 +22,9 @@ SYSTEM = "^/(usr/(bin|sbin|lib|lib32|lib64|libexec|share|include|src)|bin|sbin|l
 SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".pl", ".pm", ".rb", ".jl", ".R", ".r", ".js", ".lua", ".tcl")
 _COMPILED = ".c .h .cc .hh .cpp .hpp .cxx .cu .cuh .hip .f .F .f90 .F90 .rs .mk akefile CMakeLists.txt"
 CODE_ENDINGS = (*SCRIPT_SUFFIXES, *_COMPILED.split())
-_INTERPRETER = re.compile(r"(ba|da|z|k)?sh|(python|pypy)[\d.]*|perl|ruby|julia|Rscript|node|lua|tclsh")
+_SHELL = re.compile(r"(ba|da|z|k)?sh")
+_INTERPRETER = re.compile(rf"{_SHELL.pattern}|(python|pypy)[\d.]*|perl|ruby|julia|Rscript|node|lua|tclsh")
+_BARE_NAME = re.compile(r"[A-Za-z_][\w.+-]*")
 _SEARCH_PATH = re.compile(r"(C|LD_LIBRARY_|LIBRARY_|PYTHON|MAN|MODULE|PKG_CONFIG_|CMAKE_PREFIX_)?PATH")
 # These differ from one shell or job to the next without meaning anything, or never reach a step.
 _INCIDENTAL = re.compile(
@@ -47,6 +52,18 @@ def is_the_users(path: Path) -> bool:
     return not re.match(SYSTEM, os.path.realpath(path)) and os.access(path, os.R_OK, effective_ids=True)
 
 
+def is_the_sites(path: Path) -> bool:
+    return path.stat().st_uid == 0 and os.geteuid() != 0
+
+
+def scripts_beside(script: Path) -> list[Path]:
+    """Return the scripts in its folder, and the modules of the Python packages there."""
+    folder = script.resolve().parent
+    modules = (path for package in folder.glob("*/__init__.py") for path in package.parent.rglob("*.py"))
+    scripts = (path for path in folder.glob("*") if path.suffix in SCRIPT_SUFFIXES)
+    return sorted(filter(is_the_users, [*scripts, *modules]))
+
+
 def _is_a_folder_of_the_users(path: Path) -> bool:
     if not path.is_absolute() or not path.name or not os.path.isdir(path):  # noqa: PTH112 - it never raises
         return False
@@ -56,15 +73,22 @@ def _is_a_folder_of_the_users(path: Path) -> bool:
 class BashReader:
     """Follows a step's script in order, with the values that its variables will have."""
 
-    def __init__(self, variables: Mapping[str, str], which: Callable[[str, str | None], str | None]) -> None:
+    def __init__(
+        self, variables: Mapping[str, str], which: Callable[[str, str | None], str | None], is_a_run: bool
+    ) -> None:
         """`which` finds a program on a search path."""
         self._which = which
+        self._finds_programs = is_a_run  # a build's compilers are conditions
         self._own = {*variables, *OF_A_NODE, "source", "build", "prefix", "profile", "jobs", "gpu", "log"}
         self._values = dict(variables)
         self._loads = False  # whether modules or a script may have set variables by now
         self.programs: dict[Path, None] = {}  # what `run` starts, and the scripts that are sourced
         self.scripts: list[Path] = []  # those that `run` starts, which may use what lies beside them
         self.data: dict[Path, None] = {}  # any other file, and each folder that a command names
+        self.origins: dict[str, Path] = {}  # of these, what a word with a variable or a bare name leads to
+        self.helpers: list[Path] = []  # the scripts that other commands start
+        self.names: dict[str, None] = {}  # of the programs that they start, where only the step knows PATH
+        self._loops: dict[str, list[str]] = {}  # the values of each `for` variable, as patterns
         self.inherited: dict[str, str] = {}
         self.software: list[object] = [variables["toolchain"]]
 
@@ -82,7 +106,7 @@ class BashReader:
             if _PICKS_SOFTWARE.fullmatch(name):
                 self.software += [name, text, *self._own_values(text)]
             self._set({name: self._expanded(text)})
-            self._add_data(self._values[name])
+            self._add_word(self._values[name], files_only=True)
 
     def read_commands(self, text: str, is_sourced: bool = False) -> None:
         for words in _commands(text):
@@ -91,28 +115,70 @@ class BashReader:
                 if equals:
                     self._set({name: self._expanded(value)})
                     if not is_sourced:
-                        self._add_data(self._values[name])
+                        self._add_word(self._values[name], value, files_only=True)
                 words = words[1:]
             if words[1:] and words[0] in ("source", "."):
                 self._read_sourced(Path(self._expanded(words[1])))
-            elif not is_sourced:
-                for word in words:
-                    self._add_word(self._expanded(word))
+            elif words and not is_sourced:
+                self._read_command(words)
+
+    @property
+    def library_folders(self) -> list[Path]:
+        """The user's folders on LD_LIBRARY_PATH, but for those that a module or a script adds."""
+        folders = map(Path, (self._value("LD_LIBRARY_PATH") or "").split(":"))
+        return list(filter(_is_a_folder_of_the_users, folders))
+
+    def _read_command(self, written: tuple[str, ...]) -> None:
+        words = list(map(self._expanded, written))
+        if words[0] == "for" and words[2:3] == ["in"]:
+            values = [value for word in words[3:] for value in word.split()]
+            self._loops[words[1]] = ["*" if re.search("[$`{]", value) else value for value in values]
+        elif _BARE_NAME.fullmatch(words[0]) and self._finds_programs:
+            if self._loads:
+                self.names[words[0]] = None
+            else:
+                words[0] = self._which(words[0], self._value("PATH")) or words[0]
+        may_start, is_interpreted = True, False
+        for word, origin in zip(words, written, strict=True):
+            self._add_word(word, origin)
+            if _INTERPRETER.fullmatch(Path(word).name):
+                may_start = is_interpreted = True
+            elif may_start and not word.startswith("-"):
+                if is_the_users(Path(word)) and (is_interpreted or is_a_script(Path(word))):
+                    self.helpers.append(Path(word))
+                may_start = False
+        self._read_code(written)
+
+    def _read_code(self, words: tuple[str, ...]) -> None:
+        """Read what an interpreter is given with -c or -e. All that it names is data, which no hash holds."""
+        interpreter = ""
+        for previous, word in pairwise(words):
+            if _INTERPRETER.fullmatch(name := Path(self._expanded(previous)).name):
+                interpreter = name
+            elif _SHELL.fullmatch(interpreter) and re.fullmatch(r"-[a-z]*c", previous):
+                inner = copy(self)
+                inner._values, inner._own, inner.programs = dict(self._values), set(self._own), {}
+                inner.read_commands(word)
+                self.data |= inner.programs
+            elif interpreter and re.fullmatch(r"-[a-zA-Z]*[ce]", previous):
+                for text in re.findall(r"""(?<=['"])[/$][^'"]+(?=['"])""", word):
+                    self._add_word(self._expanded(text), text, files_only=True)
 
     def read_run(self, run: str) -> None:
         for words in _commands(run):
+            self._read_code(words)
             has_started = False  # whether the user's own program has been named
             awaits_script = False
             for written in words:
                 word = self._expanded(written)
-                if not has_started and not self._loads and re.fullmatch(r"[A-Za-z_][\w.+-]*", word):
+                if not has_started and not self._loads and _BARE_NAME.fullmatch(word):
                     word = self._which(word, self._value("PATH")) or word
                 path = Path(word)
                 is_interpreter = bool(_INTERPRETER.fullmatch(path.name))
                 if path.name.startswith(("python", "pypy")) or path.suffix == ".py":
                     self._add_word(self._value("PYTHONPATH") or "")
                 if not is_the_users(path):
-                    self._add_word(word)
+                    self._add_word(word, written)
                     if _IN_THE_STORE.match(word) and not is_interpreter:
                         has_started, awaits_script = True, False
                 elif is_a_script(path) or (awaits_script and not is_interpreter):
@@ -123,7 +189,7 @@ class BashReader:
                 elif not has_started and os.access(path, os.X_OK):
                     self.programs[path], has_started = None, not is_interpreter
                 else:
-                    self._add_data(word)
+                    self._add_word(word, written, files_only=True)
                 awaits_script |= is_interpreter and not has_started
                 if re.fullmatch(r"-[a-z]*c|-m", word):  # the interpreter is given its code
                     awaits_script = False
@@ -135,19 +201,19 @@ class BashReader:
             content = _OWN_FOLDER.sub(lambda _: str(path.parent), path.read_text(errors="replace"))
             self.read_commands(content, is_sourced=True)
 
-    def _add_data(self, word: str) -> None:
-        """A word may also end in a file, as in --mesh=FILE and @FILE."""
-        if (found := re.match(r"(?:[^/]*[=@])?(/.*)", word)) and is_the_users(Path(found[1])):
-            self.data[Path(found[1])] = None
+    def _add_word(self, word: str, written: str = "", files_only: bool = False) -> None:
+        paths = [*_file_in(word), *(() if files_only else _folders_in(word))]
+        if paths and written and written != word:
+            self.origins[written] = paths[0]
+        self.data |= dict.fromkeys([*paths, *self._files_of_loops(word)])
 
-    def _add_word(self, word: str) -> None:
-        """In a command it may also name folders, as -I/x and /x:/y do. A pattern stands for its folder."""
-        self._add_data(word)
-        for text in re.split("[:,]", re.sub(r"^([^/]*=|-[A-Za-z]+(?=/))", "", word)):
-            if text.startswith("/"):
-                folder = Path(re.sub(r"/[^/]*[*?].*", "", text))
-                if _is_a_folder_of_the_users(folder):
-                    self.data[folder] = None
+    def _files_of_loops(self, word: str) -> Iterator[Path]:
+        patterns = [word]
+        for name in shell.mentioned(word) & self._loops.keys():
+            patterns = [shell.expanded(each, {name: v}) for each in patterns for v in self._loops[name]]
+        for pattern in patterns:
+            if pattern != word and pattern.startswith("/") and not pattern.endswith("/*"):
+                yield from filter(is_the_users, map(Path, sorted(glob.glob(pattern))))  # noqa: PTH207
 
     def _set(self, values: Mapping[str, str]) -> None:
         self._values |= values
@@ -173,6 +239,21 @@ class BashReader:
             known = {name: self._value(name) for name in shell.mentioned(word)}
             word = shell.expanded(word, {name: value for name, value in known.items() if value is not None})
         return os.path.expanduser(word)  # noqa: PTH111 - it never raises
+
+
+def _file_in(word: str) -> Iterator[Path]:
+    """A word may also end in a file, as in --mesh=FILE and @FILE."""
+    if (found := re.match(r"(?:[^/]*[=@])?(/.*)", word)) and is_the_users(Path(found[1])):
+        yield Path(found[1])
+
+
+def _folders_in(word: str) -> Iterator[Path]:
+    """A word may name several, as -I/x and /x:/y do. A pattern stands for its folder."""
+    for text in re.split("[:,]", re.sub(r"^([^/]*=|-[A-Za-z]+(?=/))", "", word)):
+        if text.startswith("/") and _is_a_folder_of_the_users(
+            folder := Path(re.sub(r"/[^/]*[*?].*", "", text))
+        ):
+            yield folder
 
 
 @cache

@@ -128,6 +128,14 @@ class Uses:
     watches: tuple[tuple[object, ...], ...] = ()
     data: tuple[Path, ...] = ()  # further files that it names. Only the step can tell them from its output
     software: str = ""  # a hash of all that the study says about which modules, compilers and MPI to use
+    origins: tuple[tuple[str, Path], ...] = ()  # the data that the shell leads to, by a hash of the word
+    names: tuple[str, ...] = ()  # of further programs, which the step looks up
+    library_folders: tuple[Path, ...] = ()  # the user's, on LD_LIBRARY_PATH
+
+    @property
+    def searched(self) -> str:
+        """A hash of where libraries are looked for."""
+        return digest_of(folders=list(map(str, self.library_folders))) if self.library_folders else ""
 
 
 @dataclass(frozen=True)

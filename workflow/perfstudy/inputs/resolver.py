@@ -12,7 +12,7 @@ from perfstudy.inputs.conda import packages_in
 from perfstudy.inputs.git import SHORT
 from perfstudy.inputs.past_tree import PastTree
 from perfstudy.inputs.pins import CommitLists
-from perfstudy.inputs.programs import BashReader
+from perfstudy.inputs.programs import BashReader, is_the_sites, scripts_beside
 from perfstudy.inputs.repository import logins_from_the_shell
 from perfstudy.inputs.resolved import Input, Inputs, Pull, Source, Uses, image_digest
 from perfstudy.inputs.sources import Sources
@@ -151,13 +151,18 @@ class Resolver:
             return next((each for each in declared.values() if path.is_relative_to(each.path)), None)
 
         programs = [self._files.input(path, NOWHERE) for path in reader.programs if not holder_of(path)]
-        data = tuple(path for path in reader.data if not holder_of(path) and path not in reader.programs)
-        beside, unmovable = [], [*(each.path for each in programs), *data]
+        helpers = (script for script in reader.helpers if not is_the_sites(script))
+        modules = {path: script for script in helpers for path in scripts_beside(script)}
+        data = tuple(
+            path for path in reader.data | modules if not holder_of(path) and path not in reader.programs
+        )
+        in_place = (path for path in data if path in reader.data or not holder_of(modules[path]))
+        beside, unmovable = [], [*(each.path for each in programs), *in_place]
         tree = self.sources.past_tree(bash.revision)
         for script in reader.scripts:
             holder = holder_of(script)
             is_covered = holder and (holder.version or holder.path != script)
-            if is_covered or _is_the_sites(script):
+            if is_covered or is_the_sites(script):
                 continue
             if folder := self._files.beside(script, is_declared=bool(holder)):
                 beside.append(folder)
@@ -173,11 +178,17 @@ class Resolver:
         )
         watched = (*(each for each in declared.values() if not each.source), *programs, *beside, *images)
         watches = tuple(dict.fromkeys(each.watch for each in watched))
-        return Uses(outside, watches, data, digest_of(software=reader.software))
+        origins = tuple(
+            (digest_of(word=word, commands=bash.commands), path)
+            for word, path in reader.origins.items()
+            if path in data
+        )
+        software, folders = digest_of(software=reader.software), tuple(reader.library_folders)
+        return Uses(outside, watches, data, software, origins, tuple(reader.names), folders)
 
     def _read(self, bash: WantedBash) -> tuple[BashReader, dict[str, Input], list[Input]]:
         """Return what its bash names, its `files` by name, and its image."""
-        found, reader = self._found, BashReader(bash.variables, self._which)
+        found, reader = self._found, BashReader(bash.variables, self._which, bool(bash.run))
         declared, images = dict[str, Input](), []
         for section in bash.sections:
             files = {name: found.files[each] for name, each in section.files.items()}
@@ -211,7 +222,3 @@ class Resolver:
                 f"the study uses {shown(path)} in place, and {tree.commit[:SHORT]} has another. "
                 f"So that commit would be measured with today's. {fix}"
             )
-
-
-def _is_the_sites(script: Path) -> bool:
-    return script.stat().st_uid == 0 and os.geteuid() != 0

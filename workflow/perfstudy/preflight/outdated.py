@@ -3,15 +3,16 @@
 import hashlib
 import os
 import stat
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
 from perfstudy.formatting import counted, listing
+from perfstudy.grouping import gathered
 from perfstudy.inputs.folders import BYTECODE
-from perfstudy.inputs.programs import CODE_ENDINGS
+from perfstudy.inputs.programs import CODE_ENDINGS, is_the_sites, is_the_users
 from perfstudy.plan.steps import Build, Run, Step, with_dependencies
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError, shown
@@ -19,9 +20,12 @@ from perfstudy.store import migrate, snapshots
 from perfstudy.store.conditions import FILE, LARGE_FILE
 from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Attempt, Store
+from perfstudy.store.record import RECORD, Record, read
 
 _OF_CODE = "code "  # starts the state of a folder in which only code counts
 _TOO_LARGE = "too large"  # the state of a folder that a step did not look through
+_WRITTEN = "written"  # the kind of note for a file that changed during the step
+_NEW = "new"  # its value if the step made the file
 
 
 def find(
@@ -33,11 +37,12 @@ def find(
     was_built_in = cache(partial(_was_built_in, store))
     attempts = {step: store.standing(step.kind, step.digest) for step in with_dependencies(runs)}
     edited_at = cache(partial(migrate.edited_at, attempts.values()))
+    saved = _saved_meanwhile(attempts, store)
     for step, attempt in attempts.items():
         if not isinstance(step, Build | Run) or not attempt or attempt.record.ending != "ok":
             continue
-        changed = []
-        for path, then in _used(attempt):
+        changed = [shown(path) for path in (*saved[step], *_found_elsewhere(step, attempt, state_of))]
+        for path, then in _noted(attempt.record, FILE).items():
             if then == _TOO_LARGE and is_too_large(path):
                 if step.digest not in redone:
                     raise _unwatched(step, path)
@@ -59,10 +64,59 @@ def notice(outdated: dict[Step, list[str]]) -> Iterator[str]:
         yield f"Changed since the last run: {changed}, which makes {counted(runs, 'run')} new."
 
 
-def _used(attempt: Attempt) -> Iterator[tuple[Path, str]]:
-    for key, state in attempt.record.notes.items():
-        if key.startswith(f"{FILE}./"):
-            yield Path(key.removeprefix(f"{FILE}.").replace("%3D", "=")), state
+def _noted(record: Record, kind: str) -> dict[Path, str]:
+    notes = ((key, value) for key, value in record.notes.items() if key.startswith(f"{kind}./"))
+    return {Path(key.removeprefix(f"{kind}.").replace("%3D", "=")): value for key, value in notes}
+
+
+def _saved_meanwhile(attempts: Mapping[Step, Attempt | None], store: Store) -> dict[Step, list[Path]]:
+    """Return the files that changed during a step or one that it needs, and are not known to be output.
+
+    One is output if it changed in several steps and stood still in none, or in two attempts of one step.
+    """
+    written = {step: _noted(attempt.record, _WRITTEN) for step, attempt in attempts.items() if attempt}
+    times = gathered(each for notes in written.values() for each in notes.items())
+    inputs = (
+        {path for attempt in attempts.values() if attempt for path in _noted(attempt.record, FILE)}
+        if times
+        else ()
+    )
+    outputs = {path for path, each in times.items() if len(set(each)) > 1 and path not in inputs}
+    saved: dict[Step, list[Path]] = {}
+    for step in attempts:
+        saved[step] = [path for need in step.needs for path in saved.get(need, ())]
+        for path, time in written.get(step, {}).items():
+            if time != _NEW and path not in outputs:
+                tries = (read(folder / RECORD) for folder in store.attempts(step.kind, step.digest))
+                if sum(path in _noted(each, _WRITTEN) for each in tries if each) < 2:
+                    saved[step].append(path)
+    return saved
+
+
+def _found_elsewhere(step: Step, attempt: Attempt, state_of: Callable[[Path, bool], str]) -> Iterator[Path]:
+    """Yield the files to which today's shell leads, in place of ones with another content."""
+    record, uses = attempt.record, step.uses
+    origins = [origin for each in with_dependencies([step]) for origin in each.uses.origins]
+    if not origins and not uses.library_folders:
+        return
+    states = _noted(record, FILE)
+    pairs = [(Path(record[f"named.{word}"]), now) for word, now in origins]
+    pairs = [(then, now) for then, now in pairs if then in states]  # the others were output
+    if record["searched"] != uses.searched:
+        for then in map(Path, filter(None, record["libraries"].split(":"))):
+            offered = (folder / then.name for folder in uses.library_folders)
+            if now := next(filter(is_the_users, offered), None):
+                pairs.append((then, now))
+    for then, now in pairs:
+        state = states.get(then) or state_of(then, False)
+        if now == then or is_the_sites(now):
+            continue
+        only_code = state.startswith(_OF_CODE)
+        if now.is_dir() and _is_too_large(now):
+            if not only_code:  # a scratch folder may well be large
+                yield now
+        elif state_of(now, only_code) != state:
+            yield now
 
 
 def _is_too_large(folder: Path) -> bool:

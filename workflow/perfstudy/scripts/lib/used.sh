@@ -3,13 +3,16 @@
 
 # ps_note_used STORE WORD...: each word may name a file, a folder, or a program on PATH. With a STORE, whose files
 # are left out, it also notes the libraries that the programs load. Fail if there is no such file at all.
+# `_ps_planned` has the further files that the plan has found.
 ps_note_used() {
     local word line programs=() files=() libraries=() folders=()
-    for word in "${@:2}"; do
+    _ps_libraries=''
+    for word in "${@:2}" ${_ps_planned[@]+"${_ps_planned[@]}"}; do
         if [[ $word =~ ^[A-Za-z_][A-Za-z0-9_.+-]*$ ]] && hash "$word"; then word=${BASH_CMDS[$word]-}; fi
         [[ ! $word =~ ^[^/]*[=@](/.*) ]] || word=${BASH_REMATCH[1]}
         if [[ $word == /?* && -d $word ]] && _ps_is_unwatched "${word%/}/" "$1"; then folders+=("${word%/}"); fi
         [[ -f $word ]] || continue
+        [[ $word == /* || $PWD/ == "$_ps_folder"/* ]] || word=${PWD%/}/${word#./}
         if [[ $word == /* ]] && _ps_is_unwatched "$word" "$1"; then files+=("$word"); fi
         [[ ! -x $word ]] || { [[ $word =~ @SYSTEM@ && ! ${LD_LIBRARY_PATH-}${LD_PRELOAD-} ]] || programs+=("$word"); }
     done
@@ -17,8 +20,10 @@ ps_note_used() {
         while IFS= read -r line; do
             [[ $line =~ [[:space:]](/.*)\ \(0x ]] || continue
             word=${BASH_REMATCH[1]}
-            if _ps_is_unwatched "$word" "$1"; then libraries+=("$word"); fi
+            if _ps_is_unwatched "$word" "$1"; then libraries+=("$word"); elif [[ ! $word =~ @SYSTEM@ ]]; then continue; fi
+            _ps_libraries+=$word:
         done < <(ldd "${programs[@]}")
+        ps_note libraries "$_ps_libraries"
     fi
     ((${#files[@]} == 0)) || _ps_note_files '' "${files[@]}"
     ((${#libraries[@]} == 0)) || _ps_note_files changed "${libraries[@]}"
@@ -34,22 +39,25 @@ _ps_is_unwatched() {
     for input in "${!_ps_touched[@]}"; do [[ $1 != "$input" && $1 != "$input"/* ]] || return 1; done
 }
 
-# _ps_note_files STATE FILE...: one that has changed during the step gets STATE. With none, it is the step's output.
+# _ps_note_files STATE FILE...: one that has changed during the step gets STATE. With none, it is noted as
+# written: "new" if the step made it, and else with its time, since the user may have saved it.
 # Root's files are the site's, and differ between a login node and the others.
 _ps_note_files() {
-    local owner mode size modified file state
-    while read -r owner mode size modified file; do
+    local owner mode size born modified file state
+    while read -r owner mode size born modified file; do
         ((owner != 0 || EUID == 0)) || continue
-        modified=${modified/,/.}
+        modified=${modified/,/.} born=${born//[!0-9]/}
         if ((${modified/./} > ${_ps_started/./} - 10000)); then # the kernel's clock for files lags by a tick
             state=$1
+            if ((10#0$born > ${_ps_started/./} - 10000)) && [[ " ${_ps_planned[*]-} " != *" $file "* ]]; then modified=new; fi
+            [[ $state ]] || ps_note "written.${file//=/%3D}" "$modified"
         elif ((size > @LARGE@)) || [[ $mode == *00 ]]; then # a checksum could give a short secret away
             state="$size bytes of ${modified%.*}"
         else
             state=$(sha256sum <"$file") state=${state:0:16}
         fi
         [[ ! $state ]] || ps_note "file.${file//=/%3D}" "$state"
-    done < <(stat --dereference --format='%u %a %s %.6Y %n' -- "${@:2}")
+    done < <(stat --dereference --format='%u %a %s %.6W %.6Y %n' -- "${@:2}")
 }
 
 # _ps_note_folder FOLDER: by its files' names, sizes and times. If the step has written there, only code counts,
