@@ -1,7 +1,9 @@
 """The next step's bash starts early, and still no two local runs overlap."""
 
 import signal
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from support.project import wait_for
@@ -16,7 +18,8 @@ def write_study(project, cases=4, **application):
 
 def test_no_other_steps_bash_is_there_while_a_program_runs(project):
     """The driver is the supervisor's parent."""
-    write_study(project, run='(sleep 0.1; grep -ls "(bash) . $PPID " /proc/[0-9]*/stat | wc -l) >> $TRACE')
+    shells = 'grep -ls "(bash) . $PPID " /proc/[0-9]*/stat || true'  # any process may end meanwhile
+    write_study(project, run=f"(sleep 0.1; {shells}) | wc -l >> $TRACE")
     project.perfstudy("run", "s.yaml")
     assert project.trace() == ["1"] * 4
 
@@ -41,17 +44,19 @@ def waiting_for_its_turn(project):
     driver = project.start("run", "s.yaml")
     (first,) = wait_for(project.trace)
 
-    def others():
-        shells = (each for each in project.processes() if "--driven" in each.cmdline())
-        return [each for each in shells if first not in each.cmdline()[1]]
+    def waiting():
+        for child in psutil.Process(driver.pid).children():
+            with suppress(psutil.Error):
+                if "--driven" in (words := child.cmdline()) and first not in words[1]:
+                    return child
+        return None
 
-    (shell,) = wait_for(others)
-    return driver, shell
+    return driver, wait_for(waiting)
 
 
 def test_a_waiting_bash_starts_nothing_if_the_driver_is_killed(project):
-    driver, shell = waiting_for_its_turn(project)
-    shell.parent().send_signal(signal.SIGKILL)
+    driver, _ = waiting_for_its_turn(project)
+    driver.kill()
     driver.end(-signal.SIGKILL)
     wait_for(lambda: not project.processes(), 10)
     assert len(project.trace()) == 1
