@@ -72,7 +72,7 @@ def test_a_step_holds_the_lock_of_its_own_machine(project):
     wait_for(project.trace)
     driver.kill()
     driver.wait()
-    assert "Waiting" not in project.perfstudy("run", "s.yaml", "--machine", "quick").out
+    assert "outlived" not in project.perfstudy("cancel", "s.yaml", "--machine", "quick").out
     assert "outlived" in project.perfstudy("cancel", "s.yaml", "--machine", "slow").out
 
 

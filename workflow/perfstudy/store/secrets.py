@@ -18,7 +18,7 @@ from perfstudy.store.layout import ATTEMPT, KINDS
 
 NOTE = re.compile(rb"(?m)^(?:secrets=|ps_note secrets ')#.*\n")  # in a record, and in a script
 _MARK = re.compile(r"(?P<shape>word|text):(?P<length>[1-9]\d{0,5}):[0-9a-f]{16}")
-_CHARACTERS = {"word": rb"[^\s\x00]", "text": rb"[^\x00]"}  # most secrets are words, which are found faster
+_CHARACTERS = {"word": rb"[!-~]", "text": rb"[^\x00]"}  # most secrets are words, which are found faster
 
 
 @dataclass(frozen=True)
@@ -82,9 +82,11 @@ def _name_of(key: str) -> str:
 
 def _marks_of_the_shell(key: str) -> set[str]:
     secrets = map(os.fsencode, passwords.secrets_of_the_shell().values() if key else ())
-    return {
-        f"{'word' if each.split() == [each] else 'text'}:{len(each)}:{_digest(key, each)}" for each in secrets
-    }
+    return {f"{_shape_of(each)}:{len(each)}:{_digest(key, each)}" for each in secrets}
+
+
+def _shape_of(secret: bytes) -> str:
+    return "word" if re.fullmatch(_CHARACTERS["word"] + b"+", secret) else "text"
 
 
 def _digest(key: str, secret: bytes) -> str:
