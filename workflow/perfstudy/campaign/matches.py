@@ -26,7 +26,8 @@ from perfstudy.spec.judging import WALL_TIME
 from perfstudy.spec.load import Study
 from perfstudy.spec.request import Request
 from perfstudy.spec.selector import selects
-from perfstudy.store import conditions, files
+from perfstudy.store import files
+from perfstudy.store.conditions import FILE
 from perfstudy.store.hashes import digest_of
 from perfstudy.strategies import Strategy
 
@@ -99,7 +100,7 @@ class Matches:
             (run.key.revision, path)
             for run in measured.runs
             if run.key.revision != NOW
-            for path in conditions.files_in(run.conditions)
+            for path in run.outcome.record.by_path(FILE)
         }
         fix = "Name it or its folder under `files`, and have `env` or the command find it there."
         try:

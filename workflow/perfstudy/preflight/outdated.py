@@ -20,7 +20,7 @@ from perfstudy.store import migrate, snapshots
 from perfstudy.store.conditions import FILE, LARGE_FILE
 from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Attempt, Store
-from perfstudy.store.record import RECORD, Record, read
+from perfstudy.store.record import RECORD, read
 
 _OF_CODE = "code "  # starts the state of a folder in which only code counts
 _TOO_LARGE = "too large"  # the state of a folder that a step did not look through
@@ -42,7 +42,7 @@ def find(
         if not isinstance(step, Build | Run) or not attempt or attempt.record.ending != "ok":
             continue
         changed = [shown(path) for path in (*saved[step], *_found_elsewhere(step, attempt, state_of))]
-        for path, then in _noted(attempt.record, FILE).items():
+        for path, then in attempt.record.by_path(FILE).items():
             if then == _TOO_LARGE and is_too_large(path):
                 if step.digest not in redone:
                     raise _unwatched(step, path)
@@ -64,20 +64,15 @@ def notice(outdated: dict[Step, list[str]]) -> Iterator[str]:
         yield f"Changed since the last run: {changed}, which makes {counted(runs, 'run')} new."
 
 
-def _noted(record: Record, kind: str) -> dict[Path, str]:
-    notes = ((key, value) for key, value in record.notes.items() if key.startswith(f"{kind}./"))
-    return {Path(key.removeprefix(f"{kind}.").replace("%3D", "=")): value for key, value in notes}
-
-
 def _saved_meanwhile(attempts: Mapping[Step, Attempt | None], store: Store) -> dict[Step, list[Path]]:
     """Return the files that changed during a step or one that it needs, and are not known to be output.
 
     One is output if it changed in several steps and stood still in none, or in two attempts of one step.
     """
-    written = {step: _noted(attempt.record, _WRITTEN) for step, attempt in attempts.items() if attempt}
+    written = {step: attempt.record.by_path(_WRITTEN) for step, attempt in attempts.items() if attempt}
     times = gathered(each for notes in written.values() for each in notes.items())
     inputs = (
-        {path for attempt in attempts.values() if attempt for path in _noted(attempt.record, FILE)}
+        {path for attempt in attempts.values() if attempt for path in attempt.record.by_path(FILE)}
         if times
         else ()
     )
@@ -88,7 +83,7 @@ def _saved_meanwhile(attempts: Mapping[Step, Attempt | None], store: Store) -> d
         for path, time in written.get(step, {}).items():
             if time != _NEW and path not in outputs:
                 tries = (read(folder / RECORD) for folder in store.attempts(step.kind, step.digest))
-                if sum(path in _noted(each, _WRITTEN) for each in tries if each) < 2:
+                if sum(path in each.by_path(_WRITTEN) for each in tries if each) < 2:
                     saved[step].append(path)
     return saved
 
@@ -99,7 +94,7 @@ def _found_elsewhere(step: Step, attempt: Attempt, state_of: Callable[[Path, boo
     origins = [origin for each in with_dependencies([step]) for origin in each.uses.origins]
     if not origins and not uses.library_folders:
         return
-    states = _noted(record, FILE)
+    states = record.by_path(FILE)
     pairs = [(Path(record[f"named.{word}"]), now) for word, now in origins]
     pairs = [(then, now) for then, now in pairs if then in states]  # the others were output
     if record["searched"] != uses.searched:

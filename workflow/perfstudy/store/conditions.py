@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
-from pathlib import Path
 
 from perfstudy.formatting import listing, shortened
 from perfstudy.store import variables
@@ -49,15 +48,6 @@ def of(record: Record) -> Conditions:
         key: value
         for key, value in record.notes.items()
         if (kind := kind_of(key)) in _NOUNS and (value or kind in ("modules", "env"))
-    }
-
-
-def files_in(conditions: Conditions) -> dict[Path, str]:
-    """Return the state of each file and folder that a step has used."""
-    return {
-        Path(key.removeprefix(f"{FILE}.").replace("%3D", "=")): state
-        for key, state in conditions.items()
-        if key.startswith(f"{FILE}./")
     }
 
 

@@ -24,6 +24,11 @@ class Record:
     def __getitem__(self, key: str) -> str:
         return self.notes.get(key, "")
 
+    def by_path(self, kind: str) -> dict[Path, str]:
+        """Return the notes whose keys are KIND.PATH."""
+        notes = ((key, value) for key, value in self.notes.items() if key.startswith(f"{kind}./"))
+        return {Path(key.removeprefix(f"{kind}.").replace("%3D", "=")): value for key, value in notes}
+
     def number(self, key: str) -> float | None:
         try:
             return float(self[key])
