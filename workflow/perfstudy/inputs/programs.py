@@ -35,6 +35,8 @@ _OF_MODULES = re.compile(r"\w+_(PATH|ROOT|DIR|HOME|PREFIX|VERSION)|(EB|PE_|CRAY_
 _PICKS_SOFTWARE = re.compile(r"(\w+_)?(CC|CXX|FC|F77|F90|COMPILER|HOME)|\w*PATH")
 _OWN_FOLDER = re.compile(r"""\$\(dirname "?\$\{?BASH_SOURCE(\[0\])?\}?"?\)|\$\{BASH_SOURCE(\[0\])?%/\*\}""")
 _KEYWORDS = ("then", "else", "do", "if", "!", "{", "export")  # a command or an assignment may follow these
+_RESERVED = re.compile(r"fi|elif|for|while|until|done|case|esac|select|function|time|coproc|in")  # by bash
+_REDIRECTION = re.compile(r"&?>[>&|]?")  # of output
 _IN_THE_STORE = re.compile(r"\$\{?(source|build|\w*prefix)\b")
 
 
@@ -85,6 +87,7 @@ class BashReader:
         self.programs: dict[Path, None] = {}  # what `run` starts, and the scripts that are sourced
         self.scripts: list[Path] = []  # those that `run` starts, which may use what lies beside them
         self.data: dict[Path, None] = {}  # any other file, and each folder that a command names
+        self.outputs: set[Path] = set()  # the files that output is redirected to
         self.origins: dict[str, Path] = {}  # of these, what a word with a variable or a bare name leads to
         self.helpers: list[Path] = []  # the scripts that other commands start
         self.names: dict[str, None] = {}  # of the programs that they start, where only the step knows PATH
@@ -121,6 +124,7 @@ class BashReader:
                 self._read_sourced(Path(self._expanded(words[1])))
             elif words and not is_sourced:
                 self._read_command(words)
+        self._add_outputs(text)
 
     @property
     def library_folders(self) -> list[Path]:
@@ -133,7 +137,7 @@ class BashReader:
         if words[0] == "for" and words[2:3] == ["in"]:
             values = [value for word in words[3:] for value in word.split()]
             self._loops[words[1]] = ["*" if re.search("[$`{]", value) else value for value in values]
-        elif _BARE_NAME.fullmatch(words[0]) and self._finds_programs:
+        elif self._finds_programs and _BARE_NAME.fullmatch(words[0]) and not _RESERVED.fullmatch(words[0]):
             if self._loads:
                 self.names[words[0]] = None
             else:
@@ -164,7 +168,11 @@ class BashReader:
                 for text in re.findall(r"""(?<=['"])[/$][^'"]+(?=['"])""", word):
                     self._add_word(self._expanded(text), text, files_only=True)
 
+    def _add_outputs(self, text: str) -> None:
+        self.outputs.update(Path(self._expanded(word)) for word in _redirected_to(text))
+
     def read_run(self, run: str) -> None:
+        self._add_outputs(run)
         for words in _commands(run):
             self._read_code(words)
             has_started = False  # whether the user's own program has been named
@@ -266,10 +274,16 @@ def _commands(text: str) -> list[tuple[str, ...]]:
         for word in _words(line):
             if word and not word.strip("();&|"):
                 commands.append([])
-            elif word.strip("<>&|(") and not re.fullmatch(r"&?>[>&|]?", previous):
+            elif word.strip("<>&|(") and not _REDIRECTION.fullmatch(previous):
                 commands[-1].append(word)
             previous = word
     return [tuple(words) for words in commands if words]
+
+
+@cache
+def _redirected_to(text: str) -> list[str]:
+    pairs = (pair for line in text.replace("\\\n", "").split("\n") for pair in pairwise(_words(line)))
+    return [word for previous, word in pairs if _REDIRECTION.fullmatch(previous)]
 
 
 def _words(line: str) -> Iterator[str]:

@@ -131,6 +131,7 @@ class Uses:
     origins: tuple[tuple[str, Path], ...] = ()  # the data that the shell leads to, by a hash of the word
     names: tuple[str, ...] = ()  # of further programs, which the step looks up
     library_folders: tuple[Path, ...] = ()  # the user's, on LD_LIBRARY_PATH
+    outputs: frozenset[Path] = frozenset()  # the files that its commands redirect output to
 
     @property
     def searched(self) -> str:

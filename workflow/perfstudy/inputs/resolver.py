@@ -184,7 +184,9 @@ class Resolver:
             if path in data
         )
         software, folders = digest_of(software=reader.software), tuple(reader.library_folders)
-        return Uses(outside, watches, data, software, origins, tuple(reader.names), folders)
+        return Uses(
+            outside, watches, data, software, origins, tuple(reader.names), folders, frozenset(reader.outputs)
+        )
 
     def _read(self, bash: WantedBash) -> tuple[BashReader, dict[str, Input], list[Input]]:
         """Return what its bash names, its `files` by name, and its image."""

@@ -81,7 +81,7 @@ def _saved_meanwhile(attempts: Mapping[Step, Attempt | None], store: Store) -> d
     for step in attempts:
         saved[step] = [path for need in step.needs for path in saved.get(need, ())]
         for path, time in written.get(step, {}).items():
-            if time != _NEW and path not in outputs:
+            if time != _NEW and path not in outputs and path not in step.uses.outputs:
                 tries = (read(folder / RECORD) for folder in store.attempts(step.kind, step.digest))
                 if sum(path in each.by_path(_WRITTEN) for each in tries if each) < 2:
                     saved[step].append(path)
