@@ -98,6 +98,7 @@ def test_status_gives_an_environment_that_is_being_created_before_any_run_is_pla
     assert running["step"] == "creation of slow"
 
 
+@pytest.mark.slow
 def test_status_finds_a_study_under_the_name_that_set_gives_it(project):
     project.write("s.yaml", {"application": {"name": "app", "run": "false"}, "repeats": 1})
     project.perfstudy("run", "s.yaml", "--set", "name=other", code=1)

@@ -114,6 +114,7 @@ def test_what_matters_recommends_no_wrong_case(study):
     assert "flag=safe" in table and "block=1" in table and "fast" not in table
 
 
+@pytest.mark.slow
 def test_a_search_counts_the_cases_that_are_allowed(project):
     application = {"name": "a", "parameters": {"x": 1, "y": 1}, "run": "true"}
     keys = {"sweep": {"x": [1, 2, 3], "y": [1, 2, 3]}, "where": "x <= y", "exclude": [{"x": 3}]}
