@@ -48,6 +48,7 @@ class Resolver:
         self.sources = Sources(finder, self._files, store, self._found.passwords)
         self._templates: dict[Named, tuple[Path, Templates]] = {}
         self._which = cache(lambda name, path: shutil.which(name, path=path))
+        self._scripts_beside = cache(scripts_beside)
         # A parcel holds these in place of the repository.
         self.commits: dict[str, dict[str, str]] = {}
         self.past_texts: dict[str, str] = {}
@@ -152,7 +153,7 @@ class Resolver:
 
         programs = [self._files.input(path, NOWHERE) for path in reader.programs if not holder_of(path)]
         helpers = (script for script in reader.helpers if not is_the_sites(script))
-        modules = {path: script for script in helpers for path in scripts_beside(script)}
+        modules = {path: script for script in helpers for path in self._scripts_beside(script)}
         data = tuple(
             path for path in reader.data | modules if not holder_of(path) and path not in reader.programs
         )

@@ -41,7 +41,8 @@ def find(
     for step, attempt in attempts.items():
         if not isinstance(step, Build | Run) or not attempt or attempt.record.ending != "ok":
             continue
-        changed = [shown(path) for path in (*saved[step], *_found_elsewhere(step, attempt, state_of))]
+        elsewhere = _found_elsewhere(step, attempt, state_of, is_too_large)
+        changed = [shown(path) for path in (*saved[step], *elsewhere)]
         for path, then in attempt.record.by_path(FILE).items():
             if then == _TOO_LARGE and is_too_large(path):
                 if step.digest not in redone:
@@ -88,7 +89,9 @@ def _saved_meanwhile(attempts: Mapping[Step, Attempt | None], store: Store) -> d
     return saved
 
 
-def _found_elsewhere(step: Step, attempt: Attempt, state_of: Callable[[Path, bool], str]) -> Iterator[Path]:
+def _found_elsewhere(
+    step: Step, attempt: Attempt, state_of: Callable[[Path, bool], str], is_too_large: Callable[[Path], bool]
+) -> Iterator[Path]:
     """Yield the files to which today's shell leads, in place of ones with another content."""
     record, uses = attempt.record, step.uses
     origins = [origin for each in with_dependencies([step]) for origin in each.uses.origins]
@@ -103,11 +106,11 @@ def _found_elsewhere(step: Step, attempt: Attempt, state_of: Callable[[Path, boo
             if now := next(filter(is_the_users, offered), None):
                 pairs.append((then, now))
     for then, now in pairs:
-        state = states.get(then) or state_of(then, False)
         if now == then or is_the_sites(now):
             continue
+        state = states.get(then) or state_of(then, False)
         only_code = state.startswith(_OF_CODE)
-        if now.is_dir() and _is_too_large(now):
+        if now.is_dir() and is_too_large(now):
             if not only_code:  # a scratch folder may well be large
                 yield now
         elif state_of(now, only_code) != state:
