@@ -64,6 +64,7 @@ def test_a_process_that_takes_over_a_freed_id_is_left_alone(project):
     prepare = f"""
         (trap '' TERM; touch {project.folder}/stubborn; exec sleep 60) &
         sleep 60 & echo $! > {project.folder}/freed
+        sleep 0.02  # start times count hundredths of a second, and only a test can reuse an id so soon
         until [[ -e {project.folder}/stubborn ]]; do sleep 0.02; done
     """
     write_study(project, prepare=prepare, run="false")

@@ -2,8 +2,9 @@
 # Finds and ends the processes of a step.
 #
 # The kernel gives a freed process id to the next process, so a process is known by its id and its start time, and both
-# are checked just before each signal. Nothing here starts a program before the first signal, since a step that runs
-# away may have used up all of the user's processes.
+# are checked just before each signal. Start times count hundredths of a second, too short for the ids to come round.
+# Nothing here starts a program before the first signal, since a step that runs away may have used up all of the user's
+# processes.
 
 declare -A _ps_ours=() _ps_strangers=() # the start time of each process, by its id
 
