@@ -1,4 +1,4 @@
-"""The next step's bash starts early, and still no two local runs overlap."""
+"""A step's bash starts early, and still no two local runs overlap."""
 
 import signal
 from contextlib import suppress
@@ -16,12 +16,33 @@ def write_study(project, cases=4, **application):
     project.write("s.yaml", {"application": application, "sweep": {"size": [*range(cases)]}, "repeats": 1})
 
 
-def test_no_other_steps_bash_is_there_while_a_program_runs(project):
-    """The driver is the supervisor's parent."""
-    shells = 'grep -ls "(bash) . $PPID " /proc/[0-9]*/stat || true'  # any process may end meanwhile
-    write_study(project, run=f"(sleep 0.1; {shells}) | wc -l >> $TRACE")
+def write_startup_file(project, commands):
+    """Each step's bash runs the commands as it starts."""
+    project.write("startup.sh", f"[[ $0 != */run.sh ]] || {{ {commands}\n}}")
+    project.env["BASH_ENV"] = str(project.folder / "startup.sh")
+
+
+def test_no_bash_is_starting_while_a_program_runs(project):
+    write_startup_file(project, "sleep 0.3; echo started >> $TRACE")
+    write_study(project, prepare="echo begin >> $TRACE", run="sleep 0.5", finish="echo end >> $TRACE")
     project.perfstudy("run", "s.yaml")
-    assert project.trace() == ["1"] * 4
+    run = ["begin", "end"]
+    assert project.trace() == ["started", *run, "started", "started", *run, "started", *run, *run]
+
+
+def test_waiting_for_another_bash_takes_nothing_from_the_time_limit(project):
+    write_startup_file(project, "sleep 3")
+    write_study(project, run="true")
+    project.perfstudy("run", "s.yaml", "--set", "time_limit=2s")
+    assert project.statuses() == {"passed": 4}
+
+
+def test_a_daemon_of_the_startup_file_holds_up_no_run(project):
+    write_startup_file(project, "setsid -f sleep 60 </dev/null &>/dev/null")
+    write_study(project, 2, run="true")
+    project.perfstudy("run", "s.yaml")
+    assert project.statuses() == {"passed": 2}
+    assert [process.name() for process in project.processes()].count("sleep") == 2
 
 
 def test_a_run_begins_only_when_the_last_one_is_cleaned_up(project):
@@ -77,3 +98,11 @@ def test_a_program_inherits_no_socket_of_the_drivers(project):
     write_study(project, run="find /proc/self/fd/ -lname 'socket:*' | wc -l >> $TRACE")
     project.perfstudy("run", "s.yaml")
     assert project.trace() == ["0"] * 4
+
+
+@pytest.mark.parametrize("setting", ["export", "readonly"])
+def test_a_sites_timeout_for_idle_shells_ends_no_run(project, setting):
+    write_startup_file(project, f"{setting} TMOUT=1")
+    write_study(project, 3, run="sleep 1.5")
+    project.perfstudy("run", "s.yaml")
+    assert project.statuses() == {"passed": 3}

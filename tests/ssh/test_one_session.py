@@ -80,3 +80,10 @@ def test_a_login_that_prints_and_asks_disturbs_nothing(project, sshd):
     write(project, 'echo "$ANSWER" >>$TRACE', a=sshd.block())
     project.perfstudy("run", "s.yaml")
     assert project.trace() == ["[]"]
+
+
+def test_a_sites_timeout_for_idle_shells_ends_no_session(project, sshd):
+    (sshd.home / ".bashrc").write_text("readonly TMOUT=1; export TMOUT")
+    write(project, "sleep 3", a=sshd.block())
+    project.perfstudy("run", "s.yaml")
+    assert project.statuses() == {"passed": 1}

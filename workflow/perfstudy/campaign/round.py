@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import zip_longest
 from typing import NamedTuple
 
 from perfstudy.batch.dispatcher import Dispatcher
@@ -14,7 +13,7 @@ from perfstudy.batch.ledger import Ledger
 from perfstudy.campaign.brake import Brake
 from perfstudy.campaign.core_pool import CorePool
 from perfstudy.campaign.interrupts import Interrupts
-from perfstudy.campaign.local_steps import LocalSteps
+from perfstudy.campaign.local_steps import AHEAD, LocalSteps
 from perfstudy.campaign.machine_plan import MachinePlan
 from perfstudy.campaign.progress import Lines
 from perfstudy.plan import allocation
@@ -63,7 +62,7 @@ class Round:
         """Run the attempts on this host, one after the other."""
         _, _, lock, brake = self.machines[machine]
         with closing(LocalSteps(lock, cores)) as steps:
-            for attempt, following in zip_longest(attempts, attempts[1:]):
+            for done, attempt in enumerate(attempts, 1):
                 with brake.permission(attempt) as is_allowed:
                     if self._interrupts.received:
                         return
@@ -71,7 +70,7 @@ class Round:
                         self._running.add(attempt)
                         self._progress.started(attempt)
                         with self._cores.confined(attempt.own_cores):
-                            steps.run(attempt, following)
+                            steps.run(attempt, attempts[done : done + AHEAD])
                     self._ended(brake, attempt, is_allowed)
                     self._running.discard(attempt)
 

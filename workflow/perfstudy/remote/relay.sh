@@ -28,7 +28,8 @@ serve() {
 
 inputs=()
 printf '\nperfstudy 0:ready\n'
-while read -r id size; do
+# Without -t, `read` gives up after $TMOUT, which many sites set and lock.
+while read -r -t 99999999 id size; do
     if [[ ! ${inputs[id]} ]]; then
         exec {input}> >(serve "$id")
         inputs[id]=$input

@@ -6,6 +6,7 @@ import secrets
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from perfstudy.store import files, placement
 from perfstudy.store.hashes import digest_of
 from perfstudy.store.layout import PRIVATE, Store
 from perfstudy.store.record import CONFIGURE_RECORD, RECORD
-from perfstudy.store.secrets import note as note_of_secrets
+from perfstudy.store.secrets import Current as CurrentSecrets
 from perfstudy.store.variables import key_file
 
 # In the name of a variable.
@@ -124,7 +125,7 @@ class Writer:
             "private": self._private_name(attempt),
             "exports": {**variables, **(dialect(scheduler.kind).STEP_VARIABLES if scheduler else {})},
             "container": self._container(step),
-            "secrets": note_of_secrets(_expanded_by(step)),
+            "secrets": self._secrets.note(_expanded_by(step)),
         }
         if isinstance(step, Run):
             return self._run_scripts(attempt, step, common, step.passwords if with_secrets else {})
@@ -134,6 +135,10 @@ class Writer:
         if isinstance(step, Fetch) and step.source.supply:
             commit = step.source.supply.commit
         return {attempt.script: render(attempt.rule, commit=commit, **_PROGRAMS, **common)}
+
+    @cached_property
+    def _secrets(self) -> CurrentSecrets:
+        return CurrentSecrets.read()
 
     def _build_script(self, attempt: PlannedAttempt, build: Build, common: Mapping[str, object]) -> str:
         machine = self.context.machine

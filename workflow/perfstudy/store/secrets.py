@@ -60,12 +60,23 @@ class Earlier:
         return f"Set {' and '.join(sorted(self.unknown))} as for the run, so that it can be masked."
 
 
-def note(named: Iterable[str]) -> str:
-    """Return what a step of this shell must note, or "". `named` are the variables that it expands."""
-    if not (secrets := passwords.secrets_of_the_shell()):
-        return ""
-    key = variables.read_key()
-    return " ".join([_name_of(key), *sorted(_marks_of_the_shell(key)), *sorted(secrets.keys() & set(named))])
+@dataclass(frozen=True)
+class Current:
+    """The secrets of this shell, as its steps note them."""
+
+    names: frozenset[str]
+    marks: str  # after the key's name
+
+    @classmethod
+    def read(cls) -> "Current":
+        if not (secrets := passwords.secrets_of_the_shell()):
+            return cls(frozenset(), "")
+        key = variables.read_key()
+        return cls(frozenset(secrets), " ".join([_name_of(key), *sorted(_marks_of_the_shell(key))]))
+
+    def note(self, named: Iterable[str]) -> str:
+        """Return "" if there are none. `named` are the variables that the step expands."""
+        return " ".join([self.marks, *sorted(self.names.intersection(named))])
 
 
 def masked(text: str, path: Path) -> str:

@@ -38,8 +38,10 @@ _ps_claim() {
 # Runs beside the step. Its input closes only if the supervisor is killed outright, which the step must not outlive.
 # In the job of a stock executor, it also shows that the step is alive: see store/stock_jobs.py.
 _ps_guard() {
+    local beat=$_ps_ever
+    [[ ! $_ps_pulse ]] || beat=$PERFSTUDY_BEAT
     until
-        read -r ${_ps_pulse:+-t "$PERFSTUDY_BEAT"} _
+        read -r -t "$beat" _
         (($? <= 128))
     do
         if [[ -e $_ps_pulse && ! -e ${_ps_pulse%.*}.stop ]]; then echo >"$_ps_pulse"; else kill -TERM $$; fi
@@ -49,6 +51,7 @@ _ps_guard() {
 }
 
 _ps_script=$0 _ps_driven='' _ps_claimed='' _ps_group='' _ps_jobs=${4-}
+_ps_ever=99999999 # seconds. Without -t, `read` gives up after $TMOUT, which many sites set and lock.
 _ps_job_id=@JOB_ID@ _ps_pulse=${PERFSTUDY_PULSE-}
 [[ $_ps_script == /* ]] || _ps_script=$PWD/${_ps_script#./}
 [[ ${3-} != --driven ]] || _ps_driven=1
@@ -58,9 +61,14 @@ _ps_folder=${_ps_script%/*}
 _ps_record=$_ps_folder/$1
 
 set +eu
-# A driver on this host starts us early, and sends a line when our turn has come: see campaign/local_steps.py.
+# A driver on this host starts us early: see campaign/local_steps.py. We say that we are up. It sends a line when our
+# turn has come, and ends its input when the host is quiet. We hang up when the step's commands have ended.
 _ps_line=${5-}
-if [[ $_ps_line ]]; then read -r -u "$_ps_line" _ || exit; else exec {_ps_line}</dev/null; fi
+if [[ $_ps_line ]]; then
+    { echo >&"$_ps_line" && read -r -t "$_ps_ever" -u "$_ps_line" _; } 2>/dev/null || exit
+else
+    exec {_ps_line}</dev/null
+fi
 trap '_ps_end interrupted 130 signal=INT' INT
 trap '_ps_end interrupted 143 signal=TERM' TERM
 trap '_ps_end interrupted 129 signal=HUP' HUP
@@ -86,6 +94,8 @@ coproc _ps_child {
     _ps_group=$BASHPID
     _ps_guard <&0 {_ps_line}<&- >/dev/null 2>&1 &
     (
+        read -r -t "$_ps_ever" -u "$_ps_line" _
+        exec {_ps_line}<&-
         export PERFSTUDY_STEP=$_ps_tag
         unset PERFSTUDY_PULSE
         ulimit -S -x "$_ps_mark" 2>/dev/null
@@ -93,7 +103,7 @@ coproc _ps_child {
         set --
         # shellcheck source=/dev/null
         source "$_ps_script"
-    ) </dev/null {_ps_lock}<&- {_ps_line}<&- >>"$_ps_folder/log" 2>&1
+    ) </dev/null {_ps_lock}<&- >>"$_ps_folder/log" 2>&1
     _ps_status=$?
     exec {_ps_line}<&-
     if ((_ps_status == 0)) && [[ $1 == record ]]; then _ps_list_contents || _ps_status=1; fi
@@ -101,10 +111,11 @@ coproc _ps_child {
     wait
 } 2>/dev/null
 _ps_group=$!
-exec {_ps_line}<&-
 _ps_adopt "$_ps_group"
 set +m
 disown
+read -r -t "$_ps_ever" -u "$_ps_line" _ # the time limit counts from here
+exec {_ps_line}<&-
 
 _ps_status=renew
 while [[ $_ps_status == renew ]]; do
