@@ -142,6 +142,16 @@ def test_a_file_that_is_saved_during_a_step_stays_watched(project, study, measur
     assert measured() == [3]
 
 
+def test_runs_follow_a_build_that_was_redone_without_them(project, study, measured):
+    header = project.write("header", "v: 1")
+    project.env["SAVE"] = f"echo v: 2 >{header}"
+    study(build=f'cp {header} .; eval "${{SAVE-}}"', run="cat $build/header")
+    assert measured() == [1]
+    del project.env["SAVE"]
+    project.perfstudy("run", "s.yaml", "--until", "build")
+    assert (measured(), new_runs(project)) == ([2], 0)
+
+
 def test_a_file_that_a_lone_step_overwrites_is_known_as_output_at_the_second_time(project, study, measured):
     study(run=f"sh -c 'echo v: 1; date >$0' {project.write('out', '')}")
     for new in (1, 0):

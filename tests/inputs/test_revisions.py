@@ -193,7 +193,10 @@ def test_a_gate_through_a_repointed_link_is_refused(project, study, commit, keys
     assert "goes through the link current" in gate(project, 2)
 
 
-def test_a_gate_whose_old_side_loads_todays_library_is_refused(project, study, commit):
+@pytest.fixture
+def with_todays_library(project, study, commit):
+    """Return an application that finds its library in the working tree, where that costs twice as much."""
+
     def build(cost):
         source = project.write("cost.c", f"int cost(void) {{ return {cost}; }}")
         project.call([require("gcc", "gcc"), "-shared", "-fPIC", source, "-o", "lib/libcost.so"])
@@ -207,6 +210,24 @@ def test_a_gate_whose_old_side_loads_todays_library_is_refused(project, study, c
     build(20)
     project.write("app/main.c", f"{main}\n")
     project.env |= dict.fromkeys(["LIBRARY_PATH", "LD_LIBRARY_PATH"], str(project.folder / "lib"))
+    return keys
+
+
+def test_a_gate_whose_old_side_loads_todays_library_is_refused(project, study, with_todays_library):
     assert "uses lib/libcost.so in place" in gate(project, 2)
-    study(**keys, files={"lib": "lib"}, env={"LD_LIBRARY_PATH": "$lib"})
+    study(**with_todays_library, files={"lib": "lib"}, env={"LD_LIBRARY_PATH": "$lib"})
     assert "slower" in gate(project, 1)
+
+
+@pytest.mark.parametrize("flags", [[], ["--", "--keep-going"]], ids=["driven", "plain Snakemake"])
+def test_a_sweep_whose_commits_load_todays_library_is_refused(
+    project, study, measured, commit, with_todays_library, flags
+):
+    sweep = {"sweep": {"rev": {"commits": "HEAD", "last": 2}}}
+    study(sweep, **with_todays_library)
+    commit({})
+    for _ in range(2):
+        assert "uses lib/libcost.so in place" in project.perfstudy("run", "s.yaml", *flags, code=2).err
+    assert not (project.results / "s/history.csv").exists()
+    study(sweep, **with_todays_library, files={"lib": "lib"}, env={"LD_LIBRARY_PATH": "$lib"})
+    assert measured() == [10, 20]

@@ -129,6 +129,8 @@ class Campaign:
     def results(self, only: Selector | None = None) -> Results:
         """Judge all that is stored of the study, on any machine."""
         view, results, study = self._current_view(), self._folder.parent, self._planning.study.name
+        for here in self.machines:
+            self._planning.refuse_todays_files(here, view)
         own = [manifest.read(manifest.path_of(results, study, here.name)) for here in self.machines]
         return view.results(self._with_other_machines(own), only)
 

@@ -27,7 +27,6 @@ from perfstudy.spec.load import Study
 from perfstudy.spec.request import Request
 from perfstudy.spec.selector import selects
 from perfstudy.store import files
-from perfstudy.store.conditions import FILE
 from perfstudy.store.hashes import digest_of
 from perfstudy.strategies import Strategy
 
@@ -95,18 +94,11 @@ class Matches:
         return str(self._state["token"])
 
     def _refuse_todays_files(self, measured: Results) -> None:
-        """Only its steps can tell that a commit has loaded a library of the working tree, for example."""
-        used = {
-            (run.key.revision, path)
-            for run in measured.runs
-            if run.key.revision != NOW
-            for path in run.outcome.record.by_path(FILE)
-        }
-        fix = "Name it or its folder under `files`, and have `env` or the command find it there."
+        past = (run for run in measured.runs if run.key.revision != NOW)
         try:
-            for commit, path in sorted(used):
-                if path.is_file():
-                    self._resolver.refuse_unmovable([path], Revision(commit, self._source), fix)
+            self._resolver.refuse_todays_files(
+                (Revision(run.key.revision, self._source), run.outcome.record) for run in past
+            )
         except InputError:
             self._unfinished.unlink(missing_ok=True)  # these timings must not be taken up again
             raise

@@ -72,6 +72,15 @@ class Planning:
             refuse_unknown_readers(tool.reader for runs in here.plan.repeats if (tool := runs[0].case.tool))
         return Planned(self, found, view)
 
+    def refuse_todays_files(self, here: MachinePlan, view: View) -> None:
+        """Raise if a stored run of a commit has used a file that the commit had otherwise."""
+        revisions = {each.case.commit: each.bash.revision for each in here.plan.outlines}
+        store, runs = view.store(here.name), []
+        for run in here.selected:
+            if (revision := revisions[run.case.commit]) and (attempt := store.standing("runs", run.digest)):
+                runs.append((revision, attempt.record))
+        self.resolver(here.plan.reference, view).refuse_todays_files(runs)
+
     def advanced(self, here: MachinePlan, view: View) -> MachinePlan:
         """Let the strategy add to the plan for as long as the store has all that it has asked for."""
         view.store(here.name).rename(self._claimed[here.name])

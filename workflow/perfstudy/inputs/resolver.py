@@ -28,9 +28,11 @@ from perfstudy.spec.passwords import by_mask
 from perfstudy.spec.ranges import Commits
 from perfstudy.spec.tree import Text
 from perfstudy.store import written
+from perfstudy.store.conditions import FILE
 from perfstudy.store.digests import Digests
 from perfstudy.store.hashes import Outside, digest_of
 from perfstudy.store.layout import Store
+from perfstudy.store.record import Record
 
 
 class Resolver:
@@ -96,6 +98,14 @@ class Resolver:
             or any(tree.differs_at(path.resolve()) for path in paths)
         )
 
+    def refuse_todays_files(self, runs: Iterable[tuple[Revision, Record]]) -> None:
+        """Only its steps can tell that a commit has loaded a library of the working tree, for example."""
+        used = ((revision, path) for revision, record in runs for path in record.by_path(FILE))
+        fix = "Name it or its folder under `files`, and have `env` or the command find it there."
+        for revision, path in dict.fromkeys(used):
+            if path.is_file():
+                self._refuse_unmovable([path], revision, fix)
+
     def _add(self, named: Named) -> None:
         found = self._found
         if named.role == "environment" and named not in found.packages:
@@ -115,7 +125,7 @@ class Resolver:
         if re.match(r"[a-z-]+:(//|[^/]+:)", address):
             return Source(f"image {address.rpartition('/')[2]}", "", Pull(address))
         path = self._finder.path("container", named.entry, named.text)
-        self.refuse_unmovable([path], named.revision, "Keep the image outside the repository.")
+        self._refuse_unmovable([path], named.revision, "Keep the image outside the repository.")
         return self._files.sandbox(path) if path.is_dir() else self._files.input(path, named.where)
 
     def _text(self, folder: Path, named: Named, name: str) -> bytes | None:
@@ -169,7 +179,7 @@ class Resolver:
                 beside.append(folder)
                 if not holder and tree and folder.listing and tree.differs(folder.listing):
                     unmovable.append(folder.path)
-        self.refuse_unmovable(unmovable, bash.revision, "Name it through $source, or under `files`.")
+        self._refuse_unmovable(unmovable, bash.revision, "Name it through $source, or under `files`.")
         outside = Outside(
             {name: each.listing for name, each in declared.items() if each.listing},
             [each.listing for each in programs if each.listing],
@@ -217,7 +227,7 @@ class Resolver:
                 "targets under `files`, and go through that."
             )
 
-    def refuse_unmovable(self, paths: Sequence[Path], revision: Revision | None, fix: str) -> None:
+    def _refuse_unmovable(self, paths: Sequence[Path], revision: Revision | None, fix: str) -> None:
         self._refuse_repointed(paths, revision)
         tree = self.sources.past_tree(revision)
         if tree and (path := next(filter(tree.differs_at, map(Path.resolve, paths)), None)):

@@ -79,14 +79,29 @@ def _saved_meanwhile(attempts: Mapping[Step, Attempt | None], store: Store) -> d
     )
     outputs = {path for path, each in times.items() if len(set(each)) > 1 and path not in inputs}
     saved: dict[Step, list[Path]] = {}
-    for step in attempts:
+    mended: dict[Step, dict[Path, float]] = {}  # with the time at which a build was redone for it
+    for step, attempt in attempts.items():
         saved[step] = [path for need in step.needs for path in saved.get(need, ())]
+        mended[step] = {path: time for need in step.needs for path, time in mended.get(need, {}).items()}
+        if attempt:  # an interrupt may have come between that build and this step
+            saved[step] += [path for path, time in mended[step].items() if attempt.record.started < time]
+            if isinstance(step, Build):
+                earlier = _written_earlier(step, attempt, store) - outputs - step.uses.outputs
+                mended[step] |= dict.fromkeys(earlier, attempt.record.started)
         for path, time in written.get(step, {}).items():
             if time != _NEW and path not in outputs and path not in step.uses.outputs:
                 tries = (read(folder / RECORD) for folder in store.attempts(step.kind, step.digest))
                 if sum(path in each.by_path(_WRITTEN) for each in tries if each) < 2:
                     saved[step].append(path)
     return saved
+
+
+def _written_earlier(build: Build, standing: Attempt, store: Store) -> set[Path]:
+    """Return the files that changed during an earlier attempt, and not during this one."""
+    folders = (folder for folder in store.attempts(build.kind, build.digest) if folder != standing.folder)
+    records = filter(None, (read(folder / RECORD) for folder in folders))
+    paths = {path for each in records for path, time in each.by_path(_WRITTEN).items() if time != _NEW}
+    return paths - standing.record.by_path(_WRITTEN).keys()
 
 
 def _found_elsewhere(
