@@ -80,6 +80,62 @@ def test_an_edit_gives_the_new_number(project, study, measured, keys, edited, te
         assert new_runs(project) == 0
 
 
+@pytest.mark.parametrize("line", ["mesh = {0}/mesh", '<mesh file="{0}/my mesh"/>', "open('{0}/mesh'),"])
+def test_a_file_that_a_template_names_is_watched(project, study, measured, line):
+    project.write("deck.j2", "{% if k == 2 %}" + line.format(project.folder) + "{% endif %}")
+    project.env["FINDS"] = f"cat {project.folder}/*mesh"
+    keys = {"parameters": {"k": 1}, "templates": {"deck": "deck.j2"}, "run": "sh -c 'printenv FINDS | sh'"}
+    study({"sweep": {"k": [0, 1, 2]}}, **keys)
+    mesh = project.write("my mesh" if "my" in line else "mesh", "v: 1")
+    assert measured() == [1, 1, 1]
+    mesh.write_text("v: 2")
+    assert measured() == [1, 1, 2]
+
+
+def test_an_output_that_a_template_names_repeats_nothing(project, study, measured):
+    project.write("deck.j2", str(project.write("out", "")))
+    study(templates={"deck": "deck.j2"}, run="sh -c 'echo v: 1; date +%N >`cat deck`'")
+    assert (measured(), new_runs(project)) == ([1], 0)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"run": "echo v: ${N:-1}"},
+        {"prepare": "N=${N:-1}", "run": "echo v: $N"},
+        {"build": "echo v: ${N:-1} >v", "run": "cat $build/v"},
+    ],
+    ids=str,
+)
+def test_a_variable_of_the_shell_that_a_command_expands_is_watched(project, study, measured, keys):
+    study(**keys)
+    assert measured() == [1]
+    for value in (2, 3):
+        project.env["N"] = str(value)
+        assert "Changed since the last run: $N" in project.perfstudy("run", "s.yaml").out
+        assert (new_runs(project), measured()) == (0, [value])
+    del project.env["N"]
+    assert new_runs(project) == 0
+
+
+def test_a_watched_variable_is_not_stored_and_a_token_not_watched(project, study, measured):
+    project.env |= {"DSN": "db-user-hunter2", "MY_TOKEN": "first-token"}
+    study(prepare='test "$DSN$MY_TOKEN"', run="echo v: 1")
+    measured()
+    project.env["MY_TOKEN"] = "second-token"
+    assert new_runs(project) == 0
+    assert not [
+        file for file in project.results.rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()
+    ]
+
+
+def test_another_pythonpath_gives_the_new_number(project, study, measured):
+    study(run="python3 -m main")
+    for value in (1, 2):
+        project.env["PYTHONPATH"] = str(project.write(f"{value}/main.py", f"print('v: {value}')").parent)
+        assert measured() == [value]
+
+
 def test_a_changed_library_is_named_and_measured(project, study, measured):
     def library(value):
         project.write("lib/v.c", f"int v() {{ return {value}; }}")

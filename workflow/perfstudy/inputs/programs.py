@@ -17,6 +17,7 @@ from pathlib import Path
 from perfstudy.inputs.wanted import Section
 from perfstudy.spec import shell
 from perfstudy.spec.names import OF_A_NODE
+from perfstudy.spec.passwords import SECRET_NAME
 
 SYSTEM = "^/(usr/(bin|sbin|lib|lib32|lib64|libexec|share|include|src)|bin|sbin|lib|lib64|etc|dev|proc|sys)/"
 SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".pl", ".pm", ".rb", ".jl", ".R", ".r", ".js", ".lua", ".tcl")
@@ -92,7 +93,8 @@ class BashReader:
         self.helpers: list[Path] = []  # the scripts that other commands start
         self.names: dict[str, None] = {}  # of the programs that they start, where only the step knows PATH
         self._loops: dict[str, list[str]] = {}  # the values of each `for` variable, as patterns
-        self.inherited: dict[str, str] = {}
+        self.inherited: dict[str, str] = {}  # what its environment blocks take from the user's shell
+        self.expands: set[str] = set()  # the names of what its commands may take from there
         self.software: list[object] = [variables["toolchain"]]
 
     def read_section(self, section: Section, files: Mapping[str, Path], software: list[str]) -> None:
@@ -103,7 +105,7 @@ class BashReader:
             self._note_variables(text)
             self.software += [text, *self._own_values(text)]
         self._loads |= bool(section.modules or software)
-        self.read_commands(section.setup)
+        self._read_commands(section.setup)
         for name, text in section.env.items():
             self._note_variables(text)
             if _PICKS_SOFTWARE.fullmatch(name):
@@ -111,7 +113,12 @@ class BashReader:
             self._set({name: self._expanded(text)})
             self._add_word(self._values[name], files_only=True)
 
-    def read_commands(self, text: str, is_sourced: bool = False) -> None:
+    def read_block(self, text: str) -> None:
+        """Read `prepare`, `build` or the like."""
+        self._note_expansions(text)
+        self._read_commands(text)
+
+    def _read_commands(self, text: str, is_sourced: bool = False) -> None:
         for words in _commands(text):
             while words and (words[0] in _KEYWORDS or re.match(r"\w+=", words[0])):
                 name, equals, value = words[0].partition("=")
@@ -162,7 +169,7 @@ class BashReader:
             elif _SHELL.fullmatch(interpreter) and re.fullmatch(r"-[a-z]*c", previous):
                 inner = copy(self)
                 inner._values, inner._own, inner.programs = dict(self._values), set(self._own), {}
-                inner.read_commands(word)
+                inner._read_commands(word)
                 self.data |= inner.programs
             elif interpreter and re.fullmatch(r"-[a-zA-Z]*[ce]", previous):
                 for text in re.findall(r"""(?<=['"])[/$][^'"]+(?=['"])""", word):
@@ -172,6 +179,7 @@ class BashReader:
         self.outputs.update(Path(self._expanded(word)) for word in _redirected_to(text))
 
     def read_run(self, run: str) -> None:
+        self._note_expansions(run)
         self._add_outputs(run)
         for words in _commands(run):
             self._read_code(words)
@@ -184,7 +192,8 @@ class BashReader:
                 path = Path(word)
                 is_interpreter = bool(_INTERPRETER.fullmatch(path.name))
                 if path.name.startswith(("python", "pypy")) or path.suffix == ".py":
-                    self._add_word(self._value("PYTHONPATH") or "")
+                    for place, folder in enumerate((self._value("PYTHONPATH") or "").split(":")):
+                        self._add_word(folder, f"$PYTHONPATH {place}")
                 if not is_the_users(path):
                     self._add_word(word, written)
                     if _IN_THE_STORE.match(word) and not is_interpreter:
@@ -207,7 +216,7 @@ class BashReader:
         if path not in self.programs and is_the_users(path):
             self.programs[path] = None
             content = _OWN_FOLDER.sub(lambda _: str(path.parent), path.read_text(errors="replace"))
-            self.read_commands(content, is_sourced=True)
+            self._read_commands(content, is_sourced=True)
 
     def _add_word(self, word: str, written: str = "", files_only: bool = False) -> None:
         paths = [*_file_in(word), *(() if files_only else _folders_in(word))]
@@ -235,10 +244,18 @@ class BashReader:
         return [self._values.get(name, "") for name in names if not _SEARCH_PATH.fullmatch(name)]
 
     def _note_variables(self, text: str) -> None:
+        self.inherited |= {name: os.environ[name] for name in self._of_the_shell(text) if name in os.environ}
+
+    def _note_expansions(self, text: str) -> None:
+        """A colleague's name or a renewed token gives no other result."""
+        names = (name for name in self._of_the_shell(text) if name not in ("USER", "LOGNAME"))
+        self.expands.update(name for name in names if not SECRET_NAME.search(name))
+
+    def _of_the_shell(self, text: str) -> Iterator[str]:
         for name in shell.mentioned(text) - self._own:
             is_of_a_module = self._loads and _OF_MODULES.fullmatch(name)
-            if name in os.environ and not _INCIDENTAL.fullmatch(name) and not is_of_a_module:
-                self.inherited[name] = os.environ[name]
+            if not _INCIDENTAL.fullmatch(name) and not is_of_a_module:
+                yield name
 
     def _expanded(self, word: str) -> str:
         """A variable without a known value stays, and so names no file."""

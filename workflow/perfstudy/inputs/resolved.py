@@ -1,7 +1,7 @@
 """A study's inputs as they were found. Planning needs nothing else of the world."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -132,6 +132,14 @@ class Uses:
     names: tuple[str, ...] = ()  # of further programs, which the step looks up
     library_folders: tuple[Path, ...] = ()  # the user's, on LD_LIBRARY_PATH
     outputs: frozenset[Path] = frozenset()  # the files that its commands redirect output to
+    expands: tuple[str, ...] = ()  # the variables that its commands may take from the user's shell
+
+    def with_decks(self, decks: Iterable[Deck]) -> "Uses":
+        """A deck may well name its program's output, so a file that changes during the step is that."""
+        files = [file for deck in decks for file in deck.files if file not in self.data]
+        if not files:
+            return self
+        return replace(self, data=(*self.data, *files), outputs=self.outputs.union(files))
 
     @property
     def searched(self) -> str:

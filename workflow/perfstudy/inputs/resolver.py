@@ -89,6 +89,7 @@ class Resolver:
         """Whether a commit had anything otherwise that these inputs of the working tree hold."""
         images = (each.path for each in inputs.images.values() if isinstance(each, Input))
         paths = [*self.texts_read, *images, *(path for uses in inputs.uses.values() for path in uses.data)]
+        paths += [path for deck in inputs.decks.values() for path in deck.files]
         clones = (each for each in inputs.sources.values() if each.address == str(tree.top))
         return bool(
             inputs.missing
@@ -195,9 +196,12 @@ class Resolver:
             if path in data
         )
         software, folders = digest_of(software=reader.software), tuple(reader.library_folders)
-        return Uses(
-            outside, watches, data, software, origins, tuple(reader.names), folders, frozenset(reader.outputs)
+        names, outputs, expands = (
+            tuple(reader.names),
+            frozenset(reader.outputs),
+            tuple(sorted(reader.expands)),
         )
+        return Uses(outside, watches, data, software, origins, names, folders, outputs, expands)
 
     def _read(self, bash: WantedBash) -> tuple[BashReader, dict[str, Input], list[Input]]:
         """Return what its bash names, its `files` by name, and its image."""
@@ -214,7 +218,7 @@ class Resolver:
             reader.read_section(section, {name: each.path for name, each in files.items()}, software)
             declared |= files
         for text in bash.commands:
-            reader.read_commands(text)
+            reader.read_block(text)
         reader.read_run(bash.run)
         return reader, declared, images
 

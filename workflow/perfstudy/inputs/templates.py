@@ -18,12 +18,14 @@ from jinja2.loaders import split_template_path
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
+from perfstudy.inputs.programs import is_the_users
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError, Where, shown, suggestion
 from perfstudy.spec.expressions import FUNCTIONS, as_text, typed
 from perfstudy.spec.passwords import Passwords, restored
 
 _JSON_NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
+_ABSOLUTE_PATH = re.compile(r"""(?<=")/[^"\n]+(?=")|(?<=')/[^'\n]+(?=')|(?<![\w./])/[^\s"',;()<>\[\]{}]+""")
 
 
 class _TooSlow(Exception):
@@ -37,6 +39,7 @@ class Deck:
     template: jinja2.Template
     variables: Mapping[str, str]  # they may have names such as node.cores
     portable: str  # the text with marks in place of paths, which must not change a hash
+    files: tuple[Path, ...]  # the user's, which the text names by paths of its own
 
     def filled(self, paths: Mapping[str, str], passwords: Passwords) -> str:
         variables = {name: restored(value, passwords) for name, value in self.variables.items()}
@@ -68,7 +71,8 @@ class Templates(SandboxedEnvironment):
     def deck(self, file: Path, where: Where, variables: Mapping[str, str], paths: Mapping[str, str]) -> Deck:
         with _explained(file, where, ()):
             template = self.get_template(file.name)
-        return Deck(template, variables, _with_marks(_filled(template, variables, paths), paths))
+        text = _filled(template, variables, paths)
+        return Deck(template, variables, _with_marks(text, paths), _files_in(text, paths))
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         """Refuse what would fill the memory in one go."""
@@ -144,6 +148,11 @@ def _in_limited_time() -> Iterator[None]:
         yield
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _files_in(text: str, paths: Mapping[str, str]) -> tuple[Path, ...]:
+    named = filter(is_the_users, map(Path, dict.fromkeys(_ABSOLUTE_PATH.findall(text))))
+    return tuple(file for file in named if not any(map(file.is_relative_to, paths.values())))
 
 
 def _with_marks(text: str, paths: Mapping[str, str]) -> str:

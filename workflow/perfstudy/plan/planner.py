@@ -72,7 +72,8 @@ class Planner:
 
     def _runs(self, outline: CaseOutline, rules: tuple[int, ...], limit: float, repeats: int) -> list[Run]:
         case, scheduler = self._planned(outline, rules, limit), self._machine.scheduler
-        application, tool, uses = case.application, case.tool, self._inputs.uses[outline.bash]
+        application, tool = case.application, case.tool
+        uses = self._inputs.uses[outline.bash].with_decks(case.decks.values())
         needs = tuple(step for step in (case.build or case.source, *case.stack.needs) if step)
         of_tool = tool.scheduler_options if tool else ()
         shared = self._hashes.of_text(

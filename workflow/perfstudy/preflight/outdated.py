@@ -1,4 +1,4 @@
-"""Finds the stored builds and runs that used a file of the user's which has changed since."""
+"""Finds the stored builds and runs that used a file or variable of the user's which has changed since."""
 
 import hashlib
 import os
@@ -16,11 +16,11 @@ from perfstudy.inputs.programs import CODE_ENDINGS, is_the_sites, is_the_users
 from perfstudy.plan.steps import Build, Run, Step, with_dependencies
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError, shown
-from perfstudy.store import migrate, snapshots
+from perfstudy.store import migrate, snapshots, variables
 from perfstudy.store.conditions import FILE, LARGE_FILE
 from perfstudy.store.digests import Digests
 from perfstudy.store.layout import Attempt, Store
-from perfstudy.store.record import RECORD, read
+from perfstudy.store.record import RECORD, Record, read
 
 _OF_CODE = "code "  # starts the state of a folder in which only code counts
 _TOO_LARGE = "too large"  # the state of a folder that a step did not look through
@@ -43,6 +43,7 @@ def find(
             continue
         elsewhere = _found_elsewhere(step, attempt, state_of, is_too_large)
         changed = [shown(path) for path in (*saved[step], *elsewhere)]
+        changed += _changed_variables(attempt.record)
         for path, then in attempt.record.by_path(FILE).items():
             if then == _TOO_LARGE and is_too_large(path):
                 if step.digest not in redone:
@@ -130,6 +131,16 @@ def _found_elsewhere(
                 yield now
         elif state_of(now, only_code) != state:
             yield now
+
+
+def _changed_variables(record: Record) -> Iterator[str]:
+    """One that this shell lacks says nothing. Of a path, only the content to which it leads counts."""
+    for key, then in record.notes.items():
+        kind, _, name = key.partition(".")
+        if kind != "shell" or (now := variables.as_expanded(name)) in ("", then):
+            continue
+        if not then or (variables.can_be_compared(then, now) and not os.environ[name].startswith("/")):
+            yield f"${name}"
 
 
 def _is_too_large(folder: Path) -> bool:

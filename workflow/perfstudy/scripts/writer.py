@@ -27,7 +27,7 @@ from perfstudy.store.hashes import digest_of
 from perfstudy.store.layout import PRIVATE, Store
 from perfstudy.store.record import CONFIGURE_RECORD, RECORD
 from perfstudy.store.secrets import Current as CurrentSecrets
-from perfstudy.store.variables import key_file
+from perfstudy.store.variables import as_expanded, key_file
 
 # In the name of a variable.
 _MOVES_RANKS = re.compile(r"MPI|PRTE|HYDRA|UCX|FI_|BIND|PIN|HINT|DEVICES|DISTRIBUTION")
@@ -126,6 +126,7 @@ class Writer:
             "exports": {**variables, **(dialect(scheduler.kind).STEP_VARIABLES if scheduler else {})},
             "container": self._container(step),
             "secrets": self._secrets.note(_expanded_by(step)),
+            "expansions": {name: as_expanded(name) for name in step.uses.expands},
         }
         if isinstance(step, Run):
             return self._run_scripts(attempt, step, common, step.passwords if with_secrets else {})
@@ -235,6 +236,7 @@ class Writer:
             words=[word for word in words if not word.isdigit()],
             values={name: values.get(name) for text in texts for name in shell.mentioned(text)},
             texts=texts,
+            data=list(map(str, run.uses.data)),
             needs=[need.digest for need in run.needs],
             writer=self.token,
         )

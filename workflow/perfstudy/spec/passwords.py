@@ -23,7 +23,7 @@ _OF_A_PROXY = r"""(?<![^\s='"])[\w.%-]{1,64}:[^\s/'"<>`:\x00]{1,200}@[\w.-]+:\d+
 _ADDRESS = re.compile(rf"""[A-Za-z][\w+.-]{{0,20}}://[^\s'"<>`]+|{_OF_A_PROXY}""")
 _ADDRESS_BYTES = re.compile(rb"""://[^\s'"<>`\x00]+""")
 _PROXY_BYTES, _HOST_AND_PORT = re.compile(_OF_A_PROXY.encode()), re.compile(rb"@[\w.-]{1,255}:\d")
-_SECRET_NAME = re.compile(r"(?i)TOKEN|SECRET|PASSW|API_?KEY|_KEY$|CREDENTIAL")
+SECRET_NAME = re.compile(r"(?i)TOKEN|SECRET|PASSW|API_?KEY|_KEY$|CREDENTIAL")
 _SHORTEST_SECRET = 8
 _NO_SECRET = re.compile(r"\*+|([^:]*:)?(\$\w+|\$\{\w+\}?|\$\(.*|\{\{.*)")  # a variable stands for it
 
@@ -45,7 +45,7 @@ def without_secrets(output: str, more: Iterable[bytes] = ()) -> str:
 
 
 def secrets_of_the_shell() -> dict[str, str]:
-    values = ((name, os.environ[name]) for name in os.environ if _SECRET_NAME.search(name))
+    values = ((name, os.environ[name]) for name in os.environ if SECRET_NAME.search(name))
     return {name: value for name, value in values if len(value) >= _SHORTEST_SECRET and value[0] != "/"}
 
 

@@ -89,6 +89,12 @@ def as_recorded(name: str, value: str) -> str:
     return HIDDEN
 
 
+def as_expanded(name: str) -> str:
+    """Return what a step notes of a variable that its commands take from this shell: "" if it has none."""
+    value = os.environ.get(name)
+    return as_recorded(name, value) if value else ""
+
+
 def public(name: str, recorded: str) -> str:
     """Hide a value that was recorded in the clear, although it is not known to steer performance."""
     if name in STEERING or recorded == REPLACED or _DIGEST.fullmatch(recorded):
