@@ -3,6 +3,7 @@
 import pytest
 
 from perfstudy.spec import limits
+from support import require
 
 pytestmark = pytest.mark.slow
 
@@ -57,6 +58,26 @@ def new_runs(project):
         ({"prepare": "cd $here/case", "run": "cat mesh", "finish": "date >out; cd /"}, "case/mesh", "v: {}"),
         ({"prepare": "cd $here", "run": "sh s.sh"}, "s.sh", "echo v: {}"),
         ({"build": "cc -E -P -I$here/inc -include v.h - >v", "run": "cat $build/v"}, "inc/v.h", "v: {}"),
+        *(
+            (
+                {**keys, "build": "cc -E -P $flags -include v.h - >v", "run": "cat $build/v"},
+                "inc/v.h",
+                "v: {}",
+            )
+            for keys in (
+                {"setup": 'flags="-O2 -I$here/inc"'},
+                {"setup": 'flags="-O2 -isystem $here/inc"'},
+                {"env": {"flags": "-O2 -isystem $here/inc"}},
+                {"env": {"flags": "-O2", "CPATH": "$here/inc:$CPATH"}},
+            )
+        ),
+        ({"files": {"code": "code"}, "run": "cat $code/../mesh"}, "mesh", "v: {}"),
+        ({"files": {"code": "code"}, "run": "sh $code/../bin/s.sh"}, "bin/s.sh", "echo v: {}"),
+        (
+            {"prepare": "cp $here/case/*.in .", "run": "cat a.in", "finish": "mktemp -p $here/case"},
+            "case/a.in",
+            "v: {}",
+        ),
         ({"prepare": "cp $here/mesh .", "run": "cat mesh"}, "mesh", "v: {}"),
         ({"configure": "cp $here/mesh .", "build": "true", "run": "cat $build/mesh"}, "mesh", "v: {}"),
         (
@@ -127,6 +148,37 @@ def test_a_watched_variable_is_not_stored_and_a_token_not_watched(project, study
     assert not [
         file for file in project.results.rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()
     ]
+
+
+@pytest.mark.parametrize("stage", ["prepare", "build"])
+def test_a_named_file_that_appears_later_gives_the_new_number(project, study, measured, stage):
+    commands = f"cp {project.folder}/own=1 v || echo v: 1 >v; cp v {project.folder}/output"
+    study({"repeats": 2}, **{stage: commands}, run="cat v" if stage == "prepare" else "cat $build/v")
+    assert (measured(), new_runs(project)) == ([1, 1], 0)
+    project.write("own=1", "v: 2")
+    assert measured() == [2, 2]
+
+
+@pytest.mark.parametrize(("word", "program"), [("case/mesh", "sha256sum"), ("case/", "head")])
+def test_a_file_that_is_saved_while_the_step_notes_it_is_measured_again(
+    project, study, measured, word, program
+):
+    """The step starts `program` between its first look at the file and its second."""
+    mesh = project.write("case/mesh", "v: 1")
+    real = require(program, "coreutils")
+    saves = f'grep -q 2 {mesh} || echo "v: 2" >{mesh}'
+    order = f'{saves}; exec {real} "$@"' if program == "sha256sum" else f'{real} "$@"; {saves}'
+    project.write(f"bin/{program}", f"#!/bin/sh\n{order}")
+    study(env={"PATH": f"{project.folder}/bin:$PATH"}, run=f"grep -rh v: {project.folder}/{word}")
+    assert [measured(), measured()] == [[1], [2]]
+
+
+def test_a_folder_in_a_quoted_message_is_no_input(project, study, measured):
+    notes = project.write("data/notes", "")
+    study(run=f'echo "v: 1 and more in {notes.parent}"')
+    measured()
+    notes.write_text("more")
+    assert new_runs(project) == 0
 
 
 def test_another_pythonpath_gives_the_new_number(project, study, measured):

@@ -79,6 +79,23 @@ def test_a_gate_with_nothing_to_measure_runs_nothing(project, study, commit):
     assert "Nothing that" in (project.results / "s-gate/summary.md").read_text() and not project.trace()
 
 
+@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
+def test_a_gate_sees_an_edit_that_git_was_told_to_overlook(project, study, commit, mark):
+    study(source={"path": "data"}, run="cat $source/cost")
+    commit(FILES)
+    project.call(["git", "update-index", mark, "data/cost"])
+    assert "Nothing that the study reads differs" in gate(project, 0)
+    project.write("data/cost", "v: 20")
+    assert "slower" in gate(project, 1)
+
+
+def test_a_gate_measures_what_a_declared_script_imports_from_another_folder(project, study, commit):
+    study(files={"script": "app/reads.sh"}, run="sh $script")
+    commit(FILES | {"app/reads.sh": '. "${0%/*}/../lib/cost.sh"', "lib/cost.sh": "echo v: 10"})
+    project.write("lib/cost.sh", "echo v: 20")
+    assert "slower" in gate(project, 1)
+
+
 def test_an_application_without_a_source_is_gated_and_swept_by_its_files(project, study, measured, commit):
     study(**PARTS["data/cost"])
     commit(FILES)

@@ -63,6 +63,14 @@ def untracked(folder: Path) -> set[Path]:
     return paths("ls-files", "-z", "--others", "--exclude-standard", folder=folder)
 
 
+def assumed_unchanged(folder: Path) -> dict[Path, str]:
+    """Return the id of the present content of each file that `git diff` was told not to look at."""
+    entries = git("ls-files", "-z", "-v", folder=folder).stdout.split(b"\0")
+    marked = (folder / os.fsdecode(entry[2:]) for entry in entries if entry[:1] in (b"h", b"s", b"S"))
+    files = (path for path in marked if path.is_file() and not path.is_symlink())
+    return {path: git("hash-object", str(path), folder=folder).stdout.decode().strip() for path in files}
+
+
 def tracked(folder: Path) -> set[Path] | None:
     """Return the files that git tracks in the repository around a folder, or None if there is none."""
     try:

@@ -29,7 +29,8 @@ class PastTree:
         if answer.returncode:
             raise InputError(f"git cannot compare {self.top} with {self.commit}: {git.complaint(answer)}.")
         names = filter(None, os.fsdecode(answer.stdout).split("\0"))
-        return {self.top / name for name in names} | git.untracked(self.top)
+        hidden = {path for path, now in git.assumed_unchanged(self.top).items() if now != self.version(path)}
+        return {self.top / name for name in names} | hidden | git.untracked(self.top)
 
     def differs(self, listing: Listing) -> bool:
         """Whether the commit had another content for anything that is listed."""

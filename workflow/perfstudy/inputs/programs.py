@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from copy import copy
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 from perfstudy.inputs.wanted import Section
-from perfstudy.spec import shell
+from perfstudy.spec import limits, shell
 from perfstudy.spec.names import OF_A_NODE
 from perfstudy.spec.passwords import SECRET_NAME
 
@@ -34,6 +34,8 @@ _INCIDENTAL = re.compile(
 )
 _OF_MODULES = re.compile(r"\w+_(PATH|ROOT|DIR|HOME|PREFIX|VERSION)|(EB|PE_|CRAY_|OLCF_)\w+")
 _PICKS_SOFTWARE = re.compile(r"(\w+_)?(CC|CXX|FC|F77|F90|COMPILER|HOME)|\w*PATH")
+_COMPILERS_PATH = re.compile(r"CPATH|(C|CPLUS)_INCLUDE_PATH|LIBRARY_PATH")
+_COMPILERS_FOLDER = re.compile(r"(?<!\S)-(?:I|L|isystem)\s*(/\S+)")
 _OWN_FOLDER = re.compile(r"""\$\(dirname "?\$\{?BASH_SOURCE(\[0\])?\}?"?\)|\$\{BASH_SOURCE(\[0\])?%/\*\}""")
 _KEYWORDS = ("then", "else", "do", "if", "!", "{", "export")  # a command or an assignment may follow these
 _RESERVED = re.compile(r"fi|elif|for|while|until|done|case|esac|select|function|time|coproc|in")  # by bash
@@ -81,13 +83,14 @@ class BashReader:
     ) -> None:
         """`which` finds a program on a search path."""
         self._which = which
-        self._finds_programs = is_a_run  # a build's compilers are conditions
+        self._is_a_run = is_a_run
         self._own = {*variables, *OF_A_NODE, "source", "build", "prefix", "profile", "jobs", "gpu", "log"}
         self._values = dict(variables)
         self._loads = False  # whether modules or a script may have set variables by now
         self.programs: dict[Path, None] = {}  # what `run` starts, and the scripts that are sourced
         self.scripts: list[Path] = []  # those that `run` starts, which may use what lies beside them
         self.data: dict[Path, None] = {}  # any other file, and each folder that a command names
+        self.absent: dict[Path, None] = {}  # the files that a command names, and that are not there now
         self.outputs: set[Path] = set()  # the files that output is redirected to
         self.origins: dict[str, Path] = {}  # of these, what a word with a variable or a bare name leads to
         self.helpers: list[Path] = []  # the scripts that other commands start
@@ -110,8 +113,19 @@ class BashReader:
             self._note_variables(text)
             if _PICKS_SOFTWARE.fullmatch(name):
                 self.software += [name, text, *self._own_values(text)]
+            if not self._is_a_run:
+                self._add_compilers_folders(name, text)
             self._set({name: self._expanded(text)})
             self._add_word(self._values[name], files_only=True)
+
+    def _add_compilers_folders(self, name: str, text: str) -> None:
+        """Only those that the study spells count. The rest of a search path is the site's."""
+        if _COMPILERS_PATH.fullmatch(name):
+            words = [self._expanded(word) for word in text.split(":") if name not in shell.mentioned(word)]
+        else:
+            words = _COMPILERS_FOLDER.findall(self._expanded(text))
+        for word in words:
+            self._add_word(word)
 
     def read_block(self, text: str) -> None:
         """Read `prepare`, `build` or the like."""
@@ -144,7 +158,8 @@ class BashReader:
         if words[0] == "for" and words[2:3] == ["in"]:
             values = [value for word in words[3:] for value in word.split()]
             self._loops[words[1]] = ["*" if re.search("[$`{]", value) else value for value in values]
-        elif self._finds_programs and _BARE_NAME.fullmatch(words[0]) and not _RESERVED.fullmatch(words[0]):
+        elif self._is_a_run and _BARE_NAME.fullmatch(words[0]) and not _RESERVED.fullmatch(words[0]):
+            # A build's compilers are conditions, and so are not looked for.
             if self._loads:
                 self.names[words[0]] = None
             else:
@@ -219,7 +234,13 @@ class BashReader:
             self._read_commands(content, is_sourced=True)
 
     def _add_word(self, word: str, written: str = "", files_only: bool = False) -> None:
-        paths = [*_file_in(word), *(() if files_only else _folders_in(word))]
+        paths: list[Path] = []
+        for part in dict.fromkeys([word, *_parts_of(word, written)]):
+            paths += _file_in(part)
+            if not files_only:
+                paths += [*_folders_in(part), *_matches_of(part)]
+        if not paths and _is_absent(word):
+            self.absent[Path(word)] = None
         if paths and written and written != word:
             self.origins[written] = paths[0]
         self.data |= dict.fromkeys([*paths, *self._files_of_loops(word)])
@@ -266,10 +287,32 @@ class BashReader:
         return os.path.expanduser(word)  # noqa: PTH111 - it never raises
 
 
+def _parts_of(word: str, written: str) -> list[str]:
+    """Bash splits a value such as `$flags`. Of quoted text, as in `CFLAGS="-O2 -I/x"`, only options count."""
+    if " " in written:
+        return [part for part in word.split() if re.match(r"(\w+=)?-", part)]
+    return word.split()
+
+
 def _file_in(word: str) -> Iterator[Path]:
     """A word may also end in a file, as in --mesh=FILE and @FILE."""
     if (found := re.match(r"(?:[^/]*[=@])?(/.*)", word)) and is_the_users(Path(found[1])):
         yield Path(found[1])
+
+
+def _is_absent(word: str) -> bool:
+    is_a_path = word.startswith("/") and not re.search(r"[$`*?{\n]", word)
+    return is_a_path and _is_a_folder_of_the_users(Path(word).parent) and not os.path.lexists(word)
+
+
+def _matches_of(word: str) -> list[Path]:
+    """These stay watched in a folder that the step writes into. Each costs the step a checksum."""
+    if not word.startswith("/") or not re.search(r"[*?]", word) or word.endswith("/*"):
+        return []
+    found = [*islice(glob.iglob(word), limits.MATCHES_OF_A_PATTERN + 1)]  # noqa: PTH207
+    if len(found) > limits.MATCHES_OF_A_PATTERN:
+        return []
+    return sorted(filter(is_the_users, map(Path, found)))
 
 
 def _folders_in(word: str) -> Iterator[Path]:

@@ -132,6 +132,7 @@ class Uses:
     names: tuple[str, ...] = ()  # of further programs, which the step looks up
     library_folders: tuple[Path, ...] = ()  # the user's, on LD_LIBRARY_PATH
     outputs: frozenset[Path] = frozenset()  # the files that its commands redirect output to
+    absent: tuple[Path, ...] = ()  # the files that it names, and that are not there now
     expands: tuple[str, ...] = ()  # the variables that its commands may take from the user's shell
 
     def with_decks(self, decks: Iterable[Deck]) -> "Uses":

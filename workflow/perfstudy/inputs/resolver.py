@@ -12,7 +12,7 @@ from perfstudy.inputs.conda import packages_in
 from perfstudy.inputs.git import SHORT
 from perfstudy.inputs.past_tree import PastTree
 from perfstudy.inputs.pins import CommitLists
-from perfstudy.inputs.programs import BashReader, is_the_sites, scripts_beside
+from perfstudy.inputs.programs import SCRIPT_SUFFIXES, BashReader, is_a_script, is_the_sites, scripts_beside
 from perfstudy.inputs.repository import logins_from_the_shell
 from perfstudy.inputs.resolved import Input, Inputs, Pull, Source, Uses, image_digest
 from perfstudy.inputs.sources import Sources
@@ -91,6 +91,9 @@ class Resolver:
         paths = [*self.texts_read, *images, *(path for uses in inputs.uses.values() for path in uses.data)]
         paths += [path for deck in inputs.decks.values() for path in deck.files]
         clones = (each for each in inputs.sources.values() if each.address == str(tree.top))
+        declared = (each.path for each in inputs.files.values() if tree.version(each.path))
+        if any(path.is_file() and is_a_script(path) for path in declared):  # it may import any other
+            paths += [path for path in tree.changed if path.suffix in SCRIPT_SUFFIXES]
         return bool(
             inputs.missing
             or any(clones)
@@ -160,6 +163,8 @@ class Resolver:
         reader, declared, images = self._read(bash)
 
         def holder_of(path: Path) -> Input | None:
+            if ".." in path.parts:
+                path = path.resolve()
             return next((each for each in declared.values() if path.is_relative_to(each.path)), None)
 
         programs = [self._files.input(path, NOWHERE) for path in reader.programs if not holder_of(path)]
@@ -195,13 +200,18 @@ class Resolver:
             for word, path in reader.origins.items()
             if path in data
         )
-        software, folders = digest_of(software=reader.software), tuple(reader.library_folders)
-        names, outputs, expands = (
-            tuple(reader.names),
-            frozenset(reader.outputs),
-            tuple(sorted(reader.expands)),
+        return Uses(
+            outside,
+            watches,
+            data,
+            digest_of(software=reader.software),
+            origins,
+            names=tuple(reader.names),
+            library_folders=tuple(reader.library_folders),
+            outputs=frozenset(reader.outputs),
+            absent=tuple(path for path in reader.absent if not holder_of(path)),
+            expands=tuple(sorted(reader.expands)),
         )
-        return Uses(outside, watches, data, software, origins, names, folders, outputs, expands)
 
     def _read(self, bash: WantedBash) -> tuple[BashReader, dict[str, Input], list[Input]]:
         """Return what its bash names, its `files` by name, and its image."""

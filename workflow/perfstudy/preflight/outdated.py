@@ -26,6 +26,7 @@ _OF_CODE = "code "  # starts the state of a folder in which only code counts
 _TOO_LARGE = "too large"  # the state of a folder that a step did not look through
 _WRITTEN = "written"  # the kind of note for a file that changed during the step
 _NEW = "new"  # its value if the step made the file
+_ABSENT = "absent"  # the kind of note for a file that a command named, and that was not there
 
 
 def find(
@@ -43,6 +44,7 @@ def find(
             continue
         elsewhere = _found_elsewhere(step, attempt, state_of, is_too_large)
         changed = [shown(path) for path in (*saved[step], *elsewhere)]
+        changed += [shown(path) for path in attempt.record.by_path(_ABSENT) if is_the_users(path)]
         changed += _changed_variables(attempt.record)
         for path, then in attempt.record.by_path(FILE).items():
             if then == _TOO_LARGE and is_too_large(path):

@@ -14,6 +14,7 @@ PATTERN_SIZE = 100_000  # of a pattern, with its counted repeats written out
 COUNT = 100_000_000  # ranks, threads, GPUs or nodes
 DECK_LENGTH = 20_000_000  # characters of a filled template
 DECK_SECONDS = 10  # to fill one
+MATCHES_OF_A_PATTERN = 100  # that a step watches one by one
 FILES_BESIDE_A_SCRIPT = 5_000
 BYTES_BESIDE_A_SCRIPT = 500_000_000
 NAMES_SEARCHED = 1_000_000  # by one pattern of `logs` or `profiles`

@@ -6,10 +6,13 @@
 # `_ps_planned` has the further files that the plan has found.
 ps_note_used() {
     local word line programs=() files=() libraries=() folders=()
+    local -A seen=()
     _ps_libraries=''
     for word in "${@:2}" ${_ps_planned[@]+"${_ps_planned[@]}"}; do
         if [[ $word =~ ^[A-Za-z_][A-Za-z0-9_.+-]*$ ]] && hash "$word"; then word=${BASH_CMDS[$word]-}; fi
         [[ ! $word =~ ^[^/]*[=@](/.*) ]] || word=${BASH_REMATCH[1]}
+        [[ $word && ! ${seen[${word%/}/]-} ]] || continue
+        seen[${word%/}/]=1
         if [[ $word == /?* && -d $word ]] && _ps_is_unwatched "${word%/}/" "$1"; then folders+=("${word%/}"); fi
         [[ -f $word ]] || continue
         [[ $word == /* || $PWD/ == "$_ps_folder"/* ]] || word=${PWD%/}/${word#./}
@@ -36,6 +39,7 @@ _ps_is_unwatched() {
     local input
     [[ ! $1 =~ @SYSTEM@ && $1 != *$'\n'* && $1 != "${2:-/nowhere}"/* ]] || return 1
     [[ $1 != "${CONDA_PREFIX:-/nowhere}"/* || ! ${_ps_conda-} ]] || return 1
+    [[ $1 != */../* ]] || set -- "$(realpath -- "$1")/"
     for input in "${!_ps_touched[@]}"; do [[ $1 != "$input" && $1 != "$input"/* ]] || return 1; done
 }
 
@@ -54,7 +58,8 @@ _ps_note_files() {
         elif ((size > @LARGE@)) || [[ $mode == *00 ]]; then # a checksum could give a short secret away
             state="$size bytes of ${modified%.*}"
         else
-            state=$(sha256sum <"$file") state=${state:0:16}
+            state=$(sha256sum <"$file" && stat --dereference --format=%.6Y -- "$file")
+            if [[ ${state/,/.} == *"$modified" ]]; then state=${state:0:16}; else state=changed; fi # saved just now
         fi
         [[ ! $state ]] || ps_note "file.${file//=/%3D}" "$state"
     done < <(stat --dereference --format='%u %a %s %.6W %.6Y %n' -- "${@:2}")
@@ -76,6 +81,7 @@ _ps_note_folder() {
         return 0
     fi
     [[ $marks != *w* ]] || kind='code ' wanted=("${code[@]}")
-    state=$("${walk[@]}" -o "${wanted[@]}" -printf '%P %s %Ts\0' | LC_ALL=C sort -z | sha256sum) || true
+    # A file that was saved just now is left out, so that the next run sees a change.
+    state=$("${walk[@]}" -o "${wanted[@]}" ! -newermt "@$_ps_started" -printf '%P %s %Ts\0' | LC_ALL=C sort -z | sha256sum) || true
     ps_note "file.${1//=/%3D}" "$kind${state:0:16}"
 }
