@@ -11,6 +11,8 @@ from perfstudy import report
 from support.examples import sampled
 from support.stores import RATE, MadeUpStudy, around
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def folder(project):
@@ -57,7 +59,6 @@ def test_the_exit_code_follows_the_threshold(command, folder, rate, options, cod
     assert command("compare", "a", "b", "--fail-on-regression", *options, code=None).code == code
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("rate", "code"), [(50, 1), (99, 0), (200, 0)])
 def test_one_repeat_is_not_judged_and_does_not_pass_if_it_looks_worse(command, folder, rate, code):
     folder("a", {1: 100})

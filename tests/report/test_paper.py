@@ -16,6 +16,8 @@ from support import examples
 from support.browser import opened
 from support.stores import MadeUpStudy, around, grid
 
+pytestmark = pytest.mark.slow
+
 
 def drawn(results, kind):
     return figures.figures_of(Analysis(results))[kind]
@@ -53,7 +55,6 @@ def test_a_value_stays_text_in_latex(for_paper):
     assert r"50\% \& more" in (for_paper / "tables/app-time.tex").read_text()
 
 
-@pytest.mark.slow
 def test_later_figures_replace_ours_but_not_the_users(command, for_paper):
     command("report", "demo", "--figures", "svg", "--only", "size=1")
     assert [file.name for file in (for_paper / "figures").glob("*.p*")] == ["mine.pdf"]
@@ -159,7 +160,6 @@ def test_tables_that_a_spreadsheet_has_saved_again_load_alike(study):
     assert all(table.equals(before[name]) for name, table in perfstudy.load(made.folder).items())
 
 
-@pytest.mark.slow
 def test_the_command_to_run_a_failure_again_does_just_that(project):
     project.write("my desk.yaml", "name: desk")
     application = {
