@@ -140,8 +140,8 @@ def test_a_variable_of_the_shell_that_a_command_expands_is_watched(project, stud
 
 
 def test_a_watched_variable_is_not_stored_and_a_token_not_watched(project, study, measured):
-    project.env |= {"DSN": "db-user-hunter2", "MY_TOKEN": "first-token"}
-    study(prepare='test "$DSN$MY_TOKEN"', run="echo v: 1")
+    project.env |= {"DSN": "db-user-hunter2", "MY_TOKEN": "token-hunter2"}
+    study(prepare=f'test "$DSN" != {project.folder}/$MY_TOKEN', run="echo v: 1")
     measured()
     project.env["MY_TOKEN"] = "second-token"
     assert new_runs(project) == 0
@@ -157,6 +157,15 @@ def test_a_named_file_that_appears_later_gives_the_new_number(project, study, me
     assert (measured(), new_runs(project)) == ([1, 1], 0)
     project.write("own=1", "v: 2")
     assert measured() == [2, 2]
+
+
+def test_a_scratch_file_that_a_failed_run_has_left_repeats_no_other(project, study):
+    scratch = project.folder / "scratch"
+    keys = {"parameters": {"k": 1}, "prepare": f"touch {scratch}; test $k = 1", "finish": f"rm {scratch}"}
+    for values, code in (([1], 0), ([1, 2], 1)):
+        study({"sweep": {"k": values}}, **keys, run="echo v: 1")
+        project.perfstudy("run", "s.yaml", code=code)
+    assert scratch.exists() and "Changed since" not in project.perfstudy("run", "s.yaml", code=1).out
 
 
 @pytest.mark.parametrize(("word", "program"), [("case/mesh", "sha256sum"), ("case/", "head")])

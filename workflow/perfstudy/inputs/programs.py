@@ -17,7 +17,7 @@ from pathlib import Path
 from perfstudy.inputs.wanted import Section
 from perfstudy.spec import limits, shell
 from perfstudy.spec.names import OF_A_NODE
-from perfstudy.spec.passwords import SECRET_NAME
+from perfstudy.spec.passwords import SECRET_NAME, without_secrets
 
 SYSTEM = "^/(usr/(bin|sbin|lib|lib32|lib64|libexec|share|include|src)|bin|sbin|lib|lib64|etc|dev|proc|sys)/"
 SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".pl", ".pm", ".rb", ".jl", ".R", ".r", ".js", ".lua", ".tcl")
@@ -301,8 +301,9 @@ def _file_in(word: str) -> Iterator[Path]:
 
 
 def _is_absent(word: str) -> bool:
-    is_a_path = word.startswith("/") and not re.search(r"[$`*?{\n]", word)
-    return is_a_path and _is_a_folder_of_the_users(Path(word).parent) and not os.path.lexists(word)
+    if not word.startswith("/") or re.search(r"[$`*?{\n]", word) or os.path.lexists(word):
+        return False
+    return _is_a_folder_of_the_users(Path(word).parent) and without_secrets(word) == word
 
 
 def _matches_of(word: str) -> list[Path]:

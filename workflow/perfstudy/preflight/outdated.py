@@ -19,7 +19,7 @@ from perfstudy.spec.errors import InputError, shown
 from perfstudy.store import migrate, snapshots, variables
 from perfstudy.store.conditions import FILE, LARGE_FILE
 from perfstudy.store.digests import Digests
-from perfstudy.store.layout import Attempt, Store
+from perfstudy.store.layout import Attempt, Store, edited_at
 from perfstudy.store.record import RECORD, Record, read
 
 _OF_CODE = "code "  # starts the state of a folder in which only code counts
@@ -37,14 +37,17 @@ def find(
     is_too_large = cache(_is_too_large)
     was_built_in = cache(partial(_was_built_in, store))
     attempts = {step: store.standing(step.kind, step.digest) for step in with_dependencies(runs)}
-    edited_at = cache(partial(migrate.edited_at, attempts.values()))
+    edit_time = cache(partial(edited_at, attempts.values()))
+    # A step that fails may leave a scratch file, which the others had removed.
+    failed = [each for each in attempts.values() if each and each.record.ending != "ok"]
+    has_appeared = cache(partial(edited_at, failed))
     saved = _saved_meanwhile(attempts, store)
     for step, attempt in attempts.items():
         if not isinstance(step, Build | Run) or not attempt or attempt.record.ending != "ok":
             continue
         elsewhere = _found_elsewhere(step, attempt, state_of, is_too_large)
         changed = [shown(path) for path in (*saved[step], *elsewhere)]
-        changed += [shown(path) for path in attempt.record.by_path(_ABSENT) if is_the_users(path)]
+        changed += [shown(path) for path in attempt.record.by_path(_ABSENT) if has_appeared(path)]
         changed += _changed_variables(attempt.record)
         for path, then in attempt.record.by_path(FILE).items():
             if then == _TOO_LARGE and is_too_large(path):
@@ -56,7 +59,7 @@ def find(
             build = step.case.build if isinstance(step, Run) else step
             if migrate.is_of_other_inputs(store, step.digest, attempt) or was_built_in(build):
                 changed.append("an input that an earlier perfstudy did not watch")
-            changed += [shown(path) for path in step.uses.data if migrate.is_before(attempt, edited_at(path))]
+            changed += [shown(path) for path in step.uses.data if migrate.is_before(attempt, edit_time(path))]
         if changed:
             found[step] = changed
     return found

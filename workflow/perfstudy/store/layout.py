@@ -10,7 +10,7 @@ A step is found by its hash alone, so one listing of a folder shows every attemp
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -27,6 +27,7 @@ KINDS: tuple[Kind, ...] = ("environments", "sources", "builds", "runs")
 HASH_LENGTH = 16
 RENAMED = "renamed"
 PRIVATE = "private-"  # starts the name of a script that has secrets. Its step removes it as it starts
+_TICK = 0.01  # seconds by which the clock for files may lag
 ATTEMPT = re.compile(rf"(?P<slug>.*)-(?P<hash>[0-9a-f]{{{HASH_LENGTH}}})(?:\.[0-9]+)?")
 
 
@@ -179,6 +180,17 @@ class Store:
                 if (new := self.renamed.get(name, digest)) != digest:
                     found.setdefault(new, []).insert(0, name)
         return found
+
+
+def edited_at(attempts: Iterable[Attempt | None], path: Path) -> float:
+    """Return when a file last changed, or 0 if it is none or one of the attempts wrote it."""
+    if not os.path.isfile(path):  # noqa: PTH113 - it never raises
+        return 0
+    status = path.stat()
+    for found in (attempt.record for attempt in attempts if attempt):
+        if found.started - _TICK <= status.st_mtime <= (found.number("ended") or 0):
+            return 0
+    return status.st_ctime  # `cp -p` and `tar` set the other time back
 
 
 def _renamed_in(folder: Path) -> dict[str, str]:

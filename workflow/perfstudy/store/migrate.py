@@ -17,7 +17,7 @@ from perfstudy.spec.passwords import Passwords
 from perfstudy.spec.rules import MetricNotes
 from perfstudy.store.digests import Digests
 from perfstudy.store.hashes import Hashes, Listing, Outside, digest_of, digest_with, of_repeat
-from perfstudy.store.layout import ATTEMPT, KINDS, RENAMED, Attempt, Kind, Store
+from perfstudy.store.layout import ATTEMPT, KINDS, RENAMED, Attempt, Kind, Store, edited_at
 
 # The columns of each table that release 0.2 did not write.
 LATER_COLUMNS = {
@@ -37,7 +37,6 @@ _LIKE_OUR_OUTPUT = re.compile(
     re.MULTILINE,
 )
 _NO_SUCH_STEP = "none"
-_TICK = 0.01  # seconds by which the clock for files may lag
 
 
 def manifest(content: bytes) -> bytes:
@@ -285,17 +284,6 @@ class FormerHashes(Hashes):
 
 def _was_edited_since(attempt: Attempt, paths: Iterable[Path]) -> bool:
     return any(is_before(attempt, edited_at([], path)) for path in paths)
-
-
-def edited_at(attempts: Iterable[Attempt | None], path: Path) -> float:
-    """Return when a file last changed, or 0 if it is none or one of the attempts wrote it."""
-    if not path.is_file():
-        return 0
-    status = path.stat()
-    for record in (attempt.record for attempt in attempts if attempt):
-        if record.started - _TICK <= status.st_mtime <= (record.number("ended") or 0):
-            return 0
-    return status.st_ctime  # `cp -p` and `tar` set the other time back
 
 
 def is_before(attempt: Attempt, time: float) -> bool:
