@@ -168,6 +168,14 @@ def test_a_scratch_file_that_a_failed_run_has_left_repeats_no_other(project, stu
     assert scratch.exists() and "Changed since" not in project.perfstudy("run", "s.yaml", code=1).out
 
 
+def test_a_file_that_only_a_later_case_makes_repeats_no_other(project, study):
+    finish = f"[ $k = 1 ] || touch {project.folder}/last"
+    for values in ([1], [1, 2]):
+        study({"sweep": {"k": values}}, parameters={"k": 1}, run="echo v: 1", finish=finish)
+        project.perfstudy("run", "s.yaml")
+    assert new_runs(project) == 0
+
+
 @pytest.mark.parametrize(("word", "program"), [("case/mesh", "sha256sum"), ("case/", "head")])
 def test_a_file_that_is_saved_while_the_step_notes_it_is_measured_again(
     project, study, measured, word, program

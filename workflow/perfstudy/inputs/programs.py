@@ -18,6 +18,7 @@ from perfstudy.inputs.wanted import Section
 from perfstudy.spec import limits, shell
 from perfstudy.spec.names import OF_A_NODE
 from perfstudy.spec.passwords import SECRET_NAME, without_secrets
+from perfstudy.store.variables import FAMILIES
 
 SYSTEM = "^/(usr/(bin|sbin|lib|lib32|lib64|libexec|share|include|src)|bin|sbin|lib|lib64|etc|dev|proc|sys)/"
 SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".pl", ".pm", ".rb", ".jl", ".R", ".r", ".js", ".lua", ".tcl")
@@ -38,6 +39,7 @@ _COMPILERS_PATH = re.compile(r"CPATH|(C|CPLUS)_INCLUDE_PATH|LIBRARY_PATH")
 _COMPILERS_FOLDER = re.compile(r"(?<!\S)-(?:I|L|isystem)\s*(/\S+)")
 _OWN_FOLDER = re.compile(r"""\$\(dirname "?\$\{?BASH_SOURCE(\[0\])?\}?"?\)|\$\{BASH_SOURCE(\[0\])?%/\*\}""")
 _KEYWORDS = ("then", "else", "do", "if", "!", "{", "export")  # a command or an assignment may follow these
+_TESTS = frozenset(["test", "[", "[[", "]]"])  # && and || cut a test into several commands
 _RESERVED = re.compile(r"fi|elif|for|while|until|done|case|esac|select|function|time|coproc|in")  # by bash
 _REDIRECTION = re.compile(r"&?>[>&|]?")  # of output
 _IN_THE_STORE = re.compile(r"\$\{?(source|build|\w*prefix)\b")
@@ -174,6 +176,13 @@ class BashReader:
                     self.helpers.append(Path(word))
                 may_start = False
         self._read_code(written)
+        self._add_absent(written)
+
+    def _add_absent(self, written: tuple[str, ...]) -> None:
+        """A file that is only tested for is a signal, such as a request to stop, and no input."""
+        is_a_test = written[0].startswith("-") or not _TESTS.isdisjoint(written)
+        if not is_a_test:
+            self.absent |= dict.fromkeys(map(Path, filter(_is_absent, map(self._expanded, written))))
 
     def _read_code(self, words: tuple[str, ...]) -> None:
         """Read what an interpreter is given with -c or -e. All that it names is data, which no hash holds."""
@@ -198,6 +207,7 @@ class BashReader:
         self._add_outputs(run)
         for words in _commands(run):
             self._read_code(words)
+            self._add_absent(words)
             has_started = False  # whether the user's own program has been named
             awaits_script = False
             for written in words:
@@ -239,8 +249,6 @@ class BashReader:
             paths += _file_in(part)
             if not files_only:
                 paths += [*_folders_in(part), *_matches_of(part)]
-        if not paths and _is_absent(word):
-            self.absent[Path(word)] = None
         if paths and written and written != word:
             self.origins[written] = paths[0]
         self.data |= dict.fromkeys([*paths, *self._files_of_loops(word)])
@@ -268,9 +276,11 @@ class BashReader:
         self.inherited |= {name: os.environ[name] for name in self._of_the_shell(text) if name in os.environ}
 
     def _note_expansions(self, text: str) -> None:
-        """A colleague's name or a renewed token gives no other result."""
+        """A colleague's name or a renewed token gives no other result. The families are conditions."""
         names = (name for name in self._of_the_shell(text) if name not in ("USER", "LOGNAME"))
-        self.expands.update(name for name in names if not SECRET_NAME.search(name))
+        self.expands.update(
+            name for name in names if not SECRET_NAME.search(name) and not name.startswith(FAMILIES)
+        )
 
     def _of_the_shell(self, text: str) -> Iterator[str]:
         for name in shell.mentioned(text) - self._own:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import islice
@@ -38,9 +38,7 @@ def find(
     was_built_in = cache(partial(_was_built_in, store))
     attempts = {step: store.standing(step.kind, step.digest) for step in with_dependencies(runs)}
     edit_time = cache(partial(edited_at, attempts.values()))
-    # A step that fails may leave a scratch file, which the others had removed.
-    failed = [each for each in attempts.values() if each and each.record.ending != "ok"]
-    has_appeared = cache(partial(edited_at, failed))
+    has_appeared = cache(partial(_has_appeared, store, attempts))
     saved = _saved_meanwhile(attempts, store)
     for step, attempt in attempts.items():
         if not isinstance(step, Build | Run) or not attempt or attempt.record.ending != "ok":
@@ -136,6 +134,12 @@ def _found_elsewhere(
                 yield now
         elif state_of(now, only_code) != state:
             yield now
+
+
+def _has_appeared(store: Store, steps: Iterable[Step], path: Path) -> bool:
+    """Not if any attempt has made it, be that as output or as a scratch file that a failure has left."""
+    tries = (attempt for step in steps for attempt in store.newest_first(step.kind, step.digest))
+    return bool(edited_at(tries, path))
 
 
 def _changed_variables(record: Record) -> Iterator[str]:

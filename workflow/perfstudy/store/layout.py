@@ -142,11 +142,11 @@ class Store:
 
     def latest(self, kind: Kind, digest: str) -> Attempt | None:
         """Return the last attempt that has started."""
-        return next(self._newest_first(kind, digest), None)
+        return next(self.newest_first(kind, digest), None)
 
     def standing(self, kind: Kind, digest: str) -> Attempt | None:
         """Like `latest`, but a success stands until a later attempt has run to its end."""
-        ended = (each for each in self._newest_first(kind, digest) if each.record.ending in RAN_TO_ITS_END)
+        ended = (each for each in self.newest_first(kind, digest) if each.record.ending in RAN_TO_ITS_END)
         last = next(ended, None)
         return last if last and last.record.ending == "ok" else self.latest(kind, digest)
 
@@ -162,7 +162,7 @@ class Store:
         suffix = f".{_number(folders[-1].name) + 1}" if folders else ""
         return self.folder.joinpath(kind, f"{slug}-{digest}{suffix}")
 
-    def _newest_first(self, kind: Kind, digest: str) -> Iterator[Attempt]:
+    def newest_first(self, kind: Kind, digest: str) -> Iterator[Attempt]:
         for folder in reversed(self.attempts(kind, digest)):
             if found := self._record_in(kind, folder):
                 yield Attempt(folder, found)
