@@ -54,6 +54,7 @@ def _run_round(
     round_: Round, machines: Sequence[MachinePlan], interrupts: Interrupts, before_runs: Callable[[], None]
 ) -> None:
     # Snakemake takes a second to import, which a finished study need not spend.
+    process.import_without("snakemake.scheduling.milp", "pulp")  # we use the greedy scheduler
     from snakemake.api import SnakemakeApi
     from snakemake.exceptions import WorkflowError
     from snakemake.settings import types as settings

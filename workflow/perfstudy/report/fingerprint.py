@@ -1,6 +1,7 @@
 """A hash of all that a report is made from, to tell when it need not be made again."""
 
 import hashlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,10 +22,9 @@ def fingerprint(results: Results, options: Options) -> str:
 def _parts(results: Results) -> Iterator[object]:
     yield __version__, results.folder, Path.cwd()  # commands in the report are relative to it
     package = Path(__file__).parents[1]
-    sources = [*package.glob("report/**/*.*"), *package.glob("analysis/**/*.py"), package / "labels.py"]
-    for file in sorted(sources):
-        if file.parent.name != "__pycache__":
-            yield _stamp(file)
+    yield _stamp(package / "labels.py")
+    yield from _stamps_in(package / "analysis")
+    yield from _stamps_in(package / "report")
     for manifest in results.manifests:
         yield manifest.model_dump_json()
     yield _stamp(results.folder / history.FILE)
@@ -34,6 +34,12 @@ def _parts(results: Results) -> Iterator[object]:
         yield run.digest, run.outcome, run.readings, run.expected
         if not run.plain and (attempt := run.outcome.attempt):
             yield _stamp(attempt.folder / NORMAL_FORM), (attempt.folder / RAW).is_dir()
+
+
+def _stamps_in(top: Path) -> Iterator[object]:
+    for folder, folders, names in os.walk(top):
+        folders[:] = sorted(name for name in folders if name != "__pycache__")
+        yield from (_stamp(Path(folder, name)) for name in sorted(names))
 
 
 def _stamp(file: Path) -> tuple[int, int] | None:

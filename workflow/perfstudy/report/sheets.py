@@ -26,7 +26,7 @@ def _as_cells(column: "pd.Series") -> "pd.Series":
     if not pd.api.types.is_numeric_dtype(column):
         order, distinct = column.factorize(use_na_sentinel=False)  # a long table has few distinct cells
         cells = pd.Series([guarded(cell) if isinstance(cell, str) else cell for cell in distinct.tolist()])
-        column = cells.take(order).set_axis(column.index)
+        column = pd.Series(cells.array.take(order), column.index)
     if pd.api.types.is_float_dtype(column):  # `float_format` takes three times as long
         return column.map("{:.12g}".format, na_action="ignore")
     return column

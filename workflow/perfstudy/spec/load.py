@@ -231,8 +231,10 @@ def _may_be_this_host(file: Path) -> bool:
     """Rule out a bundled machine by its `hostname` line, since parsing all of them is slow."""
     if not file.is_relative_to(lookup.bundled()):
         return True
-    line = regex.search(r"(?m)^hostname: '(.*)'$", file.read_text())
-    return not line or any(regex.fullmatch(line[1], name) for name in _host_names())
+    text = file.read_text()
+    if line := regex.search(r"(?m)^hostname: '(.*)'$", text):
+        return any(regex.fullmatch(line[1], name) for name in _host_names())
+    return any(f"{key}:" in text for key in ("hostname", "ssh", "extends"))
 
 
 def is_this_host(machine: Map) -> bool:

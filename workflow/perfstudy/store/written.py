@@ -21,16 +21,15 @@ _TEE_LAG = 0.5  # seconds for which `tee` may still write after we have ended
 
 class Written:
     def __init__(self) -> None:
-        self._checksums: set[str] = set()
+        lines = _lines()
+        self._checksums = {line for line in lines if " " not in line}
         self._logs: dict[str, float] = {}  # each with the time of our last word in it
         self._outputs: dict[str, float] = {}
-        for line in _lines():
-            mark, _, path = line.partition(" ")
-            if not path:
-                self._checksums.add(mark)
-            else:
-                with suppress(ValueError):
-                    (self._outputs if mark.startswith(">") else self._logs)[path] = float(mark.lstrip(">"))
+        for mark, path in (line.split(" ", 1) for line in lines if " " in line):
+            try:
+                (self._outputs if mark.startswith(">") else self._logs)[path] = float(mark.lstrip(">"))
+            except ValueError:  # two writers have mixed their lines
+                continue
         self._logs |= dict.fromkeys(_open_logs(), float("inf"))
 
     def is_log(self, path: Path, status: os.stat_result) -> bool:
