@@ -11,7 +11,8 @@ from pathlib import Path
 
 import yaml
 
-from perfstudy.inputs.programs import SYSTEM, words_and_operators
+from perfstudy.inputs.named_paths import SYSTEM
+from perfstudy.inputs.simple_commands import words_and_operators
 from perfstudy.spec import shell
 from perfstudy.spec.errors import InputError, Where
 from perfstudy.templating import templates_beside

@@ -6,24 +6,27 @@ It follows plain words and assignments. What only bash can work out, the step no
 import glob
 import os
 import re
-import shlex
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from copy import copy
-from functools import cache
-from itertools import islice, pairwise
+from itertools import pairwise
 from pathlib import Path
 
+from perfstudy.inputs.named_paths import (
+    file_in,
+    folders_in,
+    is_a_folder_of_the_users,
+    is_a_script,
+    is_absent,
+    is_the_users,
+    matches_of,
+)
+from perfstudy.inputs.simple_commands import commands_in, redirected_to
 from perfstudy.inputs.wanted import Section
-from perfstudy.spec import limits, shell
+from perfstudy.spec import shell
 from perfstudy.spec.names import OF_A_NODE
-from perfstudy.spec.passwords import SECRET_NAME, without_secrets
+from perfstudy.spec.passwords import SECRET_NAME
 from perfstudy.store.variables import FAMILIES
 
-SYSTEM = "^/(usr/(bin|sbin|lib|lib32|lib64|libexec|share|include|src)|bin|sbin|lib|lib64|etc|dev|proc|sys)/"
-SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".pl", ".pm", ".rb", ".jl", ".R", ".r", ".js", ".lua", ".tcl")
-_COMPILED = ".c .h .cc .hh .cpp .hpp .cxx .cu .cuh .hip .f .F .f90 .F90 .rs .mk akefile CMakeLists.txt"
-CODE_ENDINGS = (*SCRIPT_SUFFIXES, *_COMPILED.split())
 _SHELL = re.compile(r"(ba|da|z|k)?sh")
 _INTERPRETER = re.compile(rf"{_SHELL.pattern}|(python|pypy)[\d.]*|perl|ruby|julia|Rscript|node|lua|tclsh")
 _BARE_NAME = re.compile(r"[A-Za-z_][\w.+-]*")
@@ -41,40 +44,7 @@ _OWN_FOLDER = re.compile(r"""\$\(dirname "?\$\{?BASH_SOURCE(\[0\])?\}?"?\)|\$\{B
 _KEYWORDS = ("then", "else", "do", "if", "!", "{", "export")  # a command or an assignment may follow these
 _TESTS = frozenset(["test", "[", "[[", "]]"])  # && and || cut a test into several commands
 _RESERVED = re.compile(r"fi|elif|for|while|until|done|case|esac|select|function|time|coproc|in")  # by bash
-_REDIRECTION = re.compile(r"&?>[>&|]?")  # of output
 _IN_THE_STORE = re.compile(r"\$\{?(source|build|\w*prefix)\b")
-
-
-def is_a_script(path: Path) -> bool:
-    if path.suffix in SCRIPT_SUFFIXES:
-        return True
-    with path.open("rb") as file:
-        return file.read(2) == b"#!"
-
-
-def is_the_users(path: Path) -> bool:
-    """What lies in the system's folders is the site's, and so a condition."""
-    if not path.is_absolute() or not os.path.isfile(path):  # noqa: PTH113 - it never raises
-        return False
-    return not re.match(SYSTEM, os.path.realpath(path)) and os.access(path, os.R_OK, effective_ids=True)
-
-
-def is_the_sites(path: Path) -> bool:
-    return path.stat().st_uid == 0 and os.geteuid() != 0
-
-
-def scripts_beside(script: Path) -> list[Path]:
-    """Return the scripts in its folder, and the modules of the Python packages there."""
-    folder = script.resolve().parent
-    modules = (path for package in folder.glob("*/__init__.py") for path in package.parent.rglob("*.py"))
-    scripts = (path for path in folder.glob("*") if path.suffix in SCRIPT_SUFFIXES)
-    return sorted(filter(is_the_users, [*scripts, *modules]))
-
-
-def _is_a_folder_of_the_users(path: Path) -> bool:
-    if not path.is_absolute() or not path.name or not os.path.isdir(path):  # noqa: PTH112 - it never raises
-        return False
-    return not re.match(SYSTEM, f"{os.path.realpath(path)}/")
 
 
 class BashReader:
@@ -92,9 +62,9 @@ class BashReader:
         self.programs: dict[Path, None] = {}  # what `run` starts, and the scripts that are sourced
         self.scripts: list[Path] = []  # those that `run` starts, which may use what lies beside them
         self.data: dict[Path, None] = {}  # any other file, and each folder that a command names
+        self.origins: dict[str, Path] = {}  # of these, what a word with a variable or a bare name leads to
         self.absent: dict[Path, None] = {}  # the files that a command names, and that are not there now
         self.outputs: set[Path] = set()  # the files that output is redirected to
-        self.origins: dict[str, Path] = {}  # of these, what a word with a variable or a bare name leads to
         self.helpers: list[Path] = []  # the scripts that other commands start
         self.names: dict[str, None] = {}  # of the programs that they start, where only the step knows PATH
         self._loops: dict[str, list[str]] = {}  # the values of each `for` variable, as patterns
@@ -135,7 +105,7 @@ class BashReader:
         self._read_commands(text)
 
     def _read_commands(self, text: str, is_sourced: bool = False) -> None:
-        for words in _commands(text):
+        for words in commands_in(text):
             while words and (words[0] in _KEYWORDS or re.match(r"\w+=", words[0])):
                 name, equals, value = words[0].partition("=")
                 if equals:
@@ -153,7 +123,7 @@ class BashReader:
     def library_folders(self) -> list[Path]:
         """The user's folders on LD_LIBRARY_PATH, but for those that a module or a script adds."""
         folders = map(Path, (self._value("LD_LIBRARY_PATH") or "").split(":"))
-        return list(filter(_is_a_folder_of_the_users, folders))
+        return list(filter(is_a_folder_of_the_users, folders))
 
     def _read_command(self, written: tuple[str, ...]) -> None:
         words = list(map(self._expanded, written))
@@ -182,7 +152,7 @@ class BashReader:
         """A file that is only tested for is a signal, such as a request to stop, and no input."""
         is_a_test = written[0].startswith("-") or not _TESTS.isdisjoint(written)
         if not is_a_test:
-            self.absent |= dict.fromkeys(map(Path, filter(_is_absent, map(self._expanded, written))))
+            self.absent |= dict.fromkeys(map(Path, filter(is_absent, map(self._expanded, written))))
 
     def _read_code(self, words: tuple[str, ...]) -> None:
         """Read what an interpreter is given with -c or -e. All that it names is data, which no hash holds."""
@@ -200,12 +170,12 @@ class BashReader:
                     self._add_word(self._expanded(text), text, files_only=True)
 
     def _add_outputs(self, text: str) -> None:
-        self.outputs.update(Path(self._expanded(word)) for word in _redirected_to(text))
+        self.outputs.update(Path(self._expanded(word)) for word in redirected_to(text))
 
     def read_run(self, run: str) -> None:
         self._note_expansions(run)
         self._add_outputs(run)
-        for words in _commands(run):
+        for words in commands_in(run):
             self._read_code(words)
             self._add_absent(words)
             has_started = False  # whether the user's own program has been named
@@ -246,9 +216,9 @@ class BashReader:
     def _add_word(self, word: str, written: str = "", files_only: bool = False) -> None:
         paths: list[Path] = []
         for part in dict.fromkeys([word, *_parts_of(word, written)]):
-            paths += _file_in(part)
+            paths += file_in(part)
             if not files_only:
-                paths += [*_folders_in(part), *_matches_of(part)]
+                paths += [*folders_in(part), *matches_of(part)]
         if paths and written and written != word:
             self.origins[written] = paths[0]
         self.data |= dict.fromkeys([*paths, *self._files_of_loops(word)])
@@ -302,67 +272,3 @@ def _parts_of(word: str, written: str) -> list[str]:
     if " " in written:
         return [part for part in word.split() if re.match(r"(\w+=)?-", part)]
     return word.split()
-
-
-def _file_in(word: str) -> Iterator[Path]:
-    """A word may also end in a file, as in --mesh=FILE and @FILE."""
-    if (found := re.match(r"(?:[^/]*[=@])?(/.*)", word)) and is_the_users(Path(found[1])):
-        yield Path(found[1])
-
-
-def _is_absent(word: str) -> bool:
-    if not word.startswith("/") or re.search(r"[$`*?{\n]", word) or os.path.lexists(word):
-        return False
-    return _is_a_folder_of_the_users(Path(word).parent) and without_secrets(word) == word
-
-
-def _matches_of(word: str) -> list[Path]:
-    """These stay watched in a folder that the step writes into. Each costs the step a checksum."""
-    if not word.startswith("/") or not re.search(r"[*?]", word) or word.endswith("/*"):
-        return []
-    found = [*islice(glob.iglob(word), limits.MATCHES_OF_A_PATTERN + 1)]  # noqa: PTH207
-    if len(found) > limits.MATCHES_OF_A_PATTERN:
-        return []
-    return sorted(filter(is_the_users, map(Path, found)))
-
-
-def _folders_in(word: str) -> Iterator[Path]:
-    """A word may name several, as -I/x and /x:/y do. A pattern stands for its folder."""
-    for text in re.split("[:,]", re.sub(r"^([^/]*=|-[A-Za-z]+(?=/))", "", word)):
-        if text.startswith("/") and _is_a_folder_of_the_users(
-            folder := Path(re.sub(r"/[^/]*[*?].*", "", text))
-        ):
-            yield folder
-
-
-@cache
-def _commands(text: str) -> list[tuple[str, ...]]:
-    """Return the words of each simple command, without the files that its output is redirected to."""
-    commands: list[list[str]] = []
-    for line in text.replace("\\\n", "").split("\n"):
-        commands.append([])
-        previous = ""
-        for word in _words(line):
-            if word and not word.strip("();&|"):
-                commands.append([])
-            elif word.strip("<>&|(") and not _REDIRECTION.fullmatch(previous):
-                commands[-1].append(word)
-            previous = word
-    return [tuple(words) for words in commands if words]
-
-
-@cache
-def _redirected_to(text: str) -> list[str]:
-    pairs = (pair for line in text.replace("\\\n", "").split("\n") for pair in pairwise(_words(line)))
-    return [word for previous, word in pairs if _REDIRECTION.fullmatch(previous)]
-
-
-def _words(line: str) -> Iterator[str]:
-    with suppress(ValueError):  # a quotation goes on in the next line
-        yield from words_and_operators(re.sub(r"(^|\s)#.*", "", line))
-
-
-def words_and_operators(line: str) -> Iterator[str]:
-    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    return lexer

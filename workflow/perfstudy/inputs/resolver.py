@@ -10,9 +10,10 @@ from pathlib import Path
 
 from perfstudy.inputs.conda import packages_in
 from perfstudy.inputs.git import SHORT
+from perfstudy.inputs.named_paths import SCRIPT_SUFFIXES, is_a_script, is_the_sites, scripts_beside
 from perfstudy.inputs.past_tree import PastTree
 from perfstudy.inputs.pins import CommitLists
-from perfstudy.inputs.programs import SCRIPT_SUFFIXES, BashReader, is_a_script, is_the_sites, scripts_beside
+from perfstudy.inputs.programs import BashReader
 from perfstudy.inputs.repository import logins_from_the_shell
 from perfstudy.inputs.resolved import Input, Inputs, Pull, Source, Uses, image_digest
 from perfstudy.inputs.sources import Sources

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from perfstudy.inputs import pins
 from perfstudy.inputs.folders import Purpose
+from perfstudy.inputs.named_paths import is_a_script
 from perfstudy.inputs.past_tree import PastTree
-from perfstudy.inputs.programs import is_a_script
 from perfstudy.inputs.repository import Repository, git_address
 from perfstudy.inputs.resolved import Checkout, Clone, Copy, Download, Input, Source
 from perfstudy.inputs.user_files import Files

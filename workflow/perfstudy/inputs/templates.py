@@ -18,7 +18,7 @@ from jinja2.loaders import split_template_path
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
-from perfstudy.inputs.programs import is_the_users
+from perfstudy.inputs.named_paths import is_the_users
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError, Where, shown, suggestion
 from perfstudy.spec.expressions import FUNCTIONS, as_text, typed

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from perfstudy.inputs.folders import Lister, Purpose, TooLarge, pruned, since_of, watch_of
-from perfstudy.inputs.programs import SCRIPT_SUFFIXES
+from perfstudy.inputs.named_paths import SCRIPT_SUFFIXES
 from perfstudy.inputs.resolved import Input
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError, Where, shown

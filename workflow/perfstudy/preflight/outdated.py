@@ -12,7 +12,7 @@ from pathlib import Path
 from perfstudy.formatting import counted, listing
 from perfstudy.grouping import gathered
 from perfstudy.inputs.folders import BYTECODE
-from perfstudy.inputs.programs import CODE_ENDINGS, is_the_sites, is_the_users
+from perfstudy.inputs.named_paths import CODE_ENDINGS, is_the_sites, is_the_users
 from perfstudy.plan.steps import Build, Run, Step, with_dependencies
 from perfstudy.spec import limits
 from perfstudy.spec.errors import InputError, shown

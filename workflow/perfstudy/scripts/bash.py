@@ -13,7 +13,7 @@ import jinja2
 
 from perfstudy.batch.schedulers import DIALECTS, generic
 from perfstudy.inputs import git
-from perfstudy.inputs.programs import CODE_ENDINGS, SCRIPT_SUFFIXES, SYSTEM
+from perfstudy.inputs.named_paths import CODE_ENDINGS, SCRIPT_SUFFIXES, SYSTEM
 from perfstudy.inputs.user_files import LFS_POINTER
 from perfstudy.spec import limits
 from perfstudy.spec.environment import module_commands
